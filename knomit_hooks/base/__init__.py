@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, files, JSON, git and local state."""

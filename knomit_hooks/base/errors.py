@@ -1,0 +1,24 @@
+"""The failures that a user can cause and mend. Any other exception is a bug."""
+
+
+class KnomitError(Exception):
+    """Why something was not done.
+
+    `reason` is a stable word for scripts and for the hook journal. The message
+    names the cause and, where there is one, the remedy.
+    """
+
+    exit_code = 1
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class UsageError(KnomitError):
+    """The command line itself is wrong."""
+
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__("usage", message)

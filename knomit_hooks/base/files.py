@@ -1,0 +1,102 @@
+"""Bounded reads, atomic writes and locks."""
+
+import os
+import stat
+import sys
+import time
+
+from knomit_hooks.base import limits
+from knomit_hooks.base.errors import KnomitError
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int = limits.CONFIG_BYTES) -> bytes | None:
+    """Return a regular file's content, or None when there is no such file."""
+    try:
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise KnomitError("unreadable_file", f"{path} is not a regular file")
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise KnomitError("unreadable_file", f"cannot read {path}: {error.strerror}") from error
+    if len(data) > limit:
+        raise KnomitError("too_large", limits.too_large(str(path), limit))
+    return data
+
+
+def write_atomically(
+    path: str | os.PathLike[str], data: bytes, mode: int = PRIVATE_FILE, *, durable: bool = False
+) -> None:
+    """Replace `path` whole or not at all. A link at `path` is replaced, never followed.
+
+    `durable` waits for the disk, which is worth it for a user's data and not for a cache.
+    """
+    folder, name = os.path.split(path)
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=_open_privately) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.chmod(draft, mode)
+        os.replace(draft, path)
+    except BaseException:
+        remove_if_present(draft)
+        raise
+
+
+def remove_if_present(path: str | os.PathLike[str]) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        return
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Say whether `path` is `folder` or lies below it. Both must be absolute and normalised."""
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), PRIVATE_FILE)
+
+
+class Lock:
+    """An exclusive lock on a file, which the system lets go of when its holder dies."""
+
+    def __init__(self, path: str, wait: float = 2.0) -> None:
+        self._path = path
+        self._wait = wait
+
+    def __enter__(self) -> None:
+        self._descriptor = _open_privately(self._path, os.O_RDWR | os.O_CREAT)
+        give_up = time.monotonic() + self._wait
+        while not _try_lock(self._descriptor):
+            if time.monotonic() >= give_up:
+                os.close(self._descriptor)
+                raise KnomitError("busy", f"another process holds {self._path}; try again")
+            time.sleep(0.005)
+
+    def __exit__(self, *exception: object) -> None:
+        os.close(self._descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

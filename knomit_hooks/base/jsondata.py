@@ -1,0 +1,53 @@
+"""Parsing JSON within limits, with errors that say where."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from knomit_hooks.base import files, limits, text
+from knomit_hooks.base.errors import KnomitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def parse(data: bytes | str, source: str, reason: str = "invalid_json") -> Any:
+    """Parse `data`. An error carries `reason`, names `source` and quotes none of the data."""
+    too_deep = f"{source} is nested deeper than the limit of {limits.JSON_DEPTH} levels"
+    try:
+        value = json.loads(data if isinstance(data, str) else text.decode(data))
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise KnomitError(reason, f"{source}, {where}: not valid JSON: {error.msg}") from None
+    except ValueError:
+        raise KnomitError(reason, f"{source} holds a number that is too long") from None
+    except RecursionError:
+        raise KnomitError(reason, too_deep) from None
+    if _is_too_deep(value):
+        raise KnomitError(reason, too_deep)
+    return value
+
+
+def read(path: str | os.PathLike[str], reason: str = "invalid_json") -> Any:
+    """Parse a configuration file. One that is missing or blank reads as an empty object."""
+    try:
+        content = text.decode(files.read_bytes(path) or b"")
+    except KnomitError as error:
+        raise KnomitError(reason, str(error)) from error
+    return parse(content, str(path), reason) if content.strip() else {}
+
+
+def _is_too_deep(value: object) -> bool:
+    level: list[Any] = [[value]]
+    for _ in range(limits.JSON_DEPTH + 1):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return False
+    return True

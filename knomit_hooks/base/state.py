@@ -1,0 +1,92 @@
+"""The user's state directory. All that is in it can be rebuilt, so it is safe to delete."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from knomit_hooks.base import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+KEEP_DAYS = 30
+_DAY = 24 * 60 * 60
+_README = (
+    "knomit-claude keeps caches and the record of its last hook runs here.\n"
+    f"Deleting this folder loses nothing. What goes unused for {KEEP_DAYS} days is pruned.\n"
+)
+# The prime of NIST's P-192 curve; any large one would do.
+_PRIME = 2**192 - 2**64 - 1
+
+
+def user_state_home() -> str:
+    chosen = os.environ.get("XDG_STATE_HOME", "")
+    return chosen if os.path.isabs(chosen) else os.path.expanduser("~/.local/state")
+
+
+def root() -> str:
+    return os.path.join(user_state_home(), "knomit-claude")
+
+
+def entry(kind: str, *identity: str) -> str:
+    """Name the folder of one project, conversation or index. Nothing is created."""
+    return os.path.join(root(), kind, fingerprint(*identity))
+
+
+def fingerprint(*parts: str) -> str:
+    """Return a file name that stands for `parts`. hashlib would add a quarter to a hook's time."""
+    number = int.from_bytes(json.dumps(parts).encode())
+    return f"{pow(number, 65537, _PRIME):048x}"[:24]
+
+
+def ensure(folder: str) -> str:
+    """Create an entry's folder, private to the user, and return it."""
+    if not os.path.isdir(folder):
+        if not os.path.isdir(root()):
+            os.makedirs(root(), files.PRIVATE_FOLDER, exist_ok=True)
+            files.write_atomically(os.path.join(root(), "README"), _README.encode())
+        for level in (os.path.dirname(folder), folder):
+            os.makedirs(level, files.PRIVATE_FOLDER, exist_ok=True)
+    return folder
+
+
+def lock(folder: str, name: str, wait: float = 2.0) -> files.Lock:
+    return files.Lock(os.path.join(ensure(folder), f"{name}.lock"), wait)
+
+
+def load(folder: str, name: str) -> dict[str, Any]:
+    """Return a saved record. One that is missing or damaged reads as empty."""
+    try:
+        with open(os.path.join(folder, f"{name}.json"), "rb") as file:
+            record = json.loads(file.read())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def save(folder: str, name: str, record: dict[str, Any]) -> None:
+    path = os.path.join(ensure(folder), f"{name}.json")
+    files.write_atomically(path, json.dumps(record, separators=(",", ":")).encode())
+
+
+def prune() -> None:
+    """Delete the entries that nothing has written to for KEEP_DAYS. Looks at most once a day."""
+    housekeeping = entry("housekeeping")
+    now = time.time()
+    if os.path.isdir(housekeeping) and 0 <= now - os.stat(housekeeping).st_mtime < _DAY:
+        return
+    save(housekeeping, "pruned", {"at": now})
+    import shutil
+
+    for kind in _folders_in(root()):
+        for folder in _folders_in(kind.path):
+            if now - folder.stat().st_mtime > KEEP_DAYS * _DAY:
+                shutil.rmtree(folder.path, ignore_errors=True)
+
+
+def _folders_in(parent: str) -> list[os.DirEntry[str]]:
+    with os.scandir(parent) as children:
+        return [child for child in children if child.is_dir(follow_symlinks=False)]

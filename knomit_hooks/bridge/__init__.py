@@ -1,0 +1,1 @@
+"""The MCP relay between stdio and the server."""

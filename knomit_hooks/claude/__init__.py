@@ -1,0 +1,1 @@
+"""The host: its project, settings, payloads, hook output and transcripts."""

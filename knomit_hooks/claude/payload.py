@@ -1,0 +1,66 @@
+"""What Claude Code sends a hook on stdin."""
+
+from __future__ import annotations
+
+import sys
+
+from knomit_hooks.base import jsondata, limits, schema
+from knomit_hooks.base.errors import KnomitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SOURCE = "the payload"
+_INVALID = "invalid_payload"
+_MOST_DRAINED = 16 * limits.PAYLOAD_BYTES
+
+
+def read_payload() -> Any:
+    """Parse stdin, which is not yet known to have any particular shape."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise KnomitError(_INVALID, "a hook reads Claude Code's JSON payload from stdin")
+    data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
+    if len(data) > limits.PAYLOAD_BYTES:
+        _drain_stdin()
+        raise KnomitError("too_large", limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
+    return jsondata.parse(data, _SOURCE, _INVALID)
+
+
+def validate_payload(payload: object, event: str) -> None:
+    schema.validate(payload, schema.load(event), _SOURCE, _INVALID)
+
+
+def working_folder(payload: object) -> str | None:
+    """Return `cwd` even from a payload that is invalid, so that its project can hear of it."""
+    cwd = payload.get("cwd") if isinstance(payload, dict) else None
+    return cwd if isinstance(cwd, str) and "\0" not in cwd else None
+
+
+def edited_path(payload: dict[str, Any]) -> str:
+    tool_input = payload["tool_input"]
+    path: str = tool_input.get("file_path") or tool_input["notebook_path"]
+    return path
+
+
+def answered_questions(payload: dict[str, Any]) -> list[tuple[str, str]]:
+    """Pair each question of an AskUserQuestion call with its answer, if it got one."""
+    holders = (payload.get("tool_response"), payload.get("tool_input"))
+    found = (holder.get("answers") for holder in holders if isinstance(holder, dict))
+    answers: dict[str, str | list[str] | None] = next(filter(None, found), {})
+    pairs = ((question, _as_text(answer)) for question, answer in answers.items())
+    return [(question, answer) for question, answer in pairs if answer.strip()]
+
+
+def _as_text(answer: str | list[str] | None) -> str:
+    if isinstance(answer, list):
+        # An SDK host sends a list where the terminal joins the labels, like this.
+        return ", ".join(f'"{label}"' if "," in label else label for label in answer)
+    return answer or ""
+
+
+def _drain_stdin() -> None:
+    """Spare the client a broken pipe, without holding what it sends."""
+    for _ in range(_MOST_DRAINED // limits.MIB):
+        if not sys.stdin.buffer.read(limits.MIB):
+            return

@@ -1,0 +1,25 @@
+"""What the runner hands a hook."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from knomit_hooks.base.errors import KnomitError
+    from knomit_hooks.claude.project import Project
+    from knomit_hooks.claude.settings import Settings
+
+
+class Call:
+    """One run of a hook, with a payload that has met the hook's schema.
+
+    A hook's `run(call)` returns what to print, or raises KnomitError to say why it printed
+    nothing. One that did only part of its work sets `shortfall` and returns that part.
+    """
+
+    def __init__(self, payload: dict[str, Any], project: Project, settings: Settings) -> None:
+        self.payload = payload
+        self.project = project
+        self.settings = settings
+        self.shortfall: KnomitError | None = None

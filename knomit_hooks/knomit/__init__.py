@@ -1,0 +1,1 @@
+"""The knowledge base: the binding, the server, source refs and the fact index."""

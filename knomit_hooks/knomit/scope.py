@@ -1,0 +1,35 @@
+"""What a project is bound to: one repo, or one lens over several."""
+
+from knomit_hooks.base import text
+
+_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
+
+
+class Scope:
+    __slots__ = ("kind", "name")
+
+    def __init__(self, kind: str, name: str) -> None:
+        self.kind = kind
+        self.name = name
+
+    def __str__(self) -> str:
+        return f'{self.kind} "{text.one_line(self.name, 80)}"'
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and (self.kind, self.name) == (other.kind, other.name)
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.name))
+
+    @property
+    def is_lens(self) -> bool:
+        return self.kind == "lens"
+
+
+def is_valid_name(name: str) -> bool:
+    return bool(name) and _NAME_CHARACTERS.issuperset(name)
+
+
+def scope_from_flags(flags: dict[str, str]) -> Scope | None:
+    """Where a hand-edited entry has both flags, the lens wins."""
+    return next((Scope(kind, flags[kind]) for kind in ("lens", "repo") if kind in flags), None)

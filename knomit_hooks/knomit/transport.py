@@ -1,0 +1,114 @@
+"""HTTP to the server, and what to tell a person when it fails. REST and the relay share this."""
+
+import contextlib
+import ipaddress
+import json
+import ssl
+
+import httpx
+
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.address import Address
+
+GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
+
+_NOT_FOUND = {
+    "Repo not found": ("repo_not_found", "create it there with the `code` preset"),
+    "Lens not found": ("lens_not_found", "create it there"),
+}
+
+
+def open_client(address: Address, timeout: httpx.Timeout | float) -> httpx.Client:
+    """Return a client, safe to share between threads, whose paths start below /api/v1."""
+    try:
+        url = httpx.URL("http://localhost" if address.socket_path else address.url)
+        # Loading the trusted certificates is slow, and plain HTTP has no use for them.
+        verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        limits = httpx.Limits(max_connections=None)
+        # Given a transport, httpx leaves the proxy variables alone.
+        direct = httpx.HTTPTransport(verify=verify, uds=address.socket_path, limits=limits)
+        return httpx.Client(
+            base_url=f"{url}".rstrip("/") + "/api/v1",
+            transport=direct if _is_loopback(url.host) else None,
+            verify=verify,
+            limits=limits,
+            timeout=timeout,
+        )
+    except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+        raise KnomitError(
+            "invalid_address",
+            f"cannot connect to {address} (from {address.origin}): {error}; "
+            "check the address, and the proxy and certificate variables",
+        ) from error
+
+
+def _is_loopback(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        ip = ipaddress.ip_address(host)
+        return ip.is_loopback or ip.is_unspecified
+    return host == "localhost" or host.endswith(".localhost")
+
+
+def read_body(response: httpx.Response, limit: int) -> bytes | None:
+    """Read a streamed response, or return None as soon as it passes `limit`."""
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+def timed_out(address: Address) -> KnomitError:
+    return KnomitError(
+        "server_timeout",
+        f"the knomit server at {address} did not answer in time; check that it is healthy",
+    )
+
+
+def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
+    if isinstance(error, httpx.TimeoutException):
+        return timed_out(address)
+    return KnomitError(
+        "server_unreachable",
+        f"cannot reach a knomit server at {address} (from {address.origin}): "
+        f"{text.one_line(str(error), 200)}. Start it, or set KNOMIT_SERVER to its address; "
+        f"{GET_A_SERVER}",
+    )
+
+
+def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
+    server = f"the knomit server at {address}"
+    title, detail = _problem(body)
+    if status in (401, 403):
+        return KnomitError(
+            "unauthorized",
+            f"{server} answered {status}: it wants a login, and knomit-claude holds no "
+            "credentials. knomit's own bridge can log in: run "
+            "`knomit-hooks init --merge --bridge kb`",
+        )
+    if status == 404 and title in _NOT_FOUND:
+        reason, remedy = _NOT_FOUND[title]
+        return KnomitError(
+            reason,
+            f"{server} says: {detail or title}; {remedy}, or bind to another with "
+            "`knomit-hooks init --merge --repo NAME` (or --lens NAME)",
+        )
+    if status == 404 and title == "Fact not found":
+        return KnomitError("fact_not_found", f"{server} says: {detail or title}")
+    said = f" ({detail or title})" if detail or title else ""
+    if status >= 500:
+        return KnomitError("server_error", f"{server} answered {status}{said}; see its log")
+    return KnomitError(
+        "unexpected_status", f"{server} answered {status}{said}; check that the address is knomit's"
+    )
+
+
+def _problem(body: bytes) -> tuple[str, str]:
+    """Return the title and detail of an error. Not every error is JSON."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(problem := json.loads(body), dict):
+            title, detail = (str(problem.get(key) or "") for key in ("title", "detail"))
+            return text.one_line(title, 100), text.one_line(detail, 200)
+    return "", ""

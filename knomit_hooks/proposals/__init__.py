@@ -1,0 +1,1 @@
+"""The queue of proposals, their recurrence, and what people decided about them."""

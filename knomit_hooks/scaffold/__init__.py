@@ -1,0 +1,1 @@
+"""Setting a project up, keeping it current, checking it and undoing it."""
