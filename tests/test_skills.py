@@ -1,0 +1,245 @@
+"""The texts that a model reads: the skills, the review command and the CLAUDE.md block."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+from ruamel.yaml import YAML
+
+from knomit_hooks.cli.commands import COMMANDS
+from tests.support.sandbox import FIXTURES, REPOSITORY
+
+TEMPLATE = REPOSITORY / "template"
+MAIN_TOOL = {
+    "knomit-recall": "knomit_query",
+    "knomit-remember": "knomit_learn",
+    "knomit-decided": "knomit_learn",
+    "knomit-why": "knomit_explain",
+    "knomit-update": "knomit_update",
+    "knomit-retract": "knomit_retract",
+    "knomit-review": "knomit_review",
+    "knomit-harden": "knomit_update",
+    "knomit-hypothesize": "knomit_hypothesize",
+    "knomit-principle": "knomit_learn",
+}
+SKILLS = list(MAIN_TOOL)
+CITING_SKILLS = [f"knomit-{n}" for n in ("remember", "decided", "update", "retract", "harden")]
+PATHS = {name: TEMPLATE / ".claude" / "skills" / name / "SKILL.md" for name in SKILLS} | {
+    "review-proposals": TEMPLATE / ".claude" / "commands" / "octopus" / "review-proposals.md",
+    "block": TEMPLATE / "_parts" / "block.md",
+    "manual": REPOSITORY / "docs" / "skills.md",
+}
+INVOCABLE = [*SKILLS, "review-proposals"]
+TOOLS = {
+    tool["name"]: tool["inputSchema"]
+    for tool in json.loads((FIXTURES / "knomit" / "tools.json").read_bytes())
+}
+FULL_ANCHOR = r"src://[0-9a-f]{12}/[^@]+@[0-9a-f]{40}:[0-9a-f]{40}(#L\d+-L\d+)?"
+FACT_PATH = r"kb(/[a-z-]+){2,}/[0-9a-f]{8}\.md"
+
+
+def read(name):
+    return PATHS[name].read_text(encoding="utf-8")
+
+
+def split_front_matter(name):
+    before, header, body = read(name).split("---\n", 2)
+    assert before == ""
+    return YAML(typ="safe").load(header), body
+
+
+def worked_calls(name):
+    """Return (tool, arguments) for each json fence, whose tool is named on the line above."""
+    text = read(name)
+    calls = re.findall(r"^ *`(\w+)`\n *```json\n(.*?)^ *```$", text, re.MULTILINE | re.DOTALL)
+    assert len(calls) == text.count("```json")
+    return [(tool, json.loads(arguments)) for tool, arguments in calls]
+
+
+def written_facts(name):
+    facts = []
+    for _, arguments in worked_calls(name):
+        facts += arguments.get("facts", [])
+        facts += [arguments["updates"]] if "updates" in arguments else []
+    return facts
+
+
+def closed(schema):
+    """Return `schema` refusing unknown keys at every level, as newer servers do."""
+    result = dict(schema)
+    if "items" in schema:
+        result["items"] = closed(schema["items"])
+    if "properties" in schema:
+        result["properties"] = {key: closed(part) for key, part in schema["properties"].items()}
+        result["additionalProperties"] = False
+    return result
+
+
+def faults(schema, value):
+    return [error.message for error in Draft202012Validator(closed(schema)).iter_errors(value)]
+
+
+def citing_section(name):
+    return read(name).split("## Citing code\n")[1].split("\n## ")[0].strip()
+
+
+def anchor_by_hand(box, path, cwd):
+    """Follow the skills' recipe for a machine that lacks `knomit-hooks`."""
+    section = citing_section("knomit-remember")
+    recipe = re.findall(r"^ +- ([A-Z]+): .*`git (.+)`$", section, re.MULTILINE)
+    printed = {
+        part: box.git(*[word.replace("PATH", path) for word in command.split()], cwd=cwd)
+        for part, command in recipe
+    }
+    parts = printed | {"ID": printed["ID"].splitlines()[-1][:12], "PATH": path}
+    form = re.search(r"write `(src://\S+)` yourself", section)[1]
+    return re.sub("[A-Z]+", lambda part: parts[part[0]], form)
+
+
+def test_the_template_holds_exactly_the_ten_skills():
+    folder = TEMPLATE / ".claude" / "skills"
+    assert {path for path in folder.rglob("*") if path.is_file()} == {PATHS[n] for n in SKILLS}
+
+
+@pytest.mark.parametrize("name", SKILLS)
+def test_a_skill_is_named_after_its_folder(name):
+    assert split_front_matter(name)[0]["name"] == name
+
+
+@pytest.mark.parametrize("name", INVOCABLE)
+def test_a_description_is_short_and_leads_with_its_trigger(name):
+    description = split_front_matter(name)[0]["description"]
+    assert len(description) <= 300
+    assert re.match(r"Use (only when|when|before|after|right after|the moment) ", description)
+
+
+@pytest.mark.parametrize("name", INVOCABLE)
+def test_front_matter_has_known_keys_and_a_hint_that_is_text(name):
+    header, _ = split_front_matter(name)
+    assert set(header) <= {"name", "description", "argument-hint", "disable-model-invocation"}
+    # Unquoted, `[area]` would be a YAML list.
+    assert isinstance(header["argument-hint"], str)
+
+
+def test_only_the_principle_skill_is_withheld_from_the_model():
+    flags = {n: split_front_matter(n)[0].get("disable-model-invocation") for n in INVOCABLE}
+    assert flags.pop("knomit-principle") is True
+    assert set(flags.values()) == {None}
+
+
+@pytest.mark.parametrize("name", INVOCABLE)
+def test_claude_code_finds_nothing_to_expand_or_run(name):
+    assert re.findall(r"\$(?:\d|ARGUMENTS|\{)|!`|```!", read(name)) == []
+
+
+@pytest.mark.parametrize("name", SKILLS)
+def test_worked_calls_fit_the_servers_schemas(name):
+    calls = worked_calls(name)
+    assert MAIN_TOOL[name] in dict(calls)
+    for tool, arguments in calls:
+        assert faults(TOOLS[tool], arguments) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("knomit_query", {"entity": "Refund"}),
+        ("knomit_learn", {"moment_name": "m", "facts": [{"title": "t", "body": "b", "tags": []}]}),
+        ("knomit_update", {"file": "f", "moment_name": "m", "updates": {"topic": "gotchas"}}),
+    ],
+)
+def test_the_schema_check_notices_an_unknown_key_at_any_depth(tool, arguments):
+    (fault,) = faults(TOOLS[tool], arguments)
+    assert "Additional properties" in fault
+
+
+def test_examples_cite_facts_or_full_anchors_whose_file_is_an_entity():
+    cited = [
+        (ref, fact) for n in SKILLS for fact in written_facts(n) for ref in fact.get("refs", [])
+    ]
+    anchors = [(ref, fact) for ref, fact in cited if not re.fullmatch(FACT_PATH, ref)]
+    assert anchors
+    for ref, fact in anchors:
+        assert re.fullmatch(FULL_ANCHOR, ref)
+        assert ref.split("/", 3)[3].rpartition("@")[0] in fact["entities"]
+
+
+def test_the_principle_example_meets_the_four_rules():
+    (fact,) = written_facts("knomit-principle")
+    assert fact["topic"] == "principles"
+    assert "designer" in fact["entities"]
+    assert (fact["kind"], fact["type"]) == ("pragmatic", "policy")
+    assert fact["domain"]
+    assert "global" not in fact["domain"] or fact["domain"] == ["global"]
+
+
+def test_the_decision_example_has_its_place_and_four_parts():
+    (fact,) = written_facts("knomit-decided")
+    assert fact["topic"] == "decisions"
+    assert re.fullmatch(r"[a-z-]+/[a-z-]+", fact["category"])
+    parts = [line.partition(":")[0] for line in fact["body"].splitlines()]
+    assert parts == ["Options", "Choice", "Reason", "Does not authorise"]
+
+
+def test_the_prediction_example_holds_only_hypotheses():
+    assert {fact["type"] for fact in written_facts("knomit-hypothesize")} == {"hypothesis"}
+
+
+def test_the_review_example_pages_an_item_and_then_answers_it():
+    (_, paging), (_, answer) = worked_calls("knomit-review")
+    assert set(paging) == {"session_id", "item_id", "page"}
+    assert set(answer) == {"session_id", "item_id", "completion_token", "response"}
+    assert (answer["session_id"], answer["item_id"]) == (paging["session_id"], paging["item_id"])
+    assert list(json.loads(answer["response"])) == ["decisions"]
+
+
+@pytest.mark.parametrize("name", PATHS)
+def test_every_skill_tool_and_command_named_exists(name):
+    text = read(name)
+    assert set(re.findall(r"(?<![\w/])/(knomit-[a-z]+)", text)) <= set(SKILLS)
+    assert set(re.findall(r"/octopus:([a-z-]+)", text)) <= {"review-proposals"}
+    assert set(re.findall(r"\w*knomit_\w+", text)) <= set(TOOLS)
+    assert set(re.findall(r"knomit-hooks ([a-z-]+)", text)) <= set(COMMANDS)
+
+
+def test_skills_that_cite_code_do_it_in_the_same_words():
+    assert {n for n in SKILLS if "## Citing code" in read(n)} == set(CITING_SKILLS)
+    assert len({citing_section(name) for name in CITING_SKILLS}) == 1
+
+
+@pytest.mark.parametrize("folder", [".", "billing", "jobs"])
+def test_the_git_fallback_gives_a_full_anchor_from_any_folder(box, folder):
+    box.write("jobs/queue.py", "RETRIES = 3\n")
+    root = box.commit()
+    box.write("billing/late refunds.py", "DAYS = 30\n")
+    head = box.commit()
+    blob = box.git("hash-object", "billing/late refunds.py")
+
+    anchor = anchor_by_hand(box, "billing/late refunds.py", cwd=box.project / folder)
+
+    assert anchor == f"src://{root[:12]}/billing/late refunds.py@{head}:{blob}"
+
+
+def test_the_block_is_short_plain_text_between_its_markers():
+    block = read("block")
+    first, *middle, last = block.splitlines()
+    assert (first, last) == ("<!-- knomit:integration v3 -->", "<!-- /knomit:integration -->")
+    assert "knomit:integration" not in "".join(middle)
+    assert len(block.split()) < 400
+    assert re.findall(r"\{[{%#]", block) == []
+
+
+@pytest.mark.parametrize("name", ["block", "manual"])
+def test_all_ten_skills_are_introduced(name):
+    assert set(re.findall(r"`/(knomit-[a-z]+)", read(name))) == set(SKILLS)
+
+
+def test_the_review_command_is_marked_as_ours():
+    _, body = split_front_matter("review-proposals")
+    assert body.startswith("<!-- knomit:owned -->\n")
+
+
+def test_the_review_command_uses_each_action_of_the_queue():
+    actions = set(re.findall(r"`knomit-hooks proposals (\w+)", read("review-proposals")))
+    assert actions == {"list", "show", "promote", "archive", "discard", "backfill"}
