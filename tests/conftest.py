@@ -1,9 +1,12 @@
+import os
 import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import Sandbox
+from tests.support.standin import StandIn
 
 settings.register_profile(
     "seeded",
@@ -37,3 +40,22 @@ def dead_address():
 @pytest.fixture
 def box(tmp_path, dead_address):
     return Sandbox(tmp_path, dead_address)
+
+
+@pytest.fixture
+def standin(box):
+    """An empty stand-in knomit server, with `box` pointed at it."""
+    with StandIn() as server:
+        box.env["KNOMIT_SERVER"] = server.url
+        yield server
+
+
+@pytest.fixture
+def kb(box, request):
+    """A new repo with `box` bound to it: at KNOMIT_TEST_SERVER, or else on the stand-in."""
+    knowledge = KnowledgeBase(
+        os.environ.get("KNOMIT_TEST_SERVER") or request.getfixturevalue("standin").url
+    )
+    box.env["KNOMIT_SERVER"] = knowledge.url
+    box.bind("--repo", knowledge.repo)
+    return knowledge
