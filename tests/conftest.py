@@ -4,7 +4,9 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.claude import Claude
 from tests.support.kb import KnowledgeBase
+from tests.support.model import ScriptedModel
 from tests.support.sandbox import Sandbox
 from tests.support.standin import StandIn
 
@@ -59,3 +61,10 @@ def kb(box, request):
     box.env["KNOMIT_SERVER"] = knowledge.url
     box.bind("--repo", knowledge.repo)
     return knowledge
+
+
+@pytest.fixture
+def claude(box):
+    """The real Claude Code in `box`, talking to a scripted model."""
+    with ScriptedModel() as model:
+        yield Claude(box, model)

@@ -1,6 +1,6 @@
 """A stand-in for the knomit server, which cannot be installed from a package registry.
 
-tests/standin replays recordings of the real one against it. It has no embeddings: a text query
+tests/harness replays recordings of the real one against it. It has no embeddings: a text query
 finds the facts that hold all of its words, and learning never merges near-duplicates.
 """
 

@@ -25,6 +25,8 @@ _LISTED = {
     tool["name"]: tool | {"description": f"The {tool['name']} tool.", "annotations": _ANNOTATIONS}
     for tool in json.loads((FIXTURES / "knomit" / "tools.json").read_bytes())
 }
+for _slow in ("knomit_hypothesize", "knomit_review"):
+    _LISTED[_slow]["execution"] = {"taskSupport": "optional"}
 
 LOST_SESSION = Reply(404, "Invalid session ID\n", _PLAIN)
 
