@@ -1,0 +1,180 @@
+"""Reading a transcript from any point, in linear time and flat memory, while it still grows."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+import time
+
+from knomit_hooks.base import limits, state, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude import rows
+from knomit_hooks.claude.events import Compaction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any, BinaryIO
+
+    from knomit_hooks.claude.events import Event
+
+_BUFFER_BYTES = 256 * 1024
+_HEAD_BYTES = 512
+_BOOKMARK_BYTES = 512
+_TYPE_KEY = b'"type":"'
+_WANTED_TYPES = tuple(f'{name}"'.encode() for name in rows.ROW_TYPES)
+_ROW_OPENING = '{"parentUuid"'
+_MOST_RESTARTS = 4
+# Far more than one context window leaves behind.
+_COMPACTION_SEARCH_BYTES = 128 * limits.MIB
+
+_decode_json = json.JSONDecoder(strict=False).raw_decode
+
+
+def transcript_path(payload: dict[str, Any]) -> str:
+    path: str | None = payload.get("transcript_path")
+    if not path:
+        raise KnomitError("no_transcript", "the payload has no transcript_path")
+    return os.path.expanduser(path)
+
+
+class Transcript:
+    """An open transcript. `offset` is the end of the last line whose events were all given."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.offset = 0
+        self.rows_read = 0
+        self.broken_lines = 0
+        self.oversized_lines = 0
+        self.ran_out_of_time = False
+        self._file = _open(path)
+
+    def __enter__(self) -> Transcript:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    def events(self, seconds: float = float("inf")) -> Iterator[Event]:
+        """Yield what follows `offset`. Stop after `seconds`, or at a half-written line."""
+        give_up = time.monotonic() + seconds
+        for line, end in self._lines(self.offset):
+            is_whole = line.endswith(b"\n")
+            if is_whole and _is_surely_unwanted(line):
+                self.rows_read += 1
+            else:
+                found, is_sound = _parse(line)
+                if not (is_whole or is_sound):
+                    return
+                self.broken_lines += not is_sound
+                for row in found:
+                    self.rows_read += "type" in row
+                    yield from rows.events_in(row)
+            self.offset = end
+            if time.monotonic() > give_up:
+                self.ran_out_of_time = True
+                return
+
+    def bookmark(self, offset: int) -> str:
+        """Stand for the bytes just before `offset`, to notice a file that has been replaced."""
+        self._file.seek(start := max(0, offset - _BOOKMARK_BYTES))
+        return state.fingerprint(self._file.read(offset - start).hex())
+
+    def stretch_starts(self) -> list[int]:
+        """List the offsets at which the agent's context began afresh, newest first."""
+        start = max(0, os.fstat(self._file.fileno()).st_size - _COMPACTION_SEARCH_BYTES)
+        starts = [start]
+        for line, end in self._lines(start):
+            if b"compact_boundary" in line or b"isCompactSummary" in line:
+                found = (event for row in _parse(line)[0] for event in rows.events_in(row))
+                if any(isinstance(event, Compaction) for event in found):
+                    starts.append(end - len(line))
+        return starts[::-1]
+
+    def damage(self) -> KnomitError | None:
+        """Say what was passed over, if it may have mattered."""
+        if self.broken_lines and not self.rows_read:
+            message = f"{self.path} is not a Claude Code transcript, which has a JSON row a line"
+            return KnomitError("invalid_transcript", message)
+        if self.oversized_lines:
+            message = limits.too_large(f"a line of {self.path}", limits.TRANSCRIPT_LINE_BYTES)
+            return KnomitError("too_large", f"{message}; the other lines were read")
+        return None
+
+    def _lines(self, offset: int) -> Iterator[tuple[bytes, int]]:
+        """Yield each line with the offset of its end. One over the limit reads as blank."""
+        self._file.seek(offset)
+        while line := self._file.readline(limits.TRANSCRIPT_LINE_BYTES + 1):
+            offset += len(line)
+            if len(line) > limits.TRANSCRIPT_LINE_BYTES:
+                while not line.endswith(b"\n"):
+                    if not (line := self._file.readline(limits.MIB)):
+                        return
+                    offset += len(line)
+                self.oversized_lines += 1
+                line = b"\n"
+            yield line, offset
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise KnomitError("unreadable_transcript", f"{path} is not a file")
+        file = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise KnomitError("no_transcript", f"there is no transcript at {path}") from None
+    except OSError as error:
+        message = f"cannot read {path}: {error.strerror}"
+        raise KnomitError("unreadable_transcript", message) from error
+    head = file.read(4)
+    if any(head) and not (encoding := json.detect_encoding(head)).startswith("utf-8"):
+        file.close()
+        message = f"{path} is {encoding.upper()} text; save it as UTF-8, as Claude Code does"
+        raise KnomitError("invalid_transcript", message)
+    return file
+
+
+def _is_surely_unwanted(line: bytes) -> bool:
+    """Spot a bookkeeping row by its first bytes. Any unfamiliar layout is parsed in full."""
+    key = line.find(_TYPE_KEY, 0, _HEAD_BYTES)
+    return (
+        key > 0
+        and not line.startswith(_WANTED_TYPES, key + len(_TYPE_KEY))
+        # With another brace before it, this would be the type of something inside the row.
+        and line.find(b"{", 1, key) < 0
+        # A second row can follow on the same line.
+        and line.find(_ROW_OPENING.encode(), 1) < 0
+        and b"}{" not in line
+    )
+
+
+def _parse(line: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """Return the rows on a line, and whether they were all that it held."""
+    try:
+        content = line.decode()
+    except UnicodeDecodeError:
+        # The padding keeps damage at the start from passing for a byte-order mark.
+        content = text.decode(b"    " + line)
+    found, position, restarts = [], 0, 0
+    while (position := _next_value(content, position)) < len(content):
+        try:
+            value, position = _decode_json(content, position)
+        except (ValueError, RecursionError):
+            # A writer that was killed leaves half a row, and the next one appends to it.
+            restarts += 1
+            position = content.find(_ROW_OPENING, position + 1)
+            if position < 0 or restarts > _MOST_RESTARTS:
+                break
+        else:
+            found.append(value)
+    objects = [value for value in found if isinstance(value, dict)]
+    return objects, not restarts and len(objects) == len(found)
+
+
+def _next_value(content: str, position: int) -> int:
+    while position < len(content) and content[position] in " \t\r\n\0\ufeff":
+        position += 1
+    return position
