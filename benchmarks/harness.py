@@ -80,9 +80,16 @@ def against_floor(
 
 
 def in_milliseconds(
-    name: str, action: Callable[[], object], at_most: float | None, runs: int = 15
+    name: str,
+    action: Callable[[], object],
+    at_most: float | None,
+    prepare: Callable[[], object] = lambda: None,
+    runs: int = 15,
 ) -> Figure:
-    times = [seconds(action) * 1000 for _ in range(runs)]
+    times = []
+    for _ in range(runs):
+        prepare()
+        times.append(seconds(action) * 1000)
     note = f"p95 {percentile_95(times):.0f} ms"
     return Figure(name, statistics.median(times), "ms", at_most=at_most, note=note)
 

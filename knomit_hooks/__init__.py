@@ -1,3 +1,9 @@
 """A shared memory for Claude Code projects that stays true."""
 
+import sys
+
 __version__ = "0.1.0"
+
+# httpx imports its own command line whenever rich and click are installed, which more than
+# doubles its start-up. None makes that optional import fail, as it does without them.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+class TooDeepError(KnomitError):
+    """The JSON may well be valid, but is nested past the limit."""
+
+
 def parse(data: bytes | str, source: str, reason: str = "invalid_json") -> Any:
     """Parse `data`. An error carries `reason`, names `source` and quotes none of the data."""
     too_deep = f"{source} is nested deeper than the limit of {limits.JSON_DEPTH} levels"
@@ -24,9 +28,9 @@ def parse(data: bytes | str, source: str, reason: str = "invalid_json") -> Any:
     except ValueError:
         raise KnomitError(reason, f"{source} holds a number that is too long") from None
     except RecursionError:
-        raise KnomitError(reason, too_deep) from None
+        raise TooDeepError(reason, too_deep) from None
     if _is_too_deep(value):
-        raise KnomitError(reason, too_deep)
+        raise TooDeepError(reason, too_deep)
     return value
 
 

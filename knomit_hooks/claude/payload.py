@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from knomit_hooks.base import jsondata, limits, schema
@@ -40,7 +41,9 @@ def working_folder(payload: object) -> str | None:
 def edited_path(payload: dict[str, Any]) -> str:
     tool_input = payload["tool_input"]
     path: str = tool_input.get("file_path") or tool_input["notebook_path"]
-    return path
+    if "\0" in path:
+        raise KnomitError(_INVALID, f"{_SOURCE}: the file's path holds a NUL character")
+    return os.path.join(working_folder(payload) or "", path)
 
 
 def answered_questions(payload: dict[str, Any]) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import os
 
+from knomit_hooks.base import files
 from knomit_hooks.base.checkout import Checkout, find_checkout, lineage
 
 MCP_JSON = ".mcp.json"
@@ -39,6 +40,31 @@ def find_project(start: str) -> Project:
 
 def current_project(cwd: str | None = None) -> Project:
     return find_project(starting_folder(cwd))
+
+
+def names_in_project(project: Project, path: str) -> list[str]:
+    """List what facts may call the file at `path`: its real name and, if it is a link, that too.
+
+    Names are relative to whichever of the project's checkouts holds the file.
+    """
+    folder, name = os.path.split(path)
+    spellings = (os.path.realpath(path), os.path.join(os.path.realpath(folder), name))
+    return [
+        os.path.relpath(spelling, top).replace(os.sep, "/")
+        for spelling in dict.fromkeys(spellings)
+        if (top := _top_holding(project, spelling))
+    ]
+
+
+def _top_holding(project: Project, path: str) -> str | None:
+    if project.checkout is None:
+        return project.root if files.is_inside(path, project.root) else None
+    checkout = find_checkout(os.path.dirname(path))
+    while checkout and checkout.repository != project.checkout.repository:
+        # A submodule's README.md is not the project's, so it keeps the submodule's folder.
+        parent = os.path.dirname(checkout.top)
+        checkout = find_checkout(parent) if parent != checkout.top else None
+    return checkout.top if checkout else None
 
 
 def _nearest_configured(start: str, top: str | None) -> str | None:

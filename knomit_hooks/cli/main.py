@@ -5,10 +5,6 @@ import sys
 
 _HELP_FLAGS = ("-h", "--help")
 
-# httpx imports its own command line whenever rich and click are installed, which more than
-# doubles its start-up. None makes that optional import fail, as it does without them.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-
 
 def main(arguments: list[str] | None = None) -> int:
     """`knomit-hooks`."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -9,6 +11,9 @@ if TYPE_CHECKING:
     from knomit_hooks.base.errors import KnomitError
     from knomit_hooks.claude.project import Project
     from knomit_hooks.claude.settings import Settings
+
+# All of a hook's waiting for the server ends this long after the hook began.
+DEADLINE = 2.0
 
 
 class Call:
@@ -23,3 +28,7 @@ class Call:
         self.project = project
         self.settings = settings
         self.shortfall: KnomitError | None = None
+        self._give_up = time.monotonic() + DEADLINE
+
+    def seconds_left(self) -> float:
+        return max(0.0, self._give_up - time.monotonic())

@@ -26,7 +26,7 @@ class Binding:
 def find_binding(project: Project, settings: Settings) -> Binding:
     entries = read_entries(os.path.join(project.root, MCP_JSON), settings)
     scope = _named_scope(entries) or _scope_from_folder(project, entries, settings)
-    entry = _entry_with_address([e for e in entries if e.scope == scope] or entries)
+    entry = entry_with_address([e for e in entries if e.scope == scope] or entries)
     url, env = (entry.url, entry.env) if entry else (None, {})
     return Binding(scope, resolve_address(url, env, settings), entry)
 
@@ -63,7 +63,7 @@ def _scope_from_folder(project: Project, entries: list[Entry], settings: Setting
     return scope
 
 
-def _entry_with_address(twins: list[Entry]) -> Entry | None:
+def entry_with_address(twins: list[Entry]) -> Entry | None:
     """Of several entries for one scope, prefer one that says where the server is."""
     located = {
         str(address): entry for entry in twins if (address := chosen_by_entry(entry.url, entry.env))

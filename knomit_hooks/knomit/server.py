@@ -12,6 +12,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit import transport
 from knomit_hooks.knomit.address import Address
 from knomit_hooks.knomit.facts import Fact
+from knomit_hooks.knomit.failures import unresolved_lens
 from knomit_hooks.knomit.scope import Scope
 
 PAGE_SIZE = 500
@@ -108,10 +109,6 @@ class Repo:
 
     def _facts(self, rows: list[object] | None) -> list[Fact]:
         return [Fact(self.server.checked(row, "fact")) for row in rows or []]
-
-
-def unresolved_lens(scope: Scope, cause: KnomitError) -> KnomitError:
-    return KnomitError("lens_unresolved", f"cannot resolve {scope}: {cause}")
 
 
 def _lens_route(scope: Scope) -> str:

@@ -10,6 +10,7 @@ import httpx
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import Address
+from knomit_hooks.knomit.failures import timed_out
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
 
@@ -58,13 +59,6 @@ def read_body(response: httpx.Response, limit: int) -> bytes | None:
         if len(body) > limit:
             return None
     return bytes(body)
-
-
-def timed_out(address: Address) -> KnomitError:
-    return KnomitError(
-        "server_timeout",
-        f"the knomit server at {address} did not answer in time; check that it is healthy",
-    )
 
 
 def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:

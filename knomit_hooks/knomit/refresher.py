@@ -1,0 +1,52 @@
+"""The process that refreshes the index for the hooks, and then is gone."""
+
+import contextlib
+import json
+import os
+import threading
+import time
+
+from knomit_hooks.base import processes
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.address import Address
+from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.freshness import LONGEST_REFRESH, ORDER_VARIABLE, refresh_lock
+from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.index_file import with_index
+from knomit_hooks.knomit.scope import Scope
+
+_REQUEST_TIMEOUT = 3
+# A hook takes the lock for an instant, to see whether it is free.
+_LOCK_WAIT = 0.1
+
+
+def main() -> None:
+    kind, name, url, origin, ordered_at = json.loads(os.environ[ORDER_VARIABLE])
+    binding = Binding(Scope(kind, name), Address(url, origin))
+    threading.Thread(target=_exit_when_unwanted, daemon=True).start()
+
+    def refresh_unless_done(index: Index) -> None:
+        if not ordered_at < index.status().ended_at <= time.time():
+            # Imported only now, so that a process with nothing to do is gone quickly.
+            from knomit_hooks.knomit.refresh import refresh
+
+            refresh(index, binding, _REQUEST_TIMEOUT)
+
+    # A failed refresh is recorded in the index, where the hooks and doctor find it.
+    with contextlib.suppress(KnomitError), refresh_lock(binding, _LOCK_WAIT):
+        with_index(binding, refresh_unless_done)
+
+
+def _exit_when_unwanted() -> None:
+    """Never outlive Claude Code, or hang on for ever. The next refresh resumes the work."""
+    client = os.environ.get("CLAUDE_PID", "")
+    give_up = time.monotonic() + LONGEST_REFRESH
+    while time.monotonic() < give_up:
+        time.sleep(0.25)
+        if client.isdecimal() and not processes.is_alive(int(client)):
+            break
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
