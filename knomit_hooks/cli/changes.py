@@ -1,0 +1,93 @@
+"""What `init`, `merge`, `update` and `uninstall` share: a folder, --dry-run, and the report."""
+
+import argparse
+import difflib
+import os
+from pathlib import Path
+
+from knomit_hooks.base import text
+from knomit_hooks.base.checkout import find_checkout, lineage
+from knomit_hooks.base.errors import UsageError
+from knomit_hooks.scaffold.answers import read_answers
+from knomit_hooks.scaffold.apply import apply
+from knomit_hooks.scaffold.layout import SAVED, SKILLS, unmerged_targets
+from knomit_hooks.scaffold.plan import Change, Plan
+
+# In a diff, a control character of the project's would reach the terminal.
+_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="the project (default: this one)")
+    parser.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
+
+
+def chosen_folder(folder: str | None, *, may_be_new: bool = False) -> Path:
+    root = Path(os.path.realpath(folder or "."))
+    if not root.is_dir() and (root.exists() or not may_be_new):
+        raise UsageError(f"{folder} is not a folder; name the project's top folder")
+    return root
+
+
+def set_up_folder(folder: str | None) -> Path:
+    """With no DIR, look upwards for the project, as far as the top of its repository."""
+    start = chosen_folder(folder)
+    checkout = None if folder else find_checkout(str(start))
+    for root in map(Path, lineage(str(start)) if checkout else ()):
+        if unmerged_targets(root) or read_answers(root):
+            return root
+        if checkout and root == Path(checkout.top):
+            break
+    return start
+
+
+def carry_out(plan: Plan, *, dry_run: bool) -> int:
+    if dry_run:
+        print("".join(map(_diff, plan.changes)), end="")
+    else:
+        apply(plan)
+        _print_changes(plan.changes)
+    for note in plan.notes:
+        print(f"{text.one_line(note)}.")
+    if plan.failure:
+        raise plan.failure
+    if dry_run:
+        print("This was a dry run, so nothing was written.")
+    elif not plan.changes:
+        print("Nothing needed changing.")
+    if plan.steps and not dry_run:
+        print("\nLeft to do:", *(f"  - {text.one_line(step)}." for step in plan.steps), sep="\n")
+    return 0
+
+
+def _print_changes(changes: list[Change]) -> None:
+    for verb in ("created", "changed", "removed"):
+        names = sorted(change.name for change in changes if _verb(change) == verb)
+        skills = [name for name in names if name.startswith(SKILLS)]
+        if len(skills) > 3:
+            names = [name for name in names if name not in skills]
+            names.append(f"{len(skills)} skills in {SKILLS}")
+        for name in names:
+            if not name.startswith(SAVED):
+                print(f"  {verb}  {name}")
+
+
+def _verb(change: Change) -> str:
+    return "created" if change.before is None else "removed" if change.after is None else "changed"
+
+
+def _diff(change: Change) -> str:
+    lines = difflib.unified_diff(
+        _lines(change.before),
+        _lines(change.after),
+        "/dev/null" if change.before is None else f"a/{change.name}",
+        "/dev/null" if change.after is None else f"b/{change.name}",
+    )
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _lines(data: bytes | None) -> list[str]:
+    *whole, last = text.decode(data or b"").replace("\r\n", "\n").translate(_VISIBLE).split("\n")
+    return [f"{line}\n" for line in whole] + ([last] if last else [])

@@ -1,0 +1,33 @@
+"""Bind a project to a knomit repo or lens, and give it the hooks, skills and CLAUDE.md block.
+
+A .mcp.json, .claude/settings.json or CLAUDE.md that exists is left alone and gets a
+companion file, unless you pass --merge. With no --repo or --lens, the project keeps the
+scope that it has, or else takes its folder's name. Needs no network.
+"""
+
+import argparse
+
+from knomit_hooks.cli.changes import add_shared_arguments, carry_out, chosen_folder
+from knomit_hooks.knomit.scope import scope_from_flags
+from knomit_hooks.scaffold.choices import Flags
+from knomit_hooks.scaffold.install import plan_init
+
+EXAMPLE = "knomit-hooks init --merge --repo shop"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
+    scope = parser.add_mutually_exclusive_group()
+    # knomit's own tool takes these two with one dash.
+    scope.add_argument("--repo", "-repo", metavar="NAME", help="the knomit repo to use")
+    scope.add_argument("--lens", "-lens", metavar="NAME", help="the knomit lens to use instead")
+    parser.add_argument("--server", metavar="URL", help="the address of the team's server")
+    parser.add_argument("--bridge", metavar="CMD", help="the MCP relay (default: knomit-bridge)")
+    parser.add_argument("--merge", action="store_true", help="merge into the files that exist")
+
+
+def run(options: argparse.Namespace) -> int:
+    given = {name: value for name, value in vars(options).items() if isinstance(value, str)}
+    flags = Flags(scope_from_flags(given), options.server, options.bridge)
+    root = chosen_folder(options.folder, may_be_new=True)
+    return carry_out(plan_init(root, flags, merge=options.merge), dry_run=options.dry_run)

@@ -1,0 +1,90 @@
+"""Reading Copier's answers file. Only the template writes it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from knomit_hooks.base import files, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.entries import BRIDGE
+from knomit_hooks.knomit.scope import Scope, scope_from_flags
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.layout import ANSWERS_FILES
+from knomit_hooks.scaffold.origin import Origin
+
+_OUR_KEY = "knomit_setup"
+_MEND = "restore it from git, or delete it and run `knomit-hooks init`"
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the last run was told, and what it wrote. docs/template.md describes the file."""
+
+    file: str
+    scope: Scope | None
+    server: str
+    bridge: str
+    origin: Origin
+    revision: int
+    digests: dict[str, str]
+
+
+def read_answers(root: Path) -> Answers | None:
+    """Return our answers, or None when the project was never set up from our template."""
+    for name in reversed(ANSWERS_FILES):
+        content = text.decode(files.read_bytes(root / name) or b"")
+        # Another template's file is not ours to parse, let alone to find fault with.
+        if _OUR_KEY in content:
+            return parse_answers(name, content)
+    return None
+
+
+def parse_answers(name: str, content: str) -> Answers:
+    match fields := _load(name, content):
+        case {"knomit_setup": {"revision": str(revision), "digests": dict(digests)}} if (
+            revision.isdecimal() and len(revision) < 10
+        ):
+            given = {key: value for key, value in fields.items() if value and type(value) is str}
+            return Answers(
+                file=name,
+                scope=scope_from_flags(given),
+                server=given.get("server", ""),
+                bridge=given.get("bridge", BRIDGE),
+                origin=Origin(given.get("_src_path", ""), given.get("_commit", "")),
+                revision=int(revision),
+                digests=digests,
+            )
+    raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_MEND}")
+
+
+def free_answers_file(root: Path) -> str:
+    """Choose the name for a first set-up's answers."""
+    for name in ANSWERS_FILES:
+        if not os.path.lexists(root / name):
+            return name
+    raise KnomitError("invalid_answers", f"{ANSWERS_FILES[-1]} has no `{_OUR_KEY}`; {_MEND}")
+
+
+def refuse_downgrade(answers: Answers) -> None:
+    if answers.revision > (installed := bundled.revision()):
+        raise KnomitError(
+            "downgrade",
+            f"this project has revision {answers.revision} of the template, which is newer than "
+            f"the installed revision {installed}, and this would downgrade it; upgrade "
+            f"knomit-claude from {text.one_line(answers.origin.source) or 'its source'}",
+        )
+
+
+def _load(name: str, content: str) -> Any:
+    try:
+        # Copier writes YAML 1.1 and this reads 1.2. They disagree on which names are numbers,
+        # so every value is read as text.
+        return YAML(typ="base", pure=True).load(content)
+    except (YAMLError, RecursionError) as error:
+        mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
+        where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise KnomitError("invalid_answers", f"{name}{where}: not valid YAML; {_MEND}") from None

@@ -1,0 +1,130 @@
+"""Our block in CLAUDE.md: finding it, judging it, putting it in and taking it out."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from knomit_hooks.base import files
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.draft import Draft, open_draft
+from knomit_hooks.scaffold.layout import CLAUDE_MD
+from knomit_hooks.scaffold.markers import Span, find_block, safe_end
+
+_LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+class State(StrEnum):
+    NONE = "none"
+    CURRENT = "current"
+    STALE = "stale"
+    NEWER = "newer"
+    DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`description` is a whole sentence, bar the full stop."""
+
+    state: State
+    description: str
+
+
+def block_state(root: Path) -> Verdict:
+    """Judge a project's block against the installed one."""
+    name = CLAUDE_MD.name
+    try:
+        span = find_block(open_draft(name, files.read_bytes(root / name) or b""))
+    except KnomitError as error:
+        return Verdict(State.DAMAGED, str(error))
+    state, what = _compare(span, _span_of(bundled.block()))
+    return Verdict(state, f"{name} has {what}")
+
+
+def merge_block(draft: Draft, companion: str, ours: Collection[str]) -> None:
+    """Add or refresh the block. `ours` holds the digests of the blocks that we wrote."""
+    found, wanted = find_block(draft), _span_of(companion)
+    state, what = _compare(found, wanted)
+    text = _as_written(wanted).rstrip("\n")
+    if found is None:
+        _insert(draft, text)
+    elif state is State.STALE:
+        _displace(draft, found, ours)
+        text = text.replace("\n", _line_end_before(draft.text, found.end))
+        draft.text = draft.text[: found.start] + text + draft.text[found.end :]
+        draft.say(f"had {what}, which is replaced")
+
+
+def remove_block(draft: Draft, ours: Collection[str]) -> None:
+    """Take the block out, with the blank line that `merge_block` put before it."""
+    found = find_block(draft)
+    if found is None:
+        return
+    state, what = _compare(found, _span_of(bundled.block()))
+    if state is State.NEWER:
+        draft.say(f"has {what}, which stays")
+        return
+    _displace(draft, found, ours)
+    above, below = draft.text[: found.start], draft.text[found.end :]
+    below = below[match.end() :] if (match := _LINE_END.match(below)) else below
+    if (shorter := _without_line_end(above)).endswith(("\n", "\r")):
+        above = shorter
+    if draft.before.lacked_final_newline and not below:
+        above = _without_line_end(above)
+    draft.text = above + below
+
+
+def _compare(found: Span | None, wanted: Span) -> tuple[State, str]:
+    if found is None:
+        return State.NONE, "no knomit block"
+    if found.version > wanted.version:
+        return State.NEWER, f"a newer knomit block (v{found.version})"
+    if found.text == wanted.text:
+        return State.CURRENT, f"the current knomit block (v{found.version})"
+    if found.version == wanted.version:
+        return (
+            State.STALE,
+            f"a stale knomit block (the current marker, v{found.version}, on other text)",
+        )
+    version = f"v{found.version}" if found.version else "unversioned"
+    return State.STALE, f"a stale knomit block ({version})"
+
+
+def _span_of(companion: str) -> Span:
+    if span := find_block(Draft(CLAUDE_MD.companion, companion)):
+        return span
+    raise KnomitError(
+        "unmergeable",
+        f"{CLAUDE_MD.companion} holds no knomit block; `knomit-hooks init` writes it again",
+    )
+
+
+def _as_written(span: Span) -> str:
+    return f"{bundled.line_above_block()}\n{span.text}\n"
+
+
+def _displace(draft: Draft, found: Span, ours: Collection[str]) -> None:
+    if found.text != bundled.block() and bundled.digest(_as_written(found)) not in ours:
+        draft.displaced.append(draft.text[found.start : found.end])
+
+
+def _insert(draft: Draft, block: str) -> None:
+    position = safe_end(draft.text)
+    above, below = draft.text[:position], draft.text[position:]
+    line_end = _line_end_before(draft.text, position or len(draft.text))
+    draft.before.lacked_final_newline = bool(above) and not above.endswith(("\n", "\r"))
+    gap = line_end * (bool(above) + draft.before.lacked_final_newline)
+    draft.text = above + gap + block.replace("\n", line_end) + line_end + below
+
+
+def _line_end_before(text: str, position: int) -> str:
+    last = max(text.rfind("\n", 0, position), text.rfind("\r", 0, position))
+    if last < 0:
+        return "\n"
+    return "\r\n" if text.endswith("\r\n", 0, last + 1) else text[last]
+
+
+def _without_line_end(text: str) -> str:
+    return text.removesuffix("\n").removesuffix("\r")

@@ -1,0 +1,44 @@
+"""The parts of the installed template that can be read without rendering it."""
+
+import hashlib
+from pathlib import Path
+
+from knomit_hooks.base import bundle, jsondata
+
+ROOT = Path(bundle.ROOT)
+TEMPLATE = ROOT / "template"
+PARTS = TEMPLATE / "_parts"
+MANIFEST = PARTS / "revision.json"
+
+
+def revision() -> int:
+    return int(jsondata.read(MANIFEST)["revision"])
+
+
+def line_above_block() -> str:
+    return _text(PARTS / "above-block.md").rstrip("\n")
+
+
+def block() -> str:
+    """Return our part of CLAUDE.md, from its opening marker to its closing one."""
+    return _text(PARTS / "block.md").rstrip("\n")
+
+
+def settings() -> str:
+    return _text(PARTS / "settings.json")
+
+
+def owned_files() -> dict[str, str]:
+    """Map the project path of each skill, and of the review command, to its text."""
+    paths = sorted((TEMPLATE / ".claude").rglob("*.md"))
+    return {path.relative_to(TEMPLATE).as_posix(): _text(path) for path in paths}
+
+
+def digest(text: str) -> str:
+    """Fingerprint a text as the template does. Line ends are git's to change, so do not count."""
+    data = text.replace("\r\n", "\n").encode("utf-8", "replace")
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

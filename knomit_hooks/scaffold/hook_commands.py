@@ -1,0 +1,98 @@
+"""Recognising the shell command of a knomit hook, however it is spelt."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+
+from knomit_hooks.claude.hook_names import HOOKS
+from knomit_hooks.knomit.entries import program_name
+
+_STOP_HOOK = "propose-knowledge-update"
+_LONGEST_COMMAND = 10_000
+_OPERATOR = re.compile(r"[;&|()\n]+")
+_ASSIGNMENT = re.compile(r"\w+=")
+_SHELLS = ("sh", "bash", "zsh", "dash")
+# Programs that run their arguments, and the shell's words that a command can follow.
+_LAUNCHER = re.compile(
+    r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*|if|then|else|\{"
+)
+_QUIET_ENDING = re.compile(
+    r"(?:\s*+2>\s*+/dev/null)?"
+    r"(?:\s*+\|\|\s*+(?:true|:|exit 0|cat >/dev/null|echo '[^']*+'))*+\s*+"
+)
+
+
+class Runner(StrEnum):
+    """The program that a registration runs."""
+
+    OURS = "knomit-hooks"
+    BRIDGE = "knomit-bridge"
+    KB = "kb"
+    SHELL_SCRIPT = "shell script"
+
+
+_SPELLINGS = {
+    ("knomit-hooks", "hook"): Runner.OURS,
+    ("knomit_hooks", "hook"): Runner.OURS,
+    ("knomit-bridge", "claude", "hook"): Runner.BRIDGE,
+    ("kb", "claude", "hook"): Runner.KB,
+}
+
+
+@dataclass(frozen=True)
+class HookCommand:
+    """`is_alone` says that the command runs the hook and does nothing else of the user's."""
+
+    runner: Runner
+    hook: str
+    is_alone: bool
+
+
+def recognise(command: str) -> HookCommand | None:
+    """Say which of our hooks `command` runs. Merely naming one, as `echo` might, is not that."""
+    for position, words in enumerate(_simple_commands(command)):
+        if found := _recognise_words(words):
+            runner, hook = found
+            ending = command.partition(f" {hook}")[2]
+            is_alone = position == 0 and _QUIET_ENDING.fullmatch(ending) is not None
+            return HookCommand(runner, hook, is_alone)
+    return None
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    if len(command) > _LONGEST_COMMAND:
+        return []
+    # A backslash separates folders on Windows, so only the one before a space is an escape.
+    lexer = shlex.shlex(command.replace("\\ ", "_"), posix=True, punctuation_chars=";&|()\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.escape, lexer.commenters = " \t\r", True, "", ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        return []
+    runs = groupby(words, lambda word: _OPERATOR.fullmatch(word) is not None)
+    return [list(run) for is_operator, run in runs if not is_operator]
+
+
+def _recognise_words(words: list[str]) -> tuple[Runner, str] | None:
+    while words and _ASSIGNMENT.match(words[0]):
+        words = words[1:]
+    program = program_name(words[0]) if words else ""
+    if program in _SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
+        inner = recognise(words[2])
+        return (inner.runner, inner.hook) if inner else None
+    is_launcher = program in _SHELLS or _LAUNCHER.fullmatch(program)
+    starts = range(len(words) if is_launcher else len(words[:1]))
+    return next(filter(None, (_called(words[start : start + 4]) for start in starts)), None)
+
+
+def _called(words: list[str]) -> tuple[Runner, str] | None:
+    program = program_name(words[0])
+    if program.removesuffix(".sh") == _STOP_HOOK:
+        return Runner.SHELL_SCRIPT, _STOP_HOOK
+    for spelling, runner in _SPELLINGS.items():
+        *call, hook = (program, *words[1 : len(spelling) + 1])
+        if tuple(call) == spelling and hook in HOOKS:
+            return runner, hook
+    return None

@@ -1,0 +1,62 @@
+"""The files that are wholly ours: the ten skills and the review command."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from knomit_hooks.base import files
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.answers import Answers
+from knomit_hooks.scaffold.block import State, block_state
+from knomit_hooks.scaffold.layout import RETIRED, REVIEW_COMMAND, SKILLS
+from knomit_hooks.scaffold.plan import Plan, digest_of
+
+
+class Condition(StrEnum):
+    CURRENT = "current"
+    MISSING = "missing"
+    # As another revision of the template wrote it.
+    OUTDATED = "outdated"
+    EDITED = "edited"
+    # The project's own review command, or a skill that came with a newer block.
+    NOT_OURS = "not ours"
+
+
+def owned_conditions(root: Path, answers: Answers | None) -> dict[str, Condition]:
+    """Judge each owned file of a project against the installed template."""
+    recorded = answers.digests if answers else {}
+    skills_are_newer = block_state(root).state is State.NEWER
+    return {
+        name: Condition.NOT_OURS
+        if skills_are_newer and name.startswith(SKILLS)
+        else _judge(name, files.read_bytes(root / name), text, recorded.get(name))
+        for name, text in bundled.owned_files().items()
+    }
+
+
+def remove_retired(plan: Plan) -> None:
+    """Remove the skills that we once shipped, unless a newer tool looks after the skills."""
+    if block_state(plan.root).state is not State.NEWER:
+        for name in RETIRED:
+            if plan.read(name) is not None:
+                plan.overwrite(name, None)
+
+
+def remove_owned(plan: Plan) -> None:
+    for name, condition in owned_conditions(plan.root, plan.answers).items():
+        if condition is Condition.EDITED:
+            plan.notes.append(f"{name}: it has been edited, so it stays")
+        elif condition is not Condition.NOT_OURS:
+            plan.write(name, None)
+
+
+def _judge(name: str, data: bytes | None, wanted: str, recorded: str | None) -> Condition:
+    if data is None:
+        return Condition.MISSING
+    if digest_of(data) == bundled.digest(wanted):
+        return Condition.CURRENT
+    if digest_of(data) == recorded:
+        return Condition.OUTDATED
+    # Other tools have a command of this name, and one may have been put in the place of ours.
+    if name == REVIEW_COMMAND and not (recorded and b"knomit-hooks proposals" in data):
+        return Condition.NOT_OURS
+    return Condition.EDITED

@@ -1,0 +1,146 @@
+"""All that a command would do to a project, worked out before any of it is done."""
+
+import copy
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from knomit_hooks.base import files
+from knomit_hooks.base.checkout import find_checkout
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.answers import read_answers
+from knomit_hooks.scaffold.draft import Draft, open_draft
+from knomit_hooks.scaffold.layout import RECORD, SAVED, TARGETS, Target
+from knomit_hooks.scaffold.record import Before, read_record
+
+_TARGET_OF = {target.companion: target.name for target in TARGETS}
+
+
+@dataclass(frozen=True)
+class Change:
+    """`path` is the real file behind `name`. None stands for a file that does not exist."""
+
+    name: str
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+
+class Plan:
+    """`notes` say what was found and done, and `steps` what is left for the user to do.
+
+    With a `failure`, the plan does less than was asked, and is still worth applying.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        checkout = find_checkout(str(root))
+        shared_root = checkout.in_main(str(root)) if checkout else str(root)
+        self.project = Project(str(root), shared_root, checkout)
+        self.settings = read_settings(self.project)
+        self.answers = read_answers(root)
+        self.record = read_record(root)
+        self.notes: list[str] = []
+        self.steps: list[str] = []
+        self.failure: KnomitError | None = None
+        self.touched: dict[Path, Change] = {}
+
+    @property
+    def changes(self) -> list[Change]:
+        """List the changes in an order that is safe to stop in.
+
+        What the next run needs is written first and removed last.
+        """
+        real = [change for change in self.touched.values() if change.before != change.after]
+        needed = (RECORD, SAVED, ".copier-answers")
+        return sorted(
+            real,
+            key=lambda change: (
+                change.after is None,
+                change.name.startswith(needed) == (change.after is None),
+            ),
+        )
+
+    def read(self, name: str) -> bytes | None:
+        """Return a file as it will be once the plan so far is applied."""
+        change = self.touched.get(Path(os.path.realpath(self.root / name)))
+        return change.after if change else files.read_bytes(self.root / name)
+
+    def write(self, name: str, data: bytes | None) -> None:
+        """Plan to write a file or, with None, to remove it."""
+        if data is None and self.read(name) is None and (self.root / name).is_symlink():
+            return
+        path = self._real_path(name)
+        before = self.touched[path].before if path in self.touched else files.read_bytes(path)
+        self.touched[path] = Change(name, path, before, data)
+
+    def overwrite(self, name: str, text: str | None, also_ours: str | None = None) -> None:
+        """Write or remove a file of our own. Anything else that it holds is saved first."""
+        if (old := self.read(name)) is not None:
+            digest = digest_of(old)
+            if text is not None and digest == bundled.digest(text):
+                return
+            if not self.wrote(name, digest) and digest != bundled.digest(also_ours or ""):
+                self._save(name, old)
+        self.write(name, None if text is None else text.encode())
+
+    def wrote(self, name: str, digest: str) -> bool:
+        """Say whether the last run wrote a text with this digest, to `name` or its target."""
+        return digest in self.digests_of(_TARGET_OF.get(name, name))
+
+    def digests_of(self, name: str) -> list[str]:
+        return [self.answers.digests[name]] if self.answers and name in self.answers.digests else []
+
+    def draft(self, target: Target) -> Draft | None:
+        """Start an edit of a target, if it exists. Nothing changes until `accept`."""
+        if (data := self.read(target.name)) is None:
+            return None
+        draft = open_draft(target.name, data)
+        draft.before = copy.deepcopy(self.record.targets.get(target.name, Before()))
+        return draft
+
+    def accept(self, draft: Draft) -> None:
+        self.notes += draft.notes
+        for text in draft.displaced:
+            self._save(draft.name, draft.encode(f"{draft.bom}{text}\n"))
+        self.record.targets[draft.name] = draft.before
+        if draft.as_bytes() != self.read(draft.name):
+            self.write(draft.name, draft.as_bytes())
+
+    def write_record(self) -> None:
+        """Call this last, since it notes the empty folders that the plan puts files in."""
+        for change in self.changes:
+            folder = next(parent for parent in change.path.parents if parent.exists())
+            if self.root in folder.parents and folder.is_dir() and not any(folder.iterdir()):
+                self.record.empty_folders.add(folder.relative_to(self.root).as_posix())
+        self.overwrite(RECORD, self.record.as_text(), also_ours=_text_of(self.read(RECORD)))
+
+    def _save(self, name: str, data: bytes) -> None:
+        flat = name.removeprefix(".claude/").replace("/", "-").lstrip(".")
+        # An entry of .mcp.json can hold a secret.
+        self.write(f"{SAVED}/.gitignore", b"*\n")
+        self.write(copy_name := f"{SAVED}/{flat}.{digest_of(data)}", data)
+        self.notes.append(f"{name}: its old text is saved in {copy_name}")
+
+    def _real_path(self, name: str) -> Path:
+        """Follow links, but not out of the repository: a clone's links are anybody's to choose."""
+        path = Path(os.path.realpath(self.root / name))
+        top = Path(self.project.checkout.top) if self.project.checkout else self.root
+        if not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
+            problem = f"leads out of the project, to {path}"
+        elif (self.root / name).is_symlink() and name not in _TARGET_OF.values():
+            problem = f"is a link to {path}, which is not ours to overwrite"
+        else:
+            return path
+        raise KnomitError("unmergeable", f"{name} {problem}; replace the link with a copy")
+
+
+def digest_of(data: bytes) -> str:
+    return bundled.digest(_text_of(data))
+
+
+def _text_of(data: bytes | None) -> str:
+    return (data or b"").decode("utf-8", "backslashreplace")

@@ -1,0 +1,70 @@
+"""`uninstall`: taking out what we added, and nothing else."""
+
+import os
+from pathlib import Path
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.scaffold.block import remove_block
+from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, RECORD, SAVED, TARGETS, Target
+from knomit_hooks.scaffold.owned import remove_owned
+from knomit_hooks.scaffold.plan import Plan
+from knomit_hooks.scaffold.registrations import remove_registrations
+from knomit_hooks.scaffold.servers import remove_entry
+
+
+def plan_uninstall(root: Path) -> Plan:
+    plan = Plan(root)
+    if plan.answers is None:
+        # Whatever knomit files are here came from another tool, or from a run that was killed.
+        plan.notes.append(f"{root} has no answers file of knomit-claude's, so is not set up by it")
+    else:
+        for target in TARGETS:
+            _withdraw(plan, target)
+            plan.overwrite(target.companion, None)
+        remove_owned(plan)
+        plan.write(plan.answers.file, None)
+    plan.write(RECORD, None)
+    _say_what_stays(plan)
+    return plan
+
+
+def _withdraw(plan: Plan, target: Target) -> None:
+    try:
+        _take_out(plan, target)
+    except KnomitError as error:
+        # We have never been able to merge into this file, so nothing of ours is in it.
+        if plan.read(target.companion) is not None and not _mentions_knomit(plan, target):
+            return
+        raise KnomitError(
+            error.reason, f"{error}.\nNothing was changed. Mend that, then run this again."
+        ) from None
+
+
+def _take_out(plan: Plan, target: Target) -> None:
+    if (draft := plan.draft(target)) is None:
+        return
+    original = draft.text
+    if target is CLAUDE_MD:
+        remove_block(draft, plan.digests_of(target.name))
+    elif target is MCP:
+        remove_entry(draft, plan.settings)
+    else:
+        remove_registrations(draft)
+    is_emptied = bool(original) and not draft.text
+    if is_emptied:
+        draft.text = draft.before.blank or ""
+    plan.accept(draft)
+    if is_emptied and draft.before.blank is None:
+        plan.write(target.name, None)
+
+
+def _mentions_knomit(plan: Plan, target: Target) -> bool:
+    return (plan.root / target.name).is_file() and b"knomit" in (plan.read(target.name) or b"")
+
+
+def _say_what_stays(plan: Plan) -> None:
+    proposals = os.path.join(plan.project.shared_root, ".octopus", "proposals")
+    if os.path.isdir(proposals):
+        plan.notes.append(f"The proposals stay, in {proposals}")
+    if (plan.root / SAVED).is_dir():
+        plan.notes.append(f"The texts that were saved from overwriting stay, in {SAVED}")
