@@ -41,8 +41,7 @@ class Claude:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
-        merged = self.box.env | offline | (env or {})
-        variables = {name: str(value) for name, value in merged.items() if value is not None}
+        variables = self.box.environment(offline | (env or {}))
         command = (EXECUTABLE, *_STREAMING, *flags)
         return Session(self.model, command, cwd or self.box.project, variables)
 

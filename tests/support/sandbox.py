@@ -48,13 +48,16 @@ class Sandbox:
         }
         self.git("init", "-q")
 
+    def environment(self, changes=None):
+        """Return the variables for a process. In `changes`, None removes one."""
+        return {k: str(v) for k, v in (self.env | (changes or {})).items() if v is not None}
+
     def run(self, *command, cwd=None, env=None, stdin=b"", timeout=120):
-        """Run a real process. In `env`, None removes a variable."""
-        variables = {k: str(v) for k, v in (self.env | (env or {})).items() if v is not None}
+        """Run a real process. `env` holds changes to its environment."""
         done = subprocess.run(
             [str(word) for word in command],
             cwd=cwd or self.project,
-            env=variables,
+            env=self.environment(env),
             input=stdin,
             capture_output=True,
             timeout=timeout,

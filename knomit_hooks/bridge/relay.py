@@ -1,0 +1,106 @@
+"""Running the client's messages side by side, so that each request gets exactly one answer."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import BinaryIO
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.bridge import replies, timeouts
+from knomit_hooks.bridge.destination import Destination
+from knomit_hooks.bridge.log import log
+from knomit_hooks.bridge.messages import BadMessageError, Id, Message, error_response
+from knomit_hooks.bridge.session import Session
+from knomit_hooks.bridge.stdio import Output, read_messages
+
+CALLS_AT_ONCE = 64
+
+_NO_DISCOVERY = KnomitError("method_not_found", "server/discover is not offered; send `initialize`")
+
+
+class Relay:
+    def __init__(self, destination: Destination, output: BinaryIO) -> None:
+        self._output = Output(output)
+        self._session = Session(destination, lambda message: self._output.write(message.line))
+        # Two lanes, so that a ping or a cancellation never queues behind tool calls.
+        self._calls = ThreadPoolExecutor(CALLS_AT_ONCE)
+        self._quick = ThreadPoolExecutor(CALLS_AT_ONCE)
+        self._handshake: Future[None] | None = None
+        self._in_flight: dict[int, Message] = {}
+        self._progress = threading.Condition()
+
+    def run(self, stream: BinaryIO) -> None:
+        """Relay until the input ends. Threads may be left waiting on a server that hangs."""
+        try:
+            for ticket, message in enumerate(read_messages(stream)):
+                self._take(ticket, message)
+            with self._progress:
+                while self._in_flight and self._progress.wait(timeouts.LAST_ANSWERS):
+                    pass
+        except KeyboardInterrupt:
+            log.info("stopped by a signal")
+        self._abandon_the_rest()
+        self._session.close()
+
+    def _take(self, ticket: int, message: Message | BadMessageError) -> None:
+        if isinstance(message, BadMessageError):
+            log.warning("%s", message)
+            self._refuse(message.id, message)
+        elif message.method == "server/discover" and message.is_request and not self._handshake:
+            # Claude Code tries this newer handshake first, and waits 3 s unless it is refused.
+            self._refuse(message.id, _NO_DISCOVERY)
+        else:
+            # Not under the lock, whose holder may be waiting for a client that is busy writing.
+            self._in_flight[ticket] = message
+            lane = self._quick if message.is_quick else self._calls
+            future = lane.submit(self._forward, ticket, message, self._handshake)
+            if message.is_handshake:
+                self._handshake = future
+
+    def _forward(self, ticket: int, message: Message, handshake: Future[None] | None) -> None:
+        if handshake:
+            handshake.result()
+        started = time.monotonic()
+        outcome: Message | KnomitError | None
+        try:
+            outcome = self._session.send(message)
+            log.info("%s: %.0f ms", message, (time.monotonic() - started) * 1000)
+        except Exception as error:
+            outcome = _as_failure(error)
+        self._settle(ticket, outcome)
+
+    def _settle(self, ticket: int, outcome: Message | KnomitError | None) -> None:
+        with self._progress:
+            if (message := self._in_flight.get(ticket)) is None:
+                return
+            if isinstance(outcome, KnomitError):
+                log.warning("%s: %s", message, outcome)
+                if message.is_request:
+                    self._refuse(message.id, outcome)
+            elif outcome:
+                self._output.write(outcome.line)
+            del self._in_flight[ticket]
+            self._progress.notify()
+
+    def _abandon_the_rest(self) -> None:
+        for lane in (self._calls, self._quick):
+            lane.shutdown(wait=False, cancel_futures=True)
+        stopped = replies.outcome_unknown("the relay was stopped before the server answered")
+        for ticket in list(self._in_flight):
+            self._settle(ticket, stopped)
+
+    def _refuse(self, id: Id | None, error: KnomitError) -> None:
+        self._output.write(error_response(id, error))
+
+
+def _as_failure(error: Exception) -> KnomitError:
+    if isinstance(error, KnomitError):
+        return error
+    if isinstance(error, OSError):
+        return KnomitError("io_error", f"{error}; mend that, and call again")
+    log.info("an unexpected failure", exc_info=error)
+    return KnomitError(
+        "internal_error",
+        f"this is a bug in knomit-claude: {type(error).__name__}; "
+        "run the relay with --log PATH to get the details",
+    )

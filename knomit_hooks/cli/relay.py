@@ -1,0 +1,103 @@
+"""`knomit-bridge` as the MCP relay. Its flags are Go's, with one dash or two, so not argparse's."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from knomit_hooks import __version__
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError, UsageError
+from knomit_hooks.cli.boundary import guarded
+from knomit_hooks.knomit.address import Address, chosen_by_entry
+from knomit_hooks.knomit.arguments import Arguments, parse_arguments
+from knomit_hooks.knomit.entries import BRIDGE
+from knomit_hooks.knomit.scope import Scope, is_valid_name, scope_from_flags
+
+HELP = """\
+usage: knomit-bridge [--repo NAME | --lens NAME] [--log PATH] [URL]
+       knomit-bridge claude init | claude hook EVENT
+       knomit-bridge version
+
+Relay MCP between stdin and stdout and a knomit server. Claude Code starts it from .mcp.json.
+With neither --repo nor --lens, it serves whatever the project's hooks read.
+`knomit-bridge claude COMMAND` is `knomit-hooks COMMAND`.
+
+arguments:
+  URL          the server: http://, https:// or unix:// (default: where the hooks find it)
+
+options, with one dash or two:
+  --repo NAME  serve one repo, on its agent branch
+  --lens NAME  serve a lens over several repos
+  --log PATH   add a line to this file for each message, without its content
+  --version    show the version and exit
+  -h, --help   show this help and exit
+
+example:
+  knomit-bridge --repo shop http://localhost:19278"""
+
+
+def run_relay(arguments: list[str]) -> int:
+    return guarded(BRIDGE, lambda: _run(parse_arguments(arguments)))
+
+
+def _run(arguments: Arguments) -> int:
+    switches = {flag.lstrip("-") for flag in arguments.unknown_flags}
+    if switches & {"h", "help"} or arguments.words == ["help"]:
+        print(HELP)
+    elif "version" in switches or arguments.words == ["version"]:
+        print(f"{BRIDGE} {__version__}")
+    else:
+        _serve(_scope(arguments), _address(arguments), arguments)
+    return 0
+
+
+def _misuse(complaint: str) -> UsageError:
+    return UsageError(f"{text.one_line(complaint)}; see `{BRIDGE} --help`")
+
+
+def _scope(arguments: Arguments) -> Scope | None:
+    if empty := [name for name, value in arguments.flags.items() if not value]:
+        raise _misuse(f"--{empty[0]} needs a value")
+    if {"repo", "lens"} <= arguments.flags.keys():
+        raise _misuse("give --repo or --lens, not both")
+    scope = scope_from_flags(arguments.flags)
+    if scope and not is_valid_name(scope.name):
+        raise _misuse(f"there can be no {scope}: a name holds only a-z, 0-9, _ and -")
+    if not scope and arguments.unknown_flags:
+        # It may be a misspelt --repo, and then going on would serve another repo.
+        raise _misuse(f"there is no flag {_names(arguments.unknown_flags)}")
+    return scope
+
+
+def _address(arguments: Arguments) -> Address | None:
+    if len(arguments.words) > 1:
+        raise _misuse("give at most one URL")
+    try:
+        return chosen_by_entry(next(iter(arguments.words), None), {})
+    except KnomitError as error:
+        raise _misuse(str(error)) from None
+
+
+def _names(flags: list[str]) -> str:
+    return ", ".join(flag.partition("=")[0] for flag in flags)
+
+
+def _serve(scope: Scope | None, address: Address | None, arguments: Arguments) -> NoReturn:
+    from knomit_hooks.bridge.destination import Destination
+    from knomit_hooks.bridge.log import log, start_logging
+    from knomit_hooks.bridge.relay import Relay
+
+    start_logging(arguments.flags.get("log"))
+    if arguments.unknown_flags:
+        # An entry written by knomit's own tool may hold flags that only its bridge knows.
+        log.warning("ignoring %s", _names(arguments.unknown_flags))
+    if sys.stdin.isatty():
+        log.warning("reading MCP messages, one a line; press Ctrl-D to stop, or see --help")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        Relay(Destination(scope, address), sys.stdout.buffer).run(sys.stdin.buffer)
+    except KeyboardInterrupt:
+        log.info("stopped before the session could be ended")
+    # A normal exit would wait for the threads whose calls were abandoned.
+    os._exit(0)

@@ -1,0 +1,80 @@
+"""`knomit-bridge` as a process, with the test as its MCP client."""
+
+import itertools
+import json
+import sys
+
+from tests.support.lines import JsonLinesProcess
+from tests.support.sandbox import BIN
+
+INITIALIZE = {
+    "jsonrpc": "2.0",
+    "id": "hello",
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "tests", "version": "1"},
+    },
+}
+INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+
+_WITH_OTHER_TIMEOUTS = """
+from knomit_hooks.bridge import timeouts
+from knomit_hooks.cli.main import bridge_main
+vars(timeouts).update({timeouts})
+bridge_main()
+"""
+
+
+def request(id, method, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def tool_call(id, tool="knomit_repos", **arguments):
+    return request(id, "tools/call", name=tool, arguments=arguments)
+
+
+def learn(id, title):
+    fact = {"topic": "gotchas", "category": "runtime", "title": title, "body": title}
+    return tool_call(id, "knomit_learn", moment_name="test", facts=[fact])
+
+
+def tool_result(response):
+    assert "result" in response, response
+    return json.loads(response["result"]["content"][0]["text"])
+
+
+def reason_of(response):
+    return response["error"]["data"]["reason"]
+
+
+class RelayProcess(JsonLinesProcess):
+    """In `env`, None removes a variable. `timeouts` overrides those in bridge/timeouts.py."""
+
+    def __init__(self, box, *arguments, cwd=None, env=None, timeouts=None):
+        program = [BIN / "knomit-bridge"]
+        if timeouts:
+            program = [sys.executable, "-c", _WITH_OTHER_TIMEOUTS.format(timeouts=timeouts)]
+        super().__init__([*program, *arguments], cwd or box.project, box.environment(env))
+        self._ids = (f"call-{number}" for number in itertools.count(1))
+
+    def ask(self, message):
+        self.send(message)
+        return self.receive()
+
+    def shake_hands(self):
+        """The ping is answered only after the notification has arrived."""
+        response = self.ask(INITIALIZE)
+        assert "result" in response, response
+        self.send(INITIALIZED)
+        self.assert_alive()
+        return self
+
+    def assert_alive(self):
+        id = next(self._ids)
+        assert self.ask(request(id, "ping")) == {"jsonrpc": "2.0", "id": id, "result": {}}
+
+    def bound_to(self):
+        """Return the name of the repo or lens that answers."""
+        return tool_result(self.ask(tool_call(next(self._ids))))["binding"]
