@@ -51,6 +51,12 @@ def write_atomically(
         raise
 
 
+def is_draft(name: str) -> bool:
+    """Say whether `name` is one that `write_atomically` gives to a file that it is writing."""
+    parts = name.split(".")
+    return len(parts) > 3 and not parts[0] and len(parts[-2]) == 8 and parts[-1] == "tmp"
+
+
 def remove_if_present(path: str | os.PathLike[str]) -> None:
     try:
         os.unlink(path)
