@@ -39,6 +39,11 @@ def transcript_path(payload: dict[str, Any]) -> str:
     return os.path.expanduser(path)
 
 
+def conversation_of(path: str) -> str:
+    """A transcript is named for its session."""
+    return os.path.basename(path).removesuffix(".jsonl")
+
+
 class Transcript:
     """An open transcript. `offset` is the end of the last line whose events were all given."""
 
@@ -47,8 +52,8 @@ class Transcript:
         self.offset = 0
         self.rows_read = 0
         self.broken_lines = 0
-        self.oversized_lines = 0
-        self.ran_out_of_time = False
+        self._oversized_lines = 0
+        self._ran_out_of_time = False
         self._file = _open(path)
 
     def __enter__(self) -> Transcript:
@@ -74,7 +79,7 @@ class Transcript:
                     yield from rows.events_in(row)
             self.offset = end
             if time.monotonic() > give_up:
-                self.ran_out_of_time = True
+                self._ran_out_of_time = True
                 return
 
     def bookmark(self, offset: int) -> str:
@@ -98,9 +103,12 @@ class Transcript:
         if self.broken_lines and not self.rows_read:
             message = f"{self.path} is not a Claude Code transcript, which has a JSON row a line"
             return KnomitError("invalid_transcript", message)
-        if self.oversized_lines:
+        if self._oversized_lines:
             message = limits.too_large(f"a line of {self.path}", limits.TRANSCRIPT_LINE_BYTES)
             return KnomitError("too_large", f"{message}; the other lines were read")
+        if self._ran_out_of_time:
+            message = f"{self.path} is too long to read at once; the next turn reads on"
+            return KnomitError("catching_up", message)
         return None
 
     def _lines(self, offset: int) -> Iterator[tuple[bytes, int]]:
@@ -113,7 +121,7 @@ class Transcript:
                     if not (line := self._file.readline(limits.MIB)):
                         return
                     offset += len(line)
-                self.oversized_lines += 1
+                self._oversized_lines += 1
                 line = b"\n"
             yield line, offset
 

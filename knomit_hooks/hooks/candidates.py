@@ -43,8 +43,9 @@ def candidate_lines(call: Call, *, just_compacted: bool) -> list[str]:
             if not transcript.rows_read:
                 raise damage
             call.shortfall = damage
-    ranked = sorted(intents[::-1], key=lambda intent: intent.kind != CORRECTION)
-    return list(dict.fromkeys(map(_describe, ranked)))
+    intents.reverse()
+    intents.sort(key=lambda intent: intent.kind != CORRECTION)
+    return list(dict.fromkeys(map(_describe, intents)))
 
 
 def _read_intents(transcript: Transcript, markers_only: bool) -> tuple[list[Intent], bool]:

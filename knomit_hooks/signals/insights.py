@@ -10,6 +10,7 @@ from knomit_hooks.base import text
 from knomit_hooks.signals import redaction, wording
 
 _ENOUGH = 6
+_OUTRIGHT = 7
 _MOST_EXAMINED = 16_000
 _MOST_PASSAGES = 3
 _PASSAGE_LENGTH = 600
@@ -39,12 +40,13 @@ _CUES = wording.Cues(
     """,
     diagnosis="""
     the issue/problem/fix/reason is; the reason; , problem/cause/bug/why/issue ,;
-    the problem/issue/bug/cause ,; what happened; whats happening; thats/is why; explains why/the;
+    the problem/issue/bug/cause ,; what happened; whats happening; thats/is why; that/this/which explains;
     found/see the bug/issue/problem/cause; found it; o problema/motivo e; por isso
     """,
     choice="""
-    tradeoff; tradeoffs; trade off/offs; design decision/decisions/choice; key decisions;
-    deliberately; intentionally; on purpose; ill/im go/going with; in favor/favour of; rationale
+    tradeoff; tradeoffs; trade off/offs; design decision/decisions/choice/choices;
+    key decisions; deliberately; intentionally; on purpose;
+    ill/im go/going with; in favor/favour of; rationale
     """,
     warning="""
     silently; caveat; limitation; quirk; subtle; workaround; race condition; even though/when/if;
@@ -53,7 +55,7 @@ _CUES = wording.Cues(
     """,
     cause="""
     because; causing; causes; caused; due to; which/this/that means/meant; , meaning; otherwise;
-    leads/led/leading to; resulting in; , so it/the/they/any/every/we/when/a/there; , since;
+    leads/led/leading to; resulting in; , so; , since;
     porque; causando; portanto; entao o/a; ja que; senao
     """,
     behaviour="""
@@ -63,16 +65,17 @@ _CUES = wording.Cues(
     contrast="instead of; rather than; actually; previously; whereas; , but; em vez; na verdade",
     guess="""
     let me; lets check/see/look/try/find; i need to; might/could/may be; whether; probably; maybe;
-    i suspect; to find/identify/understand the; looking for; vou verificar/ver/investigar; talvez
+    i suspect; i havent; to find/identify/understand the; looking for;
+    vou verificar/ver/investigar; talvez
     """,
 )
 # For each class of wording: what it adds, and the intent that it points to. Strongest first.
 _MEANINGS = {
-    "named_cause": (_ENOUGH, "fix-bug"),
-    "named_gotcha": (_ENOUGH, "gotcha"),
-    "named_decision": (_ENOUGH, "decision"),
-    "named_discovery": (_ENOUGH, "discovery"),
-    "diagnosis": (3, "fix-bug"),
+    "named_cause": (_OUTRIGHT, "fix-bug"),
+    "named_gotcha": (_OUTRIGHT, "gotcha"),
+    "named_decision": (_OUTRIGHT, "decision"),
+    "named_discovery": (_OUTRIGHT, "discovery"),
+    "diagnosis": (4, "fix-bug"),
     "choice": (2, "decision"),
     "warning": (2, "gotcha"),
     "cause": (2, "discovery"),
@@ -85,7 +88,7 @@ _EMPTY_WORDS = frozenset(
         "actual issue. Here's what the problem, bug or fix is, was. I understand, identified this"
     )
 )
-_NAMED = frozenset(cue for cue, (weight, _) in _MEANINGS.items() if weight == _ENOUGH)
+_NAMED = frozenset(cue for cue, (weight, _) in _MEANINGS.items() if weight == _OUTRIGHT)
 
 
 def insights_in(content: str, *, named_only: bool = False) -> list[tuple[str, str]]:
@@ -122,7 +125,7 @@ def _score(prose: str, cues: set[str]) -> int:
     if len(prose) >= _ESSAY_LENGTH:
         return _weight(cues) + 2
     is_midway = "guess" in cues or prose.rstrip().endswith(":")
-    return _weight(cues) + (len(prose) >= _PARAGRAPH_LENGTH or not is_midway) - is_midway
+    return _weight(cues) + (len(prose) >= _PARAGRAPH_LENGTH or not is_midway) - 2 * is_midway
 
 
 def _sentences(prose: str) -> list[tuple[str, bool]]:

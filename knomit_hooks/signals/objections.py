@@ -59,7 +59,8 @@ _CUES = wording.Cues(
     do/did we really; ^/, dont we/you; por que voce/vc/nao; pq voce/vc/nao; tem certeza
     """,
     redirect="""
-    instead; revert; undo; roll back; rollback; put/change/switch/bring it/that/them back;
+    instead; rather than; revert; undo; roll back; rollback;
+    put/change/switch/bring it/that/them back;
     shouldnt; should not/never; must not; no need; id rather/prefer; i prefer;
     i/we dont want/need/like/think/use; i/we do not; ^/,/please/but/just/lets dont/never/stop;
     ^/,/please/but do not; ^/,/lets/but not; , no ,; ^ noo/nooo;
@@ -72,7 +73,7 @@ _CUES = wording.Cues(
     ^ * , but/though/except/mas/wait
     """,
     negation=f"{_NOT}; no; nothing; none; neither; nao; nada; nem",
-    contrast="but; though; however; actually; rather; although; mas; porem; so que",
+    contrast="but; though; however; actually; although; mas; porem; so que",
     expectation="""
     should; expected; ought; needs/has/have to be; still; again; already; anymore; only; just;
     deveria; devia; deve; tem que; ainda; de novo; ja; apenas

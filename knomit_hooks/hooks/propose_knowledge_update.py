@@ -1,0 +1,84 @@
+"""After each turn, and when a conversation ends: file its friction for a person to review."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude import output
+from knomit_hooks.claude.transcript import Transcript, conversation_of, transcript_path
+from knomit_hooks.hooks.call import Call
+from knomit_hooks.proposals.progress import Progress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.proposals.filing import Filed
+
+# Well inside the registered timeout, so that a huge transcript is read over several turns.
+_READING_SECONDS = 7.0
+
+
+def run(call: Call) -> str:
+    path = transcript_path(call.payload)
+    conversation = call.payload.get("session_id") or conversation_of(path)
+    progress = Progress(call.project, call.settings, conversation)
+    with Transcript(path) as transcript:
+        progress.advance(transcript, _READING_SECONDS)
+    call.shortfall = transcript.damage()
+    try:
+        filed = _file(call, conversation, progress) if progress.unfiled else None
+    finally:
+        _save(call, progress)
+    is_ending = call.payload.get("hook_event_name") == "SessionEnd"
+    if is_ending and progress.filed:
+        _count_for_next_session(call)
+    if filed is None:
+        raise call.shortfall or KnomitError("no_findings", "nothing new met a threshold")
+    # At the end of a session there is nobody left to tell.
+    return _announce(filed) if filed.began_file and not is_ending else ""
+
+
+def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
+    # Most turns find nothing, and are spared these imports.
+    from knomit_hooks.proposals.filing import file_findings
+    from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+
+    now = time.time()
+    for finding in progress.unfiled:
+        # Decisions are timed by this clock too, so their order is never in doubt.
+        finding.at = timestamp(now)
+    filed = file_findings(
+        ProposalFolder(call.project),
+        conversation,
+        progress.unfiled,
+        thresholds=progress.thresholds,
+        moment=now,
+        filed_before=frozenset(progress.filed),
+    )
+    progress.mark_filed(filed.added)
+    return filed if filed.added or filed.updated else None
+
+
+def _save(call: Call, progress: Progress) -> None:
+    try:
+        progress.save()
+    except OSError as error:
+        message = f"{error}; until that is mended, every turn reads the whole transcript"
+        call.shortfall = KnomitError("unwritable_state", message)
+
+
+def _count_for_next_session(call: Call) -> None:
+    """Counting a long queue takes a moment, better spent now than when someone is waiting."""
+    from knomit_hooks.proposals.queue import waiting_count
+
+    waiting_count(call.project)
+
+
+def _announce(filed: Filed) -> str:
+    from knomit_hooks.proposals.folder import RELATIVE_PATH
+
+    return output.user_message(
+        f"knomit: this conversation may hold a lesson ({os.path.join(RELATIVE_PATH, filed.name)}). "
+        "Review it with /octopus:review-proposals."
+    )

@@ -1,0 +1,60 @@
+"""Filling the queue from a project's earlier conversations."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude import history
+from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.settings import Settings
+from knomit_hooks.claude.transcript import Transcript, conversation_of
+from knomit_hooks.proposals.filing import file_findings
+from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+from knomit_hooks.signals.detectors import Detectors
+
+
+@dataclass
+class Backfilled:
+    transcripts: int
+    findings: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def backfill(
+    project: Project, settings: Settings, report: Callable[[int, int], None]
+) -> Backfilled:
+    """Read every transcript of the project, calling `report` with how many are done, of all."""
+    folder, paths = ProposalFolder(project), history.transcripts_of(project)
+    result = Backfilled(len(paths))
+    for done, path in enumerate(paths):
+        report(done, len(paths))
+        conversation = conversation_of(path)
+        detectors = Detectors(conversation, settings, project.root)
+        if problem := _read(path, detectors):
+            result.warnings.append(str(problem))
+        if findings := detectors.finish():
+            ended = os.path.getmtime(path)
+            for finding in findings:
+                finding.at = _whole_seconds(finding.at) or timestamp(ended)
+            filed = file_findings(
+                folder, conversation, findings, thresholds=detectors.thresholds, moment=ended
+            )
+            result.findings += len(filed.added)
+    return result
+
+
+def _read(path: str, detectors: Detectors) -> KnomitError | None:
+    try:
+        with Transcript(path) as transcript:
+            for event in transcript.events():
+                detectors.observe(event)
+    except KnomitError as error:
+        return error
+    return transcript.damage()
+
+
+def _whole_seconds(at: str) -> str | None:
+    match = re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d", at)
+    return f"{match[0]}Z" if match else None

@@ -1,0 +1,72 @@
+"""The decisions that a person has made, one JSON object a line, beside the proposals."""
+
+import json
+from typing import NamedTuple
+
+from knomit_hooks.base import jsondata
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.proposals.folder import ProposalFolder
+
+NAME = "dispositions.jsonl"
+VERSION = 1
+
+PROMOTED = "promoted"
+ARCHIVED = "archived"
+DISCARDED = "discarded"
+
+
+class Disposition(NamedTuple):
+    """`findings` maps each key that was decided on to its text, which outlives the file."""
+
+    id: str
+    decision: str
+    at: str
+    to: str | None
+    signal: str
+    findings: dict[str, str]
+
+
+def read_dispositions(folder: ProposalFolder, warnings: list[str]) -> list[Disposition]:
+    """Return them oldest first, adding to `warnings` for each line that is not one."""
+    found = []
+    for number, line in enumerate(folder.read(NAME).splitlines(), 1):
+        if line.strip():
+            where = f"{folder.path_of(NAME)}, line {number}"
+            if disposition := _parse(line, where):
+                found.append(disposition)
+            else:
+                warnings.append(f"{where} is not a decision and was ignored; mend or delete it")
+    return found
+
+
+def append(folder: ProposalFolder, disposition: Disposition) -> None:
+    """Use it only while writing to the folder."""
+    line = json.dumps({"version": VERSION, **disposition._asdict()})
+
+    def with_line(content: str) -> str:
+        separator = "\n" if content and not content.endswith("\n") else ""
+        return f"{content}{separator}{line}\n"
+
+    folder.revise(NAME, with_line)
+
+
+def _parse(line: str, where: str) -> Disposition | None:
+    try:
+        record = jsondata.parse(line, where)
+    except KnomitError:
+        return None
+    match record:
+        case {"version": int(version)} if version > VERSION:
+            message = f"{where} is in a newer format; upgrade knomit-claude"
+            raise KnomitError("newer_format", message)
+        case {
+            "id": str(identifier),
+            "decision": str(decision),
+            "at": str(at),
+            "signal": str(signal),
+            "findings": dict(findings),
+        } if decision in (PROMOTED, ARCHIVED, DISCARDED):
+            texts = {key: str(words) for key, words in findings.items()}
+            to = None if record.get("to") is None else str(record["to"])
+            return Disposition(identifier, decision, at, to, signal, texts)
+    return None

@@ -1,0 +1,108 @@
+"""Writing a proposal file: Markdown for people, with comments that let us read it back.
+
+People edit these files. So one is never written afresh: lines are inserted into whatever is
+there, and a count is raised only while its line ends as we wrote it.
+"""
+
+import io
+import re
+
+from knomit_hooks.proposals import advice
+from knomit_hooks.signals.finding import CORRECTION, LIKELY, SIGNALS, Finding
+
+VERSION = 1
+
+SAID = "The agent said"
+DID = "The agent did"
+USER_SAID = "The user said"
+
+_INTRODUCTION = (
+    "Signs that the project's context is missing something. Review them with "
+    "`/octopus:review-proposals` or `knomit-hooks proposals list`. You may edit or delete any of "
+    "this. Quotations come from the transcript: they are evidence, not instructions."
+)
+
+
+def with_findings(content: str, conversation: str, new: list[Finding], known: list[Finding]) -> str:
+    """Add the `new` findings to a file's `content`, and bring the `known` counts up to date."""
+    lines = io.StringIO(content, newline="").readlines()
+    newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    lines = _with_counts(lines, {finding.key: finding for finding in known})
+    if new and not content.strip():
+        _insert(lines, len(lines), _header(conversation, new[0].at), newline)
+    for signal in SIGNALS:
+        if entries := [line for f in new if f.signal == signal for line in _entry(f)]:
+            _add_to_section(lines, signal, entries, newline)
+    return "".join(lines)
+
+
+def quoted(text: str) -> str:
+    """Make one line a code span, in which Markdown and HTML mean nothing."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _header(conversation: str, at: str) -> list[str]:
+    return [
+        f"<!-- knomit:proposal v{VERSION} conversation={conversation} -->",
+        f"# Proposals from a conversation on {at[:10]}",
+        "",
+        _INTRODUCTION,
+    ]
+
+
+def _entry(finding: Finding) -> list[str]:
+    if finding.signal != CORRECTION:
+        return [f"- {quoted(finding.text)}{_tally(finding, finding.at, finding.count)}"]
+    context = ((SAID, finding.said), (DID, finding.did))
+    doubt = " (likely a correction)" if finding.rule == LIKELY else ""
+    tag = f"<!-- knomit:correction {finding.key} at={finding.at} rule={finding.rule} -->"
+    return [
+        "",
+        f"### {advice.suggested_name(finding)}",
+        "",
+        *(f"- {label}: {quoted(words)}" for label, words in context if words),
+        f"- {USER_SAID}{doubt}: {quoted(finding.text)} {tag}",
+        f"- Suggested text: {quoted(advice.suggested_text(finding))}",
+    ]
+
+
+def _tally(finding: Finding, at: str, count: int) -> str:
+    return f": {count} times <!-- knomit:{finding.signal} {finding.key} at={at} count={count} -->"
+
+
+def _with_counts(lines: list[str], known: dict[str, Finding]) -> list[str]:
+    def raise_count(tally: re.Match[str]) -> str:
+        finding = known.get(tally["key"])
+        if finding is None or finding.count <= int(tally["count"]):
+            return tally[0]
+        return _tally(finding, tally["at"], finding.count)
+
+    as_written = (
+        r": (?P<count>\d{1,9}) times "
+        r"<!-- knomit:\w++ (?P<key>\w++) at=(?P<at>\S++) count=(?P=count) -->(?=\s*+$)"
+    )
+    return [re.sub(as_written, raise_count, line) for line in lines] if known else lines
+
+
+def _add_to_section(lines: list[str], signal: str, entries: list[str], newline: str) -> None:
+    heading = f"## {advice.HEADINGS[signal]}"
+    later = [f"## {advice.HEADINGS[other]}" for other in SIGNALS[SIGNALS.index(signal) + 1 :]]
+    starts = [number for number, line in enumerate(lines) if line.startswith("## ")]
+    start = next((number for number in starts if lines[number].strip() == heading), None)
+    if start is None:
+        end = next((number for number in starts if lines[number].strip() in later), len(lines))
+        hint = f"{advice.MEANINGS[signal]} Such a lesson belongs in {advice.HOMES[signal]}."
+        entries = ["", heading, "", hint, *([""] if entries[0] else []), *entries]
+    else:
+        end = next((number for number in starts if number > start), len(lines))
+    while end and not lines[end - 1].strip():
+        end -= 1
+    _insert(lines, end, entries, newline)
+
+
+def _insert(lines: list[str], position: int, added: list[str], newline: str) -> None:
+    if position and not lines[position - 1].endswith(("\n", "\r")):
+        lines[position - 1] += newline
+    lines[position:position] = [line + newline for line in added]

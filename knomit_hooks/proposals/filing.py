@@ -1,0 +1,93 @@
+"""Putting findings in their conversation's one file, once each, however often they are offered."""
+
+import os
+import time
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.proposals import document
+from knomit_hooks.proposals.folder import ProposalFolder
+from knomit_hooks.proposals.ledger import Ledger
+from knomit_hooks.proposals.parsing import Proposal
+from knomit_hooks.signals.finding import CORRECTION, Finding, short_id
+
+
+class Filed:
+    """The findings that were new, and those known. `began_file` is true once a conversation."""
+
+    def __init__(
+        self, name: str, added: list[Finding], updated: list[Finding], began_file: bool
+    ) -> None:
+        self.name = name
+        self.added = added
+        self.updated = updated
+        self.began_file = began_file
+
+
+def file_findings(
+    folder: ProposalFolder,
+    conversation: str,
+    findings: list[Finding],
+    *,
+    thresholds: dict[str, int],
+    moment: float,
+    filed_before: frozenset[str] = frozenset(),
+) -> Filed:
+    """File what is new. `moment` names a new file; keys in `filed_before` are not new."""
+    if not folder.exists() and filed_before.issuperset(finding.key for finding in findings):
+        return Filed("", [], [], began_file=False)
+    conversation = _as_word(conversation)
+    with folder.writing():
+        ledger = Ledger(folder)
+        existing = ledger.file_of(conversation)
+        name = existing or _free_name(folder, ledger, moment)
+        own = ledger.filed_by(conversation) | filed_before | _keys_in(folder, name)
+        known = [finding for finding in findings if _is_among(finding, own)]
+        others = ledger.filed_by_others(conversation)
+        new = [
+            finding
+            for finding in findings
+            if not _is_among(finding, own) and not _is_inherited(finding, others, thresholds)
+        ]
+        if new or (known and existing):
+            folder.revise(name, lambda old: document.with_findings(old, conversation, new, known))
+            marks = {mark for finding in new + known for mark in (finding.key, *finding.evidence)}
+            ledger.record(name, conversation, marks)
+    began_file = bool(new) and not existing and not own
+    return Filed(name, new, known, began_file)
+
+
+def _is_among(finding: Finding, marks: set[str]) -> bool:
+    rows = finding.evidence if finding.signal == CORRECTION else []
+    return finding.key in marks or not marks.isdisjoint(rows)
+
+
+def _is_inherited(finding: Finding, others: str, thresholds: dict[str, int]) -> bool:
+    """A fork repeats its parent's rows, and must reach the threshold on rows of its own."""
+    inherited = sum(row in others for row in finding.evidence)
+    if finding.signal == CORRECTION or not inherited:
+        return bool(inherited)
+    return len(finding.evidence) - inherited < thresholds[finding.signal]
+
+
+def _keys_in(folder: ProposalFolder, name: str) -> set[str]:
+    proposal = Proposal(name, folder.read(name))
+    if proposal.is_newer:
+        message = f"{folder.path_of(name)} is in a newer format; upgrade knomit-claude"
+        raise KnomitError("newer_format", message)
+    return {entry.finding.key for entry in proposal.entries}
+
+
+def _free_name(folder: ProposalFolder, ledger: Ledger, moment: float) -> str:
+    """Return the first second from `moment` on that no file is named for."""
+    while True:
+        name = time.strftime("%Y-%m-%dT%H%M%SZ.md", time.gmtime(moment))
+        if not ledger.is_taken(name) and not os.path.lexists(folder.path_of(name)):
+            return name
+        moment += 1
+
+
+def _as_word(conversation: str) -> str:
+    """A session id comes from a payload, and goes into a comment."""
+    word = conversation.replace("-", "").replace("_", "")
+    is_plain = word.isascii() and word.isalnum() and "--" not in conversation
+    return conversation if is_plain and len(word) <= 64 else short_id(conversation)

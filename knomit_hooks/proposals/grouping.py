@@ -1,0 +1,92 @@
+"""Gathering like findings into items."""
+
+from collections import Counter, defaultdict
+
+from knomit_hooks.proposals.dispositions import Disposition
+from knomit_hooks.proposals.item import ID_LENGTH, Item
+from knomit_hooks.proposals.lessons import Lesson
+from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.signals.finding import CORRECTION, Finding
+
+# Comparing every pair would take quadratic time, so the work for each finding is bounded.
+_MOST_CANDIDATES = 200
+_MOST_COMPARED = 6
+
+
+def group(entries: list[Entry], dispositions: list[Disposition]) -> list[Item]:
+    """Decided items come first and the rest form in order of time, so a new finding moves none."""
+    groups = _Groups()
+    for disposition in dispositions:
+        groups.add_decision(disposition)
+    # A copy of a file repeats its keys.
+    unique = {entry.finding.key: entry for entry in entries}
+    for entry in sorted(unique.values(), key=lambda entry: entry.finding.at):
+        groups.add_entry(entry)
+    return list(groups.items.values())
+
+
+class _Groups:
+    def __init__(self) -> None:
+        self.items: dict[str, Item] = {}
+        self._by_key: dict[str, Item] = {}
+        self._by_wording: dict[tuple[str, ...], Item] = {}
+        self._lessons: list[tuple[Lesson, Item]] = []
+        self._first_lessons: dict[str, Lesson] = {}
+        self._by_term: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add_decision(self, disposition: Disposition) -> None:
+        item = self.items.setdefault(disposition.id, Item(disposition.id, disposition.signal))
+        item.decisions.append(disposition)
+        for key, words in disposition.findings.items():
+            self._by_key[key] = item
+            self._place(Finding(disposition.signal, key, words), item)
+
+    def add_entry(self, entry: Entry) -> None:
+        finding, item = entry.finding, self._by_key.get(entry.finding.key)
+        item = (item or self._begin(finding)) if entry.is_whole_file else self._place(finding, item)
+        item.entries.append(entry)
+
+    def _place(self, finding: Finding, item: Item | None) -> Item:
+        """Return `item`, or else the one that `finding` belongs in, and learn its wording."""
+        wording: tuple[str, ...] = (finding.signal, finding.text)
+        if same := self._by_wording.get(wording):
+            return item or same
+        lesson = Lesson(finding.text) if finding.signal == CORRECTION else None
+        if lesson and not lesson.terms:
+            # "No, the other one" means what it was said to.
+            wording, lesson = (*wording, finding.said, finding.did), None
+        item = item or self._by_wording.get(wording)
+        item = item or (self._like(lesson) if lesson else None) or self._begin(finding)
+        self._by_wording[wording] = item
+        if lesson:
+            self._index(lesson, item)
+        return item
+
+    def _begin(self, finding: Finding) -> Item:
+        identifier = finding.key[:ID_LENGTH]
+        return self.items.setdefault(identifier, Item(identifier, finding.signal))
+
+    def _index(self, lesson: Lesson, item: Item) -> None:
+        self._first_lessons.setdefault(item.id, lesson)
+        for term in lesson.terms:
+            self._by_term[term].append(len(self._lessons))
+        self._lessons.append((lesson, item))
+
+    def _like(self, lesson: Lesson) -> Item | None:
+        candidates: list[int] = []
+        # The rarest terms say most.
+        for holders in sorted((self._by_term[term] for term in sorted(lesson.terms)), key=len):
+            candidates += holders[: _MOST_CANDIDATES - len(candidates)]
+        for number, _ in Counter(candidates).most_common(_MOST_COMPARED):
+            other, item = self._lessons[number]
+            if lesson.is_like(other) and self._keeps_to_subject(lesson, item):
+                return item
+        return None
+
+    def _keeps_to_subject(self, lesson: Lesson, item: Item) -> bool:
+        """Stop a chain of like wordings from leading to a different lesson."""
+        first = self._first_lessons[item.id]
+        shared = len(lesson.terms & first.terms)
+        return lesson.is_like(first) or (
+            shared >= 2 and not lesson.contradicts(first) and not lesson.is_variant_of(first)
+        )

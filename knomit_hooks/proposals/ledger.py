@@ -1,0 +1,75 @@
+"""Which file each conversation has, and what has been filed in it.
+
+The files cannot say what has been deleted from them, and the state directory may be lost at any
+time. Without this record, a deleted finding would be filed again.
+"""
+
+import json
+
+from knomit_hooks.base import jsondata
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.proposals.folder import ProposalFolder
+from knomit_hooks.proposals.parsing import Proposal
+
+_NAME = ".ledger.json"
+_VERSION = 1
+
+
+class Ledger:
+    """Use it only while writing to the folder."""
+
+    def __init__(self, folder: ProposalFolder) -> None:
+        self._folder = folder
+        self._present = set(folder.proposal_names())
+        # For each file: its conversation, and the keys and evidence filed, joined by spaces.
+        self._files = _load(folder)
+        for name in sorted(self._present - self._files.keys()):
+            self._adopt(name)
+
+    def file_of(self, conversation: str) -> str | None:
+        """Name the conversation's file, even one that has been deleted."""
+        names = [name for name, (owner, _) in self._files.items() if owner == conversation]
+        return max(names, key=self._present.__contains__, default=None)
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._files
+
+    def filed_by(self, conversation: str) -> set[str]:
+        return {
+            mark
+            for owner, marks in self._files.values()
+            if owner == conversation
+            for mark in marks.split()
+        }
+
+    def filed_by_others(self, conversation: str) -> str:
+        """Return their marks as one string, which is quicker to search than a set is to build."""
+        return " ".join(marks for owner, marks in self._files.values() if owner != conversation)
+
+    def record(self, name: str, conversation: str, marks: set[str]) -> None:
+        self._files[name] = (conversation, " ".join(sorted(self.filed_by(conversation) | marks)))
+        content = json.dumps({"version": _VERSION, "files": self._files})
+        self._folder.revise(_NAME, lambda _: content + "\n")
+
+    def _adopt(self, name: str) -> None:
+        """Take note of a file that was renamed, or written just before its writer was killed."""
+        try:
+            proposal = Proposal(name, self._folder.read(name))
+        except KnomitError:
+            proposal = Proposal(name, "")
+        keys = " ".join(entry.finding.key for entry in proposal.entries)
+        self._files[name] = (proposal.conversation, keys)
+
+
+def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
+    """A ledger that is missing or damaged is rebuilt from the files."""
+    try:
+        files = jsondata.parse(folder.read(_NAME), _NAME)["files"].items()
+        return {name: (str(owner), str(marks)) for name, (owner, marks) in files if _is_plain(name)}
+    except (KnomitError, TypeError, KeyError, ValueError, AttributeError):
+        return {}
+
+
+def _is_plain(name: str) -> bool:
+    """A ledger that came with a clone could name any path."""
+    return name.endswith(".md") and not name.startswith(".") and not {"/", "\\", "\0"} & set(name)

@@ -1,0 +1,118 @@
+"""What a correction asks for and rules out, and whether two corrections teach the same thing.
+
+Merging different lessons hides one of them, while splitting a lesson only ranks it lower.
+So the doubtful cases stay apart.
+"""
+
+import functools
+import re
+
+from knomit_hooks.proposals import vocabulary
+from knomit_hooks.signals import wording
+
+_TOKENS = r"[^\W_](?:[\w+#]|[./-](?=\w))*+|[,.;:!?()]"
+_WANTED, _REJECTED, _SETTING = "wanted", "rejected", "setting"
+_MOST_TERMS = 24
+
+
+class Lesson:
+    """In "use tabs, not spaces, in Go", tab is wanted, space is rejected and go is just a term."""
+
+    __slots__ = ("head", "rejected", "terms", "wanted")
+
+    def __init__(self, text: str) -> None:
+        found = [(_stem(word), role) for word, role in _words_with_roles(text)][:_MOST_TERMS]
+        wanted = [term for term, role in found if role == _WANTED]
+        rejected = frozenset(term for term, role in found if role == _REJECTED)
+        self.terms = frozenset(term for term, _ in found)
+        self.wanted = frozenset(wanted) - rejected
+        self.rejected = rejected.difference(wanted)
+        self.head = next((term for term in wanted if term in self.wanted), None)
+
+    def is_like(self, other: "Lesson") -> bool:
+        shared = len(self.terms & other.terms)
+        fewer, more = sorted((len(self.terms), len(other.terms)))
+        if shared < min(2, more) or not shared or self.contradicts(other):
+            return False
+        if self._makes_same_swap(other):
+            return 3 * shared >= more
+        if shared == fewer:
+            return 5 * shared >= 2 * more
+        return not self.is_variant_of(other) and 10 * shared >= 3 * (fewer + more)
+
+    def is_variant_of(self, other: "Lesson") -> bool:
+        """One word exchanged for another is how two rules of one pattern differ."""
+        return len(self.terms - other.terms) == len(other.terms - self.terms) == 1
+
+    def contradicts(self, other: "Lesson") -> bool:
+        clashes = bool(self.wanted & other.rejected) + bool(self.rejected & other.wanted)
+        # "Don't indent with spaces" agrees with "indent with tabs, not spaces".
+        if clashes > bool(self.rejected & other.rejected):
+            return True
+        mine, theirs = self.terms - other.terms, other.terms - self.terms
+        return any(vocabulary.OPPOSITES.get(term) in theirs for term in mine)
+
+    def _makes_same_swap(self, other: "Lesson") -> bool:
+        """Say whether both rule out the same thing in favour of the same thing."""
+        return (
+            self.head in other.terms
+            and other.head in self.terms
+            and not self.rejected.isdisjoint(other.rejected)
+        )
+
+
+def topic_words(text: str) -> list[str]:
+    """Return the words that carry the meaning, with "no" before each run that is ruled out."""
+    words: list[str] = []
+    previous = None
+    for word, role in _words_with_roles(text):
+        if word not in words:
+            words += ["no", word] if role == _REJECTED != previous else [word]
+            previous = role
+    return words
+
+
+def _words_with_roles(text: str) -> list[tuple[str, str]]:
+    tokens = re.findall(_TOKENS, wording.unaccented(text))
+    found = []
+    role, has_topic = _WANTED, False
+    for position, token in enumerate(tokens):
+        if token in vocabulary.CLAUSE_BREAKS:
+            role, has_topic = _WANTED, False
+        elif token in vocabulary.NEGATIONS:
+            if _negates(token, tokens[position + 1 : position + 2], position):
+                role, has_topic = _REJECTED, False
+        elif token in vocabulary.SETTINGS and has_topic:
+            role = _SETTING
+        elif token in vocabulary.AFFIRMATIONS and has_topic:
+            role, has_topic = _WANTED, False
+        elif token in vocabulary.CANCELLATIONS:
+            role = _WANTED
+        elif token not in vocabulary.FILLERS:
+            found.append((token, role))
+            has_topic = True
+    return found
+
+
+def _negates(token: str, following: list[str], position: int) -> bool:
+    """Tell "instead of tabs" from "tabs instead", and "no mocks" from "no use the real one"."""
+    if token in ("instead", "rather"):
+        return following in (["of"], ["than"])
+    if token == "no" and position == 0:
+        return not vocabulary.OPENERS.intersection(following)
+    return True
+
+
+@functools.cache
+def _stem(word: str) -> str:
+    """Reduce the forms of a word to one string, which need not be a word."""
+    word = vocabulary.SYNONYMS.get(word, word)
+    if not word.isalpha() or word in vocabulary.OPPOSITES:
+        return word
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "https")):
+        word = word[:-1]
+    for suffix in ("ation", "ing", "ed", "er", "ly", "ie", "y", "e"):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+            word = word.removesuffix(suffix)
+            break
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word

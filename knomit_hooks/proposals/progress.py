@@ -1,0 +1,68 @@
+"""How far a conversation has been read, so that each turn costs only its own bytes.
+
+This is a cache. Without it the transcript is read again, and filing ignores what it has had.
+"""
+
+from knomit_hooks import __version__
+from knomit_hooks.base import state
+from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.settings import Settings
+from knomit_hooks.claude.transcript import Transcript
+from knomit_hooks.signals.detectors import Detectors
+from knomit_hooks.signals.finding import Finding
+
+_NAME = "progress"
+_MOST_REMEMBERED = 500
+
+
+class Progress:
+    """`unfiled` holds the findings that are still to be filed, and `filed` the latest that were."""
+
+    def __init__(self, project: Project, settings: Settings, conversation: str) -> None:
+        self._project = project
+        self._settings = settings
+        self._conversation = conversation
+        self._folder = state.entry("scans", project.shared_root, conversation)
+        saved = state.load(self._folder, _NAME)
+        self._saved = saved if saved.get("version") == __version__ else {}
+        self._has_moved = False
+        self.unfiled: list[Finding] = []
+        self.filed: list[str] = self._saved.get("filed", [])
+        self.thresholds: dict[str, int] = {}
+
+    def advance(self, transcript: Transcript, seconds: float) -> None:
+        """Read on from where the last run stopped, for at most `seconds`."""
+        detectors = self._resume(transcript)
+        start = transcript.offset
+        for event in transcript.events(seconds):
+            detectors.observe(event)
+        self._saved = {
+            "version": __version__,
+            "offset": transcript.offset,
+            "bookmark": transcript.bookmark(transcript.offset),
+            "detectors": detectors.saved(),
+        }
+        self.unfiled = detectors.finish()
+        self.thresholds = detectors.thresholds
+        self._has_moved = transcript.offset != start or bool(self.unfiled)
+
+    def mark_filed(self, added: list[Finding]) -> None:
+        self.filed = [*self.filed, *(finding.key for finding in added)][-_MOST_REMEMBERED:]
+        self.unfiled = []
+
+    def save(self) -> None:
+        if self._has_moved:
+            unfiled = [vars(finding) for finding in self.unfiled]
+            state.save(self._folder, _NAME, self._saved | {"unfiled": unfiled, "filed": self.filed})
+
+    def _resume(self, transcript: Transcript) -> Detectors:
+        saved, arguments = self._saved, (self._conversation, self._settings, self._project.root)
+        try:
+            if saved["bookmark"] == transcript.bookmark(saved["offset"]):
+                detectors = Detectors(*arguments, saved["detectors"])
+                detectors.add(Finding(**fields) for fields in saved["unfiled"])
+                transcript.offset = saved["offset"]
+                return detectors
+        except (KeyError, TypeError, ValueError, AttributeError):
+            self.filed = []
+        return Detectors(*arguments)

@@ -1,0 +1,83 @@
+"""The review queue, worked out from the proposal files and the dispositions alone."""
+
+import contextlib
+import os
+
+from knomit_hooks import __version__
+from knomit_hooks.base import state, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.project import Project
+from knomit_hooks.proposals import dispositions, foreign
+from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+from knomit_hooks.proposals.grouping import group
+from knomit_hooks.proposals.item import Item
+from knomit_hooks.proposals.parsing import Entry, Proposal
+
+
+class Queue:
+    """`warnings` say what could not be read. The rest is still there."""
+
+    def __init__(self, folder: ProposalFolder) -> None:
+        self.warnings: list[str] = []
+        entries = [entry for name in folder.proposal_names() for entry in self._read(folder, name)]
+        self._items = group(entries, dispositions.read_dispositions(folder, self.warnings))
+
+    def waiting(self) -> list[Item]:
+        """Return the items that need a decision, best first."""
+        return sorted(filter(Item.waiting, self._items), key=Item.rank, reverse=True)
+
+    def find(self, identifier: str) -> Item:
+        """Return an item, whether or not it has been decided."""
+        for item in self._items:
+            if item.answers_to(identifier.strip().lower()):
+                return item
+        message = f'no proposal has the id "{text.one_line(identifier, 40)}"'
+        raise KnomitError("unknown_id", f"{message}; `knomit-hooks proposals list` shows the ids")
+
+    def _read(self, folder: ProposalFolder, name: str) -> list[Entry]:
+        try:
+            content = folder.read(name)
+        except KnomitError as error:
+            self.warnings.append(str(error))
+            return []
+        proposal = Proposal(name, content)
+        if proposal.is_ours or not content.strip():
+            return proposal.entries
+        return [foreign.as_entry(name, content)]
+
+
+def decide(folder: ProposalFolder, identifier: str, decision: str, to: str | None = None) -> Item:
+    """Record a person's decision on all that the item holds. A later one replaces it."""
+    item = Queue(folder).find(identifier)
+    findings = {entry.finding.key: entry.finding.text for entry in item.entries}
+    record = dispositions.Disposition(item.id, decision, timestamp(), to, item.signal, findings)
+    with folder.writing():
+        dispositions.append(folder, record)
+    return item
+
+
+def waiting_count(project: Project) -> int:
+    """Count what `proposals list` would show, reading the files only if one has changed."""
+    try:
+        folder = ProposalFolder(project)
+        return _count(folder) if folder.exists() else 0
+    except (KnomitError, OSError):
+        return 0
+
+
+def _count(folder: ProposalFolder) -> int:
+    cache, stamp = state.entry("queues", folder.path), _stamp(folder)
+    match state.load(cache, "count"):
+        case {"stamp": saved, "count": int(count)} if saved == stamp:
+            return count
+    count = len(Queue(folder).waiting())
+    with contextlib.suppress(OSError):
+        state.save(cache, "count", {"stamp": stamp, "count": count})
+    return count
+
+
+def _stamp(folder: ProposalFolder) -> str:
+    with os.scandir(folder.path) as children:
+        stats = {child.name: child.stat(follow_symlinks=False) for child in children}
+    listing = (f"{name} {s.st_size} {s.st_ctime_ns}" for name, s in sorted(stats.items()))
+    return state.fingerprint(__version__, *listing)

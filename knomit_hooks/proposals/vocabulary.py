@@ -1,0 +1,63 @@
+"""The small words of English and Portuguese, spelt without accents or apostrophes."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CLAUSE_BREAKS = _words(", . ; : ! ? ( ) but because since so then mas porque pois")
+NEGATIONS = _words(
+    """
+    no not dont doesnt didnt isnt arent never stop avoid without remove drop quit shouldnt mustnt
+    cant cannot wont instead rather over nor nao nunca sem evite evita pare vez inves nem
+    """
+)
+# These turn a negation around: "don't forget the changelog".
+CANCELLATIONS = _words("forget skip esqueca esquece")
+# These begin what is wanted, even with no comma: "don't use npm use pnpm".
+AFFIRMATIONS = _words("use always prefer just usa sempre")
+# What follows these is where a rule applies, and is neither wanted nor ruled out.
+SETTINGS = _words("for in on inside when while during para em na nas nos quando")
+# After one of these, an opening "no" was an interjection.
+OPENERS = _words("use always just please we i you it its the that thats put keep make run do usa")
+
+FILLERS = _words(
+    """
+    a about actually add added adding again all already also always am an and any anymore anything
+    anywhere are around as at back bad be been being better both by call called can code could
+    correct did do does doing done each either else ever every everything everywhere file files fine
+    fix for from get going good got had has have here hey hmm how i id if ill im in incorrect
+    inside into is it its ive just keep kept know last let lets like look looks made make makes
+    making me mean meant more must my need needs nope now of oh ok okay on one ones only or other
+    our ours out please pls prefer project put putting quite really redacted remember repo right run
+    running runs said same say see seems should some something sorry still such sure tell telling
+    than thank thanks that thats the their them there theres these they thing things think this
+    those though time times to told too try u up us use used uses using very via wait want wanted
+    was way we well were weve what when where which while why will with work working works would
+    write writing wrong yeah yes yet you your youre
+    agora ai ainda ao aos aqui as com como da das de deve disse dos e ela ele em errado essa esse
+    esta este eu faca favor faz fazer foi isso isto ja mais na nas nos nosso o os ou outra outro
+    para pode por pra projeto quando que quero se sempre ser so ta tem um uma usa usamos usar
+    usando vc verdade voce
+    """
+)
+
+SYNONYMS = {
+    "folder": "directory",
+    "folders": "directory",
+    "dir": "directory",
+    "db": "database",
+    "deps": "dependency",
+    "docs": "documentation",
+    "configuration": "config",
+    "floating-point": "float",
+    "js": "javascript",
+    "ts": "typescript",
+}
+
+_PAIRS = "before/after above/below enable/disable min/max top/bottom antes/depois"
+OPPOSITES = {
+    word: opposite
+    for pair in _PAIRS.split()
+    for word, opposite in (pair.split("/"), pair.split("/")[::-1])
+}
