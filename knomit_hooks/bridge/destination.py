@@ -17,6 +17,7 @@ class Destination:
     def __init__(self, scope: Scope | None, address: Address | None) -> None:
         self._scope = scope
         self._address = address
+        self._implied: Binding | None = None
 
     def find(self) -> Binding:
         """Look afresh, as a server that starts later may announce another port."""
@@ -24,12 +25,13 @@ class Destination:
             return Binding(self._scope, self._address)
         project = current_project()
         settings = read_settings(project)
-        if self._scope is None:
-            binding = find_binding(project, settings)
-            # Whatever becomes of .mcp.json, one conversation never writes to two repos.
-            self._scope = binding.scope
-            return Binding(binding.scope, self._address or binding.address)
-        return Binding(self._scope, self._address or _address_of(self._scope, project, settings))
+        if self._scope:
+            return Binding(self._scope, _address_of(self._scope, project, settings))
+        found = find_binding(project, settings)
+        # Whatever becomes of .mcp.json, one conversation never writes to two repos.
+        if self._implied is None or self._implied.scope == found.scope:
+            self._implied = found
+        return Binding(self._implied.scope, self._address or self._implied.address)
 
 
 def _address_of(scope: Scope, project: Project, settings: Settings) -> Address:
@@ -46,7 +48,6 @@ def _own_entry(scope: Scope, project: Project, settings: Settings) -> Entry | No
         # The relay may have been registered elsewhere, and its flag says enough.
         return None
     twins = [entry for entry in entries if entry.scope == scope]
-    twins = twins or [entry for entry in entries if entry.scope is None]
     try:
         return entry_with_address(twins)
     except KnomitError:

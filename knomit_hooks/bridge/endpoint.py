@@ -1,7 +1,7 @@
 """One HTTP exchange with an MCP endpoint. Nothing here ever sends a message twice."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import httpx
@@ -34,15 +34,15 @@ class Endpoint:
     def __init__(self, binding: Binding, pass_on: Callable[[Message], None]) -> None:
         self.address = binding.address
         self._pass_on = pass_on
-        self._idle_clients: list[httpx.Client] = []
-        with Server(self.address, timeouts.QUICK) as server:
-            self._route = server.mcp_route(binding.scope)
+        server = Server(self.address, timeouts.QUICK)
+        self._route = server.mcp_route(binding.scope)
+        self._clients = server.clients
 
     def post(self, message: Message, headers: dict[str, str]) -> Answer:
         patience = timeouts.QUICK if message.is_quick else timeouts.CALL
         try:
             with (
-                self._client() as client,
+                self._clients.borrow() as client,
                 client.stream(
                     "POST",
                     self._route,
@@ -58,27 +58,11 @@ class Endpoint:
 
     def delete(self, headers: dict[str, str]) -> None:
         # A session that cannot be ended expires by itself.
-        with contextlib.suppress(httpx.HTTPError), self._client() as client:
+        with contextlib.suppress(httpx.HTTPError), self._clients.borrow() as client:
             request = client.build_request(
                 "DELETE", self._route, headers=headers, timeout=timeouts.GOODBYE
             )
             client.send(request, stream=True).close()
-
-    @contextlib.contextmanager
-    def _client(self) -> Iterator[httpx.Client]:
-        """Lend a client to one thread.
-
-        A shared pool takes a readable idle socket for a closed one, and under load it can
-        close a connection on which another thread has just been answered.
-        """
-        try:
-            client = self._idle_clients.pop()
-        except IndexError:
-            client = transport.open_client(self.address, timeouts.QUICK)
-        try:
-            yield client
-        finally:
-            self._idle_clients.append(client)
 
     def _explain(self, error: httpx.HTTPError, message: Message) -> KnomitError:
         failure = transport.connection_failure(self.address, error)

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from knomit_hooks.base import jsondata, limits, text
 from knomit_hooks.base.errors import KnomitError
@@ -95,13 +95,21 @@ def error_response(id: Id | None, error: KnomitError) -> bytes:
 
 def _parse_json(data: bytes) -> Any:
     try:
-        return jsondata.parse(data.decode(), "the message")
+        value = jsondata.parse(data.decode(), "the message")
     except UnicodeDecodeError:
         raise BadMessageError("parse_error", "the message is not UTF-8, as MCP requires") from None
     except jsondata.TooDeepError as error:
         raise BadMessageError("invalid_request", str(error), _id_at_edge(data, data)) from None
     except KnomitError as error:
         raise BadMessageError("parse_error", str(error)) from None
+    if b"NaN" in data or b"Infinity" in data:
+        # Python takes these for numbers, and the other side would not.
+        json.loads(data.decode(), parse_constant=_refuse_constant)
+    return value
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise BadMessageError("parse_error", f"the message holds {name}, which is not JSON")
 
 
 def _is_id(value: object) -> bool:

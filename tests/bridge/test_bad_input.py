@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -22,6 +23,7 @@ REFUSED = [
     (b'{"jsonrpc":"2.0","id":1,"method":', None, -32700),
     (b'{"jsonrpc":"2.0","id":1,"method":"\xff"}', None, -32700),
     (b'{"jsonrpc":"2.0","id":' + b"9" * 5000 + b',"method":"ping"}', None, -32700),
+    (b'{"jsonrpc":"2.0","id":1,"method":"a","params":NaN}', None, -32700),
     (json.dumps([request(1, "ping")]).encode(), None, -32600),
     (b"[]", None, -32600),
     (b"42", None, -32600),
@@ -86,6 +88,16 @@ def test_a_larger_request_is_refused_under_its_own_id(server, relay, template, e
     assert "larger than the limit of 64 MiB" in response["error"]["message"]
     assert server.requests == []
     relay.assert_alive()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this cap")
+def test_a_line_ten_times_the_limit_is_refused_under_a_cap_on_memory(box):
+    script = f"ulimit -v 400000; head -c {10 * LIMIT} /dev/zero | knomit-bridge --repo shop"
+
+    done = box.run("sh", "-c", script)
+
+    assert done.returncode == 0, done.stderr
+    assert "larger than the limit" in json.loads(done.stdout)["error"]["message"]
 
 
 @pytest.mark.parametrize("content_type", ["application/json", EVENT_STREAM])

@@ -65,6 +65,12 @@ def test_among_several_scopes_it_takes_its_own_entry(box, server, start, dead_ad
     assert start(env={"KNOMIT_SERVER": dead_address}).shake_hands().bound_to() == "shop"
 
 
+def test_an_entry_that_is_not_its_own_lends_it_no_address(box, server, start, dead_address):
+    write_entries(box, other=entry("--repo", "other", dead_address), bare=entry(dead_address))
+
+    assert start().shake_hands().bound_to() == "shop"
+
+
 def test_of_two_entries_for_one_repo_it_is_the_one_whose_env_it_got(
     box, server, start, dead_address
 ):

@@ -40,6 +40,14 @@ def test_the_mcp_sdk_lists_learns_and_finds(box, server, sse):
     assert server.requests[-1].method == "DELETE"
 
 
+def test_claude_code_is_told_why_the_server_cannot_be_reached(box, claude, dead_address):
+    box.bind("--repo", "shop")
+
+    session = claude.run("Hello")
+
+    assert f"cannot reach a knomit server at {dead_address}" in session.prompts[0].text
+
+
 def test_what_claude_code_remembers_opens_the_next_conversation(box, server, claude):
     done = box.run("knomit-bridge", "claude", "init", "--repo", "shop")
     assert done.returncode == 0, done.stderr

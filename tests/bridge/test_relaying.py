@@ -1,6 +1,7 @@
 """The relay with a healthy server."""
 
 import json
+import os
 import signal
 import threading
 
@@ -85,7 +86,9 @@ def test_a_lens_needs_no_lookup(server, start):
 @pytest.mark.parametrize("locale", [{}, {"LANG": "C", "PYTHONIOENCODING": "cp1252"}])
 def test_both_directions_keep_every_byte(server, start, locale):
     relay = start(env=locale).shake_hands()
-    odd = '{"z": 1.10,"big":123456789012345678901234567890,"s":"não 日本 🛒\u2028\\u00e9\\ud800"}'
+    odd = (
+        '{"z": 1.10,"big":123456789012345678901234567890,"s":"não 日本 🛒 NaN\u2028\\u00e9\\ud800"}'
+    )
     sent = f'{{"params":{odd}, "method":"x/new","id":7,"jsonrpc":"2.0"}}'.encode()
     answer = f'{{"result":{odd}, "id":7,"extra":null,"jsonrpc":"2.0"}}'.encode()
     server.intercept = lambda seen: Reply(200, answer)
@@ -173,6 +176,19 @@ def test_each_of_many_concurrent_calls_is_answered_once(server, relay):
     assert sorted(response["id"] for response in responses) == list(range(300))
     assert len({tool_result(response)["commits"][0]["file"] for response in responses}) == 300
     assert methods(server).count("tools/call") == 300
+
+
+def test_a_client_may_write_everything_before_it_reads_anything(box, server):
+    # Each way, this is several times what a pipe holds.
+    calls = [request(id, "tools/list", padding="x" * 8000) for id in range(60)]
+    talk = "".join(f"{json.dumps(message)}\n" for message in (INITIALIZE, *calls))
+    box.write("talk", talk)
+    os.mkfifo(box.project / "all-written")
+    reads_last = "{ cat talk; echo > all-written; } | knomit-bridge --repo shop"
+
+    done = box.run("sh", "-c", reads_last + " | { read _ < all-written; cat; }")
+
+    assert len(done.stdout.splitlines()) == 61
 
 
 def test_the_session_ends_only_after_the_calls_in_flight(server, relay):

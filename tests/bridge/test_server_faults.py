@@ -142,6 +142,7 @@ LOST_ANSWERS = {
     "a web page": lambda: Reply(200, "<html>", "text/html"),
     "other JSON": lambda: Reply(200, {"ok": True}),
     "another call's answer": lambda: Reply(200, {"jsonrpc": "2.0", "id": 99, "result": {}}),
+    "NaN": lambda: Reply(200, '{"jsonrpc": "2.0", "id": 1, "result": {"score": NaN}}'),
     "deep nesting": lambda: Reply(200, "[" * 100_000),
     "bad gzip": lambda: Reply(200, "{}", headers={"Content-Encoding": "gzip"}),
     "a gateway that gave up": lambda: Reply(504, "<html>", "text/html"),
