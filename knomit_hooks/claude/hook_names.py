@@ -1,4 +1,4 @@
-"""Our hooks, and the events of Claude Code's that each one answers."""
+"""Our hooks, and the events and tools of Claude Code's that each one answers."""
 
 HOOKS = {
     "session-start": ("SessionStart",),
@@ -6,4 +6,9 @@ HOOKS = {
     "post-ask": ("PostToolUse",),
     "pre-compact": ("PreCompact",),
     "propose-knowledge-update": ("Stop", "SessionEnd"),
+}
+
+TOOLS = {
+    "post-edit": ("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    "post-ask": ("AskUserQuestion",),
 }

@@ -1,35 +1,31 @@
 """The last run of each hook in each project, so that doctor can say why nothing happened."""
 
-from __future__ import annotations
-
 from knomit_hooks.base import state
+from knomit_hooks.claude.project import Project
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    from knomit_hooks.claude.project import Project
+class Run:
+    """`reason` and `detail` are None for a hook that did all of its work."""
 
-    class Run(TypedDict):
-        at: float
-        duration_ms: float
-        reason: str | None
-        detail: str | None
+    def __init__(
+        self, at: float, duration_ms: float, reason: str | None = None, detail: str | None = None
+    ) -> None:
+        self.at = at
+        self.duration_ms = duration_ms
+        self.reason = reason
+        self.detail = detail
 
 
 def record_run(project: Project, hook: str, run: Run) -> None:
-    state.save(_folder(project), hook, dict(run))
+    state.save(_folder(project), hook, vars(run))
 
 
 def last_run(project: Project, hook: str) -> Run | None:
     match state.load(_folder(project), hook):
-        case {
-            "at": float(at),
-            "duration_ms": float(duration_ms),
-            "reason": str() | None as reason,
-            "detail": str() | None as detail,
-        }:
-            return {"at": at, "duration_ms": duration_ms, "reason": reason, "detail": detail}
+        case {"at": float(at), "duration_ms": float(ms), "reason": str(why), "detail": str(detail)}:
+            return Run(at, ms, why, detail)
+        case {"at": float(at), "duration_ms": float(ms)}:
+            return Run(at, ms)
     return None
 
 

@@ -7,6 +7,7 @@ import sys
 
 from knomit_hooks.base import jsondata, limits, schema
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.hook_names import TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,8 +29,12 @@ def read_payload() -> Any:
     return jsondata.parse(data, _SOURCE, _INVALID)
 
 
-def validate_payload(payload: object, event: str) -> None:
-    schema.validate(payload, schema.load(event), _SOURCE, _INVALID)
+def validate_payload(payload: object, hook: str) -> None:
+    """Raise unless `payload` is one that this hook can act on."""
+    tools = TOOLS.get(hook)
+    if tools and isinstance(payload, dict) and payload.get("tool_name", tools[0]) not in tools:
+        raise KnomitError("other_tool", f"this hook is for {', '.join(tools)}")
+    schema.validate(payload, schema.load(hook), _SOURCE, _INVALID)
 
 
 def working_folder(payload: object) -> str | None:

@@ -14,8 +14,6 @@ _CLOSING = (
 
 
 def run(call: Call) -> str:
-    if call.payload.get("tool_name", "AskUserQuestion") != "AskUserQuestion":
-        raise KnomitError("other_tool", "the tool was not AskUserQuestion")
     answers = answered_questions(call.payload)
     if not answers:
         raise KnomitError("no_answers", "no question was answered")

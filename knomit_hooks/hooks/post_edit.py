@@ -14,7 +14,6 @@ from knomit_hooks.knomit.failures import missed_deadline
 from knomit_hooks.knomit.index import Index, Status
 from knomit_hooks.knomit.index_file import with_index
 
-_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _HEADING = "knomit: these facts name a file that you have edited, and may no longer hold:"
 _CLOSING = (
     "Check each against your change. Run /knomit-update <path> if it has drifted, or "
@@ -26,8 +25,6 @@ _GIT_TIMEOUT = 1.0
 
 
 def run(call: Call) -> str:
-    if call.payload.get("tool_name", "Edit") not in _TOOLS:
-        raise KnomitError("other_tool", f"the tool was not one of {', '.join(_TOOLS)}")
     names = names_in_project(call.project, edited_path(call.payload))
     if not names:
         raise KnomitError("outside_project", "the edited file is not in this project")

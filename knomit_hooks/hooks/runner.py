@@ -47,12 +47,9 @@ class _Run:
         if skip and self.settings.is_on(DEBUG):
             _print(sys.stderr.fileno(), f"knomit-hooks {self.hook}: {skip.reason}: {skip}")
         if self.project and self.hook in HOOKS:
-            run: journal.Run = {
-                "at": time.time(),
-                "duration_ms": round((time.monotonic() - self.started) * 1000, 1),
-                "reason": skip.reason if skip else None,
-                "detail": text.one_line(str(skip), 1000) if skip else None,
-            }
+            run = journal.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
+            if skip:
+                run.reason, run.detail = skip.reason, text.one_line(str(skip), 1000)
             journal.record_run(self.project, self.hook, run)
 
 

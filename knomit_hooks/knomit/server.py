@@ -26,7 +26,7 @@ class Page(NamedTuple):
 class Server:
     def __init__(self, address: Address, timeout: float) -> None:
         self.address = address
-        self._client = transport.open_client(address, timeout)
+        self.clients = transport.Clients(address, timeout)
         self._source = f"the reply from {address}"
         self._shapes = schema.load("server")["$defs"]
 
@@ -34,12 +34,15 @@ class Server:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._client.close()
+        self.clients.close()
 
     def get(self, route: str, shape: str, **query: str | float) -> Any:
         """Return the reply to `route`, once it is known to have that `shape`."""
         try:
-            with self._client.stream("GET", route, params=query or None) as response:
+            with (
+                self.clients.borrow() as client,
+                client.stream("GET", route, params=query or None) as response,
+            ):
                 body = transport.read_body(response, limits.REST_REPLY_BYTES)
         except httpx.HTTPError as error:
             raise transport.connection_failure(self.address, error) from error
@@ -74,7 +77,7 @@ class Server:
         return self.repo(write if isinstance(write, str) else write["name"])
 
     def mcp_route(self, scope: Scope) -> str:
-        """Return the scope's MCP endpoint, for a client from `transport.open_client`."""
+        """Return the scope's MCP endpoint, for one of `clients` to post to."""
         return f"{_lens_route(scope) if scope.is_lens else self.repo(scope.name).route}/mcp"
 
 
@@ -97,6 +100,11 @@ class Repo:
         """Filter facts. Unlike `page` this gives confidence, but at most PAGE_SIZE rows."""
         reply = self.server.get(f"{self.route}/search", "search", limit=PAGE_SIZE, **filters)
         return self._facts(reply["_embedded"]["results"])
+
+    def topics(self) -> set[str]:
+        """Name the topics that hold at least one fact."""
+        reply = self.server.get(f"{self.route}/topics", "topics")
+        return {topic["name"] for topic in reply["_embedded"]["topics"] or []}
 
     def fact(self, path: str) -> Fact | None:
         """Fetch one fact with its refs, or None if it has been retracted."""

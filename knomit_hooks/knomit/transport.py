@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import json
 import ssl
+from collections.abc import Iterator
 
 import httpx
 
@@ -20,28 +21,60 @@ _NOT_FOUND = {
 }
 
 
-def open_client(address: Address, timeout: httpx.Timeout | float) -> httpx.Client:
-    """Return a client, safe to share between threads, whose paths start below /api/v1."""
-    try:
-        url = httpx.URL("http://localhost" if address.socket_path else address.url)
-        # Loading the trusted certificates is slow, and plain HTTP has no use for them.
-        verify = url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        limits = httpx.Limits(max_connections=None)
-        # Given a transport, httpx leaves the proxy variables alone.
-        direct = httpx.HTTPTransport(verify=verify, uds=address.socket_path, limits=limits)
-        return httpx.Client(
-            base_url=f"{url}".rstrip("/") + "/api/v1",
-            transport=direct if _is_loopback(url.host) else None,
-            verify=verify,
-            limits=limits,
-            timeout=timeout,
-        )
-    except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
-        raise KnomitError(
-            "invalid_address",
-            f"cannot connect to {address} (from {address.origin}): {error}; "
-            "check the address, and the proxy and certificate variables",
-        ) from error
+class Clients:
+    """Lends each thread a client of its own, whose paths start below /api/v1.
+
+    A shared pool takes a readable idle socket for a closed one, and under load it can
+    close a connection on which another thread has just been answered.
+    """
+
+    def __init__(self, address: Address, timeout: float) -> None:
+        self._address = address
+        self._timeout = timeout
+        self._idle: list[httpx.Client] = []
+        self._tls: ssl.SSLContext | None = None
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[httpx.Client]:
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._open()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    def close(self) -> None:
+        for client in self._idle:
+            client.close()
+
+    def _open(self) -> httpx.Client:
+        address = self._address
+        try:
+            url = httpx.URL("http://localhost" if address.socket_path else address.url)
+            self._tls = self._tls or _tls_context(url)
+            # Given a transport, httpx leaves the proxy variables alone.
+            direct = httpx.HTTPTransport(verify=self._tls, uds=address.socket_path)
+            return httpx.Client(
+                base_url=f"{url}".rstrip("/") + "/api/v1",
+                transport=direct if _is_loopback(url.host) else None,
+                verify=self._tls,
+                timeout=self._timeout,
+            )
+        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise KnomitError(
+                "invalid_address",
+                f"cannot connect to {address} (from {address.origin}): {error}; "
+                "check the address, and the proxy and certificate variables",
+            ) from error
+
+
+def _tls_context(url: httpx.URL) -> ssl.SSLContext:
+    # Loading the trusted certificates is slow, and plain HTTP has no use for them.
+    if url.scheme == "https":
+        return httpx.create_ssl_context()
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,0 +1,63 @@
+"""Check that the hooks, the skills, the relay and the server work, and say what to type if not.
+
+Exits 1 when something is broken. It runs the project's knomit hooks and relay, and changes
+nothing.
+"""
+
+import argparse
+from dataclasses import asdict
+
+from knomit_hooks import __version__
+from knomit_hooks.base import text
+from knomit_hooks.claude.project import starting_folder
+from knomit_hooks.cli.console import console, print_json
+from knomit_hooks.scaffold.doctor.check import Level
+from knomit_hooks.scaffold.doctor.examine import Report, examine
+
+EXAMPLE = "knomit-hooks doctor --json"
+
+_STYLES = {Level.OK: "green", Level.NOTE: "dim", Level.WARNING: "yellow", Level.BROKEN: "bold red"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the checks as JSON")
+
+
+def run(options: argparse.Namespace) -> int:
+    report = examine(starting_folder())
+    if options.json:
+        print_json(_as_json(report))
+    else:
+        _print_table(report)
+    return 1 if report.count(Level.BROKEN) else 0
+
+
+def _as_json(report: Report) -> dict[str, object]:
+    return {
+        "ok": not report.count(Level.BROKEN),
+        "version": __version__,
+        "project": report.root,
+        "checks": [asdict(check) for check in report.checks],
+        "last_runs": {hook: run and vars(run) for hook, run in report.last_runs.items()},
+    }
+
+
+def _print_table(report: Report) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for wraps in (False, False, True):
+        table.add_column(no_wrap=not wraps, overflow="fold")
+    for check in report.checks:
+        detail = Text(text.one_line(check.detail))
+        if check.fix:
+            detail.append(f"\n→ {text.one_line(check.fix)}", "bold")
+        table.add_row(Text(check.status, _STYLES[check.status]), check.name, detail)
+    terminal = console()
+    with terminal.capture() as capture:
+        terminal.print(table)
+    print(f"knomit-claude {__version__} in {report.root}\n")
+    print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n")
+    broken, warnings = report.count(Level.BROKEN), report.count(Level.WARNING)
+    print(f"\n{broken or 'Nothing is'} broken; {text.counted(warnings, 'warning')}.")

@@ -1,0 +1,44 @@
+"""All of doctor's checks, in the order that a person would mend them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from knomit_hooks.claude import journal
+from knomit_hooks.claude.hook_names import HOOKS
+from knomit_hooks.claude.project import find_project
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.scaffold.doctor import client_settings
+from knomit_hooks.scaffold.doctor.check import Check, Level
+from knomit_hooks.scaffold.doctor.connection import check_connection
+from knomit_hooks.scaffold.doctor.hooks import check_hooks
+from knomit_hooks.scaffold.doctor.probes import Prober
+from knomit_hooks.scaffold.doctor.project_files import check_project_files
+from knomit_hooks.scaffold.doctor.runs import check_runs
+
+
+@dataclass(frozen=True)
+class Report:
+    root: str
+    checks: list[Check]
+    last_runs: dict[str, journal.Run | None]
+
+    def count(self, level: Level) -> int:
+        return sum(check.status is level for check in self.checks)
+
+
+def examine(start: str) -> Report:
+    project = find_project(start)
+    settings = read_settings(project)
+    prober = Prober(project, settings)
+    files, file_checks = client_settings.read_settings_files(project)
+    runs = {hook: journal.last_run(project, hook) for hook in HOOKS}
+    checks = [
+        *check_project_files(Path(project.root)),
+        *file_checks,
+        *client_settings.check_switches(files, settings),
+        *check_hooks(files, prober),
+        *check_connection(project, settings, files, prober),
+        *check_runs(runs),
+        client_settings.check_starting_folder(project, start),
+    ]
+    return Report(project.root, checks, runs)

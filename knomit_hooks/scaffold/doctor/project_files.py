@@ -1,0 +1,83 @@
+"""What set-up put in the project."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.answers import Answers, read_answers
+from knomit_hooks.scaffold.block import State, block_state
+from knomit_hooks.scaffold.doctor.check import SET_UP, UPDATE, Check, Level
+from knomit_hooks.scaffold.layout import unmerged_targets
+from knomit_hooks.scaffold.owned import Condition, owned_conditions
+
+_CONDITIONS = {
+    Condition.MISSING: (Level.BROKEN, "missing"),
+    Condition.EDITED: (Level.WARNING, "edited, and an update will overwrite that"),
+    Condition.OUTDATED: (Level.WARNING, "from another revision"),
+    Condition.NOT_OURS: (Level.NOTE, "not ours, and left alone"),
+}
+
+
+def check_project_files(root: Path) -> Iterator[Check]:
+    try:
+        answers = read_answers(root)
+    except KnomitError as error:
+        answers = None
+        yield Check("template", Level.BROKEN, str(error))
+    else:
+        yield from _check_template(answers)
+    refresh = UPDATE if answers else SET_UP
+    if unmerged := unmerged_targets(root):
+        names = ", ".join(target.companion for target in unmerged)
+        yield Check("companions", Level.BROKEN, f"not merged yet: {names}", "knomit-hooks merge")
+    yield _check_block(root, refresh)
+    yield from _check_skills(root, answers, refresh)
+
+
+def _check_template(answers: Answers | None) -> Iterator[Check]:
+    if answers is None:
+        yield Check("template", Level.WARNING, "there is no answers file to update from", SET_UP)
+        return
+    installed = bundled.revision()
+    detail = f"the project has revision {answers.revision}, and {installed} is installed"
+    if answers.revision == installed:
+        yield Check("template", Level.OK, f"revision {installed}")
+    else:
+        fix = UPDATE if answers.revision < installed else "upgrade knomit-claude"
+        yield Check("template", Level.WARNING, detail, fix)
+    if answers.origin.is_local or not answers.origin.source:
+        source = f"a local path, {answers.origin.source}" if answers.origin.source else "unknown"
+        yield Check(
+            "template source",
+            Level.WARNING,
+            f"the source is {source}, so a teammate's `copier update` cannot find it",
+            f"set _src_path in {answers.file} to the git URL of knomit-claude",
+        )
+
+
+def _check_block(root: Path, refresh: str) -> Check:
+    verdict = block_state(root)
+    level, fix = {
+        State.CURRENT: (Level.OK, ""),
+        State.NEWER: (Level.NOTE, ""),
+        State.STALE: (Level.WARNING, refresh),
+        State.NONE: (Level.BROKEN, SET_UP),
+        State.DAMAGED: (Level.BROKEN, ""),
+    }[verdict.state]
+    return Check("block", level, verdict.description, fix)
+
+
+def _check_skills(root: Path, answers: Answers | None, refresh: str) -> Iterator[Check]:
+    conditions = owned_conditions(root, answers)
+    if set(conditions.values()) == {Condition.CURRENT}:
+        yield Check("skills", Level.OK, f"{text.counted(len(conditions), 'file')}, all current")
+    for condition, (level, what) in _CONDITIONS.items():
+        if names := [_short(name) for name, found in conditions.items() if found is condition]:
+            fix = "" if level is Level.NOTE else refresh
+            yield Check("skills", level, f"{what}: {', '.join(names)}", fix)
+
+
+def _short(name: str) -> str:
+    return Path(name.removesuffix("/SKILL.md")).stem
