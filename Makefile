@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: test lint pins
+.PHONY: setup revision test lint pins
 
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
@@ -13,10 +14,20 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Only the command line counts: SERVER or REPO in the environment is likely another tool's.
+given = $(if $(filter command line,$(origin $1)),$(subst ','\'',$(value $1)))
+setup:
+	@$(foreach name,PROJECT REPO LENS SERVER,$(name)='$(call given,$(name))') $(PYTHON) scripts/install.py
+
+revision: $(READY)
+	$(BIN)/python scripts/record_revision.py $(NUMBER)
+
 $(READY): pyproject.toml requirements-test.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --requirement requirements-test.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-copier \
+		copier==$(OLDEST_COPIER)
 	touch $@
 
 pins:

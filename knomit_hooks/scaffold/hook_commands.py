@@ -18,10 +18,9 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _LAUNCHER = re.compile(
     r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*|if|then|else|\{"
 )
-_QUIET_ENDING = re.compile(
-    r"(?:\s*+2>\s*+/dev/null)?"
-    r"(?:\s*+\|\|\s*+(?:true|:|exit 0|cat >/dev/null|echo '[^']*+'))*+\s*+"
-)
+_DRAIN = "cat >/dev/null 2>&1"
+_FALLBACK = rf"true|:|exit 0|{_DRAIN}|echo '[^']*+'|\{{ {_DRAIN}; echo '[^']*+'; \}}"
+_QUIET_ENDING = re.compile(rf"(?:\s*+2>\s*+/dev/null)?(?:\s*+\|\|\s*+(?:{_FALLBACK}))*+\s*+")
 
 
 class Runner(StrEnum):
