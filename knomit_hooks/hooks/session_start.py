@@ -13,7 +13,7 @@ from knomit_hooks.hooks.candidates import capture_candidates
 from knomit_hooks.hooks.conversation import Conversation, forget_mentions
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.facts import Fact, describe
-from knomit_hooks.knomit.failures import is_permanent, missed_deadline
+from knomit_hooks.knomit.failures import missed_deadline, needs_a_person
 from knomit_hooks.knomit.freshness import start_refresh
 from knomit_hooks.proposals.queue import waiting_count
 
@@ -30,18 +30,19 @@ def run(call: Call) -> str:
         forget_mentions(call)
     ending = _join(_candidates(call) if compacted else "", _queue_line(call))
     room = output.MAX_LENGTH - output.length(ending + _SEPARATOR)
+    binding = None
     try:
-        beginning = _describe(_briefing(call), room)
+        binding = find_binding(call.project, call.settings)
+        beginning = _describe(_briefing(call, binding), room)
     except KnomitError as failure:
         call.shortfall = failure
-        beginning = _notice(call, failure)
+        beginning = _notice(call, failure) if needs_a_person(failure, binding) else ""
     with contextlib.suppress(OSError):
         state.prune()
     return _join(beginning, ending)
 
 
-def _briefing(call: Call) -> "Briefing":
-    binding = find_binding(call.project, call.settings)
+def _briefing(call: Call, binding: Binding) -> "Briefing":
     try:
         return _fetch_by_deadline(binding, call.seconds_left())
     finally:
@@ -95,7 +96,7 @@ def _section(heading: str, facts: list[Fact], room: int) -> str:
 
 def _notice(call: Call, failure: KnomitError) -> str:
     """Say once, when a conversation begins, what will stay broken until someone acts."""
-    if not is_permanent(failure) or call.payload.get("source") in ("compact", "resume", "fork"):
+    if call.payload.get("source") in ("compact", "resume", "fork"):
         return ""
     return (
         f"knomit: the hooks are reading no facts ({failure.reason}). Tell the user: "

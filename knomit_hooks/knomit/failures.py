@@ -35,9 +35,12 @@ def missed_deadline(binding: Binding) -> KnomitError:
     return unresolved_lens(binding.scope, failure) if binding.scope.is_lens else failure
 
 
-def is_permanent(failure: KnomitError) -> bool:
-    """Say whether it takes a person to mend this, where a server that is down may come back."""
+def needs_a_person(failure: KnomitError, binding: Binding | None) -> bool:
+    """Say whether someone has to act, where a server that is down may come back by itself."""
     if failure.reason == "lens_unresolved":
         cause = failure.__cause__
-        return not isinstance(cause, KnomitError) or is_permanent(cause)
+        return not isinstance(cause, KnomitError) or needs_a_person(cause, binding)
+    if failure.reason == "unauthorized" and binding and binding.entry:
+        # With `kb` as the relay, all that can be done about a login has been done.
+        return binding.entry.program != "kb"
     return failure.reason in _PERMANENT

@@ -172,6 +172,18 @@ def test_a_lasting_fault_is_said_only_when_a_conversation_begins(box):
     assert start(box, "compact").stdout == ""
 
 
+@pytest.mark.parametrize("flag", ["--repo", "--lens"])
+@pytest.mark.parametrize(("relay", "is_announced"), [("knomit-bridge", True), ("kb", False)])
+def test_a_login_is_announced_until_the_remedy_is_in_place(box, shop, flag, relay, is_announced):
+    box.write(".mcp.json", {"mcpServers": {"knomit": {"command": relay, "args": [flag, "shop"]}}})
+    shop.intercept = lambda request: Reply(401, {})
+
+    done = start(box)
+
+    assert "answered 401" in done.stderr
+    assert ("--bridge kb" in done.stdout) == is_announced
+
+
 def test_proxy_variables_and_a_trailing_slash_do_not_divert_loopback(box, shop, dead_address):
     shop.put("shop", "kb/gotchas/a/1.md", "Reached")
     env = dict.fromkeys(("http_proxy", "HTTP_PROXY", "ALL_PROXY"), dead_address)
