@@ -70,7 +70,7 @@ def test_the_table_is_plain_when_piped(box):
 
 def test_when_each_hook_ran_and_why_it_skipped(box):
     start_session(box)
-    box.hook("propose-knowledge-update", {"transcript_path": box.home})
+    box.hook("propose-knowledge-update", {"transcript_path": box.home / "gone.jsonl"})
 
     report = doctor(box)
 

@@ -12,10 +12,13 @@ from knomit_hooks.scaffold.doctor.check import Check, Level
 # A hook that skips for one of these has simply had nothing to do.
 _ROUTINE = {
     "already_mentioned",
+    "catching_up",
     "disabled",
     "index_behind",
     "no_answers",
     "no_facts",
+    "no_findings",
+    "no_intents",
     "other_tool",
     "outside_project",
 }
