@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: setup revision test lint pins
+.PHONY: setup test lint demo bench revision pins
 
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
@@ -13,6 +13,12 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+demo: $(READY)
+	@$(BIN)/python -m examples.demo
+
+bench: $(READY)
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 # Only the command line counts: SERVER or REPO in the environment is likely another tool's.
 given = $(if $(filter command line,$(origin $1)),$(subst ','\'',$(value $1)))

@@ -17,6 +17,7 @@ def guarded(program: str, command: Callable[[], int]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        _check_working_folder()
         code = command()
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -29,6 +30,15 @@ def guarded(program: str, command: Callable[[], int]) -> int:
         print(f"{program}: {_explain(error)}", file=sys.stderr)
         return error.exit_code if isinstance(error, KnomitError) else 1
     return code
+
+
+def _check_working_folder() -> None:
+    """Every command starts from it, and the system's own error would name no path."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        message = "the current folder no longer exists; change to the project's folder"
+        raise KnomitError("no_working_folder", message) from None
 
 
 def _explain(error: Exception) -> str:

@@ -1,0 +1,94 @@
+"""Everything in examples/, run as its comments say."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.sandbox import REPOSITORY, Sandbox
+
+EXAMPLES = REPOSITORY / "examples"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory, dead_address):
+    box = Sandbox(tmp_path_factory.mktemp("demo"), dead_address)
+    done = box.run(sys.executable, "-m", "examples.demo", cwd=REPOSITORY, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_demo_plays_all_five_hooks_the_queue_and_stale(demo):
+    expected = [
+        "server in this demo is a stand-in",
+        "[SessionStart:startup] tells Claude:\n  | knomit: titles",
+        "[PostToolUse:AskUserQuestion] tells Claude:\n  | knomit: the user has just answered",
+        "[PostToolUse:Edit] tells Claude:\n  | knomit: these facts name a file",
+        "[Stop] tells you:\n  | knomit: ",
+        "[PreCompact] tells the summariser:\n  | knomit: ",
+        "correction         2  ",
+        "changed (lines 4-5): Cart totals exclude tax",
+    ]
+
+    assert [words for words in expected if words not in demo] == []
+
+
+def lines_of(output):
+    """A proposal's id differs from run to run."""
+    return [re.sub("^[0-9a-f]{8} ", "ID ", line) for line in output.splitlines()]
+
+
+def test_the_readme_quotes_the_demo(demo):
+    readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
+    quoted = lines_of(readme.partition("```text\n")[2].partition("```")[0])
+
+    assert len(quoted) > 10
+    assert [line for line in quoted if line not in lines_of(demo)] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "arguments"),
+    [
+        ("repo", "knomit-repo-shop", ["--repo", "shop"]),
+        ("lens", "knomit-lens-storefront", ["--lens", "storefront", "https://knomit.example.com"]),
+    ],
+)
+def test_an_answers_file_sets_a_project_up(box, kind, key, arguments):
+    source = box.root / "source"
+    shutil.copytree(REPOSITORY / "template", source / "template")
+    shutil.copy(REPOSITORY / "copier.yml", source)
+    answers = EXAMPLES / f"{kind}.answers.yml"
+
+    done = box.run("copier", "copy", "--defaults", "--data-file", answers, source, ".")
+
+    assert done.returncode == 0, done.stderr
+    assert json.loads(box.read(".mcp.json"))["mcpServers"][key]["args"] == arguments
+
+
+def test_the_pull_request_check_reports_a_change_and_fails_on_a_deletion(box, kb):
+    workflow = YAML(typ="safe").load(EXAMPLES / "pull-request-check.yml")
+    step = workflow["jobs"]["stale"]["steps"][-1]["run"]
+    for name in ("cart", "tax", "stock"):
+        box.write(f"{name}.py", f"{name} = 1\n")
+    box.commit()
+    for name in ("cart", "tax", "stock"):
+        kb.learn(f"About {name}", refs=[box.cli("ref", f"{name}.py").stdout.strip()])
+    box.git("rm", "stock.py")
+    box.git("update-ref", "refs/remotes/origin/main", box.commit("Before the pull request"))
+
+    def check():
+        box.commit()
+        return box.run("bash", "-e", "-c", step, env={"GITHUB_BASE_REF": "main"})
+
+    box.write("cart.py", "cart = 2\n")
+    changed = check()
+    box.git("rm", "tax.py")
+    deleted = check()
+
+    assert (changed.returncode, deleted.returncode) == (0, 1)
+    assert "changed: About cart" in changed.stdout
+    assert "deleted: About tax" in deleted.stdout
+    assert "About stock" not in changed.stdout + deleted.stdout
