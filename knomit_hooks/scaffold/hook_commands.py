@@ -18,6 +18,8 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _LAUNCHER = re.compile(
     r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*|if|then|else|\{"
 )
+# With these around it, a hook is quiet on a machine that lacks the program.
+_QUIET_BEGINNING = re.compile(r"\A\s*+command -v [\w./-]++ >/dev/null(?: 2>&1)? && ")
 _DRAIN = "cat >/dev/null 2>&1"
 _FALLBACK = rf"true|:|exit 0|{_DRAIN}|echo '[^']*+'|\{{ {_DRAIN}; echo '[^']*+'; \}}"
 _QUIET_ENDING = re.compile(rf"(?:\s*+2>\s*+/dev/null)?(?:\s*+\|\|\s*+(?:{_FALLBACK}))*+\s*+")
@@ -42,27 +44,37 @@ _SPELLINGS = {
 
 @dataclass(frozen=True)
 class HookCommand:
-    """`is_alone` says that the command runs the hook and does nothing else of the user's."""
+    """`is_alone` says that the command runs the hook and does nothing else of the user's.
+
+    `is_usual` says that it is also spelt as we, or knomit's own tool, spell it.
+    """
 
     runner: Runner
     hook: str
     is_alone: bool
+    is_usual: bool
 
 
 def recognise(command: str) -> HookCommand | None:
     """Say which of our hooks `command` runs. Merely naming one, as `echo` might, is not that."""
+    if len(command) > _LONGEST_COMMAND or not any(hook in command for hook in HOOKS):
+        return None
+    command = _QUIET_BEGINNING.sub("", command)
     for position, words in enumerate(_simple_commands(command)):
         if found := _recognise_words(words):
             runner, hook = found
-            ending = command.partition(f" {hook}")[2]
+            call, _, ending = command.partition(f" {hook}")
             is_alone = position == 0 and _QUIET_ENDING.fullmatch(ending) is not None
-            return HookCommand(runner, hook, is_alone)
+            return HookCommand(runner, hook, is_alone, is_alone and _is_usual(runner, call))
     return None
 
 
+def _is_usual(runner: Runner, call: str) -> bool:
+    """The bridge counts under any path, since ours replaces it. A variable set for it does not."""
+    return "=" not in call if runner is Runner.BRIDGE else call == f"{Runner.OURS} hook"
+
+
 def _simple_commands(command: str) -> list[list[str]]:
-    if len(command) > _LONGEST_COMMAND:
-        return []
     # A backslash separates folders on Windows, so only the one before a space is an escape.
     lexer = shlex.shlex(command.replace("\\ ", "_"), posix=True, punctuation_chars=";&|()\n")
     lexer.whitespace, lexer.whitespace_split, lexer.escape, lexer.commenters = " \t\r", True, "", ""

@@ -86,12 +86,7 @@ def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
 
 
 def _is_usual(found: Registration) -> bool:
-    """Say whether this is a registration as we, or knomit's own tool, write it."""
-    if not found.runs.is_alone or "args" in found.handler:
-        return False
-    program = found.command.partition(" claude hook ")[0]
-    is_bare_bridge = found.runs.runner is Runner.BRIDGE and "=" not in program
-    return is_bare_bridge or found.command.startswith(f"{Runner.OURS} hook ")
+    return found.runs.is_usual and "args" not in found.handler
 
 
 def _misses_tools(found: Registration, wanted: Registration) -> bool:
