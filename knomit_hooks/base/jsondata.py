@@ -34,13 +34,19 @@ def parse(data: bytes | str, source: str, reason: str = "invalid_json") -> Any:
     return value
 
 
-def read(path: str | os.PathLike[str], reason: str = "invalid_json") -> Any:
-    """Parse a configuration file. One that is missing or blank reads as an empty object."""
+def read(
+    path: str | os.PathLike[str], reason: str = "invalid_json", *, may_be_blank: bool = True
+) -> Any:
+    """Parse a configuration file. One that is missing, or may be blank and is, reads as `{}`."""
     try:
-        content = text.decode(files.read_bytes(path) or b"")
+        data = files.read_bytes(path)
     except KnomitError as error:
         raise KnomitError(reason, str(error)) from error
-    return parse(content, str(path), reason) if content.strip() else {}
+    if (content := text.decode(data or b"")).strip():
+        return parse(content, str(path), reason)
+    if data is None or may_be_blank:
+        return {}
+    raise KnomitError(reason, f"{path} is empty; restore it, or run `knomit-hooks init --merge`")
 
 
 def _is_too_deep(value: object) -> bool:

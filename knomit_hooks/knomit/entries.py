@@ -38,7 +38,8 @@ class Entry:
 
 
 def read_entries(path: str, settings: Settings) -> list[Entry]:
-    return find_entries(jsondata.read(path, INVALID), path, settings)
+    # A blank file may be one whose writer was cut off, and that named another repo.
+    return find_entries(jsondata.read(path, INVALID, may_be_blank=False), path, settings)
 
 
 def find_entries(config: Any, source: str, settings: Settings) -> list[Entry]:

@@ -88,6 +88,13 @@ def test_broken_json_is_located(box):
         binding_in(box.project)
 
 
+@pytest.mark.parametrize("content", [b"", b"\r\n", b"\xef\xbb\xbf"])
+def test_a_blank_file_is_no_reason_to_use_the_folders_name(box, content):
+    box.write(".mcp.json", content)
+
+    assert outcome(box.project) == "invalid_mcp_json"
+
+
 def test_an_entry_that_is_still_in_the_companion(box):
     box.write(".mcp.json", {"mcpServers": {}})
     box.write(".mcp.json.knomit", {"mcpServers": {"knomit": bridge("--repo", "a")}})
