@@ -79,3 +79,14 @@ def test_a_reader_that_has_gone_causes_no_complaint(box):
     done = box.run("sh", "-c", "knomit-hooks doctor --json | true")
 
     assert done.stderr == ""
+
+
+@pytest.mark.parametrize("command", ["stale", "hook post-ask"])
+def test_a_settings_file_that_is_ignored_is_named(box, command):
+    box.commit()
+    box.write(".claude/settings.json", '{\n  "env": {"KNOMIT_MARKERS_ONLY": "1",}\n}')
+
+    done = box.cli(*command.split(), stdin=b"{}", env={"KNOMIT_DEBUG": "1"})
+
+    assert "settings.json, line 2, column " in done.stderr
+    assert "we ignore that file" in done.stderr

@@ -16,10 +16,14 @@ DEFAULT_THRESHOLD = 3
 
 
 class Settings:
-    """The variables that a hook would see. `layers` holds each source's, strongest first."""
+    """The variables that a hook would see.
 
-    def __init__(self, layers: dict[str, dict[str, str]]) -> None:
+    `layers` holds each source's, strongest first. `ignored` says why any file is not among them.
+    """
+
+    def __init__(self, layers: dict[str, dict[str, str]], ignored: tuple[str, ...] = ()) -> None:
         self.layers = layers
+        self.ignored = ignored
 
     def get(self, name: str) -> str | None:
         return next((layer[name] for layer in self.layers.values() if name in layer), None)
@@ -58,16 +62,16 @@ def settings_files(project: Project) -> list[str]:
 
 
 def read_settings(project: Project) -> Settings:
-    layers = {path: _variables_in(path) for path in settings_files(project)}
-    return Settings(layers | {"the environment": dict(os.environ)})
+    layers, ignored = {}, []
+    for path in settings_files(project):
+        try:
+            layers[path] = _variables_in(jsondata.read(path))
+        except KnomitError as error:
+            ignored.append(f"{error}; like Claude Code, we ignore that file")
+    return Settings(layers | {"the environment": dict(os.environ)}, tuple(ignored))
 
 
-def _variables_in(path: str) -> dict[str, str]:
-    try:
-        content = jsondata.read(path)
-    except KnomitError:
-        # Claude Code ignores such a file as well; doctor reports it.
-        return {}
+def _variables_in(content: object) -> dict[str, str]:
     variables = content.get("env") if isinstance(content, dict) else None
     if not isinstance(variables, dict):
         return {}

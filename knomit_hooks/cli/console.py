@@ -7,12 +7,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.settings import Settings, read_settings
+
 if TYPE_CHECKING:
     from rich.console import Console
 
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def settings_of(project: Project) -> Settings:
+    """Read the project's settings, and warn of any file that had to be passed over."""
+    settings = read_settings(project)
+    for why in settings.ignored:
+        print(f"knomit-hooks: warning: {why}", file=sys.stderr)
+    return settings
 
 
 def console(*, stderr: bool = False) -> "Console":

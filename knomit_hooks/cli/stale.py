@@ -9,7 +9,7 @@ from collections import Counter
 
 from knomit_hooks.base import text
 from knomit_hooks.claude.project import current_project
-from knomit_hooks.cli.console import print_json, progress_bar
+from knomit_hooks.cli.console import print_json, progress_bar, settings_of
 from knomit_hooks.knomit.anchors.audit import audit
 from knomit_hooks.knomit.anchors.stale import STATUSES, Finding
 from knomit_hooks.knomit.facts import describe
@@ -37,8 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    project = current_project()
+    settings = settings_of(project)
     with progress_bar("Fetching facts") as progress:
-        findings, anchors = audit(current_project(), options.since, progress)
+        findings, anchors = audit(project, settings, options.since, progress)
     if options.json:
         print_json([_as_json(finding) for finding in findings])
     else:

@@ -44,8 +44,10 @@ class _Run:
             raise KnomitError("disabled", f"switched off by {DISABLE_HOOKS}")
 
     def report(self, skip: KnomitError | None) -> None:
-        if skip and self.settings.is_on(DEBUG):
-            _print(sys.stderr.fileno(), f"knomit-hooks {self.hook}: {skip.reason}: {skip}")
+        if self.settings.is_on(DEBUG):
+            ignored = [KnomitError("invalid_settings", why) for why in self.settings.ignored]
+            for fault in filter(None, [skip, *ignored]):
+                _print(sys.stderr.fileno(), f"knomit-hooks {self.hook}: {fault.reason}: {fault}")
         if self.project and self.hook in HOOKS:
             run = journal.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
             if skip:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.claude.project import Project
-from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.claude.settings import Settings
 from knomit_hooks.knomit.anchors.cite import head_commit
 from knomit_hooks.knomit.anchors.stale import Anchor, Finding, find_stale
 from knomit_hooks.knomit.anchors.worktree import split_paths
@@ -21,7 +21,9 @@ from knomit_hooks.knomit.refs import parse_ref
 _REQUEST_TIMEOUT = 10
 
 
-def audit(project: Project, since: str | None, progress: Progress) -> tuple[list[Finding], int]:
+def audit(
+    project: Project, settings: Settings, since: str | None, progress: Progress
+) -> tuple[list[Finding], int]:
     """Return the findings, and how many anchors were checked."""
     if project.checkout is None:
         raise KnomitError(
@@ -30,7 +32,7 @@ def audit(project: Project, since: str | None, progress: Progress) -> tuple[list
     top = project.checkout.top
     head_commit(top)
     changed = None if since is None else _changed_since(top, since)
-    repo, anchors = _fetch_anchors(find_binding(project, read_settings(project)), progress)
+    repo, anchors = _fetch_anchors(find_binding(project, settings), progress)
     if changed is not None:
         anchors = [anchor for anchor in anchors if posixpath.normpath(anchor.ref.path) in changed]
     return find_stale(top, anchors, {repo, os.path.basename(project.checkout.main)}), len(anchors)
