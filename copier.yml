@@ -80,7 +80,7 @@ lens:
   default: "{{ '' if _copier_conf.data.get('repo') else saved.get('lens', '') }}"
   validator: >-
     {% from 'template/_parts/rules.jinja' import check_name with context %}
-    {{ check_name('lens', lens) if lens }}
+    {{ check_name('lens', lens) if lens or (_knomit_hooks is defined and 'lens' in _copier_conf.data) }}
 
 repo:
   type: str

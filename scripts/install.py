@@ -76,9 +76,10 @@ def expose(program: Path) -> str:
         link.symlink_to(program)
     found = shutil.which(program.name)
     if found is None:
+        line = f'export PATH={shlex.quote(str(BIN))}:"$PATH"'
         return (
             f"{BIN} is not on PATH, so Claude Code will not find the commands. Add this to your "
-            f'shell\'s profile, and open a new terminal:\n  export PATH={shlex.quote(str(BIN))}:"$PATH"'
+            f"shell's profile, and open a new terminal:\n  {line}"
         )
     if Path(found).resolve() != program.resolve():
         return f"{found} comes before {link} on PATH, so it runs instead of this one."

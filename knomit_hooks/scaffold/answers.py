@@ -1,6 +1,7 @@
-"""Reading Copier's answers file. Only the template writes it."""
+"""Reading Copier's answers file. The template writes it."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from knomit_hooks.scaffold.layout import ANSWERS_FILES
 from knomit_hooks.scaffold.origin import Origin
 
 _OUR_KEY = "knomit_setup"
+_HAS_OUR_KEY = re.compile(rf"""\b{_OUR_KEY}["']?[ \t]*+:""")
 _MEND = "restore it from git, or delete it and run `knomit-hooks init`"
 
 
@@ -38,7 +40,7 @@ def read_answers(root: Path) -> Answers | None:
     for name in reversed(ANSWERS_FILES):
         content = text.decode(files.read_bytes(root / name) or b"")
         # Another template's file is not ours to parse, let alone to find fault with.
-        if _OUR_KEY in content:
+        if _HAS_OUR_KEY.search(content):
             return parse_answers(name, content)
     return None
 
@@ -77,6 +79,11 @@ def refuse_downgrade(answers: Answers) -> None:
             f"the installed revision {installed}, and this would downgrade it; upgrade "
             f"knomit-claude from {text.one_line(answers.origin.source) or 'its source'}",
         )
+
+
+def with_unmergeable_block(content: bytes) -> bytes:
+    """Edit an answers file so that stock Copier gives CLAUDE.md a companion, not a conflict."""
+    return content.replace(b"block_is_mergeable: true", b"block_is_mergeable: false")
 
 
 def _load(name: str, content: str) -> Any:

@@ -10,7 +10,7 @@ from knomit_hooks.base import files
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.draft import Draft, open_draft
-from knomit_hooks.scaffold.layout import CLAUDE_MD
+from knomit_hooks.scaffold.layout import CLAUDE_MD, spoilt_companion
 from knomit_hooks.scaffold.markers import Span, find_block, safe_end
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -43,6 +43,13 @@ def block_state(root: Path) -> Verdict:
     return Verdict(state, f"{name} has {what}")
 
 
+def is_mergeable_by_copier(root: Path) -> bool:
+    """Copier merges our block as lines of UTF-8 that end in LF. Any other would be a conflict."""
+    content = files.read_bytes(root / CLAUDE_MD.name) or b""
+    is_plain = b"\r" not in content and b"\0" not in content
+    return is_plain and block_state(root).state is not State.NEWER
+
+
 def merge_block(draft: Draft, companion: str, ours: Collection[str]) -> None:
     """Add or refresh the block. `ours` holds the digests of the blocks that we wrote."""
     found, wanted = find_block(draft), _span_of(companion)
@@ -63,8 +70,9 @@ def remove_block(draft: Draft, ours: Collection[str]) -> None:
     if found is None:
         return
     state, what = _compare(found, _span_of(bundled.block()))
-    if state is State.NEWER:
-        draft.say(f"has {what}, which stays")
+    has_our_line = draft.text[found.start :].lstrip().startswith(bundled.line_above_block())
+    if not (_is_our_text(found, ours) or (has_our_line and state is not State.NEWER)):
+        draft.say(f"has {what}, which was not added by knomit-claude, and stays")
         return
     _displace(draft, found, ours)
     above, below = draft.text[: found.start], draft.text[found.end :]
@@ -95,18 +103,19 @@ def _compare(found: Span | None, wanted: Span) -> tuple[State, str]:
 def _span_of(companion: str) -> Span:
     if span := find_block(Draft(CLAUDE_MD.companion, companion)):
         return span
-    raise KnomitError(
-        "unmergeable",
-        f"{CLAUDE_MD.companion} holds no knomit block; `knomit-hooks init` writes it again",
-    )
+    raise spoilt_companion(CLAUDE_MD, "no knomit block")
 
 
 def _as_written(span: Span) -> str:
     return f"{bundled.line_above_block()}\n{span.text}\n"
 
 
+def _is_our_text(found: Span, ours: Collection[str]) -> bool:
+    return found.text == bundled.block() or bundled.digest(_as_written(found)) in ours
+
+
 def _displace(draft: Draft, found: Span, ours: Collection[str]) -> None:
-    if found.text != bundled.block() and bundled.digest(_as_written(found)) not in ours:
+    if not _is_our_text(found, ours):
         draft.displaced.append(draft.text[found.start : found.end])
 
 

@@ -12,6 +12,7 @@ from knomit_hooks.knomit.entries import program_name
 _STOP_HOOK = "propose-knowledge-update"
 _LONGEST_COMMAND = 10_000
 _OPERATOR = re.compile(r"[;&|()\n]+")
+_QUOTED_OR_COMMENT = re.compile(r"""('[^']*+'|"[^"]*+")|(?<!\S)#.*""")
 _ASSIGNMENT = re.compile(r"\w+=")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run their arguments, and the shell's words that a command can follow.
@@ -19,7 +20,7 @@ _LAUNCHER = re.compile(
     r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*|if|then|else|\{"
 )
 # With these around it, a hook is quiet on a machine that lacks the program.
-_QUIET_BEGINNING = re.compile(r"\A\s*+command -v [\w./-]++ >/dev/null(?: 2>&1)? && ")
+_QUIET_BEGINNING = re.compile(r"\A\s*+command -v (?:knomit-\w++|kb) >/dev/null(?: 2>&1)? && ")
 _DRAIN = "cat >/dev/null 2>&1"
 _FALLBACK = rf"true|:|exit 0|{_DRAIN}|echo '[^']*+'|\{{ {_DRAIN}; echo '[^']*+'; \}}"
 _QUIET_ENDING = re.compile(rf"(?:\s*+2>\s*+/dev/null)?(?:\s*+\|\|\s*+(?:{_FALLBACK}))*+\s*+")
@@ -75,6 +76,8 @@ def _is_usual(runner: Runner, call: str) -> bool:
 
 
 def _simple_commands(command: str) -> list[list[str]]:
+    # shlex would also start a comment in the middle of a word.
+    command = _QUOTED_OR_COMMENT.sub(r"\1", command)
     # A backslash separates folders on Windows, so only the one before a space is an escape.
     lexer = shlex.shlex(command.replace("\\ ", "_"), posix=True, punctuation_chars=";&|()\n")
     lexer.whitespace, lexer.whitespace_split, lexer.escape, lexer.commenters = " \t\r", True, "", ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.settings import user_config_folder
 from knomit_hooks.scaffold.answers import free_answers_file, parse_answers, refuse_downgrade
-from knomit_hooks.scaffold.block import State, block_state
+from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier
 from knomit_hooks.scaffold.choices import Flags, choose_answers, choose_origin, existing_entries
 from knomit_hooks.scaffold.json_draft import JsonDraft
 from knomit_hooks.scaffold.layout import (
@@ -85,7 +85,7 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
     rendered = render(folder_name, answers_file, answers, _survey(plan))
     answers_text = rendered.pop(answers_file)
     plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}")
-    plan.write(answers_file, answers_text.encode())
+    plan.write_text(answers_file, answers_text)
     for target in TARGETS:
         _place(plan, target, rendered.pop(target.name), flags, way_for(target))
     for name, text in rendered.items():
@@ -106,32 +106,31 @@ def _survey(plan: Plan) -> Findings:
         plan.notes.append(f"{REVIEW_COMMAND} is the project's own, and is left as it is")
     if plan.root / ".claude" == Path(user_config_folder()).resolve():
         plan.notes.append(f"{SETTINGS.name} here is your user settings, which every project runs")
-    # Copier merges lines of UTF-8 that end in LF. In any other file, each would be a conflict.
-    content = plan.read(CLAUDE_MD.name) or b""
-    return Findings(choose_origin(plan), not_ours, b"\r" not in content and b"\0" not in content)
+    return Findings(choose_origin(plan), not_ours, is_mergeable_by_copier(plan.root))
 
 
 def _place(plan: Plan, target: Target, ours: str, flags: Flags, way: _Way) -> None:
-    given = {"url": flags.server, "command": flags.bridge}
-    overrides = {field: value for field, value in given.items() if value is not None}
-    is_missing = not os.path.lexists(plan.root / target.name)
-    if way is _Way.MERGE or (way is _Way.CREATE and is_missing):
-        plan.accept(folded(plan, target, ours, **overrides))
-        plan.overwrite(target.companion, None, also_ours=ours)
-        return
-    if target is CLAUDE_MD and not is_missing:
-        block = block_state(plan.root)
-        if block.state not in (State.NEWER, State.DAMAGED):
-            plan.notes.append(block.description)
-    try:
-        draft = folded(plan, target, ours, **overrides)
-    except KnomitError as error:
-        if way is _Way.CREATE:
-            plan.notes.append(str(error))
+    if way is _Way.MERGE or (way is _Way.CREATE and not os.path.lexists(plan.root / target.name)):
+        plan.accept(folded(plan, target, ours, flags))
+        needs_companion = False
     else:
-        if draft.as_bytes() == plan.read(target.name):
-            plan.overwrite(target.companion, None, also_ours=ours)
-            return
-        if target is MCP:
-            plan.notes += [f"{note} once you merge" for note in draft.notes]
-    plan.overwrite(target.companion, ours)
+        try:
+            needs_companion = _would_change(plan, target, ours, flags)
+        except KnomitError as error:
+            needs_companion = True
+            # After a merge that was refused, the plan's failure says this.
+            if way is _Way.CREATE:
+                plan.notes.append(str(error))
+    plan.overwrite(target.companion, ours if needs_companion else None, also_ours=ours)
+
+
+def _would_change(plan: Plan, target: Target, ours: str, flags: Flags) -> bool:
+    """Try a merge without keeping it, and note what the user should know of it."""
+    draft, current = folded(plan, target, ours, flags), plan.read(target.name)
+    if target is MCP:
+        plan.notes += [f"{note} once you merge" for note in draft.notes]
+    elif target is CLAUDE_MD and current is not None:
+        block = block_state(plan.root)
+        if block.state is not State.NEWER:
+            plan.notes.append(block.description)
+    return draft.as_bytes() != current

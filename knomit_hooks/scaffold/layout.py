@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_COMPANION, MCP_JSON
 
 
@@ -29,6 +30,12 @@ RETIRED = (f"{SKILLS}/knomit-bootstrap/SKILL.md",)
 ANSWERS_FILES = (".copier-answers.yml", ".copier-answers.knomit.yml")
 RECORD = ".knomit-setup.json"
 SAVED = ".claude/knomit-saved"
+
+
+def spoilt_companion(target: Target, holds: str) -> KnomitError:
+    return KnomitError(
+        "unmergeable", f"{target.companion} holds {holds}; `knomit-hooks init` writes it again"
+    )
 
 
 def unmerged_targets(root: Path) -> list[Target]:

@@ -1,11 +1,11 @@
 """Folding our part into each target: `merge`, and the heart of `init` and `update`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.scaffold.block import State, block_state, merge_block
+from knomit_hooks.scaffold.answers import with_unmergeable_block
+from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier, merge_block
+from knomit_hooks.scaffold.choices import Flags
 from knomit_hooks.scaffold.draft import Draft, open_draft
 from knomit_hooks.scaffold.json_draft import JsonDraft
 from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, Target, unmerged_targets
@@ -25,20 +25,23 @@ def plan_merge(root: Path) -> Plan:
     try:
         for target in targets:
             companion = open_draft(target.companion, plan.read(target.companion) or b"").text
-            plan.accept(folded(plan, target, companion))
+            plan.accept(folded(plan, target, companion, Flags()))
             plan.overwrite(target.companion, None)
     except KnomitError as error:
         raise nothing_merged(error) from None
     if CLAUDE_MD in targets and (block := block_state(root)).state is State.NEWER:
         plan.notes.append(f"{block.description}, which stays")
+    # Stock Copier, which may have written the answers, cannot see this for itself.
+    if plan.answers and not is_mergeable_by_copier(root):
+        plan.write(plan.answers.file, with_unmergeable_block(plan.read(plan.answers.file) or b""))
     remove_retired(plan)
     plan.write_record()
     add_closing_steps(plan)
     return plan
 
 
-def folded(plan: Plan, target: Target, ours: str, **overrides: Any) -> Draft:
-    """Return the target with `ours` merged in. `overrides` are fields of the wanted entry."""
+def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
+    """Return the target with `ours` merged in."""
     existing = plan.draft(target)
     draft = existing or Draft(target.name, ours)
     if existing and not draft.text.strip():
@@ -48,7 +51,7 @@ def folded(plan: Plan, target: Target, ours: str, **overrides: Any) -> Draft:
         return draft
     companion = JsonDraft(Draft(target.companion, ours)).get()
     if target is MCP:
-        merge_entry(draft, replace(wanted_entry(companion), **overrides), plan.settings)
+        merge_entry(draft, wanted_entry(companion, flags.server, flags.bridge), plan.settings)
     else:
         merge_registrations(draft, companion)
     return draft

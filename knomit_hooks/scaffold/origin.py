@@ -68,11 +68,11 @@ def as_copier_source(url: str, base: Path) -> str:
 
 
 def _without_secrets(url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    login, _, rest = rest.rpartition("@") if "@" in rest.partition("/")[0] else ("", "", rest)
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
     # Over SSH the user's name is part of the address. Over HTTP it is often a token.
-    user = f"{login.partition(':')[0]}@" if login and "ssh" in scheme else ""
-    return urlunsplit(urlsplit(f"{scheme}://{user}{rest}")._replace(query="", fragment=""))
+    user = f"{login.partition(':')[0]}@" if login and "ssh" in parts.scheme else ""
+    return urlunsplit(parts._replace(netloc=user + host, query="", fragment=""))
 
 
 def _remote_url(checkout: Path) -> str | None:

@@ -50,19 +50,7 @@ class Plan:
 
     @property
     def changes(self) -> list[Change]:
-        """List the changes in an order that is safe to stop in.
-
-        What the next run needs is written first and removed last.
-        """
-        real = [change for change in self.touched.values() if change.before != change.after]
-        needed = (RECORD, SAVED, ".copier-answers")
-        return sorted(
-            real,
-            key=lambda change: (
-                change.after is None,
-                change.name.startswith(needed) == (change.after is None),
-            ),
-        )
+        return [change for change in self.touched.values() if change.before != change.after]
 
     def read(self, name: str) -> bytes | None:
         """Return a file as it will be once the plan so far is applied."""
@@ -77,22 +65,23 @@ class Plan:
         before = self.touched[path].before if path in self.touched else files.read_bytes(path)
         self.touched[path] = Change(name, path, before, data)
 
-    def overwrite(self, name: str, text: str | None, also_ours: str | None = None) -> None:
-        """Write or remove a file of our own. Anything else that it holds is saved first."""
-        if (old := self.read(name)) is not None:
-            digest = digest_of(old)
-            if text is not None and digest == bundled.digest(text):
-                return
-            if not self.wrote(name, digest) and digest != bundled.digest(also_ours or ""):
-                self._save(name, old)
-        self.write(name, None if text is None else text.encode())
+    def write_text(self, name: str, text: str | None) -> None:
+        """Like `write`, but a file that differs only in its line ends is git's doing, and stays."""
+        old = self.read(name)
+        if old is None or text is None or digest_of(old) != bundled.digest(text):
+            self.write(name, None if text is None else text.encode())
 
-    def wrote(self, name: str, digest: str) -> bool:
-        """Say whether the last run wrote a text with this digest, to `name` or its target."""
-        return digest in self.digests_of(_TARGET_OF.get(name, name))
+    def overwrite(self, name: str, text: str | None, also_ours: str = "") -> None:
+        """Write or remove a file of our own. Anything else that it holds is saved first."""
+        ours = [*self.digests_of(name), bundled.digest(text or ""), bundled.digest(also_ours)]
+        if (old := self.read(name)) is not None and digest_of(old) not in ours:
+            self._save(name, old)
+        self.write_text(name, text)
 
     def digests_of(self, name: str) -> list[str]:
-        return [self.answers.digests[name]] if self.answers and name in self.answers.digests else []
+        """List the digest of what the last run rendered for a file or a companion, if it did."""
+        digest = self.answers.digests.get(_TARGET_OF.get(name, name)) if self.answers else None
+        return [digest] if digest else []
 
     def draft(self, target: Target) -> Draft | None:
         """Start an edit of a target, if it exists. Nothing changes until `accept`."""
@@ -116,7 +105,7 @@ class Plan:
             folder = next(parent for parent in change.path.parents if parent.exists())
             if self.root in folder.parents and folder.is_dir() and not any(folder.iterdir()):
                 self.record.empty_folders.add(folder.relative_to(self.root).as_posix())
-        self.overwrite(RECORD, self.record.as_text(), also_ours=_text_of(self.read(RECORD)))
+        self.write_text(RECORD, self.record.as_text())
 
     def _save(self, name: str, data: bytes) -> None:
         flat = name.removeprefix(".claude/").replace("/", "-").lstrip(".")
@@ -139,8 +128,4 @@ class Plan:
 
 
 def digest_of(data: bytes) -> str:
-    return bundled.digest(_text_of(data))
-
-
-def _text_of(data: bytes | None) -> str:
-    return (data or b"").decode("utf-8", "backslashreplace")
+    return bundled.digest(data.decode("utf-8", "backslashreplace"))

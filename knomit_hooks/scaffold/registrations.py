@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.scaffold.draft import Draft
 from knomit_hooks.scaffold.hook_commands import HookCommand, Runner, recognise
 from knomit_hooks.scaffold.json_draft import JsonDraft, editing_json
+from knomit_hooks.scaffold.layout import SETTINGS, spoilt_companion
 from knomit_hooks.scaffold.splice import Place
 
 
@@ -22,11 +22,6 @@ class Registration:
     command: str
     runs: HookCommand
     place: Place
-
-    @property
-    def is_ours(self) -> bool:
-        """`knomit-bridge claude hook` counts: it is our command too, whoever registered it."""
-        return self.runs.runner in (Runner.OURS, Runner.BRIDGE)
 
 
 def find_registrations(settings: Any) -> list[Registration]:
@@ -44,19 +39,21 @@ def find_registrations(settings: Any) -> list[Registration]:
 
 def merge_registrations(draft: Draft, companion: Any) -> None:
     """Make each hook of the parsed `companion` run exactly once."""
+    if not (registrations := find_registrations(companion)):
+        raise spoilt_companion(SETTINGS, "no knomit hook")
     with editing_json(draft) as document:
         document.require(("hooks",), dict)
-        for wanted in find_registrations(companion):
+        for wanted in registrations:
             _register(document, wanted, draft)
 
 
 def remove_registrations(draft: Draft) -> None:
     with editing_json(draft) as document:
         for found in reversed(find_registrations(document.get())):
-            if found.is_ours and found.runs.is_alone:
+            if found.runs.runner is Runner.OURS and found.runs.is_alone:
                 _unregister(document, found)
-            elif found.is_ours:
-                draft.say(f"a command of yours also runs {found.runs.hook}, and stays")
+            elif found.runs.runner in (Runner.OURS, Runner.BRIDGE):
+                draft.say(f"a command that we did not add also runs {found.runs.hook}, and stays")
 
 
 def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
@@ -64,7 +61,7 @@ def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
     same = [
         found
         for found in find_registrations(document.get())
-        if (found.event, found.runs.hook) == (wanted.event, hook) and found.event in HOOKS[hook]
+        if (found.event, found.runs.hook) == (wanted.event, hook)
     ]
     if any(found.runs.runner is Runner.SHELL_SCRIPT for found in same):
         draft.say(f"a shell script also runs {hook}; remove it, or each lesson is proposed twice")

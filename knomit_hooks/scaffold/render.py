@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knomit_hooks.base.errors import UsageError
+from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.origin import Origin
 
@@ -26,14 +26,31 @@ def render(
     folder_name: str, answers_file: str, answers: dict[str, str], findings: Findings
 ) -> dict[str, str]:
     """Map each file that an empty project called `folder_name` would get to its text."""
-    with tempfile.TemporaryDirectory(prefix="knomit-claude-") as scratch:
-        source, project = Path(scratch, "source"), Path(scratch, "project", folder_name or "_")
-        # Given a checkout, Copier would clone it, and render a tag or a commit instead.
-        shutil.copytree(bundled.TEMPLATE, source / "template", copy_function=shutil.copyfile)
-        shutil.copyfile(bundled.ROOT / "copier.yml", source / "copier.yml")
-        _run_copier(source, project, answers_file, answers | {"_knomit_hooks": _as_data(findings)})
-        paths = sorted(path for path in project.rglob("*") if path.is_file())
-        return {path.relative_to(project).as_posix(): path.read_text("utf-8") for path in paths}
+    data = answers | {"_knomit_hooks": _as_data(findings)}
+    try:
+        with tempfile.TemporaryDirectory(prefix="knomit-claude-") as scratch:
+            source, project = Path(scratch, "source"), Path(scratch, "project", folder_name or "_")
+            _copy_template(source)
+            _run_copier(source, project, answers_file, data)
+            names = _files(project)
+            return {name.as_posix(): (project / name).read_text("utf-8") for name in names}
+    except OSError as error:
+        raise KnomitError(
+            "write_failed",
+            f"cannot render the template in a temporary folder: {error}. Nothing was changed; "
+            "make room there, or set TMPDIR to another",
+        ) from None
+
+
+def _copy_template(source: Path) -> None:
+    """Given a checkout, Copier would clone it, and render a tag or a commit instead."""
+    for name in (Path("copier.yml"), *("template" / name for name in _files(bundled.TEMPLATE))):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(bundled.ROOT / name, source / name)
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
 
 
 def _as_data(findings: Findings) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from knomit_hooks.knomit.entries import BRIDGE, Entry, expand, find_entries
 from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold.draft import Draft
 from knomit_hooks.scaffold.json_draft import JsonDraft, editing_json
-from knomit_hooks.scaffold.layout import MCP
+from knomit_hooks.scaffold.layout import MCP, spoilt_companion
 from knomit_hooks.scaffold.splice import Place
 
 _SERVERS = "mcpServers"
@@ -30,20 +30,18 @@ class Wanted:
     command: str | None
 
 
-def wanted_entry(companion: Any) -> Wanted:
-    """Read a parsed companion. What it holds only as a default overrides nothing."""
+def wanted_entry(companion: Any, url: str | None, command: str | None) -> Wanted:
+    """Read a parsed companion. A default in it overrides nothing, unless it is passed here."""
     match find_entries(companion, MCP.companion, Settings({})):
         case [Entry(scope=Scope() as scope) as entry]:
             definition = companion[_SERVERS][entry.key]
-            command = definition.get("command")
-            # The entry's own `url` would have a variable in it expanded.
-            url = next(reversed(parse_arguments(definition.get("args", [])).words), None)
-            return Wanted(entry.key, definition, scope, url, None if command == BRIDGE else command)
-    raise KnomitError(
-        "unmergeable",
-        f"{MCP.companion} must hold one entry, for a repo or a lens; "
-        "`knomit-hooks init` writes it again",
-    )
+            if url is None:
+                # The entry's own `url` would have a variable in it expanded.
+                url = next(reversed(parse_arguments(definition.get("args", [])).words), None)
+            if command is None and definition.get("command") != BRIDGE:
+                command = definition.get("command")
+            return Wanted(entry.key, definition, scope, url, command)
+    raise spoilt_companion(MCP, "no single entry for a repo or a lens")
 
 
 def knomit_entries(draft: Draft, settings: Settings) -> list[Entry]:

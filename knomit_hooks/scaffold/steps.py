@@ -1,5 +1,6 @@
 """What is left for the user to do once a plan has been applied."""
 
+import json
 import shutil
 
 from knomit_hooks.base.errors import KnomitError
@@ -9,9 +10,13 @@ from knomit_hooks.scaffold.servers import knomit_entries
 
 
 def add_closing_steps(plan: Plan) -> None:
-    if not plan.changes and not _companions(plan):
+    for target in TARGETS:
+        if not json.detect_encoding(plan.read(target.name) or b"").startswith("utf-8"):
+            plan.steps.append(f"Save {target.name} as UTF-8, or Claude Code may not read it")
+    companions = _companions(plan)
+    if not plan.changes and not companions:
         return
-    if companions := _companions(plan):
+    if companions:
         plan.steps.append(
             "Run `knomit-hooks merge` to fold these into your own files, or do it by hand and "
             f"delete them: {', '.join(companions)}"

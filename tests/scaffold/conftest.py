@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -6,11 +7,13 @@ from pathlib import Path
 import pytest
 
 from knomit_hooks.cli.main import main
-from knomit_hooks.scaffold import install, render
+from knomit_hooks.scaffold import choices, install, origin, render
 from tests.support.sandbox import Sandbox
 from tests.support.scaffold import Releases
 
 _RENDERED = {}
+# A commit to this checkout must not change the answers file in the middle of a test.
+_origin_once = functools.cache(origin.installed_origin)
 _WITHOUT_OUR_PACKAGE = """
 import runpy, sys
 sys.modules["knomit_hooks"] = None
@@ -32,6 +35,7 @@ def cli(box, monkeypatch, capsys):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(install, "render", _render_once)
+    monkeypatch.setattr(choices, "installed_origin", _origin_once)
 
     def run(*arguments, code=0, cwd=None):
         monkeypatch.chdir(cwd or box.project)

@@ -1,0 +1,124 @@
+"""A project has one repo or lens, whatever `init` is told."""
+
+import pytest
+
+from tests.support.sandbox import snapshot
+from tests.support.scaffold import ANSWERS, MCP, companions, entry, saved_texts, servers
+
+URL = "https://kb.example.com"
+HTTP_ENTRY = {"type": "http", "url": f"{URL}/api/v1/lenses/work/mcp"}
+
+
+def bind(box, **entries):
+    box.write(MCP, {"mcpServers": {key.replace("_", "-"): one for key, one in entries.items()}})
+
+
+@pytest.mark.parametrize("flags", [[], ["--merge"]], ids=str)
+@pytest.mark.parametrize(
+    "existing",
+    [entry("-lens", "work", URL), entry("--lens=work", command="/opt/kb"), HTTP_ENTRY],
+    ids=["bridge", "kb", "http"],
+)
+def test_with_no_flag_the_projects_scope_is_adopted(box, cli, flags, existing):
+    bind(box, memory=existing)
+    before = box.read(MCP)
+
+    assert 'The scope is lens "work"' in cli("init", *flags).stdout
+    assert box.read(MCP) == before
+    assert "lens: work" in box.read(ANSWERS)
+    assert companions(box) == []
+
+
+@pytest.mark.parametrize(
+    "route", [[["init", "--merge"]], [["init"], ["update"], ["merge"]]], ids=str
+)
+def test_a_new_scope_replaces_the_old_and_keeps_the_rest_of_the_entry(box, cli, route):
+    theirs = {"command": "/opt/knomit-bridge", "env": {"SSL_CERT_FILE": "ca.pem"}}
+    bind(box, knomit_repo_old=entry("--repo=old", "--log", "a.log", URL, **theirs))
+
+    said = cli(*route[0], "--lens", "work").stdout
+    for command in route[1:]:
+        cli(*command)
+
+    assert 'repo "old" is replaced by lens "work"' in said
+    assert servers(box) == {
+        "knomit-lens-work": entry("--lens", "work", "--log", "a.log", URL, **theirs)
+    }
+
+
+def test_a_key_of_the_users_choosing_is_kept(box, cli):
+    bind(box, knomit=entry("--repo", "old"))
+
+    cli("init", "--merge", "--repo", "shop")
+
+    assert servers(box) == {"knomit": entry("--repo", "shop")}
+
+
+@pytest.mark.parametrize(
+    ("unbound", "bound"),
+    [
+        (entry(command="kb"), entry("--repo", "shop", command="kb")),
+        ({"command": "knomit-bridge"}, entry("--repo", "shop")),
+        (entry(URL), entry("--repo", "shop", URL)),
+    ],
+)
+def test_an_unbound_entry_gets_the_scope(box, cli, unbound, bound):
+    bind(box, knomit_repo_shop=unbound)
+
+    cli("init", "--merge")
+
+    assert servers(box) == {"knomit-repo-shop": bound}
+
+
+def test_two_scopes_need_a_flag_and_then_become_one(box, cli):
+    bind(box, a=entry("--repo", "old", URL), b=entry("--repo", "shop"))
+    before = snapshot(box.project)
+
+    assert 'repo "old" and repo "shop"' in cli("init", "--merge", code=1).stderr
+    assert snapshot(box.project) == before
+
+    assert (
+        'the entry "a", for repo "old", is removed' in cli("init", "--merge", "--repo=shop").stdout
+    )
+    assert servers(box) == {"b": entry("--repo", "shop")}
+    assert URL in saved_texts(box)[0]
+
+
+def test_a_wrapper_script_is_given_the_new_scope(box, cli):
+    bind(box, knomit=entry("--repo", "old", command="./wrap.sh"))
+
+    cli("init", "--merge", "--repo", "shop")
+
+    assert servers(box) == {"knomit": entry("--repo", "shop", command="./wrap.sh")}
+
+
+def test_a_server_that_only_borrows_the_name_is_left_alone(box, cli):
+    bind(box, knomit_docs=entry("docs-mcp", command="npx"))
+
+    cli("init", "--merge")
+
+    assert list(servers(box)) == ["knomit-docs", "knomit-repo-shop"]
+
+
+def test_the_server_and_the_bridge_change_only_when_named(box, cli):
+    cli("init", "--server", URL)
+
+    cli("init", "--merge", "--bridge", "kb")
+    assert servers(box) == {"knomit-repo-shop": entry("--repo", "shop", URL, command="kb")}
+
+    cli("init", "--merge", "--server", "")
+    assert servers(box) == {"knomit-repo-shop": entry("--repo", "shop", command="kb")}
+
+
+def test_an_http_entry_is_not_rewritten(box, cli):
+    bind(box, memory=HTTP_ENTRY)
+
+    assert "in its url" in cli("init", "--merge", "--repo", "shop", code=1).stderr
+    assert servers(box) == {"memory": HTTP_ENTRY}
+
+
+def test_a_broken_file_that_may_name_a_scope_is_not_guessed_past(box, cli):
+    box.write(MCP, '{"mcpServers": {"knomit": {"args": ["--repo", "old"],}}}')
+
+    assert "mend it first" in cli("init", code=1).stderr
+    assert list(snapshot(box.project)) == [MCP]
