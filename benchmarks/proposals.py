@@ -14,7 +14,7 @@ from benchmarks.harness import (
     seconds,
 )
 from tests.support.sandbox import Sandbox
-from tests.support.transcripts import Conversation, proposal_files, queue
+from tests.support.transcripts import Conversation, labelled, proposal_files, queue
 
 HOOK = "propose-knowledge-update"
 MEGABYTE = 1_000_000
@@ -90,11 +90,58 @@ class Workload(Conversation):
 
 def measure() -> Iterable[Figure]:
     with sandbox() as box:
+        yield from _quality(box)
+    with sandbox() as box:
         yield from _turns(box)
     with sandbox() as box:
         yield from _first_scan(box)
     with sandbox() as box:
         yield from _queue(box)
+
+
+def correction_quality(box: Sandbox, with_answers: bool) -> tuple[float, float]:
+    """Return precision and recall, with or without what the agent answered to each message."""
+    verdicts = []
+    for label, how, before, message, answer in labelled("messages.txt"):
+        talk = Conversation(box)
+        if before:
+            talk.user("Begin").agent(before)
+        if how in ("stop", "refuse", "working"):
+            talk.call("Bash", command="make")
+        if how == "stop":
+            talk.interrupt()
+        (talk.refuse if how == "refuse" else talk.user)(message)
+        if with_answers:
+            talk.agent(answer)
+        verdicts.append((label == "y", bool(talk.findings())))
+    return _precision_and_recall(verdicts)
+
+
+def intent_quality(box: Sandbox) -> tuple[float, float]:
+    talk, examples = Conversation(box), labelled("replies.txt")
+    for _, reply in examples:
+        talk.agent(reply.replace("\\n", "\n"))
+    found = {intent["uuid"] for intent in talk.scan()["intents"]}
+    pairs = zip(examples, talk.rows, strict=True)
+    return _precision_and_recall(
+        [(label == "y", row["uuid"] in found) for (label, _), row in pairs]
+    )
+
+
+def _precision_and_recall(verdicts: list[tuple[bool, bool]]) -> tuple[float, float]:
+    wanted, found = map(sum, zip(*verdicts, strict=True))
+    right = verdicts.count((True, True))
+    return right / found, right / wanted
+
+
+def _quality(box: Sandbox) -> Iterable[Figure]:
+    for name, (precision, recall) in {
+        "Corrections": correction_quality(box, with_answers=True),
+        "Corrections, without the agent's answers": correction_quality(box, with_answers=False),
+        "The agent's intents": intent_quality(box),
+    }.items():
+        note = f"recall {recall:.2f}; invented, model-labelled examples"
+        yield Figure(name, precision, "precision", note=note)
 
 
 def _stop(talk: Workload, *reasons: str | None) -> None:

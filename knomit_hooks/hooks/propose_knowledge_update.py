@@ -15,22 +15,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.proposals.filing import Filed
 
-# Well inside the registered timeout, so that a huge transcript is read over several turns.
+# Well inside each registered timeout, so that a huge transcript is read over several turns.
 _READING_SECONDS = 7.0
+_READING_SECONDS_AT_END = 2.5
 
 
 def run(call: Call) -> str:
     path = transcript_path(call.payload)
     conversation = call.payload.get("session_id") or conversation_of(path)
     progress = Progress(call.project, call.settings, conversation)
+    is_ending = call.payload.get("hook_event_name") == "SessionEnd"
     with Transcript(path) as transcript:
-        progress.advance(transcript, _READING_SECONDS)
+        progress.advance(transcript, _READING_SECONDS_AT_END if is_ending else _READING_SECONDS)
     call.shortfall = transcript.damage()
     try:
         filed = _file(call, conversation, progress) if progress.unfiled else None
     finally:
         _save(call, progress)
-    is_ending = call.payload.get("hook_event_name") == "SessionEnd"
     if is_ending and progress.filed:
         _count_for_next_session(call)
     if filed is None:

@@ -25,9 +25,9 @@ _INTRODUCTION = (
 
 def with_findings(content: str, conversation: str, new: list[Finding], known: list[Finding]) -> str:
     """Add the `new` findings to a file's `content`, and bring the `known` counts up to date."""
+    content = _with_counts(content, {finding.key: finding for finding in known})
     lines = io.StringIO(content, newline="").readlines()
     newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
-    lines = _with_counts(lines, {finding.key: finding for finding in known})
     if new and not content.strip():
         _insert(lines, len(lines), _header(conversation, new[0].at), newline)
     for signal in SIGNALS:
@@ -72,7 +72,7 @@ def _tally(finding: Finding, at: str, count: int) -> str:
     return f": {count} times <!-- knomit:{finding.signal} {finding.key} at={at} count={count} -->"
 
 
-def _with_counts(lines: list[str], known: dict[str, Finding]) -> list[str]:
+def _with_counts(content: str, known: dict[str, Finding]) -> str:
     def raise_count(tally: re.Match[str]) -> str:
         finding = known.get(tally["key"])
         if finding is None or finding.count <= int(tally["count"]):
@@ -81,9 +81,10 @@ def _with_counts(lines: list[str], known: dict[str, Finding]) -> list[str]:
 
     as_written = (
         r": (?P<count>\d{1,9}) times "
-        r"<!-- knomit:\w++ (?P<key>\w++) at=(?P<at>\S++) count=(?P=count) -->(?=\s*+$)"
+        r"<!-- knomit:\w++ (?P<key>\w++) at=(?P<at>\S{1,40}+) count=(?P=count) -->"
+        r"(?=[ \t]*+(?:[\r\n]|\Z))"
     )
-    return [re.sub(as_written, raise_count, line) for line in lines] if known else lines
+    return re.sub(as_written, raise_count, content) if known else content
 
 
 def _add_to_section(lines: list[str], signal: str, entries: list[str], newline: str) -> None:

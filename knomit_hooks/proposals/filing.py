@@ -3,7 +3,6 @@
 import os
 import time
 
-from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.proposals import document
 from knomit_hooks.proposals.folder import ProposalFolder
 from knomit_hooks.proposals.ledger import Ledger
@@ -70,11 +69,7 @@ def _is_inherited(finding: Finding, others: str, thresholds: dict[str, int]) -> 
 
 
 def _keys_in(folder: ProposalFolder, name: str) -> set[str]:
-    proposal = Proposal(name, folder.read(name))
-    if proposal.is_newer:
-        message = f"{folder.path_of(name)} is in a newer format; upgrade knomit-claude"
-        raise KnomitError("newer_format", message)
-    return {entry.finding.key for entry in proposal.entries}
+    return {entry.finding.key for entry in Proposal(name, folder.read(name)).entries}
 
 
 def _free_name(folder: ProposalFolder, ledger: Ledger, moment: float) -> str:

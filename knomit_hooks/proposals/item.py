@@ -21,7 +21,7 @@ class Item:
         """Return the wording that has waited longest."""
         if entries := self.waiting() or self.entries:
             return entries[0].finding.text
-        return next(iter(self.decisions[-1].findings.values()), "")
+        return next((words for d in self.decisions for words in d.findings.values()), "")
 
     @property
     def sessions(self) -> int:

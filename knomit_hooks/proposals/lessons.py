@@ -10,9 +10,10 @@ import re
 from knomit_hooks.proposals import vocabulary
 from knomit_hooks.signals import wording
 
-_TOKENS = r"[^\W_](?:[\w+#]|[./-](?=\w))*+|[,.;:!?()]"
+_TOKENS = r"[^\W_](?:[\w+#]|[./](?=\w))*+|[,.;:!?()]"
 _WANTED, _REJECTED, _SETTING = "wanted", "rejected", "setting"
 _MOST_TERMS = 24
+_ENDINGS = ("ation", "ying", "ing", "ied", "ed", "er", "ar", "ly", "ie", "y", "e", "a")
 
 
 class Lesson:
@@ -35,14 +36,20 @@ class Lesson:
         if shared < min(2, more) or not shared or self.contradicts(other):
             return False
         if self._makes_same_swap(other):
-            return 3 * shared >= more
+            is_exact = self.rejected == other.rejected or shared == fewer
+            return (4 if is_exact else 2) * shared >= more
         if shared == fewer:
             return 5 * shared >= 2 * more
         return not self.is_variant_of(other) and 10 * shared >= 3 * (fewer + more)
 
     def is_variant_of(self, other: "Lesson") -> bool:
         """One word exchanged for another is how two rules of one pattern differ."""
-        return len(self.terms - other.terms) == len(other.terms - self.terms) == 1
+        mine, theirs = self.terms - other.terms, other.terms - self.terms
+        if not len(mine) == len(theirs) == 1:
+            return False
+        # Where much else agrees, a word that only one of them rules out is no exchange.
+        in_same_role = (mine <= self.rejected) == (theirs <= other.rejected)
+        return in_same_role or len(self.terms & other.terms) < 3 or not self.wanted & other.wanted
 
     def contradicts(self, other: "Lesson") -> bool:
         clashes = bool(self.wanted & other.rejected) + bool(self.rejected & other.wanted)
@@ -54,11 +61,9 @@ class Lesson:
 
     def _makes_same_swap(self, other: "Lesson") -> bool:
         """Say whether both rule out the same thing in favour of the same thing."""
-        return (
-            self.head in other.terms
-            and other.head in self.terms
-            and not self.rejected.isdisjoint(other.rejected)
-        )
+        fewer, more = sorted((self.rejected, other.rejected), key=len)
+        wants_the_same = self.head in other.terms and other.head in self.terms
+        return wants_the_same and bool(fewer) and fewer <= more
 
 
 def topic_words(text: str) -> list[str]:
@@ -73,12 +78,16 @@ def topic_words(text: str) -> list[str]:
 
 
 def _words_with_roles(text: str) -> list[tuple[str, str]]:
-    tokens = re.findall(_TOKENS, wording.unaccented(text))
-    found = []
+    tokens = re.findall(_TOKENS, wording.unaccented(text).replace("hard-cod", "hardcod"))
+    found: list[tuple[str, str]] = []
     role, has_topic = _WANTED, False
     for position, token in enumerate(tokens):
         if token in vocabulary.CLAUSE_BREAKS:
             role, has_topic = _WANTED, False
+        elif token in vocabulary.PRECONDITIONS and role == _REJECTED and has_topic:
+            # "Don't commit without tests" is "tests before commit", and rules neither out.
+            found = [(word, _WANTED) for word, _ in [*found, (vocabulary.PRECONDITIONS[token], "")]]
+            role = _WANTED
         elif token in vocabulary.NEGATIONS:
             if _negates(token, tokens[position + 1 : position + 2], position):
                 role, has_topic = _REJECTED, False
@@ -106,12 +115,22 @@ def _negates(token: str, following: list[str], position: int) -> bool:
 @functools.cache
 def _stem(word: str) -> str:
     """Reduce the forms of a word to one string, which need not be a word."""
-    word = vocabulary.SYNONYMS.get(word, word)
+    stem = _without_ending(word)
+    return _synonyms().get(stem, stem)
+
+
+@functools.cache
+def _synonyms() -> dict[str, str]:
+    groups = ([_without_ending(word) for word in group] for group in vocabulary.SYNONYMS)
+    return {stem: stems[0] for stems in groups for stem in stems}
+
+
+def _without_ending(word: str) -> str:
     if not word.isalpha() or word in vocabulary.OPPOSITES:
         return word
     if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "https")):
         word = word[:-1]
-    for suffix in ("ation", "ing", "ed", "er", "ly", "ie", "y", "e"):
+    for suffix in _ENDINGS:
         if word.endswith(suffix) and len(word) - len(suffix) >= 3:
             word = word.removesuffix(suffix)
             break

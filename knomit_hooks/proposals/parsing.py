@@ -1,9 +1,12 @@
 """Reading a proposal file back, however it has been edited since."""
 
+import os
 import re
 
 from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.proposals import document
+from knomit_hooks.proposals.folder import RELATIVE_PATH
 from knomit_hooks.signals.finding import TEXT_LENGTH, Finding
 
 _HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conversation=([\w-]++)")
@@ -27,14 +30,16 @@ class Entry:
 
 
 class Proposal:
-    """A file of ours has a header or findings. A newer format's are not read."""
+    """A file of ours has a header or findings. One in a newer format is refused."""
 
     def __init__(self, name: str, content: str) -> None:
         header = _HEADER.search(content)
+        if header and int(header[1]) > document.VERSION:
+            message = f"{os.path.join(RELATIVE_PATH, name)} is in a newer format"
+            raise KnomitError("newer_format", f"{message}; upgrade knomit-claude")
         self.conversation = header[2] if header else ""
-        self.is_newer = header is not None and int(header[1]) > document.VERSION
-        self.entries = [] if self.is_newer else _entries(content, name, self.conversation or name)
-        self.is_ours = bool(header or self.entries) and not self.is_newer
+        self.entries = _entries(content, name, self.conversation or name)
+        self.is_ours = bool(header or self.entries)
 
 
 def _entries(content: str, name: str, conversation: str) -> list[Entry]:

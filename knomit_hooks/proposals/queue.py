@@ -37,10 +37,10 @@ class Queue:
     def _read(self, folder: ProposalFolder, name: str) -> list[Entry]:
         try:
             content = folder.read(name)
+            proposal = Proposal(name, content)
         except KnomitError as error:
             self.warnings.append(str(error))
             return []
-        proposal = Proposal(name, content)
         if proposal.is_ours or not content.strip():
             return proposal.entries
         return [foreign.as_entry(name, content)]

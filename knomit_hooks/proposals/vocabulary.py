@@ -14,6 +14,11 @@ NEGATIONS = _words(
 )
 # These turn a negation around: "don't forget the changelog".
 CANCELLATIONS = _words("forget skip esqueca esquece")
+# After a negation, these name what has to come first.
+PRECONDITIONS = {
+    **dict.fromkeys(("before", "until", "unless", "without"), "before"),
+    **dict.fromkeys(("antes", "sem"), "antes"),
+}
 # These begin what is wanted, even with no comma: "don't use npm use pnpm".
 AFFIRMATIONS = _words("use always prefer just usa sempre")
 # What follows these is where a rule applies, and is neither wanted nor ruled out.
@@ -24,17 +29,17 @@ OPENERS = _words("use always just please we i you it its the that thats put keep
 FILLERS = _words(
     """
     a about actually add added adding again all already also always am an and any anymore anything
-    anywhere are around as at back bad be been being better both by call called can code could
-    correct did do does doing done each either else ever every everything everywhere file files fine
-    fix for from get going good got had has have here hey hmm how i id if ill im in incorrect
-    inside into is it its ive just keep kept know last let lets like look looks made make makes
-    making me mean meant more must my need needs nope now of oh ok okay on one ones only or other
-    our ours out please pls prefer project put putting quite really redacted remember repo right run
-    running runs said same say see seems should some something sorry still such sure tell telling
-    than thank thanks that thats the their them there theres these they thing things think this
-    those though time times to told too try u up us use used uses using very via wait want wanted
-    was way we well were weve what when where which while why will with work working works would
-    write writing wrong yeah yes yet you your youre
+    anywhere are around as at back bad be been being better both by call called can code come comes
+    correct could create did directly do does doing done each either else ever every everything
+    everywhere file files fine first fix for from get go goes going good got had has have here hey
+    hmm how i id if ill im in incorrect inside into is it its ive just keep kept know last let lets
+    like look looks made make makes making me mean meant more must my need needs nope now of oh ok
+    okay on one ones only or other our ours out please pls prefer project put putting quite really
+    redacted remember repo right run running runs said same say see seems should some something
+    sorry still straight such sure tell telling than thank thanks that thats the their them there
+    theres these they thing things think this those though time times to told too try u up us use
+    used uses using very via wait want wanted was way we well were weve what when where which while
+    why will with work working works would write writing wrong yeah yes yet you your youre
     agora ai ainda ao aos aqui as com como da das de deve disse dos e ela ele em errado essa esse
     esta este eu faca favor faz fazer foi isso isto ja mais na nas nos nosso o os ou outra outro
     para pode por pra projeto quando que quero se sempre ser so ta tem um uma usa usamos usar
@@ -42,18 +47,16 @@ FILLERS = _words(
     """
 )
 
-SYNONYMS = {
-    "folder": "directory",
-    "folders": "directory",
-    "dir": "directory",
-    "db": "database",
-    "deps": "dependency",
-    "docs": "documentation",
-    "configuration": "config",
-    "floating-point": "float",
-    "js": "javascript",
-    "ts": "typescript",
-}
+SYNONYMS = [
+    group.split("/")
+    for group in _words(
+        """
+        directory/folder/dir database/db dependency/dep documentation/doc config/configuration
+        javascript/js typescript/ts edit/change/modify/touch/alter old/existing function/method
+        delete/erase log/logger environment/env main/master error/exception
+        """
+    )
+]
 
 _PAIRS = "before/after above/below enable/disable min/max top/bottom antes/depois"
 OPPOSITES = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from knomit_hooks.claude import events
 from knomit_hooks.signals import markers, objections, redaction
@@ -18,6 +19,7 @@ from knomit_hooks.signals.finding import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _SAID_LENGTH = 400
@@ -27,114 +29,132 @@ _IDENTIFYING_LENGTH = 2000
 
 
 class Corrections:
+    """Redacting is slow, so events are kept as they are until they come to be shown or saved."""
+
     def __init__(self, conversation: str, markers_only: bool, saved: dict[str, Any]) -> None:
         self._conversation = conversation
         self._markers_only = markers_only
-        # Events are kept as they are, and redacted only if they come to be shown or saved.
         self._said: events.Reply | str = saved.get("said", "")
         self._did: events.ToolCall | str = saved.get("did", "")
-        self._agent_began: bool = saved.get("agent_began", False)
-        self._agent_working: bool = saved.get("agent_working", False)
-        self._interrupted: bool = saved.get("interrupted", False)
+        # When a message sent now would be arriving. Empty until the agent has begun.
+        self._moment: str = saved.get("moment", "")
         # The last message, until the agent responds to it.
         self._unanswered: str = saved.get("unanswered", "")
         self._queued: dict[str, dict[str, Any]] = dict(saved.get("queued", {}))
         self._messages: int = saved.get("messages", 0)
+        # The score of a message that fell short, which the agent's reply may yet make up.
+        self._doubtful: tuple[int, Callable[[], Finding]] | None = None
+        if doubtful := saved.get("doubtful"):
+            self._doubtful = (int(doubtful[0]), partial(Finding, **doubtful[1]))
 
     def saved(self) -> dict[str, Any]:
         return {
             "said": _describe_reply(self._said),
             "did": _describe_call(self._did),
-            "agent_began": self._agent_began,
-            "agent_working": self._agent_working,
-            "interrupted": self._interrupted,
+            "moment": self._moment,
             "unanswered": self._unanswered,
             "queued": dict(self._queued),
             "messages": self._messages,
+            "doubtful": self._doubtful and [self._doubtful[0], vars(self._doubtful[1]())],
         }
 
     def observe(self, event: events.Event) -> Finding | None:
-        if isinstance(event, (events.ToolCall, events.Reply)):
-            self._follow_agent(event)
+        """Return the correction that `event` is, or that it shows the last message to have been."""
+        if isinstance(event, events.ToolCall):
+            self._begin_response()
+            self._did, self._moment = event, objections.MID_TURN
+        elif isinstance(event, events.Reply):
+            return self._follow_reply(event)
         elif isinstance(event, events.Message):
             return self._follow_person(event)
-        elif isinstance(event, events.Interruption):
-            self._interrupted = True
+        elif isinstance(event, events.Interruption) and self._moment:
+            # People also stop an agent that has not yet responded, to amend their own prompt.
+            self._moment = objections.MID_TURN if self._unanswered else objections.AFTER_STOPPING
         elif isinstance(event, events.Compaction):
-            self._agent_began = True
+            self._moment = self._moment or objections.AFTER_REPLY
         return None
 
-    def _follow_agent(self, event: events.ToolCall | events.Reply) -> None:
+    def _begin_response(self) -> None:
         if self._unanswered:
             self._said = self._did = self._unanswered = ""
-        if isinstance(event, events.Reply):
-            self._said = event
-        else:
-            self._did = event
-        self._agent_working = event is self._did
-        self._agent_began, self._interrupted = True, False
+
+    def _follow_reply(self, reply: events.Reply) -> Finding | None:
+        self._begin_response()
+        self._said, self._moment = reply, objections.moment_after(reply.text)
+        if self._doubtful is None:
+            return None
+        (score, finding), self._doubtful = self._doubtful, None
+        return finding() if score + objections.concession(reply.text) >= objections.ENOUGH else None
 
     def _follow_person(self, message: events.Message) -> Finding | None:
         self._messages += 1
         words = short_id(*message.text[:_IDENTIFYING_LENGTH].split())
+        if isinstance(message, events.QueuedMessage):
+            return self._hold(message, words)
         # One refusal is copied to each of the tool calls that were waiting.
         if isinstance(message, events.Feedback) and words == self._unanswered:
             return None
-        if isinstance(message, events.QueuedMessage):
-            return self._hold(words, self._judge(message, words))
-        held = self._queued.pop(words, None)
-        found = self._delivered(held, message, words) if held else self._judge(message, words)
-        self._unanswered, self._interrupted = words, False
+        found, self._doubtful = self._deliver(message, words), None
+        if found is None:
+            score, finding = self._judge(message, words)
+            if score >= objections.ENOUGH:
+                found = finding()
+            elif score >= 0:
+                self._doubtful = (score, finding)
+        self._unanswered, self._moment = words, self._moment and objections.AFTER_REPLY
         return found
 
-    def _hold(self, words: str, found: Finding | None) -> Finding | None:
+    def _hold(self, message: events.Message, words: str) -> Finding | None:
         """Keep the verdict on a queued message, so that its delivery does not count again."""
-        if found:
-            remember(self._queued, words, dict(vars(found)), _MOST_QUEUED)
+        score, finding = self._judge(message, words)
+        if score < objections.ENOUGH:
+            return None
+        found = finding()
+        remember(self._queued, words, dict(vars(found)), _MOST_QUEUED)
         return found
 
-    def _delivered(self, held: dict[str, Any], message: events.Message, words: str) -> Finding:
+    def _deliver(self, message: events.Message, words: str) -> Finding | None:
+        if not (held := self._queued.pop(words, None)):
+            return None
         found = Finding(**held)
         found.uuid = message.origin.uuid
-        found.evidence = [*found.evidence, self._identify(message, words)]
+        found.evidence.append(self._identify(message, words))
         return found
 
-    def _judge(self, message: events.Message, words: str) -> Finding | None:
+    def _judge(self, message: events.Message, words: str) -> tuple[int, Callable[[], Finding]]:
+        """Return a message's score, and a way to describe it as things stand now."""
+        moment = objections.ON_REFUSING if isinstance(message, events.Feedback) else self._moment
         if markers.opens_with_marker(message.text):
-            rule = MARKER
-        elif not self._markers_only and self._is_likely(message):
-            rule = LIKELY
+            rule, score = MARKER, objections.ENOUGH
+        elif moment and not self._markers_only:
+            rule, score = LIKELY, objections.score(message.text, moment)
         else:
-            return None
+            rule, score = LIKELY, -1
         key = self._identify(message, words)
-        return Finding(
-            CORRECTION,
-            key,
-            redaction.excerpt(message.text, TEXT_LENGTH),
-            at=message.origin.at,
-            evidence=[key],
-            uuid=message.origin.uuid,
-            rule=rule,
-            said=_describe_reply(self._said),
-            did=_describe_call(self._did),
-        )
-
-    def _is_likely(self, message: events.Message) -> bool:
-        if isinstance(message, events.Feedback):
-            moment = objections.ON_REFUSING
-        elif not self._agent_began:
-            return False
-        elif self._unanswered:
-            # People also stop an agent that has not yet responded, to amend their own prompt.
-            moment = objections.MID_TURN if self._interrupted else objections.AFTER_REPLY
-        elif self._interrupted:
-            moment = objections.AFTER_STOPPING
-        else:
-            moment = objections.MID_TURN if self._agent_working else objections.AFTER_REPLY
-        return objections.is_likely_correction(message.text, moment)
+        return score, partial(_finding, message, key, rule, self._said, self._did)
 
     def _identify(self, message: events.Message, words: str) -> str:
         return short_id(message.origin.uuid or f"{self._conversation} {self._messages}", words)
+
+
+def _finding(
+    message: events.Message,
+    key: str,
+    rule: str,
+    said: events.Reply | str,
+    did: events.ToolCall | str,
+) -> Finding:
+    return Finding(
+        CORRECTION,
+        key,
+        redaction.excerpt(message.text, TEXT_LENGTH),
+        at=message.origin.at,
+        evidence=[key],
+        uuid=message.origin.uuid,
+        rule=rule,
+        said=_describe_reply(said),
+        did=_describe_call(did),
+    )
 
 
 def _describe_reply(reply: events.Reply | str) -> str:

@@ -44,7 +44,7 @@ class Detectors:
         self._found: dict[str, Finding] = {}
 
     def observe(self, event: Event) -> Finding | None:
-        """Take in one event. Return the correction that it is, if it is one."""
+        """Take in one event. Return the correction that it brings to light, if any."""
         if repeats := self._rereads.observe(event) or self._searches.observe(event):
             self.add(repeats)
         if correction := self._corrections.observe(event):
@@ -69,4 +69,5 @@ class Detectors:
     def finish(self) -> list[Finding]:
         """Return what was found, oldest first. Call `saved` before this, not after."""
         self.add(self._rereads.unanswered())
-        return list(self._found.values())
+        # Spaces and control characters leave no text to show.
+        return [finding for finding in self._found.values() if finding.text]

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from knomit_hooks.base import state
+try:
+    # What hashlib would give, without the time that it takes to load OpenSSL.
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +60,8 @@ class Finding:
 
 
 def short_id(*parts: str) -> str:
-    return state.fingerprint(*parts)[-12:]
+    """Stand for `parts`. Users' files hold these ids, so the function must never change."""
+    return blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=6).hexdigest()
 
 
 def remember(recent: dict[str, Value], key: str, value: Value, most: int) -> None:

@@ -10,7 +10,7 @@ from knomit_hooks.base import text
 from knomit_hooks.signals import redaction, wording
 
 _ENOUGH = 6
-_OUTRIGHT = 7
+_OUTRIGHT = 8
 _MOST_EXAMINED = 16_000
 _MOST_PASSAGES = 3
 _PASSAGE_LENGTH = 600
@@ -20,11 +20,10 @@ _PARAGRAPH_LENGTH, _ESSAY_LENGTH = 280, 650
 _FAULT = "bug/issue/problem/cause/culprit/failure/crash/leak/error"
 _CUES = wording.Cues(
     named_cause=f"""
-    root cause/causes; caused by; the culprit; the bug/cause is/was; the issue/problem/fix was;
-    the real/actual/underlying {_FAULT}/reason; failed/fails/failing/broke/crashed because;
-    happens/happened because; causa raiz; a causa e/era/foi; o problema/bug/erro era;
-    causado/causada por/pelo/pela
+    root cause/causes; caused by; the culprit; the real/actual/underlying {_FAULT}/reason;
+    happens/happened because; causa raiz; a causa e/era/foi; causado/causada por/pelo/pela
     """,
+    reported_cause="the bug/cause is/was; the issue/problem/fix was; o problema/bug/erro era",
     named_discovery="""
     turns/turned out; i/we discovered/learned/learnt/realised/realized that/the;
     key insight/finding/discovery; descobri; descobrimos; acontece que
@@ -40,8 +39,13 @@ _CUES = wording.Cues(
     """,
     diagnosis="""
     the issue/problem/fix/reason is; the reason; , problem/cause/bug/why/issue ,;
-    the problem/issue/bug/cause ,; what happened; whats happening; thats/is why; that/this/which explains;
-    found/see the bug/issue/problem/cause; found it; o problema/motivo e; por isso
+    the problem/issue/bug/cause ,; what happened; whats happening; thats/is why;
+    that/this/which explains; found/see the bug/issue/problem/cause; found it; , why it/this was;
+    failed/fails/failing/broke/crashed because; o problema/motivo e; por isso
+    """,
+    finding="""
+    i found/noticed that; , interesting/interestingly/notably/surprisingly/insight/important ,;
+    that/this confirms; key findings; percebi/notei que
     """,
     choice="""
     tradeoff; tradeoffs; trade off/offs; design decision/decisions/choice/choices;
@@ -50,7 +54,8 @@ _CUES = wording.Cues(
     """,
     warning="""
     silently; caveat; limitation; quirk; subtle; workaround; race condition; even though/when/if;
-    only works/fires/runs/applies; doesnt/not support/supported; note that; keep in mind;
+    only works/fails/fires/runs/applies; no effect;
+    doesnt/not support/supported; note that; keep in mind;
     undocumented; deadlock; silenciosamente; so funciona
     """,
     cause="""
@@ -75,8 +80,11 @@ _MEANINGS = {
     "named_gotcha": (_OUTRIGHT, "gotcha"),
     "named_decision": (_OUTRIGHT, "decision"),
     "named_discovery": (_OUTRIGHT, "discovery"),
+    # Said in passing, with the next step, this is mostly a typo or the like.
+    "reported_cause": (_OUTRIGHT - 1, "fix-bug"),
     "diagnosis": (4, "fix-bug"),
-    "choice": (2, "decision"),
+    "finding": (3, "discovery"),
+    "choice": (3, "decision"),
     "warning": (2, "gotcha"),
     "cause": (2, "discovery"),
     "behaviour": (1, "discovery"),
@@ -88,7 +96,7 @@ _EMPTY_WORDS = frozenset(
         "actual issue. Here's what the problem, bug or fix is, was. I understand, identified this"
     )
 )
-_NAMED = frozenset(cue for cue, (weight, _) in _MEANINGS.items() if weight == _OUTRIGHT)
+_NAMED = frozenset(cue for cue, (weight, _) in _MEANINGS.items() if weight >= _ENOUGH)
 
 
 def insights_in(content: str, *, named_only: bool = False) -> list[tuple[str, str]]:

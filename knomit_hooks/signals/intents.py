@@ -8,7 +8,6 @@ from knomit_hooks.signals.insights import insights_in
 USER = "user"
 ASSISTANT = "assistant"
 
-# Beyond this, a message is mostly something that the person pasted.
 _LONGEST_TYPED = 2000
 
 
@@ -31,16 +30,16 @@ class Intents:
         self._found: dict[tuple[str, str], Intent] = {}
 
     def observe(self, event: events.Event, correction: Finding | None) -> None:
-        """Take in one event, with the correction that it was found to be."""
+        """Take in one event, with the correction that it brought to light."""
         uuid = event.origin.uuid
         if correction:
             context = correction.said or correction.did
             intent = Intent(correction.uuid, USER, CORRECTION, correction.text, context)
             self._found[correction.key, ""] = intent
-        elif isinstance(event, events.Reply):
+        if isinstance(event, events.Reply):
             for kind, passage in insights_in(event.text):
                 self._found[uuid, passage] = Intent(uuid, ASSISTANT, kind, passage)
-        elif isinstance(event, events.Message) and len(event.text) <= _LONGEST_TYPED:
+        elif isinstance(event, events.Message) and not correction and _is_typed(event.text):
             for kind, passage in insights_in(event.text, named_only=True):
                 # Keyed by its words alone, since a queued message can come twice.
                 self._found[USER, passage] = Intent(uuid, USER, kind, passage)
@@ -50,4 +49,9 @@ class Intents:
 
     def found(self) -> list[Intent]:
         """Return the intents, oldest first."""
-        return list(self._found.values())
+        return [intent for intent in self._found.values() if intent.text]
+
+
+def _is_typed(message: str) -> bool:
+    """A longer message is mostly something that the person pasted."""
+    return len(message) <= _LONGEST_TYPED

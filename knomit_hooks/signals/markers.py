@@ -11,11 +11,12 @@ _IDIOMS = wording.Cues(
     ^ nao se/te preocupe/preocupa/preocupes; ^ nao faz mal
     """
 )
-_PORTUGUESE = wording.Cues(
+_LANGUAGES = wording.Cues(
+    english="the; is; are; it; its; that; thats; this; not; dont; you; we; and; with; wrong",
     portuguese="""
     um; uma; que; para; pra; da; de; esta; isso; esse; essa; tem; voce; mais; tambem; arquivo;
     coloca; adiciona; cria; muda; troca; quero; pode; precisa; , o; , os
-    """
+    """,
 )
 _DECORATION = ' \t"“*_'
 
@@ -31,7 +32,7 @@ def opens_with_marker(text: str) -> bool:
 
 def without_idiom(words: list[str]) -> list[str]:
     """Drop an opening such as "no problem", whose "no" objects to nothing."""
-    return [wording.START, *words[3:]] if _IDIOMS.found_in(words[:5]) else words
+    return [wording.START, *words[3:]] if _IDIOMS.found_in(words) else words
 
 
 def _ends_word(rest: str) -> bool:
@@ -45,4 +46,5 @@ def _ends_word(rest: str) -> bool:
 
 def _means_in_the(words: list[str]) -> bool:
     """In Portuguese, "no menu" is "in the menu"."""
-    return words[1] == "no" and words[2] != wording.PAUSE and bool(_PORTUGUESE.found_in(words))
+    is_preposition = words[1] == "no" and words[2] != wording.PAUSE
+    return is_preposition and _LANGUAGES.found_in(words) == {"portuguese"}

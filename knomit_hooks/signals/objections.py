@@ -1,27 +1,31 @@
 """Judging whether a message with no marker is likely to be a correction.
 
-Where a message stands in the conversation counts most, since that holds for any writer.
-Wording comes in broad classes, each counted once, in English and Portuguese.
+Where a message stands in the conversation, and whether the agent then gives way, count most,
+since they hold for any writer. Wording comes in broad classes, each counted once, in
+English and Portuguese.
 """
 
 from knomit_hooks.signals import markers, wording
 
 AFTER_REPLY = "after the agent's reply"
+AFTER_QUESTION = "after the agent's question"
 MID_TURN = "while the agent was working"
 AFTER_STOPPING = "after stopping the agent"
 ON_REFUSING = "on refusing a tool call"
 
-_LIKELY = 4
-_HEAD_STARTS = {AFTER_REPLY: 0, MID_TURN: 1, AFTER_STOPPING: _LIKELY, ON_REFUSING: _LIKELY}
+ENOUGH = 4
+
+_HEAD_STARTS = {MID_TURN: 1, AFTER_STOPPING: ENOUGH, ON_REFUSING: ENOUGH}
 _CURT_WORDS = 2
 _PROSE_EXAMINED = 500
 _TERSE_WORDS = 30
+_OPENING_LENGTH = 160
 _BRIEFING_LENGTH = 900
 
 _NOT = "not/dont/doesnt/didnt/isnt/arent/wasnt/werent/cant/cannot/wont/hasnt/havent/never"
 _CUES = wording.Cues(
     verdict=f"""
-    wrong; incorrect; incorrectly; mistaken; nope; nah; wtf; ugh; nonsense; overkill; outdated;
+    wrong; incorrect; incorrectly; mistaken; wtf; ugh; nonsense; overkill; outdated;
     unnecessary; overengineered; overcomplicated; overcomplicating; hacky; ugly; worse; backwards;
     thats/its/theyre/youre not; that/this/it/those/these/they is/are/was/were not;
     that/this/those/these isnt/arent/wasnt/doesnt/didnt/wont; makes no sense;
@@ -63,9 +67,14 @@ _CUES = wording.Cues(
     put/change/switch/bring it/that/them back;
     shouldnt; should not/never; must not; no need; id rather/prefer; i prefer;
     i/we dont want/need/like/think/use; i/we do not; ^/,/please/but/just/lets dont/never/stop;
-    ^/,/please/but do not; ^/,/lets/but not; , no ,; ^ noo/nooo;
+    ^/,/please/but do not; ,/lets/but not; , no ,; ^ noo/nooo; we never;
     em/ao vez/inves; reverte; reverta; desfaz; desfaca; nao quero/precisa/use/usa/faca/deveria;
     nunca; na verdade; prefiro; , nao
+    """,
+    denial="^ nope/nah/naw/not",
+    counter_fact="""
+    ^ its/thats/theyre/theres/should; ^ it/that/this/those/these/they/there is/are/was/were/should;
+    ^ it/we/they use/uses/have/has/already/only/always/just; ^ sao/era/eram; ^ isso/esse/essa e
     """,
     hesitation="""
     ^ but/wait/hmm/hm/hmmm/hmmmm/um/umm/uh/huh/eh/well/except/oops/mas/pera/espera/opa;
@@ -83,6 +92,10 @@ _CUES = wording.Cues(
     weird; odd; strange; bad; gone; disappeared; blank; duplicated; confusing; overlaps; cut off;
     is/are/looks/seems off/empty; erro; falha; falhou; faltando; quebrado; sumiu; estranho
     """,
+    stated_fault="""
+    is/are/its/was/keeps broken/failing/crashing/missing/gone/stuck/blank;
+    it/that/this fails/failed/crashes/crashed/hangs/errors; esta/ta/ficou quebrado/faltando
+    """,
     doubt="why; really; how come; por que; pq; cade",
     revision="""
     remove; delete; drop; rid; simplify; simpler; keep; leave; ^/,/just/please use/move/rename;
@@ -95,43 +108,76 @@ _CUES = wording.Cues(
     """,
     approval="""
     ^ yes/yep/yeah/yup/sure/lgtm/perfect/great/awesome/thanks/sim/perfeito/otimo/valeu/y;
-    ^ continue/proceed/resume/retry/continua/continuar; go/carry ahead/on; keep going;
-    ^ please/ok/okay/sorry continue; ^ * , continue; ^ try again; looks/sounds good; ^ ok/okay , ,
+    ^ continue/proceed/resume/retry/continuar; ^ continua ,;
+    go/carry ahead/on; keep going;
+    ^ please/ok/okay/sorry continue; ^ * , continue; ^ try again; looks/sounds good; ^ ok/okay , ,;
+    its/thats/is fine/ok/okay/good/great/perfect/working/better; it works/worked
     """,
     own_slip="""
     my bad/mistake/fault; i was wrong; i forgot; sorry; nevermind; never mind; nvm; desculpa;
     foi mal; erro meu; me enganei
     """,
-    uncertainty="not sure; dont know; no idea; dont remember; if not; or not; nao sei",
+    uncertainty="""
+    not sure/yet; dont know/remember/forget/care; no idea; if not; or not; if/when there/theres no;
+    if there is/are no; nao sei
+    """,
 )
 _WEIGHTS = {
     **dict.fromkeys(("verdict", "reminder", "blame", "failure", "challenge", "redirect"), 4),
-    **dict.fromkeys(("hesitation", "negation", "doubt"), 2),
+    "denial": 3,
+    **dict.fromkeys(("negation", "counter_fact", "stated_fault", "hesitation", "doubt"), 2),
     **dict.fromkeys(("contrast", "expectation", "fault", "revision"), 1),
     **dict.fromkeys(("new_task", "approval", "uncertainty"), -2),
     "own_slip": -3,
 }
+# In a short message, a "not" or a "broken" is the point. In a long one it is bound to turn up.
+_POINTED = frozenset(("denial", "negation", "counter_fact", "fault"))
+
+_CONCESSIONS = wording.Cues(
+    admission="""
+    youre right/correct; youre * right/correct; you are/were right/correct; you are * right;
+    good/great/nice catch; my mistake/bad/fault/apologies; i apologize/apologise; ^/, apologies;
+    ^/, sorry; ^/, oops; i was wrong; i misread/misunderstood/overlooked/forgot; i shouldnt have;
+    i should have; i stand corrected; tem razao; tem toda razao; tem toda a razao;
+    voce esta certo/certa/correto; desculpe; desculpa; erro meu; bem observado
+    """,
+    yielding="""
+    good/fair/great/valid/excellent point; good call; fair enough; ^ fair/right/ah/agreed/true;
+    ^ understood/entendi; i see the issue/problem; i see ,; i missed; revert; reverting; undo;
+    bom ponto; faz sentido
+    """,
+)
 
 
-def is_likely_correction(text: str, moment: str) -> bool:
-    """Judge a message that was sent at `moment`, after the agent had said or done something."""
+def score(text: str, moment: str) -> int:
+    """Weigh a message that was sent at `moment`. With ENOUGH, it is likely to be a correction."""
     words = markers.without_idiom(wording.words_of(_own_prose(text)))
     cues = _CUES.found_in(words)
+    length = sum(word not in (wording.START, wording.PAUSE) for word in words)
     if moment == ON_REFUSING:
         # What would open a new task is here what to do instead.
         cues.discard("new_task")
-    score = _HEAD_STARTS[moment] + sum(_WEIGHTS[cue] for cue in cues)
-    length = sum(word not in (wording.START, wording.PAUSE) for word in words)
+    elif moment == AFTER_QUESTION:
+        # A "no" is here an answer.
+        cues -= {"denial", "negation"}
+    total = _HEAD_STARTS.get(moment, 0) + sum(_WEIGHTS[cue] for cue in cues)
     if moment == AFTER_STOPPING and length <= _CURT_WORDS and not cues:
-        score -= 1
-    # In a short message a "not" is the point. In a long one it is bound to turn up.
-    if "negation" in cues and length <= _TERSE_WORDS:
-        score += 1
+        total -= 1
+    if length <= _TERSE_WORDS and cues & _POINTED:
+        total += 1
     if len(text) > _BRIEFING_LENGTH:
-        score -= 2
-    if _annotates_quote(text):
-        score += 3
-    return score >= _LIKELY
+        total -= 2
+    return total + 3 * _annotates_quote(text)
+
+
+def concession(reply: str) -> int:
+    """Return what the opening of the agent's reply adds to the score of the message before it."""
+    cues = _CONCESSIONS.found_in(wording.words_of(reply[:_OPENING_LENGTH]))
+    return ENOUGH if "admission" in cues else 2 * bool(cues)
+
+
+def moment_after(reply: str) -> str:
+    return AFTER_QUESTION if reply.rstrip("*_)").endswith("?") else AFTER_REPLY
 
 
 def _own_prose(text: str) -> str:
@@ -143,8 +189,10 @@ def _own_prose(text: str) -> str:
 def _is_prose(line: str) -> bool:
     if line.startswith(("  ", "\t", ">", "$ ", "[", "{", "|", "#", "Traceback")):
         return False
-    label = line[:40].partition(":")[0]
-    return not label.endswith(("Error", "error", "Exception", "ERROR", "FAILED", "warning"))
+    # "TypeError: ..." is pasted, and "same error: ..." is typed.
+    label, colon, _ = line[:40].partition(":")
+    is_label = colon and (" " not in label or label.endswith("Error"))
+    return not (is_label and label.lower().endswith(("error", "exception", "failed", "warning")))
 
 
 def _annotates_quote(text: str) -> bool:

@@ -3,6 +3,7 @@
 START = "^"
 PAUSE = ","
 
+_ANY = "*"
 _PAUSES = b",.;:!?()\n"
 _TO_WORDS = bytes(
     ord(PAUSE) if byte in _PAUSES else byte if chr(byte).isalnum() or byte == 0x5F else 0x20
@@ -44,19 +45,24 @@ class Cues:
 
     def __init__(self, **classes: str) -> None:
         self._by_first_word: dict[str, list[tuple[str, list[list[str]]]]] = {}
+        # Most phrases fail at their second word, so one look-up there spares trying each.
+        self._second_words: dict[str, set[str]] = {}
         for name, phrases in classes.items():
             for phrase in phrases.split(";"):
                 first, *rest = (choices.split("/") for choices in phrase.split())
                 for word in first:
                     self._by_first_word.setdefault(word, []).append((name, rest))
+                    self._second_words.setdefault(word, set()).update(rest[0] if rest else _ANY)
 
     def found_in(self, words: list[str]) -> set[str]:
-        """Name the classes that have a phrase in `words`."""
+        """Name the classes that have a phrase in `words`, which end with a PAUSE."""
         found = set()
-        for position, word in enumerate(words, 1):
-            for name, rest in self._by_first_word.get(word, ()):
-                if name not in found and _continues(words, position, rest):
-                    found.add(name)
+        for position, word in enumerate(words[:-1], 1):
+            seconds = self._second_words.get(word)
+            if seconds and (words[position] in seconds or _ANY in seconds):
+                for name, rest in self._by_first_word[word]:
+                    if name not in found and _continues(words, position, rest):
+                        found.add(name)
         return found
 
 
@@ -64,7 +70,7 @@ def _continues(words: list[str], position: int, rest: list[list[str]]) -> bool:
     if position + len(rest) > len(words):
         return False
     for choices in rest:
-        if words[position] not in choices and (choices[0] != "*" or words[position] == PAUSE):
+        if words[position] not in choices and (choices[0] != _ANY or words[position] == PAUSE):
             return False
         position += 1
     return True

@@ -5,6 +5,9 @@ import re
 import uuid
 from pathlib import Path
 
+from knomit_hooks.claude import rows
+from knomit_hooks.claude.settings import Settings
+from knomit_hooks.signals.detectors import Detectors
 from tests.support.sandbox import FIXTURES
 
 RECORDINGS = FIXTURES / "transcripts"
@@ -126,6 +129,14 @@ class Conversation:
     def scan(self, content=None, **options):
         return scan(self.box, self.save(content), **options)
 
+    def findings(self):
+        """Run the detectors in this process, for tables with too many rows to start one each."""
+        detectors = Detectors(self.session, Settings({}), str(self.cwd))
+        for row in self.rows:
+            for event in rows.events_in(row):
+                detectors.observe(event)
+        return detectors.finish()
+
 
 def scan(box, path, **options):
     done = box.cli("scan", path, "--json", **options)
@@ -145,3 +156,30 @@ def queue(box, **options):
     done = box.cli("proposals", "list", "--json", **options)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def proposals(box, *arguments):
+    done = box.cli("proposals", *arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def corrected(box, session, *messages):
+    """Hold a conversation in which the person says each of `messages`, and end its turn."""
+    talk = Conversation(box, session).begin()
+    for message in messages:
+        talk.correct(message)
+    talk.stop()
+    return talk
+
+
+def labelled(name):
+    """Return the fields of each example in a file of `fixtures/detection`."""
+    lines = (FIXTURES / "detection" / name).read_text("utf-8").splitlines()
+    return [[field.strip() for field in line.split("|")] for line in lines if line[0] != "#"]
+
+
+def lessons():
+    """Return the wordings of each lesson."""
+    paragraphs = (FIXTURES / "detection" / "lessons.txt").read_text("utf-8").split("\n\n")
+    return [paragraph.splitlines() for paragraph in paragraphs[1:]]

@@ -1,0 +1,72 @@
+"""Every later release must open the files in fixtures/proposals. Add to them; never edit them."""
+
+import shutil
+
+import pytest
+
+from tests.support.sandbox import FIXTURES
+from tests.support.transcripts import Conversation, corrected, proposals, queue, texts
+
+WAITING = [
+    ("correction", "don't indent with spaces, use tabs", 2, True),
+    ("regrep", "load_cart", 2, False),
+    ("correction", "esse não era o `arquivo`", 1, False),
+]
+
+
+def first_conversation(box):
+    """The conversation behind the older of the two proposal files."""
+    talk = Conversation(box, "first").begin().edit("cart.py").correct("no, use tabs, not spaces")
+    talk.correct("stop the server").correct("esse não era o `arquivo`")
+    return talk.repeat(3, "read", "src/my cart.py").repeat(4, "grep", "load_cart")
+
+
+@pytest.fixture
+def folder(box):
+    folder = box.project / ".octopus" / "proposals"
+    return shutil.copytree(FIXTURES / "proposals" / "format-1", folder)
+
+
+def waiting(box):
+    return [tuple(item.values())[1:] for item in queue(box)]
+
+
+def test_format_1_opens(box, folder):
+    assert waiting(box) == WAITING
+    assert box.cli("proposals", "list").stderr == ""
+    shown = proposals(box, "show", queue(box)[0]["id"])
+    assert "Promoted to CLAUDE.md" in shown
+    assert "The agent did: Edit cart.py: b" in shown
+
+
+@pytest.mark.parametrize("has_ledger", [True, False])
+def test_a_conversation_filed_in_format_1_goes_on_in_its_file(box, folder, has_ledger):
+    if not has_ledger:
+        (folder / ".ledger.json").unlink()
+    older = min(folder.glob("*.md"))
+
+    first_conversation(box).correct("don't push").stop()
+
+    assert older.read_text().count("The user said") == 4
+    assert [item for item in waiting(box) if item[1] != "don't push"] == WAITING
+
+
+def test_a_proposal_in_a_newer_format_is_named_and_left_alone(box, folder):
+    older = min(folder.glob("*.md"))
+    older.write_text(newer := older.read_text().replace("proposal v1", "proposal v2"))
+
+    done = first_conversation(box).correct("don't push").stop()
+    corrected(box, "third", "no, use pnpm")
+
+    assert (done.reason, older.read_text()) == ("newer_format", newer)
+    assert f"{older.name} is in a newer format; upgrade" in box.cli("proposals", "list").stderr
+    assert "no, use pnpm" in texts(queue(box))
+
+
+def test_decisions_in_a_newer_format_are_not_guessed_at(box, folder):
+    (folder / "dispositions.jsonl").write_text('{"version": 2}\n')
+
+    done = box.cli("proposals", "list")
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "upgrade knomit-claude" in done.stderr

@@ -1,0 +1,64 @@
+import itertools
+import random
+
+import pytest
+
+from knomit_hooks.proposals.grouping import group
+from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, Finding, short_id
+from tests.support.transcripts import lessons
+
+
+def grouped(*wordings, signal=CORRECTION):
+    entries = [Entry(Finding(signal, short_id(words), words), "a.md", "a") for words in wordings]
+    return [[entry.finding.text for entry in item.entries] for item in group(entries, [])]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("no, use tabs, not spaces", "don't indent with spaces, use tabs"),
+        ("no, use pnpm instead of npm", "Don’t use NPM use pnpm"),
+        ("don't merge without squashing", "no, squash before merging"),
+        ("stop modifying existing migrations", "don't edit old migrations"),
+        ("no, never force-push", "stop force pushing"),
+        ("não, usa pytest em vez de unittest", "nao use unittest, usa pytest"),
+    ],
+)
+def test_one_lesson_in_other_words(pair):
+    assert grouped(*pair) == [list(pair)]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("no, use tabs, not spaces", "no, use spaces, not tabs"),
+        ("no, indent with tabs", "no, indent with spaces, not tabs"),
+        ("no, validate before saving", "no, validate after saving"),
+        ("don't mock the database in tests", "don't mock the clock in tests"),
+        ("no emojis in commit messages", "no, commit messages are in English"),
+        ("don't hardcode the URL, read the config", "don't hardcode the port, read the config"),
+        ("no, the other one", "no, not that"),
+    ],
+)
+def test_different_lessons_in_like_words(pair):
+    assert len(grouped(*pair)) == 2
+
+
+@pytest.mark.parametrize("signal", [REREAD, REGREP])
+def test_paths_and_patterns_group_only_when_equal(signal):
+    assert len(grouped("src/cart.py", "src/carts.py", "src/Cart.py", signal=signal)) == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_lessons_in_any_order_mostly_group_and_never_merge(seed):
+    lesson_of = {words: number for number, lesson in enumerate(lessons()) for words in lesson}
+    wordings = random.Random(seed).sample(list(lesson_of), len(lesson_of))
+
+    items = grouped(*wordings)
+
+    def pairs(groups):
+        return sum(len(list(itertools.combinations(members, 2))) for members in groups)
+
+    assert [item for item in items if len({lesson_of[words] for words in item}) > 1] == []
+    assert pairs(items) >= 0.8 * pairs(lessons())

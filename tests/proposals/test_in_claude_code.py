@@ -1,0 +1,91 @@
+"""From friction to a decision, in the real Claude Code."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.model import use
+from tests.support.sandbox import REPOSITORY
+from tests.support.transcripts import corrected, proposal_files, proposals, queue, texts
+
+COMMAND = REPOSITORY / "template" / ".claude" / "commands" / "octopus" / "review-proposals.md"
+CORRECTION = "no, money is stored as integer cents"
+
+
+@pytest.fixture(autouse=True)
+def _set_up(box):
+    box.write("cart.py", "def load_cart(): ...\n")
+    done = box.cli("init", "--repo", "shop")
+    assert done.returncode == 0, done.stderr
+    box.commit()
+
+
+def bash(command):
+    return use("Bash", command=command)
+
+
+def test_three_turns_leave_one_proposal_no_extra_model_call_and_a_clean_tree(box, claude):
+    with claude.session() as session:
+        session.say("Add tax", bash("grep -rn load_cart cart.py"), "I stored it as a float.")
+        session.say(CORRECTION, bash("cd . && grep -n 'load_cart' cart.py"), "Changed.")
+        session.say("Now the footer", bash("git grep load_cart | head"), "Done.")
+
+    (path,) = proposal_files(box)
+    assert "`I stored it as a float.`" in path.read_text()
+    assert "`load_cart`: 3 times" in path.read_text()
+    assert texts(queue(box)) == [CORRECTION, "load_cart"]
+    assert len(claude.model.prompts) == 6
+    assert path.name not in claude.model.prompts[-1].text
+    stops = [event for event in session.events("hook_response") if event["hook_event"] == "Stop"]
+    assert [path.name in event["output"] for event in stops] == [False, True, False]
+    assert box.git("status", "--porcelain") == ""
+    assert "Read 1 transcript and added 0 findings" in proposals(box, "backfill")
+
+
+def test_an_interrupted_last_turn_is_caught(box, claude):
+    with claude.session() as session:
+        session.say("Add tax", "I stored it as a float.")
+        session.interrupt(CORRECTION)
+        assert proposal_files(box) == []
+
+    assert texts(queue(box)) == [CORRECTION]
+
+
+def test_real_reads_count_and_a_real_fork_does_not_count_again(box, claude):
+    read = use("Read", file_path=box.project / "cart.py")
+    parent = claude.run(CORRECTION, read, read, read)
+
+    claude.run("Go on", flags=("--resume", parent.init["session_id"], "--fork-session"))
+
+    assert len(claude.transcripts()) == 2
+    assert [(item["text"], item["sessions"]) for item in queue(box)] == [
+        (CORRECTION, 1),
+        ("cart.py", 1),
+    ]
+
+
+def test_the_review_command_expands_and_each_command_in_it_works(box, claude):
+    earlier = corrected(box, "a", CORRECTION, "don't push", "stop the server")
+    ids = {item["text"]: item["id"] for item in queue(box)}
+    earlier.correct("no, use tabs").save()
+    named = re.findall(r"`(knomit-hooks proposals (\w+)[^`]*)`", COMMAND.read_text())
+    subjects = {"archive": ids["don't push"], "discard": ids["stop the server"]}
+    steps = [
+        bash(line.replace("ID", subjects.get(action, ids[CORRECTION])).replace("WHERE", "knomit"))
+        for line, action in named
+    ]
+
+    session = claude.run("/octopus:review-proposals", *steps)
+
+    expanded, *results = (prompt.news for prompt in session.prompts)
+    assert [line for line, _ in named if line not in expanded] == []
+    said = dict(zip((action for _, action in named), results, strict=True))
+    listed, _ = json.JSONDecoder().raw_decode(said["list"], said["list"].index("["))
+    assert {item["text"]: item["id"] for item in listed} == ids
+    assert "added 1 finding" in said["backfill"]
+    assert "The agent said: I added the total." in said["show"]
+    assert f"Promoted {ids[CORRECTION]} to knomit" in said["promote"]
+    assert f"Archived {subjects['archive']}" in said["archive"]
+    assert f"Discarded {subjects['discard']}" in said["discard"]
+    assert texts(queue(box)) == ["no, use tabs"]

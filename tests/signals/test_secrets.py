@@ -1,0 +1,75 @@
+import pytest
+
+from knomit_hooks.signals.redaction import redact
+from tests.support.transcripts import Conversation, proposals, queue
+
+# Put together here, so that no scanner takes this file for a leak.
+BODY = "Zq8xV3mK7pLw2Rt9Yb4Nc6Hd1Fg5Js0A"
+SECRETS = {
+    "GitHub": ("ghp_{}", BODY),
+    "Anthropic": ("sk-ant-api03-{}", BODY),
+    "AWS": ("AKIA{}", "ZQ8XV3MK7PLW2RT9"),
+    "JWT": ("eyJhbGciOiJIUzI1.{}.c2ln", BODY),
+    "URL": ("postgres://app:{}@db/shop", "wombat/x@kiwi"),
+    "header": ("Authorization: Basic {}", "d29tYmF0"),
+    "curl": ("curl -u app:{} host", "wombatkiwi"),
+    "assignment": ("DB_PASSWORD={}", "wombatkiwi"),
+    "JSON": ('"api_key": "{}"', "wombat kiwi"),
+    "prose": ("the password is {}", "wombat42"),
+    "Portuguese": ("a senha é {}", "wombat42"),
+    "unlabelled": ("{}", BODY),
+    "private key": ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}", "wombat\nkiwiwombat"),
+}
+
+
+def fragments_of(secret):
+    return {secret[start : start + 5] for start in range(len(secret) - 4)}
+
+
+@pytest.mark.parametrize("kind", SECRETS)
+def test_no_fragment_reaches_a_file_or_an_output(box, kind):
+    form, secret = SECRETS[kind]
+    leak = form.format(secret)
+    talk = Conversation(box).agent(f"The root cause is the old value, {leak}")
+    talk.edit("a.env", leak).correct(f"no, take {leak}").repeat(3, "grep", leak)
+    talk.bash(f"echo {leak}").agent(leak).enqueue(f"no, {leak}").user(f"here it is, {leak}")
+
+    runs = [talk.stop(), box.hook("pre-compact", talk.payload()), box.cli("scan", talk.path)]
+    printed = [run.stdout + run.stderr for run in runs]
+    for item in queue(box):
+        printed += [proposals(box, action, item["id"]) for action in ("show", "discard")]
+
+    paths = [*box.state.rglob("*"), *(box.project / ".octopus").rglob("*")]
+    everything = "\n".join([*printed, *(path.read_text() for path in paths if path.is_file())])
+    assert "[redacted]" in printed[-2]
+    assert [part for part in fragments_of(secret) if part in everything] == []
+
+
+@pytest.mark.parametrize("kind", ["GitHub", "URL", "unlabelled", "private key"])
+@pytest.mark.parametrize("clip", [200, 400, 600, 16_000])
+def test_a_secret_across_a_clip_leaves_no_fragment(box, kind, clip):
+    form, secret = SECRETS[kind]
+    for start in range(clip - 70, clip, 3):
+        words = f"no, {'x ' * (start // 2)}{form.format(secret)} and so on"
+        talk = Conversation(box).agent(words).bash(words).user(words)
+
+        (finding,) = talk.findings()
+
+        kept = finding.text + finding.said + finding.did
+        assert [part for part in fragments_of(secret) if part in kept] == []
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "the password is wrong",
+        "the token is expired, so refresh the key",
+        "max_tokens=4096",
+        "see http://localhost:8080/users/@me",
+        "src/checkout/AbstractOrderTotalsCalculatorFactory.java",
+        "test_rounding_is_applied_once_after_summing",
+        "id 3f2b8c1e-9a4d-4e7b-8c21-5d6e7f8a9b0c",
+    ],
+)
+def test_ordinary_text_is_left_alone(harmless):
+    assert redact(harmless) == harmless
