@@ -41,7 +41,7 @@ def _assistant(row: Row, origin: events.Origin) -> Iterator[events.Event]:
 
 def _tool_call(block: Row, origin: events.Origin) -> events.ToolCall:
     call_id, tool, given = _text(block, "id"), _text(block, "name"), _object(block, "input")
-    subject = _text(given, *_SUBJECT_FIELDS)
+    subject = _first_text(given, _SUBJECT_FIELDS)
     if tool == "Bash":
         return events.ShellCommand(origin, call_id, tool, subject)
     # Pages of a PDF have no lines to compare.
@@ -49,7 +49,7 @@ def _tool_call(block: Row, origin: events.Origin) -> events.ToolCall:
         lines = _span(given.get("offset"), given.get("limit"))
         return events.FileRead(origin, call_id, subject, lines)
     if tool in _EDIT_TOOLS:
-        written = _text(given, "new_string", "content", "new_source")
+        written = _first_text(given, ("new_string", "content", "new_source"))
         return events.FileEdit(origin, call_id, tool, subject, written)
     if tool == "Grep" and subject:
         return events.Search(origin, call_id, tool, subject)
@@ -166,8 +166,12 @@ def _object(holder: Row, field: str) -> Row:
     return value if isinstance(value, dict) else {}
 
 
-def _text(holder: Row, *fields: str) -> str:
-    """Return the first of `fields` that holds a string."""
+def _text(holder: Row, field: str) -> str:
+    value = holder.get(field)
+    return value if isinstance(value, str) else ""
+
+
+def _first_text(holder: Row, fields: tuple[str, ...]) -> str:
     for field in fields:
         if isinstance(value := holder.get(field), str):
             return value

@@ -14,7 +14,7 @@ from knomit_hooks.claude.events import Compaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any, BinaryIO
 
     from knomit_hooks.claude.events import Event
@@ -25,6 +25,7 @@ _BOOKMARK_BYTES = 512
 _TYPE_KEY = b'"type":"'
 _WANTED_TYPES = tuple(f'{name}"'.encode() for name in rows.ROW_TYPES)
 _ROW_OPENING = '{"parentUuid"'
+_ROW_OPENING_BYTES = _ROW_OPENING.encode()
 _MOST_RESTARTS = 4
 # Far more than one context window leaves behind.
 _COMPACTION_SEARCH_BYTES = 128 * limits.MIB
@@ -95,7 +96,8 @@ class Transcript:
             if b"compact_boundary" in line or b"isCompactSummary" in line:
                 found = (event for row in _parse(line)[0] for event in rows.events_in(row))
                 if any(isinstance(event, Compaction) for event in found):
-                    starts.append(end - len(line))
+                    starts.append(start)
+            start = end
         return starts[::-1]
 
     def damage(self) -> KnomitError | None:
@@ -112,18 +114,56 @@ class Transcript:
         return None
 
     def _lines(self, offset: int) -> Iterator[tuple[bytes, int]]:
-        """Yield each line with the offset of its end. One over the limit reads as blank."""
+        """Yield each line with the offset of its end."""
         self._file.seek(offset)
-        while line := self._file.readline(limits.TRANSCRIPT_LINE_BYTES + 1):
+        while line := self._file.readline(_BUFFER_BYTES):
             offset += len(line)
-            if len(line) > limits.TRANSCRIPT_LINE_BYTES:
-                while not line.endswith(b"\n"):
-                    if not (line := self._file.readline(limits.MIB)):
+            if len(line) == _BUFFER_BYTES:
+                start = offset - len(line)
+                line = _abridged(self._pieces(line))
+                offset = self._file.tell()
+                if offset - start > limits.TRANSCRIPT_LINE_BYTES:
+                    if not line.endswith(b"\n"):
                         return
-                    offset += len(line)
-                self._oversized_lines += 1
-                line = b"\n"
+                    self._oversized_lines += 1
+                    line = b"\n"
             yield line, offset
+
+    def _pieces(self, piece: bytes) -> Iterator[bytes]:
+        """Yield the line that begins with `piece`. Past the limit, yield only how it ends."""
+        size = 0
+        while piece:
+            size += len(piece)
+            is_last = piece.endswith(b"\n")
+            if size <= limits.TRANSCRIPT_LINE_BYTES or is_last:
+                yield piece
+            piece = b"" if is_last else self._file.readline(_BUFFER_BYTES)
+
+
+def _abridged(pieces: Iterable[bytes]) -> bytes:
+    """Join a line's pieces, leaving out the middle of any JSON string that spans several.
+
+    Only the two ends of a text are ever examined, and parsing all of it would take up to ten
+    times its size in memory.
+    """
+    kept: list[bytes] = []
+    carried, inside = b"", 0
+    for piece in pieces:
+        whole, carried = _split_off_escape(carried + piece)
+        has_quote = b'"' in whole.replace(b"\\\\", b"").replace(b'\\"', b"")
+        inside = 0 if has_quote else inside + 1
+        if inside > 2:
+            kept.pop()
+        kept.append(whole)
+    return b"".join([*kept, carried])
+
+
+def _split_off_escape(data: bytes) -> tuple[bytes, bytes]:
+    """Split before an escape sequence that may be unfinished, if `data` ends with one."""
+    last = data.rfind(b"\\", -len(b"\\u0000"))
+    backslashes_before = last - len(data[:last].rstrip(b"\\"))
+    cut = len(data) if last < 0 or backslashes_before % 2 else last
+    return data[:cut], data[cut:]
 
 
 def _open(path: str) -> BinaryIO:
@@ -154,7 +194,7 @@ def _is_surely_unwanted(line: bytes) -> bool:
         # With another brace before it, this would be the type of something inside the row.
         and line.find(b"{", 1, key) < 0
         # A second row can follow on the same line.
-        and line.find(_ROW_OPENING.encode(), 1) < 0
+        and line.find(_ROW_OPENING_BYTES, 1) < 0
         and b"}{" not in line
     )
 
@@ -162,10 +202,16 @@ def _is_surely_unwanted(line: bytes) -> bool:
 def _parse(line: bytes) -> tuple[list[dict[str, Any]], bool]:
     """Return the rows on a line, and whether they were all that it held."""
     try:
-        content = line.decode()
-    except UnicodeDecodeError:
-        # The padding keeps damage at the start from passing for a byte-order mark.
-        content = text.decode(b"    " + line)
+        row, end = _decode_json(content := line.decode())
+        if isinstance(row, dict) and not content[end:].strip():
+            return [row], True
+    except (ValueError, RecursionError):
+        pass
+    # The padding keeps damage at the start from passing for a byte-order mark.
+    return _salvage(text.decode(b"    " + line))
+
+
+def _salvage(content: str) -> tuple[list[dict[str, Any]], bool]:
     found, position, restarts = [], 0, 0
     while (position := _next_value(content, position)) < len(content):
         try:

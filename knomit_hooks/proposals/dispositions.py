@@ -1,11 +1,13 @@
 """The decisions that a person has made, one JSON object a line, beside the proposals."""
 
 import json
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from knomit_hooks.base import jsondata
+from knomit_hooks.base import jsondata, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import ProposalFolder
+from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+from knomit_hooks.signals.finding import SIGNALS
 
 NAME = "dispositions.jsonl"
 VERSION = 1
@@ -13,6 +15,7 @@ VERSION = 1
 PROMOTED = "promoted"
 ARCHIVED = "archived"
 DISCARDED = "discarded"
+_DECISIONS = (PROMOTED, ARCHIVED, DISCARDED)
 
 
 class Disposition(NamedTuple):
@@ -65,8 +68,17 @@ def _parse(line: str, where: str) -> Disposition | None:
             "at": str(at),
             "signal": str(signal),
             "findings": dict(findings),
-        } if decision in (PROMOTED, ARCHIVED, DISCARDED):
-            texts = {key: str(words) for key, words in findings.items()}
+        } if decision in _DECISIONS and signal in SIGNALS and (moment := _in_utc(at)):
+            texts = {key: text.one_line(str(words)) for key, words in findings.items()}
             to = None if record.get("to") is None else str(record["to"])
-            return Disposition(identifier, decision, at, to, signal, texts)
+            return Disposition(text.one_line(identifier), decision, moment, to, signal, texts)
     return None
+
+
+def _in_utc(at: str) -> str | None:
+    """Times are compared as text, which takes one spelling. One with no zone is UTC."""
+    try:
+        moment = datetime.fromisoformat(at)
+        return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    except (ValueError, OverflowError, OSError):
+        return None

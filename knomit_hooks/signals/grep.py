@@ -22,14 +22,20 @@ _NO_PATTERN_ARGUMENT = frozenset(("f", "file", "files", "type-list", "help", "ve
 
 def patterns_in(line: str) -> list[str]:
     """List each pattern once. A grep that only filters another command's output has none."""
-    if "grep" not in line and "rg" not in line:
+    if not _may_search(line):
         return []
     found = (pattern for command in shell.commands_in(line) for pattern in _searched(command))
     return list(dict.fromkeys(filter(str.strip, found)))
 
 
+def _may_search(line: str) -> bool:
+    return "grep" in line or "rg " in line
+
+
 def _searched(command: shell.Command) -> list[str]:
     words = command.words
+    if not _may_search(" ".join(words)):
+        return []
     start = next((i for i, w in enumerate(words) if w not in _KEYWORDS and "=" not in w), 0)
     names = [word.rpartition("/")[2] for word in words[start:]]
     if names[0] in _SHELLS and len(names) > 2 and names[1] in ("-c", "-lc"):

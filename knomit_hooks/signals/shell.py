@@ -6,11 +6,12 @@ import re
 
 _MOST_EXAMINED = 20_000
 _TOKEN = r"""(?sx)
-    (?P<space>[ \t\r]++|\\\n)
-  | (?P<comment>\#[^\n]*+)
+  (?:[ \t\r]++|\\\n)*+ (?:
+    (?P<comment>\#[^\n]*+)
   | (?P<redirect>\d?(?:<<<|<<-?|[<>]&|>>|>\||[<>](?!\())|&>>?)
   | (?P<operator>\|\||\|&|&&|[$<>]\(|[|&;()`\n])
   | (?P<word>(?:[^ \t\r\n|&;()<>`'"\\$]++|\$(?!\()|\\.?|'[^']*+'?|"(?:[^"\\]++|\\.?)*+"?)++)
+  )
 """
 _QUOTED = r"""(?s)\$?'([^']*+)'?|"((?:[^"\\]++|\\.?)*+)"?|\\(.?)"""
 
@@ -31,22 +32,22 @@ def commands_in(line: str) -> list[Command]:
     position, redirect = 0, ""
     here_documents: list[str] = []
     while token := token_at(line, position):
-        position, command = token.end(), commands[-1]
-        if token.lastgroup == "redirect":
-            redirect = token[0]
+        position, command, kind = token.end(), commands[-1], token.lastgroup or 0
+        if kind == "redirect":
+            redirect = token[kind]
             command.is_fed |= "<<" in redirect
-        elif token.lastgroup == "word":
+        elif kind == "word":
             if not redirect:
-                command.words.append(_unquote(token[0]))
+                command.words.append(_unquote(token[kind]))
             elif redirect in ("<<", "<<-"):
-                here_documents.append(_unquote(token[0]))
+                here_documents.append(_unquote(token[kind]))
             redirect = ""
-        elif token.lastgroup == "operator":
+        elif kind == "operator":
             # A pipe still feeds what follows a line break or an opening bracket.
-            is_fed = token[0] in ("|", "|&") or (command.is_fed and not command.words)
+            is_fed = token[kind] in ("|", "|&") or (command.is_fed and not command.words)
             commands.append(Command(is_fed))
             redirect = ""
-            while token[0] == "\n" and here_documents:
+            while token[kind] == "\n" and here_documents:
                 position = _after_line(line, position, here_documents.pop(0))
     return [command for command in commands if command.words]
 
@@ -60,9 +61,8 @@ def _after_line(text: str, position: int, wanted: str) -> int:
 
 
 def _unquote(word: str) -> str:
-    return (
-        re.sub(_QUOTED, _quoted_text, word) if "'" in word or '"' in word or "\\" in word else word
-    )
+    is_quoted = "'" in word or '"' in word or "\\" in word
+    return re.sub(_QUOTED, _quoted_text, word) if is_quoted else word
 
 
 def _quoted_text(match: re.Match[str]) -> str:

@@ -76,21 +76,32 @@ def test_a_transcript_that_was_replaced_is_read_from_its_start(box, talk):
     assert "don't push" in texts(queue(box))
 
 
-def test_a_line_of_20_megabytes_is_read(box):
-    talk = Conversation(box).begin().correct("no, use tabs " + "word " * 4_000_000)
+@pytest.mark.parametrize("hook", [HOOK, "pre-compact"])
+def test_a_line_of_20_megabytes_is_read_in_little_memory(box, hook):
+    talk = Conversation(box).begin().correct("no, use tabs 🙂 " + "word " * 4_000_000)
 
     (found,) = talk.scan()["corrections"]
 
-    assert found["text"].startswith("no, use tabs word")
-    assert len(found["text"]) <= 600
+    assert found["text"].startswith("no, use tabs 🙂 word")
+    assert hook_peak_megabytes(box, hook, talk.payload()) < 40
 
 
-def test_a_line_over_the_limit_is_passed_over_with_a_reason(box, talk):
+@pytest.mark.parametrize("unit", ["\\", '"', '\\"x', "\x01", "合", "ab\n"])
+def test_words_after_a_huge_paste_are_found_wherever_its_escapes_fall(box, unit):
+    talk = Conversation(box).begin()
+    for shift in range(6):
+        talk.correct(f"<pasted_content>{'x' * shift}{unit * 800_000}</pasted_content>no, {shift}")
+
+    assert texts(talk.scan()["corrections"]) == [f"no, {shift}" for shift in range(6)]
+
+
+@pytest.mark.parametrize(("excess", "reason"), [(0, None), (1, "too_large")])
+def test_a_line_over_the_limit_is_passed_over_with_a_reason(box, talk, excess, reason):
     lines = talk.content().splitlines(keepends=True)
 
-    done = talk.stop(content=between(lines, b"x" * limits.TRANSCRIPT_LINE_BYTES + b"x\n"))
+    done = talk.stop(content=between(lines, b"\n".rjust(limits.TRANSCRIPT_LINE_BYTES + excess)))
 
-    assert done.reason == "too_large"
+    assert done.reason == reason
     assert sorted(texts(queue(box))) == BOTH
 
 
@@ -151,3 +162,11 @@ def test_a_finding_with_nothing_to_show_is_left_out(box, blank):
 
     assert talk.scan() == {"corrections": [], "rereads": [], "regreps": [], "intents": []}
     assert talk.stop().reason == "no_findings"
+
+
+def test_half_a_surrogate_pair_in_any_field_still_gives_json(box):
+    row = Conversation(box).user("no \ud83d", uuid="\ud83d").rows[0]
+
+    (found,) = Conversation(box).scan(json.dumps(row).encode())["corrections"]
+
+    assert (found["uuid"], found["text"]) == ("\ud83d", "no ?")

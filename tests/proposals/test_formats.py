@@ -51,6 +51,23 @@ def test_a_conversation_filed_in_format_1_goes_on_in_its_file(box, folder, has_l
     assert [item for item in waiting(box) if item[1] != "don't push"] == WAITING
 
 
+@pytest.mark.parametrize(
+    ("written", "retyped", "is_understood"),
+    [
+        ("2026-12-25T08:48:33Z", "2026-12-25T14:18:33+05:30", True),
+        ("2026-12-25T08:48:33Z", "2026-12-25 08:48:33.250", True),
+        ("2026-12-25T08:48:33Z", "25/12/2026", False),
+        ('"correction"', '"Correction."', False),
+    ],
+)
+def test_a_retyped_decision_is_understood_or_named(box, folder, written, retyped, is_understood):
+    path = folder / "dispositions.jsonl"
+    path.write_text(path.read_text().replace(written, retyped, 1))
+
+    assert (waiting(box) == WAITING) == is_understood
+    assert ("line 1" in box.cli("proposals", "list").stderr) != is_understood
+
+
 def test_a_proposal_in_a_newer_format_is_named_and_left_alone(box, folder):
     older = min(folder.glob("*.md"))
     older.write_text(newer := older.read_text().replace("proposal v1", "proposal v2"))
