@@ -35,7 +35,8 @@ class Draft:
 def open_draft(name: str, data: bytes) -> Draft:
     """Decode `data` so that encoding it again gives the same bytes, in a legacy encoding too."""
     marked = (encoding for encoding in _WITH_BOM if data.startswith(_BOM.encode(encoding)))
-    encoding = next(marked, None) or json.detect_encoding(data)
+    # The guess for under four bytes would not hold once we have added to them.
+    encoding = next(marked, None) or json.detect_encoding(data.ljust(4))
     try:
         text = data.decode(encoding, _error_handler(encoding))
     except UnicodeDecodeError:

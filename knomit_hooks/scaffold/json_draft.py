@@ -20,6 +20,7 @@ class JsonDraft(JsonText):
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
+        self.is_emptied = False
         self.was_blank = not draft.text.strip(" \t\r\n")
         super().__init__("{}" + (draft.text or "\n") if self.was_blank else draft.text)
         try:
@@ -44,6 +45,12 @@ class JsonDraft(JsonText):
             raise self._refusal(self.position(place), f"{what} must be {shape}")
         return True
 
+    def require_single(self, place: Place) -> None:
+        """To remove or rename a member would bring an earlier one with its key into force."""
+        if self.count(place) > 1:
+            problem = f'"{place[-1]}" appears more than once; keep only the last'
+            raise self._refusal(self.position(place), problem)
+
     def add(self, place: Place, value: Any, key: str | None = None) -> None:
         """Append to the container at `place`, creating it and the objects above it if need be."""
         if not self.require(place, list if key is None else dict):
@@ -65,7 +72,7 @@ class JsonDraft(JsonText):
         elif parent:
             self.prune(parent)
         else:
-            self.text = ""
+            self.is_emptied = True
 
     def _refusal(self, position: int, problem: str) -> KnomitError:
         line = self.text.count("\n", 0, position) + 1
@@ -81,7 +88,7 @@ def editing_json(draft: Draft) -> Iterator[JsonDraft]:
     original = document.text
     yield document
     if document.text != original:
-        draft.text = document.text
+        draft.text = "" if document.is_emptied else document.text
 
 
 def _pointer(place: Place) -> str:

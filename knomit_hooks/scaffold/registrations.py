@@ -49,10 +49,12 @@ def merge_registrations(draft: Draft, companion: Any) -> None:
 
 def remove_registrations(draft: Draft) -> None:
     with editing_json(draft) as document:
-        for found in reversed(find_registrations(document.get())):
-            if found.runs.runner is Runner.OURS and found.runs.is_alone:
+        # Where a key appears twice, removing the last one brings the other into force.
+        while ours := list(filter(_is_ours, find_registrations(document.get()))):
+            for found in reversed(ours):
                 _unregister(document, found)
-            elif found.runs.runner in (Runner.OURS, Runner.BRIDGE):
+        for found in find_registrations(document.get()):
+            if found.runs.runner in (Runner.OURS, Runner.BRIDGE):
                 draft.say(f"a command that we did not add also runs {found.runs.hook}, and stays")
 
 
@@ -80,6 +82,10 @@ def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
     for found in reversed(same):
         if found is not kept and _is_usual(found):
             _unregister(document, found)
+
+
+def _is_ours(found: Registration) -> bool:
+    return found.runs.runner is Runner.OURS and found.runs.is_alone
 
 
 def _is_usual(found: Registration) -> bool:

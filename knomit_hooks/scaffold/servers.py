@@ -85,6 +85,7 @@ def remove_entry(draft: Draft, settings: Settings) -> None:
 
 def _take_out(document: JsonDraft, entry: Entry, draft: Draft, is_ours: bool) -> None:
     place = (_SERVERS, entry.key)
+    document.require_single(place)
     if not is_ours:
         draft.displaced.append(f"{json.dumps(entry.key)}: {{{document.inside(place)}}}")
     document.prune(place)
@@ -117,6 +118,7 @@ def _adapt(
     _set_arguments(document, place, arguments)
     is_misnamed = entry.scope != wanted.scope and entry.key.startswith(_KEY_PREFIXES)
     if is_misnamed and wanted.key not in document.get((_SERVERS,)):
+        document.require_single(place)
         document.rename(place, wanted.key)
 
 

@@ -48,6 +48,10 @@ class JsonText:
     def position(self, place: Place) -> int:
         return self._find(place).value
 
+    def count(self, place: Place) -> int:
+        """Count the members that have this place's key."""
+        return [item.key for item in self._items(self._find(place[:-1]))].count(place[-1])
+
     def inside(self, place: Place) -> str:
         """Return the text between a container's brackets."""
         container = self._find(place)

@@ -167,3 +167,11 @@ def test_where_the_block_goes(box, cli, text, merged):
     cli("init", "--merge")
 
     assert box.read(CLAUDE_MD) == merged
+
+
+@pytest.mark.parametrize("data", [b"\0", b"\0a\n", b"\xff\xfe#"])
+def test_a_file_in_no_encoding_is_refused(box, cli, data):
+    box.write(CLAUDE_MD, data)
+
+    assert "save it as UTF-8" in cli("init", "--merge", code=1).stderr
+    assert (box.project / CLAUDE_MD).read_bytes() == data

@@ -1,5 +1,7 @@
 """A project has one repo or lens, whatever `init` is told."""
 
+import json
+
 import pytest
 
 from tests.support.sandbox import snapshot
@@ -122,3 +124,12 @@ def test_a_broken_file_that_may_name_a_scope_is_not_guessed_past(box, cli):
 
     assert "mend it first" in cli("init", code=1).stderr
     assert list(snapshot(box.project)) == [MCP]
+
+
+def test_an_entry_that_hides_another_under_its_key_is_refused(box, cli):
+    twins = ", ".join(f'"knomit-repo-a": {json.dumps(entry("--repo", name))}' for name in "ba")
+    box.write(MCP, f'{{"mcpServers": {{{twins}}}}}')
+    before = box.read(MCP)
+
+    assert "appears more than once" in cli("init", "--merge", "--repo=shop", code=1).stderr
+    assert box.read(MCP) == before

@@ -1,5 +1,7 @@
 """`uninstall`, in projects that have been lived in since they were set up."""
 
+import json
+
 import pytest
 
 from tests.support.sandbox import snapshot
@@ -104,3 +106,13 @@ def test_a_record_that_cannot_be_trusted_is_refused(box, cli, old, new, words):
 
     assert words in cli("uninstall", code=1).stderr
     assert snapshot(box.project) == before
+
+
+def test_hooks_that_were_pasted_in_twice_all_go(box, cli):
+    cli("init")
+    ours = f'"hooks": {json.dumps(parsed(box, SETTINGS)["hooks"])}'
+    box.write(SETTINGS, f'{{"model": "opus", {ours}, {ours}}}')
+
+    cli("uninstall")
+
+    assert box.read(SETTINGS) == '{"model": "opus"}'
