@@ -195,7 +195,7 @@ def _is_surely_unwanted(line: bytes) -> bool:
         and line.find(b"{", 1, key) < 0
         # A second row can follow on the same line.
         and line.find(_ROW_OPENING_BYTES, 1) < 0
-        and b"}{" not in line
+        and b'}{"' not in line
     )
 
 

@@ -108,8 +108,7 @@ _CUES = wording.Cues(
     """,
     approval="""
     ^ yes/yep/yeah/yup/sure/lgtm/perfect/great/awesome/thanks/sim/perfeito/otimo/valeu/y;
-    ^ continue/proceed/resume/retry/continuar; ^ continua ,;
-    go/carry ahead/on; keep going;
+    ^ continue/proceed/resume/retry/continuar; ^ continua ,; go/carry ahead/on; keep going;
     ^ please/ok/okay/sorry continue; ^ * , continue; ^ try again; looks/sounds good; ^ ok/okay , ,;
     its/thats/is fine/ok/okay/good/great/perfect/working/better; it works/worked
     """,
