@@ -18,11 +18,15 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
 
 
+def warn(message: str) -> None:
+    print(f"knomit-hooks: warning: {message}", file=sys.stderr)
+
+
 def settings_of(project: Project) -> Settings:
     """Read the project's settings, and warn of any file that had to be passed over."""
     settings = read_settings(project)
     for why in settings.ignored:
-        print(f"knomit-hooks: warning: {why}", file=sys.stderr)
+        warn(why)
     return settings
 
 

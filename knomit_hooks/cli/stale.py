@@ -9,8 +9,8 @@ from collections import Counter
 
 from knomit_hooks.base import text
 from knomit_hooks.claude.project import current_project
-from knomit_hooks.cli.console import print_json, progress_bar, settings_of
-from knomit_hooks.knomit.anchors.audit import audit
+from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
+from knomit_hooks.knomit.anchors.audit import Audit, audit
 from knomit_hooks.knomit.anchors.stale import STATUSES, Finding
 from knomit_hooks.knomit.facts import describe
 
@@ -40,12 +40,15 @@ def run(options: argparse.Namespace) -> int:
     project = current_project()
     settings = settings_of(project)
     with progress_bar("Fetching facts") as progress:
-        findings, anchors = audit(project, settings, options.since, progress)
+        result = audit(project, settings, options.since, progress)
+    if result.binding.entry is None:
+        warn(f"nothing in {project.root} names a repo, so its folder's name gives {result.repo}")
+    findings = result.findings
     if options.json:
         print_json([_as_json(finding) for finding in findings])
     else:
         _print_by_file(findings)
-        _print_summary(findings, anchors, options.since)
+        _print_summary(result, options.since)
     return 1 if any(finding.verdict.status in options.fail_on for finding in findings) else 0
 
 
@@ -72,11 +75,11 @@ def _print_by_file(findings: list[Finding]) -> None:
         print()
 
 
-def _print_summary(findings: list[Finding], anchors: int, since: str | None) -> None:
-    checked = text.counted(anchors, "anchor") + (
-        f" into files changed since {since}" if since else ""
-    )
-    counts = Counter(finding.verdict.status for finding in findings)
+def _print_summary(result: Audit, since: str | None) -> None:
+    checked = f"{text.counted(result.anchors, 'anchor')} of repo {text.one_line(result.repo, 80)}"
+    if since:
+        checked += f", into files changed since {since}"
+    counts = Counter(finding.verdict.status for finding in result.findings)
     print(f"Checked {checked}. {'What to do next:' if counts else 'Nothing is stale.'}")
     for status in filter(counts.get, STATUSES):
         print(f"  {counts[status]} {status}: {_NEXT_STEPS[status]}")

@@ -16,6 +16,7 @@ def test_the_full_anchor(box, cart, lines, fragment):
 
 
 def test_from_any_folder(box, cart):
+    assert box.cli("ref", "src/cart.py", cwd=box.project / "src").stdout.strip() == cart
     assert box.cli("ref", "cart.py", cwd=box.project / "src").stdout.strip() == cart
     assert box.cli("ref", box.project / "src/cart.py", cwd=box.root).stdout.strip() == cart
 

@@ -87,6 +87,17 @@ def test_a_changed_line_is_not_excused_by_its_twin(repo, kb):
     assert stale(repo) == {"a.py:2": "changed"}
 
 
+def test_a_changed_line_is_not_excused_by_a_new_twin_and_a_moved_one_is_current(repo, kb):
+    rest = "".join(f"step({n})\n" for n in range(5))
+    repo.write("a.py", f"LIMIT = 5\nimport os\ndef admin():\n    return False\n{rest}")
+    repo.commit()
+    cite(repo, kb, "a.py:1", "a.py:3", "a.py:4")
+    added = "def guest():\n    return False\nLIMIT = 5\n"
+    repo.write("a.py", f"import os\ndef admin():\n    return True\n{rest}{added}")
+
+    assert stale(repo) == {"a.py:4": "changed"}
+
+
 @pytest.mark.parametrize("then", [["status"], ["add", "-A"], ["commit", "-qam", "Move"]])
 def test_renames_and_deletions(repo, kb, then):
     cite(repo, kb, "cart.py", "tax.py")
@@ -113,6 +124,80 @@ def test_a_chain_of_renames_with_rewrites_between(repo, kb):
     repo.git("rm", "-q", "vat.py")
 
     assert stale(repo) == {"cart.py": "moved d.py", "tax.py": "deleted"}
+
+
+def test_what_a_merge_itself_moves_or_deletes(repo, kb):
+    repo.git("switch", "-qc", "feature")
+    repo.write("a.py", "moved by the merge\n")
+    repo.write("b.py", "deleted by the merge\n")
+    repo.commit()
+    cite(repo, kb, "a.py", "b.py")
+    repo.git("switch", "-q", "main")
+    repo.commit()
+    repo.git("merge", "--no-commit", "feature")
+    repo.git("mv", "a.py", "c.py")
+    repo.git("rm", "-qf", "b.py")
+    repo.commit()
+
+    assert stale(repo) == {"a.py": "moved c.py", "b.py": "deleted"}
+
+
+def test_a_move_in_two_commits_is_a_move_and_an_old_twin_is_not(repo, kb):
+    repo.write("vat.py", repo.read("tax.py"))
+    repo.commit()
+    cite(repo, kb, "cart.py", "tax.py")
+    repo.write("shop/cart.py", CART)
+    repo.commit()
+    repo.git("rm", "-q", "cart.py", "tax.py")
+    repo.commit()
+
+    assert stale(repo) == {"cart.py": "moved shop/cart.py", "tax.py": "deleted"}
+
+
+def test_a_move_does_not_hide_a_change_from_people(repo, kb):
+    cite(repo, kb, "cart.py:2", "cart.py:9")
+    repo.git("mv", "cart.py", "basket.py")
+    repo.write("basket.py", CART.replace("line 2 ", "line two "))
+
+    shown = repo.cli("stale").stdout
+
+    assert "moved (to basket.py, and changed): cart.py:2 " in shown
+    assert "moved (to basket.py): cart.py:9 " in shown
+
+
+def test_a_branch_that_is_behind_a_fact_has_not_outrun_it(repo, kb):
+    repo.git("switch", "-qc", "teammate")
+    repo.write("tax.py", "RATE = 0.25\n")
+    repo.commit()
+    cite(repo, kb, "tax.py")
+    repo.git("switch", "-q", "main")
+    repo.commit()
+    assert stale(repo) == {"tax.py": "unverifiable"}
+
+    repo.git("merge", "--squash", "teammate")
+    repo.commit()
+    assert stale(repo) == {}
+
+    repo.write("tax.py", "RATE = 0.3\n")
+    assert stale(repo) == {"tax.py": "changed"}
+
+
+def test_a_deletion_is_seen_through_an_older_refs_suffix(repo, kb):
+    written = ["src://shop/tax.py@main", "src://shop/tax.py#rate"]
+    kb.learn_many([{"title": each, "refs": [each]} for each in written])
+    repo.git("rm", "-q", "tax.py")
+
+    assert stale(repo) == dict.fromkeys(written, "deleted")
+
+
+def test_a_repo_that_is_taken_from_the_folders_name_is_pointed_out(box, standin):
+    standin.add_repo("shop")
+    box.commit()
+
+    done = box.cli("stale")
+
+    assert "Checked 0 anchors of repo shop" in done.stdout
+    assert "its folder's name gives shop" in done.stderr
 
 
 def test_older_forms_of_ref(repo, kb):
@@ -222,6 +307,7 @@ def test_a_server_that_has_gone_is_a_failure_even_with_a_warm_index(box, standin
 
 
 def test_text_from_a_fact_is_never_an_option_or_a_path_outside(box, standin):
+    box.bind("--repo", "shop")
     standin.add_repo("shop")
     secret = box.write("../secret", "secret\n")
     (box.project / "out").symlink_to(box.home)

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError, UsageError
@@ -21,10 +22,14 @@ from knomit_hooks.knomit.refs import parse_ref
 _REQUEST_TIMEOUT = 10
 
 
-def audit(
-    project: Project, settings: Settings, since: str | None, progress: Progress
-) -> tuple[list[Finding], int]:
-    """Return the findings, and how many anchors were checked."""
+class Audit(NamedTuple):
+    binding: Binding
+    repo: str
+    anchors: int
+    findings: list[Finding]
+
+
+def audit(project: Project, settings: Settings, since: str | None, progress: Progress) -> Audit:
     if project.checkout is None:
         raise KnomitError(
             "not_in_git", f"{project.root} is not in a git repository, which anchors need"
@@ -32,10 +37,12 @@ def audit(
     top = project.checkout.top
     head_commit(top)
     changed = None if since is None else _changed_since(top, since)
-    repo, anchors = _fetch_anchors(find_binding(project, settings), progress)
+    binding = find_binding(project, settings)
+    repo, anchors = _fetch_anchors(binding, progress)
     if changed is not None:
         anchors = [anchor for anchor in anchors if posixpath.normpath(anchor.ref.path) in changed]
-    return find_stale(top, anchors, {repo, os.path.basename(project.checkout.main)}), len(anchors)
+    own_names = {repo, os.path.basename(project.checkout.main)}
+    return Audit(binding, repo, len(anchors), find_stale(top, anchors, own_names))
 
 
 def _fetch_anchors(binding: Binding, progress: Progress) -> tuple[str, list[Anchor]]:

@@ -39,6 +39,9 @@ def head_commit(top: str) -> str:
 
 def _locate(file: str) -> tuple[str, str]:
     real = os.path.realpath(file)
+    if not os.path.exists(real) and (here := find_checkout(os.getcwd())):
+        # Facts name files from the top, so a path copied from one works in any folder.
+        real = os.path.realpath(os.path.join(here.top, file))
     if not os.path.isfile(real):
         problem = "is a folder; name a file in it" if os.path.isdir(real) else "does not exist"
         raise KnomitError("no_such_file", f"{file} {problem}")

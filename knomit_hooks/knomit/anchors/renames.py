@@ -1,5 +1,6 @@
 """What became of files that are no longer where a fact says."""
 
+import collections
 import contextlib
 import os
 import shutil
@@ -8,7 +9,8 @@ from collections.abc import Iterable
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit.anchors.worktree import WorkingTree, split_paths
+from knomit_hooks.knomit.anchors.pins import Pin
+from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path, split_paths
 
 _FIND_REMOVALS = ("-z", "--name-status", "--find-renames", "--diff-filter=DR")
 
@@ -30,6 +32,23 @@ def trace(tree: WorkingTree, missing: Iterable[str]) -> Fates:
     return {path: end if end and tree.exists(end) else None for path, end in ends.items()}
 
 
+def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[Pin, str]:
+    """Find files that moved unchanged where git sees no rename: in two steps, or out of reach."""
+    holders = collections.defaultdict(list)
+    for path, blob in tree.clean_blobs.items() if lost else ():
+        holders[blob].append(path)
+    copies = {
+        pin: holders[pin.blob][0]
+        for pin in lost
+        if len(holders[pin.blob]) == 1 and is_safe_path(holders[pin.blob][0])
+        if pin.commit or is_shallow
+    }
+    # A twin that was there all along is not where the file went.
+    names = {pin: f"{pin.commit}:{path}" for pin, path in copies.items() if pin.commit}
+    twins = tree.resolve(names.values(), "blob")
+    return {pin: path for pin, path in copies.items() if names.get(pin) not in twins}
+
+
 def _follow(tree: WorkingTree, steps: Fates, start: str) -> str | None:
     path: str | None = start
     seen = set()
@@ -40,13 +59,19 @@ def _follow(tree: WorkingTree, steps: Fates, start: str) -> str | None:
 
 
 def _committed_removals(top: str, paths: list[str]) -> Fates:
+    """A merge repeats all that its side did, so merges are asked only about what is left."""
+    fates = _removals(top, paths)
+    return fates | _removals(top, [path for path in paths if path not in fates], "-m")
+
+
+def _removals(top: str, paths: list[str], *flags: str) -> Fates:
     """Find the commit that last removed each path, then ask what else that commit did."""
     if not paths:
         return {}
     log = git.run(
         top,
         *("log", "--stdin", "-z", "--format=%x00%H", "--name-only", "--diff-filter=D"),
-        *("--no-renames", "--no-follow", "--full-history", "--no-show-signature"),
+        *("--no-renames", "--no-follow", "--full-history", "--no-show-signature", *flags),
         stdin=os.fsencode("\n".join(["HEAD", "--", *paths, ""])),
     )
     removed_by: dict[str, str] = {}
@@ -55,7 +80,9 @@ def _committed_removals(top: str, paths: list[str]) -> Fates:
         for name in names:
             removed_by.setdefault(name.removeprefix("\n"), commit)
     commits = "".join(f"{commit}\n" for commit in set(removed_by.values()))
-    diffs = git.run(top, "diff-tree", "--stdin", "-r", *_FIND_REMOVALS, stdin=commits.encode())
+    diffs = git.run(
+        top, "diff-tree", "--stdin", "-r", *flags, *_FIND_REMOVALS, stdin=commits.encode()
+    )
     fates = _read_removals(diffs)
     return {path: fates.get((commit, path)) for path, commit in removed_by.items()}
 
@@ -87,7 +114,8 @@ def _read_removals(output: bytes) -> dict[tuple[str, str], str | None]:
     for field in fields:
         if field[0] in "DR":
             path = next(fields)
-            fates[commit, path] = next(fields) if field[0] == "R" else None
+            # A merge has a diff for each parent, and a rename in any of them says more.
+            fates[commit, path] = next(fields) if field[0] == "R" else fates.get((commit, path))
         else:
             commit = field
     return fates

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knomit_hooks.knomit.anchors import renames
+from knomit_hooks.knomit.anchors.branches import ahead_of_us
 from knomit_hooks.knomit.anchors.lines import split_lines, survived
 from knomit_hooks.knomit.anchors.pins import Pin, Pins
 from knomit_hooks.knomit.anchors.worktree import WorkingTree
@@ -54,38 +55,54 @@ class _Judge:
     def __init__(self, tree: WorkingTree, pins: list[Pin], is_shallow: bool) -> None:
         self._tree = tree
         self._is_shallow = is_shallow
-        self._fates = renames.trace(tree, {pin.path for pin in pins if not tree.exists(pin.path)})
-        comparable = [pin for pin in pins if pin.blob and tree.exists(pin.path)]
-        blobs = [(pin.blob, tree.clean_blobs.get(pin.path, pin.blob)) for pin in comparable]
-        self._contents = tree.read_blobs(blob for pair in blobs for blob in pair)
+        missing = [pin for pin in pins if not tree.exists(pin.path)]
+        self._fates = renames.trace(tree, {pin.path for pin in missing})
+        lost = [pin for pin in missing if not self._fates.get(pin.path)]
+        self._copies = renames.exact_copies(tree, lost, is_shallow)
+        self._ahead = ahead_of_us(tree, pins)
+        places = {pin: self._fates.get(pin.path) or pin.path for pin in pins if pin.blob}
+        self._contents = tree.read_blobs(
+            blob
+            for pin, place in places.items()
+            if tree.exists(place)
+            for blob in (pin.blob, tree.clean_blobs.get(place, pin.blob))
+        )
         # Anchors come sorted by file, so a few entries save nearly all the splitting.
         self._lines = lru_cache(maxsize=8)(split_lines)
 
     def verdict(self, pin: Pin, lines: tuple[int, int] | None) -> Verdict | None:
         if pin.is_ours and not self._tree.exists(pin.path):
-            return self._whereabouts(pin)
+            return self._whereabouts(pin, lines)
         if pin.doubt:
             return Verdict("unverifiable", pin.doubt)
+        verdict = self._difference(pin, lines, pin.path)
+        if verdict and pin in self._ahead:
+            return Verdict("unverifiable", "it cites a later version than this branch has")
+        return verdict
+
+    def _difference(self, pin: Pin, lines: tuple[int, int] | None, path: str) -> Verdict | None:
         old = self._contents.get(pin.blob)
         if old is None:
-            lost = Verdict("unverifiable", "the file differs, and the version cited is not here")
-            return lost if lines else Verdict("changed")
-        return _compare(self._lines(old), self._lines(self._current(pin.path)), lines)
+            status = "unverifiable" if lines else "changed"
+            return Verdict(status, "the file differs, and the version cited is not in this clone")
+        return _compare(self._lines(old), self._lines(self._current(path)), lines)
 
     def _current(self, path: str) -> bytes:
         stored = self._contents.get(self._tree.clean_blobs.get(path, ""))
         return stored if stored is not None else self._tree.read(path) or b""
 
-    def _whereabouts(self, pin: Pin) -> Verdict:
-        if pin.path in self._fates:
-            moved_to = self._fates[pin.path]
-        elif self._is_shallow and pin.blob:
-            # With no history, only a file that moved unchanged can be found again.
-            twins = [path for path, blob in self._tree.clean_blobs.items() if blob == pin.blob]
-            moved_to = twins[0] if len(twins) == 1 else None
-        else:
+    def _whereabouts(self, pin: Pin, lines: tuple[int, int] | None) -> Verdict:
+        if moved_to := self._fates.get(pin.path):
+            difference = self._difference(pin, lines, moved_to) if pin.blob else None
+            also = ", and changed" if difference and difference.status == "changed" else ""
+            return Verdict("moved", f"to {moved_to}{also}", moved_to)
+        if pin.path not in self._fates and not (self._is_shallow and pin.blob):
             return Verdict("unverifiable", "this branch's history has no such file")
-        return Verdict("moved", f"to {moved_to}", moved_to) if moved_to else Verdict("deleted")
+        if moved_to := self._copies.get(pin):
+            return Verdict("moved", f"to {moved_to}", moved_to)
+        if pin.path not in self._fates:
+            return Verdict("deleted", "or not merged yet: a shallow clone cannot tell")
+        return Verdict("deleted")
 
 
 def _compare(old: list[bytes], new: list[bytes], lines: tuple[int, int] | None) -> Verdict | None:
