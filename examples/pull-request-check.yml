@@ -2,7 +2,7 @@
 # fails only when a cited file is deleted, or when the server cannot be asked.
 #
 # Set two repository variables: KNOMIT_CLAUDE_URL, the git URL of knomit-claude, and
-# KNOMIT_SERVER, unless .mcp.json already names a server that the runner can reach.
+# KNOMIT_SERVER. A URL in .mcp.json outranks that, so the runner must be able to reach it.
 name: Stale facts
 
 on: pull_request

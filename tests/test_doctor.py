@@ -6,6 +6,7 @@ import pytest
 from tests.support.index import start_session
 from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import Sandbox, snapshot
+from tests.support.standin import Reply
 
 SETTINGS = ".claude/settings.json"
 KEY = "knomit-repo-shop"
@@ -107,6 +108,12 @@ def test_when_each_hook_ran_and_why_it_skipped(box):
             registration("PostToolUse", "knomit-hooks hook post-edit", "Write"),
             "post-edit",
             "misses Edit",
+        ),
+        (
+            SETTINGS,
+            registration("SessionStart", "knomit-hooks hook session-start", "compact"),
+            "session-start",
+            "misses startup",
         ),
         (
             SETTINGS,
@@ -216,3 +223,28 @@ def test_a_source_that_teammates_cannot_reach(box):
 
     box.write(".copier-answers.yml", rest + "_src_path: https://example.com/knomit-claude.git\n")
     assert "template source" not in said(doctor(box), "warning")
+
+
+def test_a_read_only_server_is_a_warning(box, standin):
+    about = Reply(200, {"version": "0.5.3", "read_only": True})
+    standin.intercept = lambda request: about if request.path.endswith("/version") else None
+
+    assert "read-only" in said(doctor(box), "warning")["server"]
+
+
+def test_a_worktree_that_lacks_the_set_up(box):
+    box.git("commit", "-q", "--allow-empty", "-m", "Root")
+    box.git("worktree", "add", "-q", "../before")
+    box.commit()
+    box.git("worktree", "add", "-q", "../after")
+
+    assert "no hook runs" in said(doctor(box, cwd=box.home / "before"), "broken")["worktree"]
+    assert doctor(box, cwd=box.home / "after")["ok"]
+
+
+def test_the_remedy_for_a_dead_server_suits_where_its_address_came_from(box, dead_address):
+    by_variable = doctor(box, env={"KNOMIT_SERVER": dead_address})
+    box.bind("--repo", "shop", dead_address)
+
+    assert "correct that variable" in said(by_variable, "broken")["server"]
+    assert "--server URL" in said(doctor(box), "broken")["server"]

@@ -9,6 +9,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.settings import Settings
 
 DEFAULT = "http://localhost:19278"
+URL_ARGUMENT = "the URL argument"
 VARIABLES = ("KNOMIT_SERVER", "KNOMIT_BASE_URL")
 
 _HTTP_URL = r"(?ai)https?://(?:[^/@\s]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?(?:/[^\s?#]*)?"
@@ -53,7 +54,7 @@ def parse_address(value: str, origin: str) -> Address:
 
 def chosen_by_entry(url: str | None, entry_env: dict[str, str]) -> Address | None:
     if url:
-        return parse_address(url, "the URL argument")
+        return parse_address(url, URL_ARGUMENT)
     return _from_variables(entry_env, "the entry's env in .mcp.json")
 
 

@@ -23,6 +23,11 @@ class Page(NamedTuple):
     total: int
 
 
+class About(NamedTuple):
+    version: str
+    is_read_only: bool
+
+
 class Server:
     def __init__(self, address: Address, timeout: float) -> None:
         self.address = address
@@ -56,8 +61,9 @@ class Server:
         schema.validate(reply, self._shapes[shape], self._source, "unexpected_reply")
         return reply
 
-    def version(self) -> str:
-        return str(self.get("/version", "version")["version"])
+    def about(self) -> About:
+        reply = self.get("/version", "version")
+        return About(reply["version"], reply.get("read_only", False))
 
     def repo(self, name: str) -> Repo:
         """Facts are on the agent branch, which has no alias and so must be looked up."""

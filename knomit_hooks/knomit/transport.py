@@ -10,7 +10,7 @@ import httpx
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit.address import Address
+from knomit_hooks.knomit.address import URL_ARGUMENT, VARIABLES, Address
 from knomit_hooks.knomit.failures import timed_out
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
@@ -100,9 +100,18 @@ def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
     return KnomitError(
         "server_unreachable",
         f"cannot reach a knomit server at {address} (from {address.origin}): "
-        f"{text.one_line(str(error), 200)}. Start it, or set KNOMIT_SERVER to its address; "
+        f"{text.one_line(str(error), 200)}. Start it, or {_how_to_change(address)}; "
         f"{GET_A_SERVER}",
     )
+
+
+def _how_to_change(address: Address) -> str:
+    """Setting a variable is no remedy when the address came from a source that outranks it."""
+    if address.origin == URL_ARGUMENT:
+        return "name another with `knomit-hooks init --merge --server URL`"
+    if address.origin.startswith(VARIABLES):
+        return "correct that variable"
+    return "set KNOMIT_SERVER to its address"
 
 
 def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
@@ -112,7 +121,8 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
         return KnomitError(
             "unauthorized",
             f"{server} answered {status}: it wants a login, and knomit-claude holds no "
-            "credentials. knomit's own bridge can log in: run "
+            "credentials. knomit's own bridge can log in, which serves the skills, though not the "
+            "hooks or `stale`. If it is not the relay yet, run "
             "`knomit-hooks init --merge --bridge kb`",
         )
     if status == 404 and title in _NOT_FOUND:

@@ -88,6 +88,21 @@ def check_starting_folder(project: Project, start: str) -> Check:
     )
 
 
+def check_worktree(project: Project) -> Iterator[Check]:
+    """The hooks can borrow the main checkout's .mcp.json, but Claude Code borrows no settings."""
+    checkout = project.checkout
+    if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
+        return
+    here = os.path.join(checkout.top, os.path.relpath(project.root, checkout.main))
+    if not os.path.exists(os.path.join(here, ".claude", "settings.json")):
+        yield Check(
+            "worktree",
+            Level.BROKEN,
+            f"the set-up above is the main checkout's; {checkout.top} has none, so no hook runs",
+            "commit the set-up, and merge it into this worktree's branch",
+        )
+
+
 def _saved_choices(project: Project) -> Files:
     """Claude Code keeps some of a person's answers in its own file, by project."""
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")

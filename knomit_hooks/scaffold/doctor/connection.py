@@ -71,8 +71,11 @@ def _check_server(binding: Binding, instructions: Callable[[], str]) -> Iterator
     address, stage = binding.address, "server"
     try:
         with Server(address, _TIMEOUT) as server:
-            detail = f"knomit {server.version()} at {address} (from {address.origin})"
+            about = server.about()
+            detail = f"knomit {about.version} at {address} (from {address.origin})"
             yield Check(stage, Level.OK, detail)
+            if about.is_read_only:
+                yield Check(stage, Level.WARNING, "it is read-only, so no skill can save a fact")
             stage = binding.scope.kind
             repo = server.write_repo(binding.scope)
             facts = text.counted(repo.page(limit=1).total, "fact")

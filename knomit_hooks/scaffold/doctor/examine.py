@@ -39,6 +39,7 @@ def examine(start: str) -> Report:
         *check_hooks(files, prober),
         *check_connection(project, settings, files, prober),
         *check_runs(runs),
+        *client_settings.check_worktree(project),
         client_settings.check_starting_folder(project, start),
     ]
     return Report(project.root, checks, runs)

@@ -14,6 +14,13 @@ from knomit_hooks.scaffold.registrations import Registration, find_registrations
 
 _INSTALL = "install knomit-claude, and put the folder that holds `knomit-hooks` on PATH"
 _SHELL_COULD_NOT_RUN = (None, 126, 127)
+# What a matcher cannot do without. Other tools and sources may be left out on purpose.
+_MUST_MATCH = {
+    "session-start": ("startup",),
+    "post-edit": ("Edit", "Write"),
+    "post-ask": ("AskUserQuestion",),
+    "pre-compact": ("auto",),
+}
 
 Found = list[tuple[str, Registration]]
 
@@ -39,13 +46,14 @@ def _check_count(hook: str, event: str, registered: Found) -> Iterator[Check]:
     if not found:
         yield Check(hook, Level.BROKEN, f"not registered on {event}", SET_UP)
         return
-    # Only the tools that every client has: the rest may be left out on purpose.
-    tools = TOOLS.get(hook, ("",))[:2]
-    by_tool = {tool: [pair for pair in found if _matches(pair[1], tool)] for tool in tools}
-    if missed := [tool for tool, matching in by_tool.items() if not matching]:
-        fix = f'set its matcher in {found[0][0]} to "{"|".join(TOOLS[hook])}"'
+    by_case = {
+        case: [pair for pair in found if _matches(pair[1], case)]
+        for case in _MUST_MATCH.get(hook, ("",))
+    }
+    if missed := [case for case, matching in by_case.items() if not matching]:
+        fix = f'set its matcher in {found[0][0]} to "{"|".join(TOOLS.get(hook, ()))}"'
         yield Check(hook, Level.BROKEN, f"its matcher misses {', '.join(missed)}", fix)
-    twins = max(by_tool.values(), key=len)
+    twins = max(by_case.values(), key=len)
     if len(twins) > 1:
         # Claude Code runs identical commands only once.
         differ = len({one.command for _, one in twins}) > 1
@@ -55,11 +63,11 @@ def _check_count(hook: str, event: str, registered: Found) -> Iterator[Check]:
         yield Check(hook, level, detail, "keep one registration and delete the others")
 
 
-def _matches(registration: Registration, tool: str) -> bool:
-    if not tool or registration.matcher in ("", "*"):
+def _matches(registration: Registration, case: str) -> bool:
+    if not case or registration.matcher in ("", "*"):
         return True
     try:
-        return re.fullmatch(registration.matcher, tool) is not None
+        return re.fullmatch(registration.matcher, case) is not None
     except re.error:
         return False
 
