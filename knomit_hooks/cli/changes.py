@@ -1,7 +1,6 @@
 """What `init`, `merge`, `update` and `uninstall` share: a folder, --dry-run, and the report."""
 
 import argparse
-import difflib
 import os
 from pathlib import Path
 
@@ -10,11 +9,9 @@ from knomit_hooks.base.checkout import find_checkout, lineage
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.scaffold.answers import read_answers
 from knomit_hooks.scaffold.apply import apply
+from knomit_hooks.scaffold.diff import unified_diff
 from knomit_hooks.scaffold.layout import SAVED, SKILLS, unmerged_targets
 from knomit_hooks.scaffold.plan import Change, Plan
-
-# In a diff, a control character of the project's would reach the terminal.
-_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +40,7 @@ def set_up_folder(folder: str | None) -> Path:
 
 def carry_out(plan: Plan, *, dry_run: bool) -> int:
     if dry_run:
-        print("".join(map(_diff, plan.changes)), end="")
+        print("".join(map(unified_diff, plan.changes)), end="")
     else:
         apply(plan)
         _print_changes(plan.changes)
@@ -74,20 +71,3 @@ def _print_changes(changes: list[Change]) -> None:
 
 def _verb(change: Change) -> str:
     return "created" if change.before is None else "removed" if change.after is None else "changed"
-
-
-def _diff(change: Change) -> str:
-    lines = difflib.unified_diff(
-        _lines(change.before),
-        _lines(change.after),
-        "/dev/null" if change.before is None else f"a/{change.name}",
-        "/dev/null" if change.after is None else f"b/{change.name}",
-    )
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
-
-
-def _lines(data: bytes | None) -> list[str]:
-    *whole, last = text.decode(data or b"").replace("\r\n", "\n").translate(_VISIBLE).split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])

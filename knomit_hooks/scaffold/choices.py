@@ -39,6 +39,8 @@ def choose_answers(plan: Plan, flags: Flags, entries: list[Entry]) -> dict[str, 
     """With no scope among them, the template falls back on the folder's name."""
     saved = plan.answers
     scope = flags.scope or _one_scope(entries) or (saved.scope if saved else None)
+    if saved and scope is None:
+        raise KnomitError("unbound", f"{saved.file} names no repo or lens; {_CHOOSE}")
     server, bridge = (saved.server, saved.bridge) if saved else ("", BRIDGE)
     # An entry that has been edited since outranks the answers that it was made from.
     if entries and not any(entry.url == expand(server, plan.settings) for entry in entries):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
 
-from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.claude.settings import user_config_folder
 from knomit_hooks.scaffold.answers import free_answers_file, parse_answers, refuse_downgrade
 from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier
@@ -62,7 +62,13 @@ def plan_update(root: Path) -> Plan:
     saved = plan.answers
     is_waiting = plan.read(MCP.companion) is not None
     flags = Flags(saved.scope, saved.server or None, saved.bridge) if is_waiting else Flags()
-    return _plan(plan, flags, lambda target: _way_to_update(plan, target))
+    try:
+        return _plan(plan, flags, lambda target: _way_to_update(plan, target))
+    except UsageError as error:
+        raise KnomitError(
+            "invalid_answers",
+            f"in {MCP.name} or {saved.file}, {error}. The flags are those of `knomit-hooks init`",
+        ) from None
 
 
 def _way_to_update(plan: Plan, target: Target) -> _Way:

@@ -40,6 +40,7 @@ class JsonText:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self._items_at: dict[int, list[_Item]] = {}
 
     def get(self, place: Place = ()) -> Any:
         """Return the value at `place`, or raise LookupError."""
@@ -131,6 +132,11 @@ class JsonText:
         return item
 
     def _items(self, container: _Item) -> list[_Item]:
+        if container.value not in self._items_at:
+            self._items_at[container.value] = self._scan(container)
+        return self._items_at[container.value]
+
+    def _scan(self, container: _Item) -> list[_Item]:
         items: list[_Item] = []
         if self.text[container.value] not in "{[":
             return items
@@ -150,6 +156,7 @@ class JsonText:
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]
+        self._items_at.clear()
 
 
 def _index_of(key: str | int, items: list[_Item]) -> int:

@@ -2,14 +2,13 @@ import functools
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from knomit_hooks.cli.main import main
 from knomit_hooks.scaffold import choices, install, origin, render
 from tests.support.sandbox import Sandbox
-from tests.support.scaffold import Releases
+from tests.support.scaffold import OLDEST_COPIER, Releases
 
 _RENDERED = {}
 # A commit to this checkout must not change the answers file in the middle of a test.
@@ -59,9 +58,7 @@ def releases(tmp_path_factory, dead_address):
 @pytest.fixture(params=["newest", "oldest"])
 def copier(request, box):
     """Run stock Copier with no terminal, no --trust and no way to import our package."""
-    oldest = Path(sys.prefix, "oldest-copier")
-    assert oldest.is_dir(), "`make test` unpacks the oldest Copier that we claim"
-    env = {"PYTHONPATH": oldest if request.param == "oldest" else None}
+    env = {"PYTHONPATH": OLDEST_COPIER if request.param == "oldest" else None}
 
     def run(*arguments, code=0, user=box, cwd=None):
         done = user.run(sys.executable, "-c", _WITHOUT_OUR_PACKAGE, *arguments, env=env, cwd=cwd)

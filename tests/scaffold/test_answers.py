@@ -102,3 +102,18 @@ def test_a_damaged_answers_file_is_named_with_the_remedy(box, cli, old, new, wor
 
     for expected in (ANSWERS, words, "restore it from git"):
         assert expected in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("", "names no repo or lens"), ("lens: Work\n", "cannot name a lens")]
+)
+def test_a_lost_or_spoilt_scope_is_not_guessed(box, cli, line, words):
+    cli("init", "--lens=work")
+    (box.project / MCP).unlink()
+    replace_in(box.project / ANSWERS, "lens: work\n", line)
+
+    done = cli("update", code=1)
+
+    assert [part for part in (ANSWERS, words, "knomit-hooks init") if part not in done.stderr] == []
+    cli("init", "--merge", "--lens=work")
+    assert list(servers(box)) == ["knomit-lens-work"]

@@ -129,6 +129,15 @@ def test_a_dry_run_prints_the_diff_that_the_real_run_makes(box, cli):
         box.git("restore", "--staged", "--worktree", ".")
 
 
+def test_a_diff_of_a_long_file_gives_the_true_line_numbers(box, cli):
+    lines = "".join(f"Line {number % 150}\n" for number in range(1000))
+    box.write(CLAUDE_MD, lines + marked("v2") + lines)
+
+    diff = cli("init", "--merge", "--dry-run").stdout.partition("+++ b/CLAUDE.md\n")[2]
+
+    assert diff.startswith(f"@@ -998,8 +998,{len(BLOCK.splitlines()) + 5} @@\n Line 97\n")
+
+
 def test_a_diff_sends_no_control_character_to_the_terminal(box, cli):
     box.write(CLAUDE_MD, "\x1b[2Jclear\n")
 
@@ -148,3 +157,14 @@ def test_the_project_is_found_from_a_subfolder(box, cli):
     cli("merge", cwd=box.write("src/a.py", "").parent)
 
     assert companions(box) == []
+
+
+def test_a_linked_worktree_takes_the_main_checkouts_name(box, cli):
+    box.commit()
+    box.git("worktree", "add", "-q", box.home / "fix-123")
+
+    assert 'The scope is repo "shop"' in cli("init", box.home / "fix-123").stdout
+
+
+def test_the_home_folder_gets_a_warning(box, cli):
+    assert "is your user settings, which every project runs" in cli("init", box.home).stdout

@@ -3,7 +3,7 @@
 import json
 
 from scripts.record_revision import current_digests
-from tests.support.scaffold import TEMPLATE, copy_product, record_revision, replace_in
+from tests.support.scaffold import BLOCK, TEMPLATE, copy_product, record_revision, replace_in
 
 MANIFEST = "_parts/revision.json"
 
@@ -28,3 +28,18 @@ def test_recording_raises_the_number_only_when_the_template_has_changed(box):
     assert recorded() == start + 1
     (checkout / "template" / "new.md").write_text("")
     assert recorded() == start + 2
+
+
+def test_the_lines_that_stock_updates_depend_on_have_not_changed():
+    """Projects hold these already. See "Rules for editing the template" in the architecture."""
+    lines = BLOCK.splitlines()
+
+    assert lines[0] == (
+        "<!-- knomit-claude rewrites the text between the two markers below. "
+        "Keep your own outside them. -->"
+    )
+    assert lines[-1] == "<!-- /knomit:integration -->"
+    assert (
+        "<!-- knomit-claude: end of the comparison -->"
+        in (TEMPLATE / "CLAUDE.md.jinja").read_text()
+    )

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 from tests.support.sandbox import REPOSITORY
 
@@ -22,6 +23,8 @@ COMPANIONS = {
 TEMPLATE = REPOSITORY / "template"
 BLOCK = "".join((TEMPLATE / "_parts" / name).read_text() for name in ("above-block.md", "block.md"))
 HOOKS = json.loads((TEMPLATE / "_parts" / "settings.json").read_text())["hooks"]
+
+OLDEST_COPIER = Path(sys.prefix, "oldest-copier")
 
 _PRODUCT = (
     *("knomit_hooks", "schemas", "scripts", "template", "copier.yml"),
