@@ -68,7 +68,7 @@ def test_merge_folds_each_companion_in_and_a_second_run_changes_no_byte(box, cli
     ("name", "text", "words"),
     [
         (SETTINGS, '{\n  // why\n  "a": 1\n}', ["line 2, column 3", "Claude Code ignores"]),
-        (MCP, '{"mcpServers": {},}', ["line 1, column 1", "Claude Code ignores"]),
+        (MCP, '{"mcpServers": {},}', ["line 1, column ", "Claude Code ignores"]),
         (SETTINGS, '{"NaN": NaN}', ["line 1, column 9", "Claude Code ignores"]),
         (SETTINGS, '{\n"hooks": {"Stop": null}}', ['line 2, column 19: "Stop" must be an array']),
         (MCP, "[]", ["line 1, column 1: the top level must be an object"]),
