@@ -43,7 +43,8 @@ class Figure:
 @contextmanager
 def sandbox(address: str | None = None) -> Iterator[Sandbox]:
     """Yield a fresh user and project. With no `address`, their server is down."""
-    with tempfile.TemporaryDirectory() as root, socket.socket() as held:
+    # A refresh of the index may still be writing when the folder is removed.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root, socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield Sandbox(root, address or f"http://127.0.0.1:{held.getsockname()[1]}")
 

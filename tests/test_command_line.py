@@ -81,7 +81,9 @@ def test_a_reader_that_has_gone_causes_no_complaint(box):
     assert done.stderr == ""
 
 
-@pytest.mark.parametrize("command", ["stale", "hook post-ask"])
+@pytest.mark.parametrize(
+    "command", ["stale", "proposals backfill", "scan none.jsonl", "hook post-ask"]
+)
 def test_a_settings_file_that_is_ignored_is_named(box, command):
     box.commit()
     box.write(".claude/settings.json", '{\n  "env": {"KNOMIT_MARKERS_ONLY": "1",}\n}')

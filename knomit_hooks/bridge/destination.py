@@ -3,11 +3,12 @@
 import os
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import MCP_JSON, Project, current_project
+from knomit_hooks.claude.project import MCP_JSON, Project
 from knomit_hooks.claude.settings import Settings, read_settings
 from knomit_hooks.knomit.address import Address, resolve_address
 from knomit_hooks.knomit.binding import Binding, entry_with_address, find_binding
 from knomit_hooks.knomit.entries import Entry, read_entries
+from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.scope import Scope
 
 

@@ -38,8 +38,16 @@ def find_project(start: str) -> Project:
     return Project(checkout.top, checkout.main, checkout)
 
 
-def current_project(cwd: str | None = None) -> Project:
-    return find_project(starting_folder(cwd))
+def outer_projects(project: Project) -> list[Project]:
+    """List the configured folders above `project` in its checkout, nearest first."""
+    checkout = project.checkout
+    if checkout is None:
+        return []
+    return [
+        Project(folder, checkout.in_main(folder), checkout)
+        for folder in lineage(project.root)[1:]
+        if files.is_inside(folder, checkout.top) and _is_configured(folder)
+    ]
 
 
 def names_in_project(project: Project, path: str) -> list[str]:
@@ -67,9 +75,13 @@ def _top_holding(project: Project, path: str) -> str | None:
     return checkout.top if checkout else None
 
 
+def _is_configured(folder: str) -> bool:
+    return any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION))
+
+
 def _nearest_configured(start: str, top: str | None) -> str | None:
     for folder in lineage(start):
-        if any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION)):
+        if _is_configured(folder):
             return folder
         if folder == top:
             break

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from knomit_hooks.base import text
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings, read_settings
 
@@ -18,15 +19,15 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
 
 
-def warn(message: str) -> None:
-    print(f"knomit-hooks: warning: {message}", file=sys.stderr)
+def warn(*messages: str) -> None:
+    for message in messages:
+        print(f"knomit-hooks: warning: {text.one_line(message)}", file=sys.stderr)
 
 
 def settings_of(project: Project) -> Settings:
     """Read the project's settings, and warn of any file that had to be passed over."""
     settings = read_settings(project)
-    for why in settings.ignored:
-        warn(why)
+    warn(*settings.ignored)
     return settings
 
 

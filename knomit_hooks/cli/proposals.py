@@ -5,15 +5,13 @@ In Claude Code, /octopus:review-proposals takes you through these commands.
 
 import argparse
 import os
-import sys
 from collections.abc import Callable
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import UsageError
-from knomit_hooks.claude.project import current_project
-from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.cli import proposal_views
-from knomit_hooks.cli.console import print_json, progress_bar
+from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
+from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.proposals.dispositions import ARCHIVED, DISCARDED, PROMOTED
 from knomit_hooks.proposals.folder import ProposalFolder
 from knomit_hooks.proposals.queue import Queue, decide
@@ -101,9 +99,10 @@ def _backfill(options: argparse.Namespace) -> None:
     from knomit_hooks.proposals.backfill import backfill
 
     project = current_project()
+    settings = settings_of(project)
     with progress_bar("Reading transcripts") as report:
-        result = backfill(project, read_settings(project), report)
-    _warn(result.warnings)
+        result = backfill(project, settings, report)
+    warn(*result.warnings)
     if not result.transcripts:
         print(f"There is no transcript of {project.root} in {os.path.join(history_folder(), '')}.")
         return
@@ -119,10 +118,5 @@ def _folder() -> ProposalFolder:
 
 def _read_queue(folder: ProposalFolder) -> Queue:
     queue = Queue(folder)
-    _warn(queue.warnings)
+    warn(*queue.warnings)
     return queue
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"knomit-hooks: {text.one_line(warning)}", file=sys.stderr)

@@ -5,13 +5,11 @@ that you run this in.
 """
 
 import argparse
-import sys
 
 from knomit_hooks.base import text
-from knomit_hooks.claude.project import current_project
-from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.claude.transcript import Transcript
-from knomit_hooks.cli.console import print_json
+from knomit_hooks.cli.console import print_json, settings_of, warn
+from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.signals.detectors import Detectors
 from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, SIGNALS, Finding
 from knomit_hooks.signals.intents import Intent, Intents
@@ -26,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     project = current_project()
-    detectors, intents = Detectors("", read_settings(project), project.root), Intents()
+    detectors, intents = Detectors("", settings_of(project), project.root), Intents()
     with Transcript(options.transcript) as transcript:
         for event in transcript.events():
             intents.observe(event, detectors.observe(event))
@@ -41,10 +39,10 @@ def _report_damage(transcript: Transcript) -> None:
     if damage := transcript.damage():
         if not transcript.rows_read:
             raise damage
-        print(f"knomit-hooks: {damage}", file=sys.stderr)
+        warn(str(damage))
     if transcript.broken_lines:
         lines = text.counted(transcript.broken_lines, "line")
-        print(f"knomit-hooks: passed over {lines} of broken JSON", file=sys.stderr)
+        warn(f"passed over {lines} of broken JSON")
 
 
 def _print_for_scripts(found: dict[str, list[Finding]], intents: list[Intent]) -> None:

@@ -8,11 +8,11 @@ import itertools
 from collections import Counter
 
 from knomit_hooks.base import text
-from knomit_hooks.claude.project import current_project
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
 from knomit_hooks.knomit.anchors.audit import Audit, audit
 from knomit_hooks.knomit.anchors.stale import STATUSES, Finding
 from knomit_hooks.knomit.facts import describe
+from knomit_hooks.knomit.locate import current_project
 
 EXAMPLE = "knomit-hooks stale --since origin/main --fail-on deleted"
 

@@ -9,9 +9,10 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import journal
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.claude.payload import read_payload, validate_payload, working_folder
-from knomit_hooks.claude.project import Project, current_project
+from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import DEBUG, DISABLE_HOOKS, Settings, read_settings
 from knomit_hooks.hooks.call import Call
+from knomit_hooks.knomit.locate import current_project
 
 
 class _Run:

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import current_project
 from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.knomit.binding import find_binding
+from knomit_hooks.knomit.locate import current_project
 
 # Nothing here connects: these tests only work out what would be connected to.
 
@@ -106,6 +106,23 @@ def test_the_search_stops_at_the_top_of_the_repository(box):
     box.write("../.mcp.json", {"mcpServers": {"knomit": bridge("--repo", "outer")}})
 
     assert outcome(box.write("platform/a.py", "").parent) == "repo shop"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        (".mcp.json", {"mcpServers": {"db": bridge(command="db")}}, "repo root"),
+        (".mcp.json", {"mcpServers": {"kb": bridge("--repo", "own", command="kb")}}, "repo own"),
+        (".mcp.json", "{broken", "invalid_mcp_json"),
+        (".mcp.json.knomit", {"mcpServers": {"knomit": bridge("--repo", "own")}}, "unmerged"),
+    ],
+)
+def test_a_package_of_a_monorepo_shares_the_roots_repo_unless_it_may_have_its_own(
+    box, name, content, expected
+):
+    box.bind("--repo", "root")
+
+    assert outcome(box.write(f"apps/web/{name}", content).parent) == expected
 
 
 def test_the_clients_project_folder_outranks_the_working_folder(box, monkeypatch):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from knomit_hooks.claude import journal
 from knomit_hooks.claude.hook_names import HOOKS
-from knomit_hooks.claude.project import find_project
 from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.knomit.locate import locate_project
 from knomit_hooks.scaffold.doctor import client_settings
 from knomit_hooks.scaffold.doctor.check import Check, Level
 from knomit_hooks.scaffold.doctor.connection import check_connection
@@ -27,7 +27,7 @@ class Report:
 
 
 def examine(start: str) -> Report:
-    project = find_project(start)
+    project = locate_project(start)
     settings = read_settings(project)
     prober = Prober(project, settings)
     files, file_checks = client_settings.read_settings_files(project)
