@@ -88,6 +88,7 @@ def test_when_each_hook_ran_and_why_it_skipped(box):
         (SETTINGS, {"hooks": []}, "settings", "$.hooks"),
         (SETTINGS, {}, "propose-knowledge-update", "not registered on SessionEnd"),
         (".mcp.json", "{nope", "binding", "invalid_mcp_json"),
+        ("CLAUDE.md", "# Shop".encode("utf-16"), "encoding", "save it as UTF-8"),
         (".mcp.json", {}, "binding", "no knomit entry"),
         (".mcp.json.knomit", {}, "companions", "knomit-hooks merge"),
         (".claude/settings.local.json", {"disableAllHooks": True}, "settings", "disableAllHooks"),

@@ -24,6 +24,11 @@ def decode(data: bytes) -> str:
     return data.decode(encoding, _AS_WINDOWS_1252 if encoding.startswith("utf-8") else "replace")
 
 
+def is_wide(data: bytes) -> bool:
+    """Say whether `data` is UTF-16 or UTF-32."""
+    return not json.detect_encoding(data).startswith("utf-8")
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """Return `text` with no line break, control character or lone surrogate."""
     if not text.isprintable():

@@ -7,30 +7,22 @@ import os
 import stat
 import time
 
-from knomit_hooks.base import limits, state, text
+from knomit_hooks.base import limits, state
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import rows
+from knomit_hooks.claude import lines, rows
 from knomit_hooks.claude.events import Compaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
     from typing import Any, BinaryIO
 
     from knomit_hooks.claude.events import Event
 
 _BUFFER_BYTES = 256 * 1024
-_HEAD_BYTES = 512
 _BOOKMARK_BYTES = 512
-_TYPE_KEY = b'"type":"'
-_WANTED_TYPES = tuple(f'{name}"'.encode() for name in rows.ROW_TYPES)
-_ROW_OPENING = '{"parentUuid"'
-_ROW_OPENING_BYTES = _ROW_OPENING.encode()
-_MOST_RESTARTS = 4
 # Far more than one context window leaves behind.
 _COMPACTION_SEARCH_BYTES = 128 * limits.MIB
-
-_decode_json = json.JSONDecoder(strict=False).raw_decode
 
 
 def transcript_path(payload: dict[str, Any]) -> str:
@@ -66,12 +58,13 @@ class Transcript:
     def events(self, seconds: float = float("inf")) -> Iterator[Event]:
         """Yield what follows `offset`. Stop after `seconds`, or at a half-written line."""
         give_up = time.monotonic() + seconds
+        parse = lines.parser_for(self._size() - self.offset)
         for line, end in self._lines(self.offset):
             is_whole = line.endswith(b"\n")
-            if is_whole and _is_surely_unwanted(line):
+            if is_whole and lines.is_surely_unwanted(line):
                 self.rows_read += 1
             else:
-                found, is_sound = _parse(line)
+                found, is_sound = parse(line)
                 if not (is_whole or is_sound):
                     return
                 self.broken_lines += not is_sound
@@ -90,11 +83,11 @@ class Transcript:
 
     def stretch_starts(self) -> list[int]:
         """List the offsets at which the agent's context began afresh, newest first."""
-        start = max(0, os.fstat(self._file.fileno()).st_size - _COMPACTION_SEARCH_BYTES)
+        start = max(0, self._size() - _COMPACTION_SEARCH_BYTES)
         starts = [start]
         for line, end in self._lines(start):
             if b"compact_boundary" in line or b"isCompactSummary" in line:
-                found = (event for row in _parse(line)[0] for event in rows.events_in(row))
+                found = (event for row in lines.parse(line)[0] for event in rows.events_in(row))
                 if any(isinstance(event, Compaction) for event in found):
                     starts.append(start)
             start = end
@@ -113,6 +106,9 @@ class Transcript:
             return KnomitError("catching_up", message)
         return None
 
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
     def _lines(self, offset: int) -> Iterator[tuple[bytes, int]]:
         """Yield each line with the offset of its end."""
         self._file.seek(offset)
@@ -120,7 +116,7 @@ class Transcript:
             offset += len(line)
             if len(line) == _BUFFER_BYTES:
                 start = offset - len(line)
-                line = _abridged(self._pieces(line))
+                line = lines.abridged(self._pieces(line))
                 offset = self._file.tell()
                 if offset - start > limits.TRANSCRIPT_LINE_BYTES:
                     if not line.endswith(b"\n"):
@@ -140,32 +136,6 @@ class Transcript:
             piece = b"" if is_last else self._file.readline(_BUFFER_BYTES)
 
 
-def _abridged(pieces: Iterable[bytes]) -> bytes:
-    """Join a line's pieces, leaving out the middle of any JSON string that spans several.
-
-    Only the two ends of a text are ever examined, and parsing all of it would take up to ten
-    times its size in memory.
-    """
-    kept: list[bytes] = []
-    carried, inside = b"", 0
-    for piece in pieces:
-        whole, carried = _split_off_escape(carried + piece)
-        has_quote = b'"' in whole.replace(b"\\\\", b"").replace(b'\\"', b"")
-        inside = 0 if has_quote else inside + 1
-        if inside > 2:
-            kept.pop()
-        kept.append(whole)
-    return b"".join([*kept, carried])
-
-
-def _split_off_escape(data: bytes) -> tuple[bytes, bytes]:
-    """Split before an escape sequence that may be unfinished, if `data` ends with one."""
-    last = data.rfind(b"\\", -len(b"\\u0000"))
-    backslashes_before = last - len(data[:last].rstrip(b"\\"))
-    cut = len(data) if last < 0 or backslashes_before % 2 else last
-    return data[:cut], data[cut:]
-
-
 def _open(path: str) -> BinaryIO:
     try:
         # Opening a named pipe would wait for ever.
@@ -183,52 +153,3 @@ def _open(path: str) -> BinaryIO:
         message = f"{path} is {encoding.upper()} text; save it as UTF-8, as Claude Code does"
         raise KnomitError("invalid_transcript", message)
     return file
-
-
-def _is_surely_unwanted(line: bytes) -> bool:
-    """Spot a bookkeeping row by its first bytes. Any unfamiliar layout is parsed in full."""
-    key = line.find(_TYPE_KEY, 0, _HEAD_BYTES)
-    return (
-        key > 0
-        and not line.startswith(_WANTED_TYPES, key + len(_TYPE_KEY))
-        # With another brace before it, this would be the type of something inside the row.
-        and line.find(b"{", 1, key) < 0
-        # A second row can follow on the same line.
-        and line.find(_ROW_OPENING_BYTES, 1) < 0
-        and b'}{"' not in line
-    )
-
-
-def _parse(line: bytes) -> tuple[list[dict[str, Any]], bool]:
-    """Return the rows on a line, and whether they were all that it held."""
-    try:
-        row, end = _decode_json(content := line.decode())
-        if isinstance(row, dict) and not content[end:].strip():
-            return [row], True
-    except (ValueError, RecursionError):
-        pass
-    # The padding keeps damage at the start from passing for a byte-order mark.
-    return _salvage(text.decode(b"    " + line))
-
-
-def _salvage(content: str) -> tuple[list[dict[str, Any]], bool]:
-    found, position, restarts = [], 0, 0
-    while (position := _next_value(content, position)) < len(content):
-        try:
-            value, position = _decode_json(content, position)
-        except (ValueError, RecursionError):
-            # A writer that was killed leaves half a row, and the next one appends to it.
-            restarts += 1
-            position = content.find(_ROW_OPENING, position + 1)
-            if position < 0 or restarts > _MOST_RESTARTS:
-                break
-        else:
-            found.append(value)
-    objects = [value for value in found if isinstance(value, dict)]
-    return objects, not restarts and len(objects) == len(found)
-
-
-def _next_value(content: str, position: int) -> int:
-    while position < len(content) and content[position] in " \t\r\n\0\ufeff":
-        position += 1
-    return position

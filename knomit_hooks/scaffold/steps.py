@@ -1,8 +1,8 @@
 """What is left for the user to do once a plan has been applied."""
 
-import json
 import shutil
 
+from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.scaffold.layout import MCP, TARGETS
 from knomit_hooks.scaffold.plan import Plan
@@ -11,7 +11,7 @@ from knomit_hooks.scaffold.servers import knomit_entries
 
 def add_closing_steps(plan: Plan) -> None:
     for target in TARGETS:
-        if not json.detect_encoding(plan.read(target.name) or b"").startswith("utf-8"):
+        if text.is_wide(plan.read(target.name) or b""):
             plan.steps.append(f"Save {target.name} as UTF-8, or Claude Code may not read it")
     companions = _companions(plan)
     if not plan.changes and not companions:

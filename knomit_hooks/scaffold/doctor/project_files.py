@@ -1,15 +1,16 @@
 """What set-up put in the project."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from knomit_hooks.base import text
+from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import Answers, read_answers
 from knomit_hooks.scaffold.block import State, block_state
 from knomit_hooks.scaffold.doctor.check import SET_UP, UPDATE, Check, Level
-from knomit_hooks.scaffold.layout import unmerged_targets
+from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, unmerged_targets
 from knomit_hooks.scaffold.owned import Condition, owned_conditions
 
 _CONDITIONS = {
@@ -32,6 +33,7 @@ def check_project_files(root: Path) -> Iterator[Check]:
     if unmerged := unmerged_targets(root):
         names = ", ".join(target.companion for target in unmerged)
         yield Check("companions", Level.BROKEN, f"not merged yet: {names}", "knomit-hooks merge")
+    yield from _check_encodings(root)
     yield _check_block(root, refresh)
     yield from _check_skills(root, answers, refresh)
 
@@ -55,6 +57,15 @@ def _check_template(answers: Answers | None) -> Iterator[Check]:
             f"the source is {source}, so a teammate's `copier update` cannot find it",
             f"set _src_path in {answers.file} to the git URL of knomit-claude",
         )
+
+
+def _check_encodings(root: Path) -> Iterator[Check]:
+    """We read UTF-16, so every other check passes on a file that Claude Code cannot use."""
+    for target in (MCP, CLAUDE_MD):
+        with suppress(KnomitError):
+            if text.is_wide(files.read_bytes(root / target.name) or b""):
+                detail = f"{target.name} is not UTF-8, so Claude Code cannot read it"
+                yield Check("encoding", Level.BROKEN, detail, "save it as UTF-8")
 
 
 def _check_block(root: Path, refresh: str) -> Check:
