@@ -24,7 +24,7 @@ _MEND = "restore it from git, or delete it and run `knomit-hooks init`"
 
 @dataclass(frozen=True)
 class Answers:
-    """What the last run was told, and what it wrote. docs/architecture.md describes the file."""
+    """What the last run was told, and what it wrote. docs/formats.md describes the file."""
 
     file: str
     scope: Scope | None

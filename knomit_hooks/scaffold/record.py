@@ -19,7 +19,7 @@ _INVALID = "invalid_record"
 
 @dataclass
 class Before:
-    """What a target was like before we merged into it. docs/architecture.md has the fields."""
+    """What a target was like before we merged into it. docs/formats.md has the fields."""
 
     blank: str | None = None
     empty_containers: dict[str, str] = field(default_factory=dict)
