@@ -9,7 +9,6 @@ from knomit_hooks.base import state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import output
 from knomit_hooks.hooks.call import DEADLINE, Call
-from knomit_hooks.hooks.candidates import capture_candidates
 from knomit_hooks.hooks.conversation import Conversation, forget_mentions
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.facts import Fact, describe
@@ -105,6 +104,9 @@ def _notice(call: Call, failure: KnomitError) -> str:
 
 
 def _candidates(call: Call) -> str:
+    # Only a start after compaction needs the detectors.
+    from knomit_hooks.hooks.candidates import capture_candidates
+
     try:
         return capture_candidates(call, _ROOM_FOR_CANDIDATES)
     except KnomitError as failure:
