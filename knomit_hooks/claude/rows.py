@@ -104,13 +104,13 @@ def _attachment(row: Row, origin: events.Origin) -> Iterator[events.Event]:
         attachment.get("type") == "queued_command"
         and attachment.get("commandMode", "prompt") == "prompt"
         and _is_from_person(attachment)
-        and (words := _typed_words(_texts(attachment.get("prompt"))))
+        and (words := _queued_words(attachment.get("prompt")))
     ):
         yield events.Message(origin, words)
 
 
 def _queue_operation(row: Row, origin: events.Origin) -> Iterator[events.Event]:
-    if row.get("operation") == "enqueue" and (words := _typed_words(_texts(row.get("content")))):
+    if row.get("operation") == "enqueue" and (words := _queued_words(row.get("content"))):
         yield events.QueuedMessage(origin, words)
 
 
@@ -138,6 +138,11 @@ def _is_from_person(holder: Row) -> bool:
 
 def _typed_words(texts: list[str]) -> str:
     return "\n".join(filter(None, map(speech.typed_words, texts)))
+
+
+def _queued_words(content: object) -> str:
+    words = _typed_words(_texts(content))
+    return "" if speech.is_slash_command(words) else words
 
 
 def _span(first: object, count: object) -> tuple[int, int]:

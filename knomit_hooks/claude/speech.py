@@ -23,7 +23,6 @@ _MACHINE_OPENINGS = (
     "<agent-notification",
     "<teammate-message",
     "<user-prompt-submit-hook",
-    '{"',
     _INTERRUPTED,
     "Base directory for this skill:",
     "Caveat: The messages below",
@@ -43,7 +42,9 @@ def typed_words(text: str) -> str:
         for placeholder in _PLACEHOLDERS:
             text = _without(text, placeholder, "]")
     text = text.strip().lstrip("\ufeff")
-    return "" if text.startswith(_MACHINE_OPENINGS) or _is_slash_command(text) else text
+    is_json = text.startswith('{"') and text.endswith("}")
+    is_compact = text[:9].rstrip() == "/compact"
+    return "" if text.startswith(_MACHINE_OPENINGS) or is_json or is_compact else text
 
 
 def is_interruption(text: str) -> bool:
@@ -60,8 +61,8 @@ def feedback_in(refusal: str) -> str:
     return "" if feedback.startswith(("The user wants to clarify", "The user has ")) else feedback
 
 
-def _is_slash_command(text: str) -> bool:
-    """Tell "/compact now" from "/src/cart.py is the wrong file"."""
+def is_slash_command(text: str) -> bool:
+    """Tell "/review now" from "/src/cart.py is wrong". Only a queued command has no tags."""
     if not text.startswith("/"):
         return False
     name = text[:200].split()[0][1:]

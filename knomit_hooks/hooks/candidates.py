@@ -58,8 +58,15 @@ def _read_intents(transcript: Transcript, markers_only: bool) -> tuple[list[Inte
     return intents.found(), has_dialogue
 
 
+def _whole_sentences(words: str) -> str:
+    """Drop the last sentence of a text that was clipped in the middle of it."""
+    end = max(words.rfind(f"{mark} ") for mark in ".!?") + 1
+    return words[:end] if words.endswith("…") and end > len(words) // 4 else words
+
+
 def _describe(intent: Intent) -> str:
-    line = f"{intent.kind}, from the {'user' if intent.role == USER else 'agent'}: {intent.text}"
+    speaker = "user" if intent.role == USER else "agent"
+    line = f"{intent.kind}, from the {speaker}: {_whole_sentences(intent.text)}"
     if intent.context:
         return f"{line} (in reply to: {text.clip(intent.context, _CONTEXT_LENGTH)})"
     return line

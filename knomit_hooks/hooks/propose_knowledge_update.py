@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Well inside each registered timeout, so that a huge transcript is read over several turns.
 _READING_SECONDS = 7.0
 _READING_SECONDS_AT_END = 2.5
+_LONG_AGO = 3 * 60 * 60
 
 
 def run(call: Call) -> str:
@@ -37,18 +38,21 @@ def run(call: Call) -> str:
     if filed is None:
         raise call.shortfall or KnomitError("no_findings", "nothing new met a threshold")
     # At the end of a session there is nobody left to tell.
-    return _announce(filed) if filed.began_file and not is_ending else ""
+    return _announce(call, filed) if filed.began_file and not is_ending else ""
 
 
 def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     # Most turns find nothing, and are spared these imports.
     from knomit_hooks.proposals.filing import file_findings
-    from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+    from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
 
     now = time.time()
+    newest = moment_of(progress.newest_row_at) or 0
     for finding in progress.unfiled:
-        # Decisions are timed by this clock too, so their order is never in doubt.
-        finding.at = timestamp(now)
+        # Decisions are timed by this clock too, so their order is never in doubt. But what a
+        # resumed conversation held long ago is no recurrence, and keeps its own time.
+        happened = moment_of(finding.at) or newest
+        finding.at = timestamp(min(happened, now) if happened < newest - _LONG_AGO else now)
     filed = file_findings(
         ProposalFolder(call.project),
         conversation,
@@ -76,9 +80,15 @@ def _count_for_next_session(call: Call) -> None:
     waiting_count(call.project)
 
 
-def _announce(filed: Filed) -> str:
-    from knomit_hooks.proposals.folder import RELATIVE_PATH
+def _announce(call: Call, filed: Filed) -> str:
+    from knomit_hooks.proposals.folder import DISPOSITIONS, RELATIVE_PATH, ProposalFolder
 
+    folder = ProposalFolder(call.project)
+    if os.path.exists(folder.path_of(DISPOSITIONS)):
+        from knomit_hooks.proposals.queue import would_wait
+
+        if not would_wait(folder, filed.added):
+            return ""
     return output.user_message(
         f"knomit: this conversation may hold a lesson ({os.path.join(RELATIVE_PATH, filed.name)}). "
         "Review it with /octopus:review-proposals."

@@ -4,6 +4,7 @@ import re
 
 from knomit_hooks.base import text
 from knomit_hooks.proposals.lessons import topic_words
+from knomit_hooks.proposals.vocabulary import OPENERS
 from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, Finding
 from knomit_hooks.signals.redaction import REDACTED
 
@@ -24,6 +25,7 @@ _NAME_LENGTH = 48
 _DRAFT_LENGTH = 300
 _INTERJECTIONS = (
     r"(?i)^(?:(?:no|n[aã]o|nope|stop|wrong|wait) ?[,.:;!–—-]++ "
+    rf"|no (?=(?:{'|'.join(sorted(OPENERS))}) )"
     r"|(?:actually|instead(?! of))[,:]? )++"
 )
 

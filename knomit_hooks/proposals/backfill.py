@@ -1,7 +1,6 @@
 """Filling the queue from a project's earlier conversations."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,7 +10,7 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
 from knomit_hooks.claude.transcript import Transcript, conversation_of
 from knomit_hooks.proposals.filing import file_findings
-from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.signals.detectors import Detectors
 
 
@@ -37,7 +36,7 @@ def backfill(
         if findings := detectors.finish():
             ended = os.path.getmtime(path)
             for finding in findings:
-                finding.at = _whole_seconds(finding.at) or timestamp(ended)
+                finding.at = timestamp(moment_of(finding.at) or ended)
             filed = file_findings(
                 folder, conversation, findings, thresholds=detectors.thresholds, moment=ended
             )
@@ -53,8 +52,3 @@ def _read(path: str, detectors: Detectors) -> KnomitError | None:
     except KnomitError as error:
         return error
     return transcript.damage()
-
-
-def _whole_seconds(at: str) -> str | None:
-    match = re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d", at)
-    return f"{match[0]}Z" if match else None

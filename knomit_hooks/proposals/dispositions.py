@@ -1,15 +1,13 @@
 """The decisions that a person has made, one JSON object a line, beside the proposals."""
 
 import json
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from knomit_hooks.base import jsondata, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+from knomit_hooks.proposals.folder import DISPOSITIONS, ProposalFolder, moment_of, timestamp
 from knomit_hooks.signals.finding import SIGNALS
 
-NAME = "dispositions.jsonl"
 VERSION = 1
 
 PROMOTED = "promoted"
@@ -19,7 +17,10 @@ _DECISIONS = (PROMOTED, ARCHIVED, DISCARDED)
 
 
 class Disposition(NamedTuple):
-    """`findings` maps each key that was decided on to its text, which outlives the file."""
+    """`findings` maps each key that was decided on to its text, which outlives the file.
+
+    `apart` holds the keys of like findings that were in other items, and so were not decided on.
+    """
 
     id: str
     decision: str
@@ -27,14 +28,15 @@ class Disposition(NamedTuple):
     to: str | None
     signal: str
     findings: dict[str, str]
+    apart: tuple[str, ...] = ()
 
 
 def read_dispositions(folder: ProposalFolder, warnings: list[str]) -> list[Disposition]:
     """Return them oldest first, adding to `warnings` for each line that is not one."""
     found = []
-    for number, line in enumerate(folder.read(NAME).splitlines(), 1):
+    for number, line in enumerate(folder.read(DISPOSITIONS).splitlines(), 1):
         if line.strip():
-            where = f"{folder.path_of(NAME)}, line {number}"
+            where = f"{folder.path_of(DISPOSITIONS)}, line {number}"
             if disposition := _parse(line, where):
                 found.append(disposition)
             else:
@@ -50,7 +52,7 @@ def append(folder: ProposalFolder, disposition: Disposition) -> None:
         separator = "\n" if content and not content.endswith("\n") else ""
         return f"{content}{separator}{line}\n"
 
-    folder.revise(NAME, with_line)
+    folder.revise(DISPOSITIONS, with_line)
 
 
 def _parse(line: str, where: str) -> Disposition | None:
@@ -68,17 +70,12 @@ def _parse(line: str, where: str) -> Disposition | None:
             "at": str(at),
             "signal": str(signal),
             "findings": dict(findings),
-        } if decision in _DECISIONS and signal in SIGNALS and (moment := _in_utc(at)):
+        } if decision in _DECISIONS and signal in SIGNALS and (moment := moment_of(at)):
             texts = {key: text.one_line(str(words)) for key, words in findings.items()}
             to = None if record.get("to") is None else str(record["to"])
-            return Disposition(text.one_line(identifier), decision, moment, to, signal, texts)
+            listed = record.get("apart")
+            apart = tuple(map(str, listed)) if isinstance(listed, list) else ()
+            # Times are compared as text, which takes one spelling.
+            identifier, at = text.one_line(identifier), timestamp(moment)
+            return Disposition(identifier, decision, at, to, signal, texts, apart)
     return None
-
-
-def _in_utc(at: str) -> str | None:
-    """Times are compared as text, which takes one spelling. One with no zone is UTC."""
-    try:
-        moment = datetime.fromisoformat(at)
-        return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    except (ValueError, OverflowError, OSError):
-        return None

@@ -15,6 +15,7 @@ VERSION = 1
 SAID = "The agent said"
 DID = "The agent did"
 USER_SAID = "The user said"
+SUGGESTED = "Suggested text"
 
 _INTRODUCTION = (
     "Signs that the project's context is missing something. Review them with "
@@ -64,7 +65,7 @@ def _entry(finding: Finding) -> list[str]:
         "",
         *(f"- {label}: {quoted(words)}" for label, words in context if words),
         f"- {USER_SAID}{doubt}: {quoted(finding.text)} {tag}",
-        f"- Suggested text: {quoted(advice.suggested_text(finding))}",
+        f"- {SUGGESTED}: {quoted(advice.suggested_text(finding))}",
     ]
 
 

@@ -7,12 +7,14 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 
 RELATIVE_PATH = os.path.join(".octopus", "proposals")
+DISPOSITIONS = "dispositions.jsonl"
 
 _IGNORE_ALL = b"# Proposals quote conversations, so they stay out of git.\n*\n"
 
@@ -20,6 +22,15 @@ _IGNORE_ALL = b"# Proposals quote conversations, so they stay out of git.\n*\n"
 def timestamp(moment: float | None = None) -> str:
     """Write a time, by default the present, in the form that both file formats use."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def moment_of(at: str) -> float | None:
+    """Read a time in any ISO form. One with no zone is UTC."""
+    try:
+        parsed = datetime.fromisoformat(at)
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 class ProposalFolder:

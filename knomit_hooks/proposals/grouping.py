@@ -7,6 +7,7 @@ from knomit_hooks.proposals.item import ID_LENGTH, Item
 from knomit_hooks.proposals.lessons import Lesson
 from knomit_hooks.proposals.parsing import Entry
 from knomit_hooks.signals.finding import CORRECTION, Finding
+from knomit_hooks.signals.redaction import REDACTED
 
 # Comparing every pair would take quadratic time, so the work for each finding is bounded.
 _MOST_CANDIDATES = 200
@@ -29,6 +30,7 @@ class _Groups:
     def __init__(self) -> None:
         self.items: dict[str, Item] = {}
         self._by_key: dict[str, Item] = {}
+        self._apart: set[tuple[str, str]] = set()
         self._by_wording: dict[tuple[str, ...], Item] = {}
         self._lessons: list[tuple[Lesson, Item]] = []
         self._first_lessons: dict[str, Lesson] = {}
@@ -37,6 +39,7 @@ class _Groups:
     def add_decision(self, disposition: Disposition) -> None:
         item = self.items.setdefault(disposition.id, Item(disposition.id, disposition.signal))
         item.decisions.append(disposition)
+        self._apart.update((key, item.id) for key in disposition.apart)
         for key, words in disposition.findings.items():
             self._by_key[key] = item
             self._place(Finding(disposition.signal, key, words), item)
@@ -49,18 +52,24 @@ class _Groups:
     def _place(self, finding: Finding, item: Item | None) -> Item:
         """Return `item`, or else the one that `finding` belongs in, and learn its wording."""
         wording: tuple[str, ...] = (finding.signal, finding.text)
-        if same := self._by_wording.get(wording):
+        if finding.signal != CORRECTION and REDACTED in finding.text:
+            # What was taken out may be all that told two paths apart.
+            wording = (*wording, finding.key)
+        if (same := self._by_wording.get(wording)) and self._may_join(finding, same):
             return item or same
         lesson = Lesson(finding.text) if finding.signal == CORRECTION else None
         if lesson and not lesson.terms:
             # "No, the other one" means what it was said to.
             wording, lesson = (*wording, finding.said, finding.did), None
-        item = item or self._by_wording.get(wording)
-        item = item or (self._like(lesson) if lesson else None) or self._begin(finding)
+            item = item or self._by_wording.get(wording)
+        item = item or (self._like(finding, lesson) if lesson else None) or self._begin(finding)
         self._by_wording[wording] = item
         if lesson:
             self._index(lesson, item)
         return item
+
+    def _may_join(self, finding: Finding, item: Item) -> bool:
+        return (finding.key, item.id) not in self._apart
 
     def _begin(self, finding: Finding) -> Item:
         identifier = finding.key[:ID_LENGTH]
@@ -72,14 +81,15 @@ class _Groups:
             self._by_term[term].append(len(self._lessons))
         self._lessons.append((lesson, item))
 
-    def _like(self, lesson: Lesson) -> Item | None:
+    def _like(self, finding: Finding, lesson: Lesson) -> Item | None:
         candidates: list[int] = []
         # The rarest terms say most.
         for holders in sorted((self._by_term[term] for term in sorted(lesson.terms)), key=len):
             candidates += holders[: _MOST_CANDIDATES - len(candidates)]
         for number, _ in Counter(candidates).most_common(_MOST_COMPARED):
             other, item = self._lessons[number]
-            if lesson.is_like(other) and self._keeps_to_subject(lesson, item):
+            is_like = lesson.is_like(other) and self._keeps_to_subject(lesson, item)
+            if is_like and self._may_join(finding, item):
                 return item
         return None
 

@@ -64,9 +64,17 @@ class Ledger:
 def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
     """A ledger that is missing or damaged is rebuilt from the files."""
     try:
-        files = jsondata.parse(folder.read(_NAME), _NAME)["files"].items()
+        content = jsondata.parse(folder.read(_NAME), _NAME)
+    except KnomitError:
+        return {}
+    match content:
+        case {"version": int(version)} if version > _VERSION:
+            message = f"{folder.path_of(_NAME)} is in a newer format; upgrade knomit-claude"
+            raise KnomitError("newer_format", message)
+    try:
+        files = content["files"].items()
         return {name: (str(owner), str(marks)) for name, (owner, marks) in files if _is_plain(name)}
-    except (KnomitError, TypeError, KeyError, ValueError, AttributeError):
+    except (TypeError, KeyError, ValueError, AttributeError):
         return {}
 
 

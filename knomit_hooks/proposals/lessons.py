@@ -12,6 +12,8 @@ from knomit_hooks.signals import wording
 
 _TOKENS = r"[^\W_](?:[\w+#]|[./](?=\w))*+|[,.;:!?()]"
 _WANTED, _REJECTED, _SETTING = "wanted", "rejected", "setting"
+# The role of the "without" in "don't commit without tests", where what follows must come first.
+_PRECONDITION = "precondition"
 _MOST_TERMS = 24
 _ENDINGS = ("ation", "ying", "ing", "ied", "ed", "er", "ar", "ly", "ie", "y", "e", "a")
 
@@ -19,27 +21,34 @@ _ENDINGS = ("ation", "ying", "ing", "ied", "ed", "er", "ar", "ly", "ie", "y", "e
 class Lesson:
     """In "use tabs, not spaces, in Go", tab is wanted, space is rejected and go is just a term."""
 
-    __slots__ = ("head", "rejected", "terms", "wanted")
+    __slots__ = ("acts", "earlier", "head", "later", "rejected", "terms", "wanted")
 
     def __init__(self, text: str) -> None:
-        found = [(_stem(word), role) for word, role in _words_with_roles(text)][:_MOST_TERMS]
+        tokens = _tokens(text)
+        found = [(_stem(word), role) for word, role in _words_with_roles(tokens)][:_MOST_TERMS]
         wanted = [term for term, role in found if role == _WANTED]
         rejected = frozenset(term for term, role in found if role == _REJECTED)
         self.terms = frozenset(term for term, _ in found)
         self.wanted = frozenset(wanted) - rejected
         self.rejected = rejected.difference(wanted)
         self.head = next((term for term in wanted if term in self.wanted), None)
+        self.acts = {vocabulary.ACTS[token] for token in tokens if token in vocabulary.ACTS}
+        self.earlier, self.later = _order_asked_for(found)
 
     def is_like(self, other: "Lesson") -> bool:
         shared = len(self.terms & other.terms)
         fewer, more = sorted((len(self.terms), len(other.terms)))
-        if shared < min(2, more) or not shared or self.contradicts(other):
+        if not shared or self.contradicts(other):
             return False
+        if shared == 1:
+            return self._has_same_one_point(other)
         if self._makes_same_swap(other):
             is_exact = self.rejected == other.rejected or shared == fewer
             return (4 if is_exact else 2) * shared >= more
         if shared == fewer:
-            return 5 * shared >= 2 * more
+            # "Don't force push to main" allows some of what "don't push to main" forbids.
+            narrows = fewer == 2 and (self.terms ^ other.terms) & (self.rejected | other.rejected)
+            return 5 * shared >= 2 * more and not (narrows and self.rejected and other.rejected)
         return not self.is_variant_of(other) and 10 * shared >= 3 * (fewer + more)
 
     def is_variant_of(self, other: "Lesson") -> bool:
@@ -56,8 +65,18 @@ class Lesson:
         # "Don't indent with spaces" agrees with "indent with tabs, not spaces".
         if clashes > bool(self.rejected & other.rejected):
             return True
+        if self.earlier & other.later and self.later & other.earlier:
+            return True
         mine, theirs = self.terms - other.terms, other.terms - self.terms
         return any(vocabulary.OPPOSITES.get(term) in theirs for term in mine)
+
+    def _has_same_one_point(self, other: "Lesson") -> bool:
+        """One word in common is too few, except as in "use pnpm" and "use pnpm, not npm"."""
+        if self.acts and other.acts and self.acts.isdisjoint(other.acts):
+            return False
+        short, long = sorted((self, other), key=lambda lesson: len(lesson.terms))
+        adds_only_the_rival = len(long.rejected) == 1 and long.terms - long.rejected == short.wanted
+        return len(short.terms) == 1 and (long.terms == short.terms or adds_only_the_rival)
 
     def _makes_same_swap(self, other: "Lesson") -> bool:
         """Say whether both rule out the same thing in favour of the same thing."""
@@ -70,15 +89,29 @@ def topic_words(text: str) -> list[str]:
     """Return the words that carry the meaning, with "no" before each run that is ruled out."""
     words: list[str] = []
     previous = None
-    for word, role in _words_with_roles(text):
+    for word, role in _words_with_roles(_tokens(text)):
         if word not in words:
             words += ["no", word] if role == _REJECTED != previous else [word]
             previous = role
     return words
 
 
-def _words_with_roles(text: str) -> list[tuple[str, str]]:
-    tokens = re.findall(_TOKENS, wording.unaccented(text).replace("hard-cod", "hardcod"))
+def _order_asked_for(found: list[tuple[str, str]]) -> tuple[set[str], set[str]]:
+    """Return the terms that are to come earlier and later, if the lesson is about order."""
+    for position, (term, role) in enumerate(found):
+        if term in ("before", "antes"):
+            left, right = (
+                {t for t, _ in side} for side in (found[:position], found[position + 1 :])
+            )
+            return (right, left) if role == _PRECONDITION else (left, right)
+    return set(), set()
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(_TOKENS, wording.unaccented(text).replace("hard-cod", "hardcod"))
+
+
+def _words_with_roles(tokens: list[str]) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     role, has_topic = _WANTED, False
     for position, token in enumerate(tokens):
@@ -86,7 +119,8 @@ def _words_with_roles(text: str) -> list[tuple[str, str]]:
             role, has_topic = _WANTED, False
         elif token in vocabulary.PRECONDITIONS and role == _REJECTED and has_topic:
             # "Don't commit without tests" is "tests before commit", and rules neither out.
-            found = [(word, _WANTED) for word, _ in [*found, (vocabulary.PRECONDITIONS[token], "")]]
+            found = [(word, _WANTED) for word, _ in found]
+            found.append((vocabulary.PRECONDITIONS[token], _PRECONDITION))
             role = _WANTED
         elif token in vocabulary.NEGATIONS:
             if _negates(token, tokens[position + 1 : position + 2], position):
@@ -95,8 +129,9 @@ def _words_with_roles(text: str) -> list[tuple[str, str]]:
             role = _SETTING
         elif token in vocabulary.AFFIRMATIONS and has_topic:
             role, has_topic = _WANTED, False
-        elif token in vocabulary.CANCELLATIONS:
-            role = _WANTED
+        elif token in vocabulary.REVERSALS:
+            is_negated = role == _REJECTED and not has_topic
+            role, has_topic = _WANTED if is_negated else _REJECTED, False
         elif token not in vocabulary.FILLERS:
             found.append((token, role))
             has_topic = True

@@ -13,8 +13,11 @@ _HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conver
 _TAG_OPENING = "<!--"
 _TAG = re.compile(
     r" *+knomit:(correction|reread|regrep) ++(\w++) ++at=(\S++) ++"
-    r"(?:rule=(\w++)|count=(\d{1,9})) *+-->[^`]*+"
+    r"(?:rule=(\w++)|count=(\d{1,9})) *+-->"
 )
+_ANY_TAG = re.compile(r"knomit:(?:correction|reread|regrep)\s")
+_LIST_MARKS = ("- ", "* ", "+ ")
+_OTHER_LABELS = (document.SAID, document.DID, document.SUGGESTED)
 
 
 class Entry:
@@ -38,24 +41,56 @@ class Proposal:
             message = f"{os.path.join(RELATIVE_PATH, name)} is in a newer format"
             raise KnomitError("newer_format", f"{message}; upgrade knomit-claude")
         self.conversation = header[2] if header else ""
-        self.entries = _entries(content, name, self.conversation or name)
+        lines = _unwrapped(content)
+        self.entries = _entries(lines, name, self.conversation or name)
+        self.has_broken_tag = any(map(_has_broken_tag, lines))
         self.is_ours = bool(header or self.entries)
 
 
-def _entries(content: str, name: str, conversation: str) -> list[Entry]:
+def _unwrapped(content: str) -> list[str]:
+    """List the lines, with each item of a list on one, however an editor has wrapped it."""
+    lines: list[list[str]] = []
+    is_open = False
+    for line in map(str.strip, content.splitlines()):
+        if is_open and line and not line.startswith((*_LIST_MARKS, "#")):
+            lines[-1].append(line)
+        elif line:
+            lines.append([line])
+        is_open = bool(line) and lines[-1][0].startswith(_LIST_MARKS) and not line.endswith("-->")
+    return [" ".join(pieces) for pieces in lines]
+
+
+def _label(line: str) -> str:
+    return line.partition(":")[0].lstrip("-*+ ")
+
+
+def _tag_in(line: str) -> tuple[str, re.Match[str] | None]:
+    """Return what comes before the line's tag, and the tag. The agent's words can quote one."""
+    visible, _, comment = line.rpartition(_TAG_OPENING)
+    return visible, _TAG.match(comment) if visible and _label(line) not in _OTHER_LABELS else None
+
+
+def _has_broken_tag(line: str) -> bool:
+    return (
+        bool(_ANY_TAG.search(line)) and _label(line) not in _OTHER_LABELS and not _tag_in(line)[1]
+    )
+
+
+def _entries(lines: list[str], name: str, conversation: str) -> list[Entry]:
     entries = []
     context: dict[str, str] = {}
     title = ""
     notes: list[str] = []
-    for line in filter(None, map(str.strip, content.splitlines())):
-        visible, _, comment = line.rpartition(_TAG_OPENING)
-        if tag := _TAG.fullmatch(comment) if visible else None:
+    for line in lines:
+        visible, tag = _tag_in(line)
+        if tag:
             entry = Entry(_finding(tag, _quotation(visible), context), name, conversation, title)
             entries.append(entry)
             context, notes = {}, entry.notes
+            notes += filter(None, [tag.string[tag.end() :].strip()])
         elif line.startswith("#"):
             context, notes, title = {}, [], text.one_line(line.lstrip("# "))
-        elif (label := line.partition(":")[0].lstrip("-*+ ")) in (document.SAID, document.DID):
+        elif (label := _label(line)) in (document.SAID, document.DID):
             context[label] = _quotation(line)
         else:
             notes.append(line)

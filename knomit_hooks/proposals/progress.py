@@ -32,6 +32,7 @@ class Progress:
         saved = state.load(self._folder, _NAME)
         self._saved = saved if saved.get("version") == __version__ else {}
         self._has_moved = False
+        self.newest_row_at = ""
         self.unfiled: list[Finding] = []
         filed = self._saved.get("filed")
         self.filed: list[str] = list(map(str, filed)) if isinstance(filed, list) else []
@@ -71,6 +72,7 @@ class Progress:
         start = transcript.offset
         for event in transcript.events(seconds):
             detectors.observe(event)
+            self.newest_row_at = event.origin.at or self.newest_row_at
         self._saved = {
             "version": __version__,
             "offset": transcript.offset,

@@ -12,6 +12,7 @@ from knomit_hooks.proposals.folder import ProposalFolder, timestamp
 from knomit_hooks.proposals.grouping import group
 from knomit_hooks.proposals.item import Item
 from knomit_hooks.proposals.parsing import Entry, Proposal
+from knomit_hooks.signals.finding import Finding
 
 
 class Queue:
@@ -19,8 +20,9 @@ class Queue:
 
     def __init__(self, folder: ProposalFolder) -> None:
         self.warnings: list[str] = []
-        entries = [entry for name in folder.proposal_names() for entry in self._read(folder, name)]
-        self._items = group(entries, dispositions.read_dispositions(folder, self.warnings))
+        self._entries = [e for name in folder.proposal_names() for e in self._read(folder, name)]
+        self._decisions = dispositions.read_dispositions(folder, self.warnings)
+        self._items = group(self._entries, self._decisions)
 
     def waiting(self) -> list[Item]:
         """Return the items that need a decision, best first."""
@@ -34,6 +36,15 @@ class Queue:
         message = f'no proposal has the id "{text.one_line(identifier, 40)}"'
         raise KnomitError("unknown_id", f"{message}; `knomit-hooks proposals list` shows the ids")
 
+    def sparing_others(self, decision: dispositions.Disposition) -> dispositions.Disposition:
+        """A decided item is grouped first, and could draw in what the person saw as another."""
+        while True:
+            items = group(self._entries, [*self._decisions, decision])
+            keys = {e.finding.key for item in items if item.id == decision.id for e in item.entries}
+            if not (drawn_in := keys.difference(decision.findings, decision.apart)):
+                return decision
+            decision = decision._replace(apart=(*decision.apart, *sorted(drawn_in)))
+
     def _read(self, folder: ProposalFolder, name: str) -> list[Entry]:
         try:
             content = folder.read(name)
@@ -41,6 +52,11 @@ class Queue:
         except KnomitError as error:
             self.warnings.append(str(error))
             return []
+        if proposal.has_broken_tag:
+            self.warnings.append(
+                f"{folder.path_of(name)} has a `knomit:` comment that cannot be read, so a "
+                "finding is left out; put each after its quotation, in the same paragraph"
+            )
         if proposal.is_ours or not content.strip():
             return proposal.entries
         return [foreign.as_entry(name, content)]
@@ -48,12 +64,20 @@ class Queue:
 
 def decide(folder: ProposalFolder, identifier: str, decision: str, to: str | None = None) -> Item:
     """Record a person's decision on all that the item holds. A later one replaces it."""
-    item = Queue(folder).find(identifier)
+    queue = Queue(folder)
+    item = queue.find(identifier)
     findings = {entry.finding.key: entry.finding.text for entry in item.entries}
     record = dispositions.Disposition(item.id, decision, timestamp(), to, item.signal, findings)
+    record = queue.sparing_others(record)
     with folder.writing():
         dispositions.append(folder, record)
     return item
+
+
+def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
+    """Say whether any of `findings` is for review, which is not so once its like is discarded."""
+    entries = [Entry(finding, "", "") for finding in findings]
+    return any(map(Item.waiting, group(entries, dispositions.read_dispositions(folder, []))))
 
 
 def waiting_count(project: Project) -> int:

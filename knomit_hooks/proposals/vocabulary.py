@@ -8,12 +8,19 @@ def _words(text: str) -> frozenset[str]:
 CLAUSE_BREAKS = _words(", . ; : ! ? ( ) but because since so then mas porque pois")
 NEGATIONS = _words(
     """
-    no not dont doesnt didnt isnt arent never stop avoid without remove drop quit shouldnt mustnt
+    no not dont doesnt didnt isnt arent never stop avoid without quit shouldnt mustnt
     cant cannot wont instead rather over nor nao nunca sem evite evita pare vez inves nem
     """
 )
-# These turn a negation around: "don't forget the changelog".
-CANCELLATIONS = _words("forget skip esqueca esquece")
+# These rule a thing out, and after a negation ask for it: "don't forget the changelog".
+REVERSALS = _words(
+    "remove removing drop dropping skip skipping forget forgetting remova tira esqueca esquece"
+)
+# Too common to count as terms, yet "don't run the migrations" is not "don't write migrations".
+ACTS = {
+    **dict.fromkeys(("run", "runs", "running"), "run"),
+    **dict.fromkeys(("add", "adding", "create", "write", "writing"), "write"),
+}
 # After a negation, these name what has to come first.
 PRECONDITIONS = {
     **dict.fromkeys(("before", "until", "unless", "without"), "before"),
@@ -24,7 +31,9 @@ AFFIRMATIONS = _words("use always prefer just usa sempre")
 # What follows these is where a rule applies, and is neither wanted nor ruled out.
 SETTINGS = _words("for in on inside when while during para em na nas nos quando")
 # After one of these, an opening "no" was an interjection.
-OPENERS = _words("use always just please we i you it its the that thats put keep make run do usa")
+OPENERS = _words(
+    "use always just please we i you it its the that thats put keep make run do remove skip usa"
+)
 
 FILLERS = _words(
     """
@@ -35,8 +44,9 @@ FILLERS = _words(
     hmm how i id if ill im in incorrect inside into is it its ive just keep kept know last let lets
     like look looks made make makes making me mean meant more must my need needs nope now of oh ok
     okay on one ones only or other our ours out please pls prefer project put putting quite really
-    redacted remember repo right run running runs said same say see seems should some something
-    sorry still straight such sure tell telling than thank thanks that thats the their them there
+    redacted remember repo right run running runs said same say see seems should silently some
+    something sorry still straight such sure tell telling than thank thanks that thats the their
+    them there
     theres these they thing things think this those though time times to told too try u up us use
     used uses using very via wait want wanted was way we well were weve what when where which while
     why will with work working works would write writing wrong yeah yes yet you your youre

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _SAID_LENGTH = 400
 _DID_LENGTH = 200
 _MOST_QUEUED = 20
+_MOST_OPEN_CALLS = 10
 _IDENTIFYING_LENGTH = 2000
 
 
@@ -36,6 +37,10 @@ class Corrections:
         self._markers_only = markers_only
         self._said: events.Reply | str = saved.get("said", "")
         self._did: events.ToolCall | str = saved.get("did", "")
+        # Calls with no result yet. Of several made at once, any can be the one that is refused.
+        self._open_calls: dict[str, events.ToolCall | str] = dict(saved.get("open_calls", {}))
+        # Whether the agent has just read the queue, so that the next message is a verdict on it.
+        self._is_reviewing: bool = saved.get("is_reviewing", False)
         # When a message sent now would be arriving. Empty until the agent has begun.
         self._moment: str = saved.get("moment", "")
         # The last message, until the agent responds to it.
@@ -51,6 +56,8 @@ class Corrections:
         return {
             "said": _describe_reply(self._said),
             "did": _describe_call(self._did),
+            "open_calls": {id: _describe_call(call) for id, call in self._open_calls.items()},
+            "is_reviewing": self._is_reviewing,
             "moment": self._moment,
             "unanswered": self._unanswered,
             "queued": dict(self._queued),
@@ -61,8 +68,10 @@ class Corrections:
     def observe(self, event: events.Event) -> Finding | None:
         """Return the correction that `event` is, or that it shows the last message to have been."""
         if isinstance(event, events.ToolCall):
-            self._begin_response()
-            self._did, self._moment = event, objections.MID_TURN
+            self._follow_call(event)
+        elif isinstance(event, events.ToolResult):
+            if (call := self._open_calls.pop(event.call_id, None)) and event.failed:
+                self._did = call
         elif isinstance(event, events.Reply):
             return self._follow_reply(event)
         elif isinstance(event, events.Message):
@@ -71,8 +80,16 @@ class Corrections:
             # People also stop an agent that has not yet responded, to amend their own prompt.
             self._moment = objections.MID_TURN if self._unanswered else objections.AFTER_STOPPING
         elif isinstance(event, events.Compaction):
-            self._moment = self._moment or objections.AFTER_REPLY
+            self._moment = objections.AFTER_REPLY
         return None
+
+    def _follow_call(self, call: events.ToolCall) -> None:
+        self._begin_response()
+        self._did, self._moment = call, objections.MID_TURN
+        remember(self._open_calls, call.call_id, call, _MOST_OPEN_CALLS)
+        self._is_reviewing |= isinstance(call, events.ShellCommand) and (
+            "knomit-hooks proposals list" in call.subject
+        )
 
     def _begin_response(self) -> None:
         if self._unanswered:
@@ -102,6 +119,7 @@ class Corrections:
             elif score >= 0:
                 self._doubtful = (score, finding)
         self._unanswered, self._moment = words, self._moment and objections.AFTER_REPLY
+        self._is_reviewing = False
         return found
 
     def _hold(self, message: events.Message, words: str) -> Finding | None:
@@ -124,7 +142,9 @@ class Corrections:
     def _judge(self, message: events.Message, words: str) -> tuple[int, Callable[[], Finding]]:
         """Return a message's score, and a way to describe it as things stand now."""
         moment = objections.ON_REFUSING if isinstance(message, events.Feedback) else self._moment
-        if markers.opens_with_marker(message.text):
+        if self._is_reviewing:
+            rule, score = LIKELY, -1
+        elif markers.opens_with_marker(message.text):
             rule, score = MARKER, objections.ENOUGH
         elif moment and not self._markers_only:
             rule, score = LIKELY, objections.score(message.text, moment)

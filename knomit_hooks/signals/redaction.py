@@ -15,10 +15,21 @@ _NOT_SPACE = "".join(map(chr, range(0x21, 0x7F)))
 _SHORTEST_RANDOM = 20
 
 _VALUE = r"""(?:"[^"\n]{1,256}"|'[^'\n]{1,256}'|`[^`\n]{1,256}`|\S++)"""
-_ASSIGNED = r"""[\w-]{0,40}+["'`*]{0,3}+\s{0,8}+(?:=>|:=|[:=])[*]{0,2}+\s{0,8}+"""
-_SAID = r"\s{1,4}+(?:(?:for|of|to|do|da|de)(?: \S{1,40}+){1,3} )?(?:is|was|to|é|era|should be):? "
-# A word of prose, a type or a small number is not a secret.
-_IF_UNLIKE_PROSE = r"""(?=["'`]|(?=\S{6})\S{0,64}?(?:\d|[!@#$%^&*+]\w)|\S{16})"""
+_TYPE = r"(?:Optional\[str\]|SecretStr|&?str(?:ing)?|bytes)(?: \| None)?+(?![\w-])"
+_ASSIGNED = (
+    rf"""[\w-]{{0,40}}+["'`*\]]{{0,3}}+\s{{0,8}}+(?:: ?{_TYPE} ?)?+"""
+    r"(?:=>|:=|[:=])[*]{0,2}+\s{0,8}+"
+)
+_SAID = (
+    r"(?:['’]s|\s{1,4}+(?:(?:for|of|to|do|da|de)(?: \S{1,40}+){1,5} )?"
+    r"(?:is|was|to|(?:agora )?é|era|should be))"
+    r"(?: (?:actually|now|still|just|really))?:? "
+)
+_SECRET_VARIABLE = r"\w{0,40}?(?:SECRET|TOKEN|API_?KEY|PASSWORD)\w{0,40}+"
+# A word of prose, a type, a small number or a call is not a secret.
+_IF_UNLIKE_PROSE = (
+    r"""(?![a-z_.]{1,80}+\()(?=["'`]|(?=\S{6})\S{0,64}?(?:\d|[!@#$%^&*+]\w)|\S{16})"""
+)
 
 # What group 1 matches is kept, and the rest of the match goes.
 _RULES = (
@@ -27,7 +38,7 @@ _RULES = (
         r"(?s)()-{0,5}BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY"
         r".*?(?:END [A-Z0-9 ]{0,30}KEY[A-Z ]{0,6}-*|\Z)",
     ),
-    (("://",), r"(://[^\s:/]{0,128}+:)(?!\d{1,5}/)\S{1,512}(?=@)"),
+    (("://",), r"(://[^\s:/]{0,128}+:)(?!\d{1,5}[/?])\S{1,512}(?=@)"),
     (("hooks.slack", "/webhooks/"), r"(hooks\.slack\.com/services/|/api/webhooks/(?=\d))\S++"),
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w.-]++"),
     (("akia", "asia"), r"()A[KS]IA[0-9A-Z]{12,}+"),
@@ -46,11 +57,29 @@ _RULES = (
     (("authorization",), rf"(?i)(authorization{_ASSIGNED}[\"']?(?:basic|bearer|token) )\S++"),
     (("bearer ",), rf"(?i)(bearer ){_IF_UNLIKE_PROSE}\S++"),
     (("cookie:",), r"(?i)(cookie: ?)[^\s=]{1,64}+=[^\n\"']++"),
-    (("curl ",), r"( (?:-u|--user)[ =][\"']?[^\s:]{1,128}+:)\S++"),
+    (("curl ",), r"( (?:-u ?|--user[ =])[\"']?[^\s:]{1,128}+:)\S++"),
     (("mysql", "sshpass"), r"(mysql[^\n]{0,200}? -p|sshpass -p ?)\S++"),
     (
-        ("pass", "pwd", "senha"),
-        rf"(?i)((?:pass(?:word|wd|phrase)|_pass\b|_pwd\b|senha){_ASSIGNED}|--password ){_VALUE}",
+        ("login", "redis-", "mongo"),
+        r"((?:(?:docker|az) login|redis-cli|mongosh)[^\n]{0,200}? -[pa] )\S++",
+    ),
+    (("identified by",), rf"(?i)(identified by ){_VALUE}"),
+    (("@tcp(",), r"(:)[^\s:]{1,128}(?=@tcp\()"),
+    (("key=", "sig="), r"([?&](?:key|sig)=)[\w%-]{12,}+"),
+    (("pwd=",), r"(?i)(\bpwd=)(?![/$])[^\s;]++"),
+    (("</",), rf"(?i)(<{_SECRET_VARIABLE}>)[^<\n]{{6,256}}+"),
+    (("password(",), rf"""(?i)(password\()(?=["']){_VALUE}"""),
+    (
+        ("secret", "token", "api_key", "password"),
+        rf"""(\b{_SECRET_VARIABLE}(?:["'], ?(?=["'])|\s{{1,40}}+value: ))(?!\$){_VALUE}""",
+    ),
+    (
+        ("secret", "token", "api_key", "password"),
+        rf"(\bENV {_SECRET_VARIABLE} |(?:SECRET(?:_KEY)?|_TOKEN|API_KEY)=)(?!\$){_VALUE}",
+    ),
+    (
+        ("pass", "_pw", "senha"),
+        rf"(?i)((?:pass(?:word|wd|phrase)|_pass\b|_pwd?\b|senha){_ASSIGNED}|--password ){_VALUE}",
     ),
     (
         ("pass", "senha"),
@@ -58,7 +87,8 @@ _RULES = (
     ),
     (
         ("secret", "token", "key", "credential", "chave"),
-        rf"(?i)((?:secret|token|credential|chave|(?:api|access|private|auth)[ _-]?key|_key\b)"
+        rf"(?i)((?:secret|token(?!s\b|iz)|credential|chave"
+        r"|(?:api|access|private|auth|the)[ _-]?key|(?<!primary|foreign)(?<!sort)_key\b)"
         rf"(?:{_ASSIGNED}|{_SAID})|--(?:token|secret|api-key) ){_IF_UNLIKE_PROSE}{_VALUE}",
     ),
 )
@@ -111,4 +141,8 @@ def _is_choppy(run: str) -> bool:
     """Names and paths are made of words. A key changes case or turns to digits all the time."""
     stretches = len(re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", run))
     has_digit = any(map(str.isdigit, run))
-    return stretches >= len(run) * (0.3 if has_digit else 0.42)
+    words = re.findall("[A-Z][a-z]{3,}+|[a-z]{4,}+", run)
+    spelt = sum(
+        len(word) for word in words if not re.search("(?i)[^aeiouy]{4}|[jqxz].*[jqxz]", word)
+    )
+    return stretches >= len(run) * (0.3 if has_digit else 0.42) and spelt < len(run) * 0.47

@@ -109,3 +109,16 @@ def test_the_same_words_twice_are_two_corrections(box):
 )
 def test_transcripts_that_the_real_client_wrote(box, recording, corrections):
     assert texts(scan(box, RECORDINGS / f"{recording}.jsonl")["corrections"]) == corrections
+
+
+@pytest.mark.parametrize("words", ["/login still fails", '{"error": "x"}\nyou broke it'])
+def test_a_message_may_start_like_a_command_or_like_json(box, words):
+    talk = Conversation(box).begin().interrupt().user(words)
+
+    assert texts(talk.scan()["corrections"]) == [words.replace("\n", " ")]
+
+
+def test_a_compaction_ends_the_effect_of_an_interrupt(box):
+    talk = Conversation(box).begin().interrupt().user("/compact keep the plan").compact()
+
+    assert talk.user("please put the year in the footer").scan()["corrections"] == []

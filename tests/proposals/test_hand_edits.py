@@ -1,6 +1,7 @@
 """The folder is the user's. What they do in it is no error, and is not undone."""
 
 import shutil
+import textwrap
 
 import pytest
 
@@ -119,3 +120,35 @@ def test_the_shell_hooks_file_is_offered_as_it_is_and_never_changed(box):
 
     assert texts(queue(box)) == ["no, use tabs"]
     assert theirs.read_text() == SHELL_HOOKS_FILE
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda line: textwrap.fill(line, 40, break_long_words=False, break_on_hyphens=False),
+        lambda line: line.replace(" <!--", "\n  <!--"),
+        lambda line: line.replace("-->", "--> only in `src/`"),
+    ],
+    ids=["wrapped", "the comment on its own line", "a remark after the comment"],
+)
+def test_a_change_of_layout_loses_no_finding(box, path, edit):
+    header, *lines = path.read_text().splitlines()
+    path.write_text("\n".join([header, *map(edit, lines)]))
+
+    assert texts(queue(box)) == ["não, use tabs", "total"]
+    assert box.cli("proposals", "list").stderr == ""
+
+
+def test_a_comment_that_was_spoilt_is_named(box, path):
+    path.write_text(path.read_text().replace("count=3", "count=many"))
+
+    assert texts(queue(box)) == ["não, use tabs"]
+    assert f"{path} has a `knomit:` comment" in box.cli("proposals", "list").stderr
+
+
+def test_a_newer_ledger_is_left_alone(talk, path):
+    ledger = path.with_name(".ledger.json")
+    ledger.write_text('{"version": 2}')
+
+    assert talk.correct("don't push").stop().reason == "newer_format"
+    assert ledger.read_text() == '{"version": 2}'

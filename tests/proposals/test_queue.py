@@ -146,3 +146,57 @@ def test_a_mistake_names_its_remedy_and_decides_nothing(box, arguments, code, re
     assert done.returncode == code
     assert remedy in done.stderr
     assert texts(queue(box)) == [TABS]
+
+
+@pytest.mark.parametrize("decision", DECISIONS, ids=lambda words: words[0])
+def test_deciding_one_item_leaves_a_like_one_waiting(box, decision):
+    wordings = (
+        "don't edit old test fixtures, snapshots or goldens",
+        "don't edit old tests to make them pass quickly",
+        "don't edit the old tests",
+    )
+    for day, words in enumerate(wordings, 1):
+        Conversation(box, f"s{day}", at=f"2026-03-0{day}T09:00:00Z").begin().correct(words).save()
+    proposals(box, "backfill")
+    first, second = queue(box)
+
+    proposals(box, decision[0], first["id"], *decision[1:])
+
+    assert queue(box) == [second]
+    assert '"apart": ["' in box.read(".octopus/proposals/dispositions.jsonl")
+
+
+def test_what_a_resumed_conversation_held_long_ago_is_no_recurrence(box):
+    corrected(box, "a", TABS)
+    decide_on_first(box, "promote", "--to", "CLAUDE.md")
+    old = Conversation(box, "b").begin().correct(TABS_AGAIN)
+    old.at = "2026-06-01T09:00:00.000Z"
+
+    old.user("Add a footer").agent("Added.").stop()
+
+    assert queue(box) == []
+
+
+def test_the_answer_to_a_review_is_no_new_finding(box):
+    talk = Conversation(box).begin().bash("knomit-hooks proposals list --json").agent("Keep it?")
+
+    talk.correct("no to 2, and reword 1: use tabs").correct("don't push").stop()
+
+    assert texts(queue(box)) == ["don't push"]
+
+
+def test_a_discarded_lesson_is_not_announced_again(box):
+    corrected(box, "a", TABS)
+    decide_on_first(box, "discard")
+
+    assert Conversation(box, "b").begin().correct(TABS_AGAIN).stop().stdout == ""
+
+
+def test_a_refusal_is_shown_with_the_call_that_was_refused(box):
+    talk = Conversation(box).begin().call("Edit", file_path="cart.py")
+    refused = talk.call_id
+    talk.call("Bash", command="pytest").call_id = refused
+
+    talk.refuse("no, not like that").stop()
+
+    assert "objected to this: Edit cart.py" in proposal_files(box)[0].read_text()

@@ -60,11 +60,52 @@ def test_a_secret_across_a_clip_leaves_no_fragment(box, kind, clip):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        'password: str = "{}"',
+        'const apiKey: string = "{}"',
+        'os.environ["DB_PASSWORD"] = "{}"',
+        'os.getenv("DB_PASSWORD", "{}")',
+        'user.setPassword("{}")',
+        "- name: DB_PASSWORD\n  value: {}",
+        "Server=db;Uid=sa;Pwd={};",
+        "<password>{}</password>",
+        "CREATE USER app IDENTIFIED BY '{}'",
+        "docker login -u app -p {}",
+        "curl -uapp:{} host",
+        "app:{}@tcp(db:3306)/shop",
+        "https://maps.example.com/api?key={}",
+        "ENV API_TOKEN {}",
+        "JWT_SECRET={}",
+        "the password is actually {}",
+        "the password for the staging db user is now {}",
+    ],
+)
+def test_the_forms_that_code_and_people_use(form):
+    redacted = redact(form.format("wombat42kiwi7"))
+
+    assert "[redacted]" in redacted
+    assert "wombat" not in redacted
+
+
+def test_paths_that_differ_only_in_what_was_redacted_stay_apart(box):
+    for session, name in (("a", BODY), ("b", BODY[::-1])):
+        Conversation(box, session).repeat(3, "read", f"{name}.py").stop()
+
+    assert [item["sessions"] for item in queue(box)] == [1, 1]
+
+
+@pytest.mark.parametrize(
     "harmless",
     [
         "the password is wrong",
         "the token is expired, so refresh the key",
-        "max_tokens=4096",
+        "max_tokens=100000",
+        "password: string",
+        "cache_key = build_cache_key(user)",
+        "alembic/versions/3f2a9c1b7e4d_add_authentication.py",
+        "src/auth/OAuth2CallbackV2Handler.py",
+        "Uint8ArrayToBase64URL",
         "see http://localhost:8080/users/@me",
         "src/checkout/AbstractOrderTotalsCalculatorFactory.java",
         "test_rounding_is_applied_once_after_summing",
