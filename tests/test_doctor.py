@@ -140,6 +140,7 @@ def test_what_is_broken_is_named(box, name, content, check, words):
 @pytest.mark.parametrize(
     ("name", "content", "check", "words"),
     [
+        ("AGENTS.md", "Prices are in cents.", "AGENTS.md", "add the line `@AGENTS.md`"),
         (".claude/skills/knomit-why/SKILL.md", "mine", "skills", "overwrite that: knomit-why"),
         (
             "CLAUDE.md",

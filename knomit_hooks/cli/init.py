@@ -7,7 +7,8 @@ scope that it has, or else takes its folder's name. Needs no network.
 
 import argparse
 
-from knomit_hooks.cli.changes import add_shared_arguments, carry_out, chosen_folder
+from knomit_hooks.base.errors import UsageError
+from knomit_hooks.cli.changes import add_shared_arguments, carry_out, chosen_folder, set_up_folder
 from knomit_hooks.knomit.scope import scope_from_flags
 from knomit_hooks.scaffold.choices import Flags
 from knomit_hooks.scaffold.install import plan_init
@@ -30,4 +31,14 @@ def run(options: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(options).items() if isinstance(value, str)}
     flags = Flags(scope_from_flags(given), options.server, options.bridge)
     root = chosen_folder(options.folder, may_be_new=True)
+    if options.folder is None and (enclosing := set_up_folder(None)) != root:
+        if flags.scope:
+            raise UsageError(
+                f"this folder is inside {enclosing}, which is set up; give that as DIR, "
+                "or give . for a second set-up here"
+            )
+        root = enclosing
+        print(f"This folder is inside {root}, which is set up, so that is the project.")
+    elif not root.exists():
+        print(f"There is no folder {root} yet, so this starts a new project there.")
     return carry_out(plan_init(root, flags, merge=options.merge), dry_run=options.dry_run)

@@ -51,7 +51,7 @@ def find_entries(config: Any, source: str, settings: Settings) -> list[Entry]:
         if isinstance(server, dict)
     }
     keys = [key for key, server in servers.items() if _is_surely_knomit(key, server)]
-    keys = keys or [key for key in servers if _is_knomit_key(key)]
+    keys = keys or [key for key in servers if is_knomit_key(key)]
     for key in keys:
         schema.validate(servers[key], schema.load("mcp", "entry"), f'{source}, "{key}"', INVALID)
     return [_read_entry(key, servers[key]) for key in keys]
@@ -78,7 +78,7 @@ def expand(value: Any, settings: Settings) -> Any:
     return value
 
 
-def _is_knomit_key(key: str) -> bool:
+def is_knomit_key(key: str) -> bool:
     return key == "knomit" or key.startswith("knomit-")
 
 
@@ -88,7 +88,7 @@ def _is_surely_knomit(key: str, server: dict[str, Any]) -> bool:
         # Other tools have this name too.
         arguments = server.get("args")
         words = [str(word) for word in arguments] if isinstance(arguments, list) else []
-        return _is_knomit_key(key) or scope_from_flags(parse_arguments(words).flags) is not None
+        return is_knomit_key(key) or scope_from_flags(parse_arguments(words).flags) is not None
     return program == BRIDGE or _mcp_route(server) is not None
 
 

@@ -33,6 +33,7 @@ class Answers:
     origin: Origin
     revision: int
     digests: dict[str, str]
+    mcp_json_is_unread: bool
 
 
 def read_answers(root: Path) -> Answers | None:
@@ -59,6 +60,7 @@ def parse_answers(name: str, content: str) -> Answers:
                 origin=Origin(given.get("_src_path", ""), given.get("_commit", "")),
                 revision=int(revision),
                 digests=digests,
+                mcp_json_is_unread=fields[_OUR_KEY].get("mcp_json_is_unread") == "true",
             )
     raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_MEND}")
 
@@ -84,6 +86,10 @@ def refuse_downgrade(answers: Answers) -> None:
 def with_unmergeable_block(content: bytes) -> bytes:
     """Edit an answers file so that stock Copier gives CLAUDE.md a companion, not a conflict."""
     return content.replace(b"block_is_mergeable: true", b"block_is_mergeable: false")
+
+
+def with_mcp_json_read(content: bytes) -> bytes:
+    return content.replace(b"mcp_json_is_unread: true", b"mcp_json_is_unread: false")
 
 
 def _load(name: str, content: str) -> Any:

@@ -24,6 +24,11 @@ def block() -> str:
     return _text(PARTS / "block.md").rstrip("\n")
 
 
+def agents_import() -> str:
+    """Return how a CLAUDE.md of our making begins, in a project that has an AGENTS.md."""
+    return _text(PARTS / "agents-import.md")
+
+
 def settings() -> str:
     return _text(PARTS / "settings.json")
 

@@ -24,7 +24,6 @@ from knomit_hooks.scaffold.layout import (
 from knomit_hooks.scaffold.merge import folded, nothing_merged
 from knomit_hooks.scaffold.owned import Condition, owned_conditions, remove_retired
 from knomit_hooks.scaffold.plan import Plan
-from knomit_hooks.scaffold.record import Before
 from knomit_hooks.scaffold.registrations import find_registrations
 from knomit_hooks.scaffold.render import Findings, render
 from knomit_hooks.scaffold.steps import add_closing_steps
@@ -83,8 +82,8 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
     if plan.answers:
         refuse_downgrade(plan.answers)
     entries = existing_entries(plan, flags)
-    if entries and plan.answers is None:
-        plan.record.targets.setdefault(MCP.name, Before()).had_knomit_entry = True
+    if entries and plan.is_new_to_mcp_json:
+        plan.keep_entry_on_uninstall()
     answers_file = plan.answers.file if plan.answers else free_answers_file(plan.root)
     folder_name = os.path.basename(plan.project.shared_root)
     answers = choose_answers(plan, flags, entries)
@@ -134,7 +133,12 @@ def _would_change(plan: Plan, target: Target, ours: str, flags: Flags) -> bool:
     """Try a merge without keeping it, and note what the user should know of it."""
     draft, current = folded(plan, target, ours, flags), plan.read(target.name)
     if target is MCP:
-        plan.notes += [f"{note} once you merge" for note in draft.notes]
+        # A companion cannot say "no server" or "the usual bridge", so `merge` does less.
+        by_merge = folded(plan, target, ours, Flags()).notes
+        plan.notes += [
+            f"{note} once you {'merge' if note in by_merge else 'run this again with --merge'}"
+            for note in draft.notes
+        ]
     elif target is CLAUDE_MD and current is not None:
         block = block_state(plan.root)
         if block.state is not State.NEWER:

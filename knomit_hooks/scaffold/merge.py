@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.scaffold.answers import with_unmergeable_block
+from knomit_hooks.knomit.scope import Scope
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.answers import Answers, with_mcp_json_read, with_unmergeable_block
 from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier, merge_block
-from knomit_hooks.scaffold.choices import Flags
+from knomit_hooks.scaffold.choices import Flags, existing_entries
 from knomit_hooks.scaffold.draft import Draft, open_draft
 from knomit_hooks.scaffold.json_draft import JsonDraft
 from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, Target, unmerged_targets
+from knomit_hooks.scaffold.neighbours import relies_on_agents_md
 from knomit_hooks.scaffold.owned import remove_retired
 from knomit_hooks.scaffold.plan import Plan
 from knomit_hooks.scaffold.registrations import merge_registrations
@@ -22,6 +25,8 @@ def plan_merge(root: Path) -> Plan:
     if not targets:
         plan.notes.append("There is no companion file to merge")
         return plan
+    if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
+        _respect_existing_entry(plan, plan.answers)
     try:
         for target in targets:
             companion = open_draft(target.companion, plan.read(target.companion) or b"").text
@@ -40,6 +45,26 @@ def plan_merge(root: Path) -> Plan:
     return plan
 
 
+def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
+    """Do for a set-up by stock Copier what `init` does for its own."""
+    try:
+        entries = existing_entries(plan, Flags())
+    except KnomitError as error:
+        raise nothing_merged(error) from None
+    scopes = [entry.scope for entry in entries if entry.scope]
+    by_default = Scope("repo", plan.root.name)
+    if scopes and answers.scope == by_default and by_default not in scopes:
+        raise KnomitError(
+            "multiple_knomit_servers",
+            f"{MCP.name} names {scopes[0]}, and {MCP.companion} {by_default}, which may be only "
+            "the folder's name. Run `knomit-hooks init --merge` to keep the first, or add "
+            f"`--repo {by_default.name}` for the second",
+        )
+    if entries:
+        plan.keep_entry_on_uninstall()
+    plan.write(answers.file, with_mcp_json_read(plan.read(answers.file) or b""))
+
+
 def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
     """Return the target with `ours` merged in."""
     existing = plan.draft(target)
@@ -47,6 +72,9 @@ def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
     if existing and not draft.text.strip():
         draft.before.blank = draft.text
     if target is CLAUDE_MD:
+        if existing is None and relies_on_agents_md(plan.root):
+            draft.text = bundled.agents_import() + draft.text
+            draft.say("it imports AGENTS.md, which Claude Code would otherwise no longer read")
         merge_block(draft, ours, plan.digests_of(target.name))
         return draft
     companion = JsonDraft(Draft(target.companion, ours)).get()
@@ -60,6 +88,6 @@ def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
 def nothing_merged(error: KnomitError) -> KnomitError:
     return KnomitError(
         error.reason,
-        f"{error}.\nNone of your files was changed, and the companions stay. "
+        f"{error}.\nNothing was merged into any of your files, and the companions stay. "
         "Mend that, then run `knomit-hooks merge`.",
     )

@@ -13,7 +13,7 @@ from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import read_answers
 from knomit_hooks.scaffold.draft import Draft, open_draft
-from knomit_hooks.scaffold.layout import RECORD, SAVED, TARGETS, Target
+from knomit_hooks.scaffold.layout import MCP, RECORD, SAVED, TARGETS, Target
 from knomit_hooks.scaffold.record import Before, read_record
 
 _TARGET_OF = {target.companion: target.name for target in TARGETS}
@@ -51,6 +51,16 @@ class Plan:
     @property
     def changes(self) -> list[Change]:
         return [change for change in self.touched.values() if change.before != change.after]
+
+    @property
+    def is_new_to_mcp_json(self) -> bool:
+        """Say whether any knomit entry must be from before us. Stock Copier cannot look for one."""
+        if self.answers is None:
+            return True
+        return self.answers.mcp_json_is_unread and os.path.lexists(self.root / MCP.companion)
+
+    def keep_entry_on_uninstall(self) -> None:
+        self.record.targets.setdefault(MCP.name, Before()).had_knomit_entry = True
 
     def read(self, name: str) -> bytes | None:
         """Return a file as it will be once the plan so far is applied."""

@@ -52,6 +52,8 @@ def remove_registrations(draft: Draft) -> None:
         # Where a key appears twice, removing the last one brings the other into force.
         while ours := list(filter(_is_ours, find_registrations(document.get()))):
             for found in reversed(ours):
+                if not _is_usual(found):
+                    draft.displaced.append(f"{{{document.inside(found.place)}}}")
                 _unregister(document, found)
         for found in find_registrations(document.get()):
             if found.runs.runner in (Runner.OURS, Runner.BRIDGE):

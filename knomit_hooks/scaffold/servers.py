@@ -10,6 +10,7 @@ from knomit_hooks.knomit.address import without_credentials
 from knomit_hooks.knomit.arguments import parse_arguments
 from knomit_hooks.knomit.entries import BRIDGE, Entry, expand, find_entries
 from knomit_hooks.knomit.scope import Scope
+from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.draft import Draft
 from knomit_hooks.scaffold.json_draft import JsonDraft, editing_json
 from knomit_hooks.scaffold.layout import MCP, spoilt_companion
@@ -71,7 +72,7 @@ def merge_entry(draft: Draft, wanted: Wanted, settings: Settings) -> None:
             _adapt(document, entry, wanted, draft, settings)
 
 
-def remove_entry(draft: Draft, settings: Settings) -> None:
+def remove_entry(draft: Draft, settings: Settings, answers: Answers | None) -> None:
     """Remove the entry that we added, which is the one under a key of our making."""
     entries = knomit_entries(draft, settings)
     with editing_json(draft) as document:
@@ -79,8 +80,15 @@ def remove_entry(draft: Draft, settings: Settings) -> None:
             if draft.before.had_knomit_entry or not entry.key.startswith(_KEY_PREFIXES):
                 draft.say(f'the entry "{entry.key}" was not added by knomit-claude, and stays')
             else:
-                is_ours = document.get((_SERVERS, entry.key)).keys() <= {"command", "args"}
+                is_ours = document.get((_SERVERS, entry.key)) == _as_answered(answers)
                 _take_out(document, entry, draft, is_ours)
+
+
+def _as_answered(answers: Answers | None) -> dict[str, Any] | None:
+    if answers is None or answers.scope is None:
+        return None
+    arguments = [f"--{answers.scope.kind}", answers.scope.name, answers.server]
+    return {"command": answers.bridge, "args": list(filter(None, arguments))}
 
 
 def _take_out(document: JsonDraft, entry: Entry, draft: Draft, is_ours: bool) -> None:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.block import remove_block
 from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, RECORD, SAVED, TARGETS, Target
 from knomit_hooks.scaffold.owned import remove_owned
@@ -18,6 +19,8 @@ def plan_uninstall(root: Path) -> Plan:
         # Whatever knomit files are here came from another tool, or from a run that was killed.
         plan.notes.append(f"{root} has no answers file of knomit-claude's, so is not set up by it")
     else:
+        if plan.is_new_to_mcp_json:
+            plan.keep_entry_on_uninstall()
         for target in TARGETS:
             _withdraw(plan, target)
             plan.overwrite(target.companion, None)
@@ -46,8 +49,11 @@ def _take_out(plan: Plan, target: Target) -> None:
     original = draft.text
     if target is CLAUDE_MD:
         remove_block(draft, plan.digests_of(target.name))
+        # Beside anything of the user's, the import is still needed.
+        if draft.text.split() == bundled.agents_import().split():
+            draft.text = ""
     elif target is MCP:
-        remove_entry(draft, plan.settings)
+        remove_entry(draft, plan.settings, plan.answers)
     else:
         remove_registrations(draft)
     is_emptied = bool(original) and not draft.text

@@ -11,8 +11,10 @@ from knomit_hooks.scaffold.answers import Answers, read_answers
 from knomit_hooks.scaffold.block import State, block_state
 from knomit_hooks.scaffold.doctor.check import SET_UP, UPDATE, Check, Level
 from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, unmerged_targets
+from knomit_hooks.scaffold.neighbours import hides_agents_md
 from knomit_hooks.scaffold.owned import Condition, owned_conditions
 
+_UPGRADE = "upgrade knomit-claude"
 _CONDITIONS = {
     Condition.MISSING: (Level.BROKEN, "missing"),
     Condition.EDITED: (Level.WARNING, "edited, and an update will overwrite that"),
@@ -30,11 +32,16 @@ def check_project_files(root: Path) -> Iterator[Check]:
     else:
         yield from _check_template(answers)
     refresh = UPDATE if answers else SET_UP
+    if answers and answers.revision > bundled.revision():
+        refresh = _UPGRADE
     if unmerged := unmerged_targets(root):
         names = ", ".join(target.companion for target in unmerged)
         yield Check("companions", Level.BROKEN, f"not merged yet: {names}", "knomit-hooks merge")
     yield from _check_encodings(root)
     yield _check_block(root, refresh)
+    if hides_agents_md(root):
+        detail = "Claude Code does not read AGENTS.md, since there is a CLAUDE.md"
+        yield Check("AGENTS.md", Level.WARNING, detail, "add the line `@AGENTS.md` to CLAUDE.md")
     yield from _check_skills(root, answers, refresh)
 
 
@@ -47,7 +54,7 @@ def _check_template(answers: Answers | None) -> Iterator[Check]:
     if answers.revision == installed:
         yield Check("template", Level.OK, f"revision {installed}")
     else:
-        fix = UPDATE if answers.revision < installed else "upgrade knomit-claude"
+        fix = UPDATE if answers.revision < installed else _UPGRADE
         yield Check("template", Level.WARNING, detail, fix)
     if answers.origin.is_local or not answers.origin.source:
         source = f"a local path, {answers.origin.source}" if answers.origin.source else "unknown"
