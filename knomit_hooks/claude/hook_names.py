@@ -8,7 +8,9 @@ HOOKS = {
     "propose-knowledge-update": ("Stop", "SessionEnd"),
 }
 
+EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
 TOOLS = {
-    "post-edit": ("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    "post-edit": EDIT_TOOLS,
     "post-ask": ("AskUserQuestion",),
 }

@@ -6,6 +6,7 @@ The format is not a stable interface, so a row or field of any other shape yield
 from __future__ import annotations
 
 from knomit_hooks.claude import events, speech
+from knomit_hooks.claude.hook_names import EDIT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     Row = dict[str, Any]
 
 _DEFAULT_READ_LINES = 2000
-_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "pattern", "url", "skill", "plan")
 
 
@@ -48,7 +48,7 @@ def _tool_call(block: Row, origin: events.Origin) -> events.ToolCall:
     if tool == "Read" and subject and not given.get("pages"):
         lines = _span(given.get("offset"), given.get("limit"))
         return events.FileRead(origin, call_id, subject, lines)
-    if tool in _EDIT_TOOLS:
+    if tool in EDIT_TOOLS:
         written = _first_text(given, ("new_string", "content", "new_source"))
         return events.FileEdit(origin, call_id, tool, subject, written)
     if tool == "Grep" and subject:

@@ -4,12 +4,12 @@ import shutil
 import sys
 
 from knomit_hooks.base import text
-from knomit_hooks.proposals import advice, foreign
+from knomit_hooks.proposals import advice, document, foreign
 from knomit_hooks.proposals.dispositions import Disposition
 from knomit_hooks.proposals.folder import ProposalFolder
 from knomit_hooks.proposals.item import Item
 from knomit_hooks.proposals.parsing import Entry
-from knomit_hooks.signals.finding import CORRECTION, LIKELY, REREAD
+from knomit_hooks.signals.finding import CORRECTION, REREAD
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
@@ -72,11 +72,10 @@ def _evidence(entry: Entry, folder: ProposalFolder) -> list[str]:
     if finding.signal != CORRECTION:
         verb = "Read" if finding.signal == REREAD else "Searched for"
         return [f"{verb} {finding.count} times: {finding.text}"]
-    doubt = " (likely a correction)" if finding.rule == LIKELY else ""
     exchange = {
-        "The agent said": finding.said,
-        "The agent did": finding.did,
-        f"The user said{doubt}": finding.text,
+        document.SAID: finding.said,
+        document.DID: finding.did,
+        document.user_label(finding): finding.text,
         "Suggested name": entry.title,
     }
     notes = (text.one_line(note).removeprefix("- ") for note in entry.notes)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from knomit_hooks.claude.settings import Settings
 
 BRIDGE = "knomit-bridge"
+KB = "kb"
 INVALID = "invalid_mcp_json"
 
 _MCP_ROUTE = r"(.+)/api/v1/(?:repos/([^/]+)/branches/.+|lenses/([^/]+))/mcp/?"
@@ -84,7 +85,7 @@ def is_knomit_key(key: str) -> bool:
 
 def _is_surely_knomit(key: str, server: dict[str, Any]) -> bool:
     program = program_name(str(server.get("command", "")))
-    if program == "kb":
+    if program == KB:
         # Other tools have this name too.
         arguments = server.get("args")
         words = [str(word) for word in arguments] if isinstance(arguments, list) else []
@@ -106,7 +107,7 @@ def _read_entry(key: str, server: dict[str, Any]) -> Entry:
     program = program_name(server.get("command", ""))
     arguments = parse_arguments(server.get("args", []))
     words = arguments.words
-    if program not in (BRIDGE, "kb"):
+    if program not in (BRIDGE, KB):
         # A wrapper has words of its own, as in `go run ./bridge`.
         words = [word for word in words if word.startswith(_SCHEMES)]
     url = words[-1] if words else None

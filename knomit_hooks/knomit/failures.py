@@ -3,6 +3,7 @@
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import Address
 from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.entries import KB
 from knomit_hooks.knomit.scope import Scope
 
 _PERMANENT = (
@@ -42,5 +43,5 @@ def needs_a_person(failure: KnomitError, binding: Binding | None) -> bool:
         return not isinstance(cause, KnomitError) or needs_a_person(cause, binding)
     if failure.reason == "unauthorized" and binding and binding.entry:
         # With `kb` as the relay, all that can be done about a login has been done.
-        return binding.entry.program != "kb"
+        return binding.entry.program != KB
     return failure.reason in _PERMANENT

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from knomit_hooks.base import jsondata, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import DISPOSITIONS, ProposalFolder, moment_of, timestamp
+from knomit_hooks.proposals.folder import (
+    DISPOSITIONS,
+    ProposalFolder,
+    moment_of,
+    newer_format,
+    timestamp,
+)
 from knomit_hooks.signals.finding import SIGNALS
 
 VERSION = 1
@@ -62,8 +68,7 @@ def _parse(line: str, where: str) -> Disposition | None:
         return None
     match record:
         case {"version": int(version)} if version > VERSION:
-            message = f"{where} is in a newer format; upgrade knomit-claude"
-            raise KnomitError("newer_format", message)
+            raise newer_format(where)
         case {
             "id": str(identifier),
             "decision": str(decision),

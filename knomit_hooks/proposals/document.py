@@ -14,7 +14,6 @@ VERSION = 1
 
 SAID = "The agent said"
 DID = "The agent did"
-USER_SAID = "The user said"
 SUGGESTED = "Suggested text"
 
 _INTRODUCTION = (
@@ -44,6 +43,10 @@ def quoted(text: str) -> str:
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
+def user_label(correction: Finding) -> str:
+    return "The user said" + (" (likely a correction)" if correction.rule == LIKELY else "")
+
+
 def _header(conversation: str, at: str) -> list[str]:
     return [
         f"<!-- knomit:proposal v{VERSION} conversation={conversation} -->",
@@ -57,14 +60,13 @@ def _entry(finding: Finding) -> list[str]:
     if finding.signal != CORRECTION:
         return [f"- {quoted(finding.text)}{_tally(finding, finding.at, finding.count)}"]
     context = ((SAID, finding.said), (DID, finding.did))
-    doubt = " (likely a correction)" if finding.rule == LIKELY else ""
     tag = f"<!-- knomit:correction {finding.key} at={finding.at} rule={finding.rule} -->"
     return [
         "",
         f"### {advice.suggested_name(finding)}",
         "",
         *(f"- {label}: {quoted(words)}" for label, words in context if words),
-        f"- {USER_SAID}{doubt}: {quoted(finding.text)} {tag}",
+        f"- {user_label(finding)}: {quoted(finding.text)} {tag}",
         f"- {SUGGESTED}: {quoted(advice.suggested_text(finding))}",
     ]
 

@@ -33,6 +33,10 @@ def moment_of(at: str) -> float | None:
         return None
 
 
+def newer_format(what: str) -> KnomitError:
+    return KnomitError("newer_format", f"{what} is in a newer format; upgrade knomit-claude")
+
+
 class ProposalFolder:
     """A cloned project can hold links to anywhere, so none is ever followed."""
 

@@ -8,7 +8,7 @@ import json
 
 from knomit_hooks.base import jsondata
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import ProposalFolder
+from knomit_hooks.proposals.folder import ProposalFolder, newer_format
 from knomit_hooks.proposals.parsing import Proposal
 
 _NAME = ".ledger.json"
@@ -69,8 +69,7 @@ def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
         return {}
     match content:
         case {"version": int(version)} if version > _VERSION:
-            message = f"{folder.path_of(_NAME)} is in a newer format; upgrade knomit-claude"
-            raise KnomitError("newer_format", message)
+            raise newer_format(folder.path_of(_NAME))
     try:
         files = content["files"].items()
         return {name: (str(owner), str(marks)) for name, (owner, marks) in files if _is_plain(name)}

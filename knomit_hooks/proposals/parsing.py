@@ -4,9 +4,8 @@ import os
 import re
 
 from knomit_hooks.base import text
-from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.proposals import document
-from knomit_hooks.proposals.folder import RELATIVE_PATH
+from knomit_hooks.proposals.folder import RELATIVE_PATH, newer_format
 from knomit_hooks.signals.finding import TEXT_LENGTH, Finding
 
 _HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conversation=([\w-]++)")
@@ -38,8 +37,7 @@ class Proposal:
     def __init__(self, name: str, content: str) -> None:
         header = _HEADER.search(content)
         if header and int(header[1]) > document.VERSION:
-            message = f"{os.path.join(RELATIVE_PATH, name)} is in a newer format"
-            raise KnomitError("newer_format", f"{message}; upgrade knomit-claude")
+            raise newer_format(os.path.join(RELATIVE_PATH, name))
         self.conversation = header[2] if header else ""
         lines = _unwrapped(content)
         self.entries = _entries(lines, name, self.conversation or name)

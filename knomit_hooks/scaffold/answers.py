@@ -83,15 +83,6 @@ def refuse_downgrade(answers: Answers) -> None:
         )
 
 
-def with_unmergeable_block(content: bytes) -> bytes:
-    """Edit an answers file so that stock Copier gives CLAUDE.md a companion, not a conflict."""
-    return content.replace(b"block_is_mergeable: true", b"block_is_mergeable: false")
-
-
-def with_mcp_json_read(content: bytes) -> bytes:
-    return content.replace(b"mcp_json_is_unread: true", b"mcp_json_is_unread: false")
-
-
 def _load(name: str, content: str) -> Any:
     try:
         # Copier writes YAML 1.1 and this reads 1.2. They disagree on which names are numbers,

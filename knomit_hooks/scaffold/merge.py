@@ -5,7 +5,7 @@ from pathlib import Path
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold import bundled
-from knomit_hooks.scaffold.answers import Answers, with_mcp_json_read, with_unmergeable_block
+from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier, merge_block
 from knomit_hooks.scaffold.choices import Flags, existing_entries
 from knomit_hooks.scaffold.draft import Draft, open_draft
@@ -38,7 +38,7 @@ def plan_merge(root: Path) -> Plan:
         plan.notes.append(f"{block.description}, which stays")
     # Stock Copier, which may have written the answers, cannot see this for itself.
     if plan.answers and not is_mergeable_by_copier(root):
-        plan.write(plan.answers.file, with_unmergeable_block(plan.read(plan.answers.file) or b""))
+        _switch_off(plan, plan.answers, b"block_is_mergeable")
     remove_retired(plan)
     plan.write_record()
     add_closing_steps(plan)
@@ -62,7 +62,13 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
         )
     if entries:
         plan.keep_entry_on_uninstall()
-    plan.write(answers.file, with_mcp_json_read(plan.read(answers.file) or b""))
+    _switch_off(plan, answers, b"mcp_json_is_unread")
+
+
+def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:
+    """`merge` renders nothing, so it edits the answers file as text."""
+    content = plan.read(answers.file) or b""
+    plan.write(answers.file, content.replace(flag + b": true", flag + b": false"))
 
 
 def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:

@@ -8,7 +8,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.settings import Settings
 from knomit_hooks.knomit.address import without_credentials
 from knomit_hooks.knomit.arguments import parse_arguments
-from knomit_hooks.knomit.entries import BRIDGE, Entry, expand, find_entries
+from knomit_hooks.knomit.entries import BRIDGE, KB, Entry, expand, find_entries
 from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.draft import Draft
@@ -53,7 +53,7 @@ def knomit_entries(draft: Draft, settings: Settings) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if entry.scope or entry.program in (BRIDGE, "kb") or entry.key.startswith(_KEY_PREFIXES)
+        if entry.scope or entry.program in (BRIDGE, KB) or entry.key.startswith(_KEY_PREFIXES)
     ]
 
 

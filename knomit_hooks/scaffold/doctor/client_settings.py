@@ -12,6 +12,7 @@ from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings, settings_files
 from knomit_hooks.scaffold.doctor.check import Check, Level
+from knomit_hooks.scaffold.layout import SETTINGS
 
 # Each settings file that Claude Code accepts, strongest first, under the name to show for it.
 Files = dict[str, dict[str, Any]]
@@ -78,7 +79,7 @@ def check_approval(project: Project, files: Files, key: str) -> Check:
 
 
 def check_starting_folder(project: Project, start: str) -> Check:
-    path = os.path.join(project.root, ".claude", "settings.json")
+    path = os.path.join(project.root, SETTINGS.name)
     is_subfolder = start.startswith(os.path.join(project.root, ""))
     return Check(
         "subfolders",
@@ -94,7 +95,7 @@ def check_worktree(project: Project) -> Iterator[Check]:
     if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
         return
     here = os.path.join(checkout.top, os.path.relpath(project.root, checkout.main))
-    if not os.path.exists(os.path.join(here, ".claude", "settings.json")):
+    if not os.path.exists(os.path.join(here, SETTINGS.name)):
         yield Check(
             "worktree",
             Level.BROKEN,
