@@ -182,6 +182,8 @@ def _first_scan(box: Sandbox) -> Iterable[Figure]:
     shutil.rmtree(box.state)
     peak = hook_peak_megabytes(box, HOOK, talk.payload())
     yield Figure("Stop, peak memory in that scan", peak, "MB", at_most=100)
+    peak = hook_peak_megabytes(box, "pre-compact", talk.payload("PreCompact"))
+    yield Figure("pre-compact, peak memory on the same transcript", peak, "MB", at_most=60)
     speed = megabytes / seconds(lambda: box.cli("scan", talk.path, "--json").check_returncode())
     yield Figure("scan of 500 MB, with intents", speed, "MB/s", at_least=100)
 

@@ -14,15 +14,12 @@ from tests.support.scaffold import (
     servers,
 )
 
-on_the_newest_only = pytest.mark.parametrize("copier", ["newest"], indirect=True)
-
 
 @pytest.fixture
 def copy(copier, releases):
     return lambda: copier("copy", "--defaults", releases.old, ".")
 
 
-@on_the_newest_only
 @pytest.mark.parametrize("route", ["init", "copier"])
 def test_the_model_still_gets_agents_md(box, cli, copy, claude, route):
     box.write("AGENTS.md", "Prices are in cents.\n")
@@ -55,7 +52,6 @@ def test_the_import_outlasts_a_stock_update_and_stays_beside_the_users_text(
 
 
 @pytest.mark.parametrize("then", [[], ["merge"], ["init"], ["update"]])
-@on_the_newest_only
 def test_an_entry_from_before_stock_copier_outlasts_uninstall(box, cli, copy, then):
     theirs = {"knomit-repo-shop": entry("--repo", "shop", "https://knomit.example.com")}
     box.write(MCP, {"mcpServers": theirs})
@@ -68,7 +64,6 @@ def test_an_entry_from_before_stock_copier_outlasts_uninstall(box, cli, copy, th
     assert servers(box) == theirs
 
 
-@on_the_newest_only
 def test_merge_does_not_trade_a_scope_for_the_folders_name(box, cli, copy):
     box.write(MCP, {"mcpServers": {"knomit": entry("--repo", "backend")}})
     copy()

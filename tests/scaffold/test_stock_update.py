@@ -27,7 +27,6 @@ from tests.support.scaffold import (
 )
 
 OWN_SKILL = ".claude/skills/knomit-ours/SKILL.md"
-on_the_newest_only = pytest.mark.parametrize("copier", ["newest"], indirect=True)
 
 
 @pytest.fixture
@@ -113,7 +112,6 @@ def test_a_project_that_ignores_dot_claude_keeps_what_is_in_it(box, copier, init
     assert len(list(box.project.glob(".claude/skills/*/SKILL.md"))) == 11
 
 
-@on_the_newest_only
 def test_our_update_follows_a_stock_copy_and_leaves_copier_nothing_to_do(
     box, copier, copy_first, releases
 ):
@@ -128,7 +126,6 @@ def test_our_update_follows_a_stock_copy_and_leaves_copier_nothing_to_do(
     assert set(box.git("status", "--porcelain").split()) <= {"M", ANSWERS}
 
 
-@on_the_newest_only
 def test_a_new_scope_waits_in_the_companion(box, cli, copier, copy_first):
     copy_first()
     box.commit()
@@ -141,7 +138,6 @@ def test_a_new_scope_waits_in_the_companion(box, cli, copier, copy_first):
     assert servers(box) == {"knomit-lens-work": entry("--lens", "work")}
 
 
-@on_the_newest_only
 @pytest.mark.parametrize("route", ["init", "copy and merge"])
 @pytest.mark.parametrize("text", ["# Shop\r\n", marked("v9")], ids=["CRLF", "newer block"])
 def test_a_file_that_copier_cannot_merge_is_left_whole(
@@ -161,7 +157,6 @@ def test_a_file_that_copier_cannot_merge_is_left_whole(
     assert box.read(CLAUDE_MD) == kept
 
 
-@on_the_newest_only
 def test_an_ignored_claude_md_loses_nothing(box, copier, init_first):
     write_all(box, {CLAUDE_MD: THEIRS[CLAUDE_MD], ".gitignore": "CLAUDE.md\n"})
     init_first()
