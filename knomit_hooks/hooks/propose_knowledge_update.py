@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _READING_SECONDS = 7.0
 _READING_SECONDS_AT_END = 2.5
 _LONG_AGO = 3 * 60 * 60
+_TO_THE_HOUR = len("2026-03-01T09")
 
 
 def run(call: Call) -> str:
@@ -44,15 +45,11 @@ def run(call: Call) -> str:
 def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     # Most turns find nothing, and are spared these imports.
     from knomit_hooks.proposals.filing import file_findings
-    from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
+    from knomit_hooks.proposals.folder import ProposalFolder, timestamp
 
     now = time.time()
-    newest = moment_of(progress.newest_row_at) or 0
     for finding in progress.unfiled:
-        # Decisions are timed by this clock too, so their order is never in doubt. But what a
-        # resumed conversation held long ago is no recurrence, and keeps its own time.
-        happened = moment_of(finding.at) or newest
-        finding.at = timestamp(min(happened, now) if happened < newest - _LONG_AGO else now)
+        finding.at = timestamp(_moment_to_record(finding.at, progress.newest_row_at, now))
     filed = file_findings(
         ProposalFolder(call.project),
         conversation,
@@ -63,6 +60,20 @@ def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     )
     progress.mark_filed(filed.added)
     return filed if filed.added or filed.updated else None
+
+
+def _moment_to_record(row_at: str, newest_row_at: str, now: float) -> float:
+    """Decisions are timed by our clock too, so `now` leaves their order in no doubt.
+
+    But what a resumed conversation held long ago is no recurrence, and keeps its own time.
+    """
+    from knomit_hooks.proposals.folder import moment_of
+
+    if row_at[:_TO_THE_HOUR] == newest_row_at[:_TO_THE_HOUR]:
+        return now
+    newest = moment_of(newest_row_at) or 0
+    happened = moment_of(row_at) or newest
+    return min(happened, now) if happened < newest - _LONG_AGO else now
 
 
 def _save(call: Call, progress: Progress) -> None:

@@ -7,7 +7,6 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError
@@ -26,6 +25,9 @@ def timestamp(moment: float | None = None) -> str:
 
 def moment_of(at: str) -> float | None:
     """Read a time in any ISO form. One with no zone is UTC."""
+    # Imported only now, since filing the findings of the present turn needs no parsing.
+    from datetime import UTC, datetime
+
     try:
         parsed = datetime.fromisoformat(at)
         return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
