@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 
 import pytest
 
@@ -9,6 +10,7 @@ from knomit_hooks.base import limits
 from knomit_hooks.claude import settings
 from knomit_hooks.cli.commands import COMMANDS
 from knomit_hooks.knomit import address
+from scripts import reference
 from tests.support.sandbox import REPOSITORY
 
 PAGES = [
@@ -16,44 +18,51 @@ PAGES = [
     REPOSITORY / "examples" / "README.md",
     *sorted((REPOSITORY / "docs").glob("*.md")),
 ]
+REGION = re.compile(rb"^\W*\[\[\[cog\s", re.MULTILINE)
 
 
 def page(name):
     return (REPOSITORY / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
-SYNOPSES = re.findall(r"^\| `(knomit-[^`]*)` \|", page("commands"), re.MULTILINE)
+def files_with_generated_regions():
+    listing = subprocess.check_output(["git", "ls-files", "-z"], cwd=REPOSITORY, text=True)
+    paths = (REPOSITORY / name for name in listing.split("\0"))
+    return [path for path in paths if path.is_file() and REGION.search(path.read_bytes())]
 
 
-def command_of(synopsis):
-    return re.match(r"[a-z-]+(?: [a-z]+)*", synopsis)[0].split()
+def without_layout(text):
+    """Drop what argparse's versions disagree on: wrapping, and a metavar after each alias."""
+    return "".join(re.sub(r" ([A-Z]+)(, -[\w-]+ \1)", r"\2", text).split())
 
 
-def arguments_in(synopsis):
-    return set(re.findall(r"--[a-z-]+|\b[A-Z]{2,}\b", synopsis))
+def test_every_generated_region_is_current(box):
+    paths = files_with_generated_regions()
+
+    def is_current(path):
+        done = box.run("cog", "-n", "utf-8", path, cwd=REPOSITORY)
+        assert done.returncode == 0, done.stderr
+        return without_layout(done.stdout) == without_layout(path.read_text(encoding="utf-8"))
+
+    assert REPOSITORY / "docs" / "commands.md" in paths
+    assert [path.name for path in paths if not is_current(path)] == [], "run `make docs`"
 
 
-@pytest.mark.parametrize("synopsis", SYNOPSES)
-def test_a_command_has_the_arguments_that_the_manual_gives_and_an_example(box, synopsis):
-    command = command_of(synopsis)
+def test_the_reference_reaches_every_command_and_its_actions():
+    reached = dict(reference.all_help())
 
-    done = box.run(*command, "--help")
-
-    usage = re.split(r"\n\n|\n +knomit-", done.stdout)[0]
-    assert arguments_in(usage) == arguments_in(synopsis)
-    assert " ".join(command) in done.stdout.partition("\nexample:\n")[2]
+    assert {f"knomit-hooks {name}" for name in [*COMMANDS, "proposals list"]} <= reached.keys()
 
 
-def test_the_manual_lists_every_command(box):
-    actions = re.findall(r"^    (\w+) ", box.cli("proposals", "--help").stdout, re.MULTILINE)
-    commands = {*COMMANDS, *(f"proposals {action}" for action in actions)} - {"proposals"}
+def test_each_command_gives_an_example_of_itself():
+    examples = {name: text.partition("\nexample")[2] for name, text in reference.all_help()}
 
-    assert {" ".join(command_of(synopsis)[1:]) for synopsis in SYNOPSES} == commands | {""}
+    assert [name for name, example in examples.items() if name not in example] == []
 
 
 def test_the_manual_lists_every_setting():
     names = {value for value in vars(settings).values() if str(value).startswith("KNOMIT_")}
-    listed = re.findall(r"^\| `(KNOMIT_\w+)` \|", page("commands"), re.MULTILINE)
+    listed = re.findall(r"^\| `(KNOMIT_\w+)` \|", reference.settings_table(), re.MULTILINE)
 
     assert set(listed) == names | set(address.VARIABLES)
 
