@@ -4,15 +4,23 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: setup test lint demo bench revision pins
+.PHONY: setup test test-fast lint docs demo bench revision pins
 
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-fast: $(READY)
+	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Tables in the manual are generated from the code, between cog's markers.
+GENERATED = $(shell grep -l '\[\[\[cog' *.md docs/*.md examples/*.md)
+docs: $(READY)
+	$(if $(GENERATED),$(BIN)/cog -r -I . --verbosity=1 $(GENERATED))
 
 demo: $(READY)
 	@$(BIN)/python -m examples.demo
