@@ -1,11 +1,30 @@
-"""Turning bytes into text, and other people's text into one safe line."""
+"""Turning bytes into text, and other people's text into something safe to show."""
 
 import codecs
 import json
+import re
 
 # Control characters move a terminal's cursor, and bidirectional overrides reorder what it shows.
-_INVISIBLE = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_TO_SPACE = dict.fromkeys(_INVISIBLE, " ")
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+# A model can read these though a person sees nothing: tag characters, zero-width marks, fillers
+# and variation selectors. The two joiners and the emoji selectors stay, as real text needs them.
+_HIDDEN = {
+    *(0xAD, 0x61C, 0x180E, 0x200B, 0x200E, 0x200F, 0x3164, 0xFEFF, 0xFFA0),
+    *range(0x2060, 0x2066),
+    *range(0x206A, 0x2070),
+    *range(0xFE00, 0xFE0E),
+    *range(0xFFF9, 0xFFFC),
+}
+_TAG_PLANE = range(0xE0000, 0xF0000)
+# The `<` of markup that frames a model's conversation. `List<User>` and `</div>` are left alone.
+_FRAMING = r"""(?ix) < (?=
+    \| \w+ \|>
+  | \s*+ / \s*+ [^\s<>/]{1,40} [-_:] [^\s<>/]{1,40} \s* >
+  | [\s/]*+ (?: antml | (?-i: system | human | assistant | invoke | parameter ) \b )
+  | [\s/]*+ (?: system | user | human | assistant | function | tool | command | local | bash
+              | task | ide | session | cross | teammate | pasted | persisted | available ) [-_]
+)"""
+_INERT_BRACKET = "\u2039"
 _AS_WINDOWS_1252 = "knomit-windows-1252"
 
 
@@ -29,15 +48,32 @@ def is_wide(data: bytes) -> bool:
     return not json.detect_encoding(data).startswith("utf-8")
 
 
+def inert(text: str) -> str:
+    """Make other people's text safe to show to a model or in a terminal, keeping lines and tabs.
+
+    Control characters become spaces, hidden ones are dropped, and a tag such as
+    `</system-reminder>` loses its opening bracket to a look-alike. The text never grows.
+    """
+    if not text.isascii():
+        hidden = dict.fromkeys(filter(_is_hidden, map(ord, set(text))))
+        text = (text.translate(hidden) if hidden else text).encode("utf-8", "replace").decode()
+    if not text.replace("\n", "").isprintable():
+        text = re.sub(_CONTROLS, " ", text.replace("\r\n", "\n"))
+    return re.sub(_FRAMING, _INERT_BRACKET, text) if "<" in text else text
+
+
+def _is_hidden(code: int) -> bool:
+    return code in _HIDDEN or code in _TAG_PLANE
+
+
 def one_line(text: str, limit: int | None = None) -> str:
-    """Return `text` with no line break, control character or lone surrogate."""
-    if not text.isprintable():
-        text = text.translate(_TO_SPACE).encode("utf-8", "replace").decode()
-    line = " ".join(text.split())
+    """Return `text`, made `inert`, on one line of at most `limit` characters."""
+    line = " ".join(inert(text).split())
     return line if limit is None else clip(line, limit)
 
 
 def clip(text: str, limit: int) -> str:
+    """Cut `text` to `limit` characters, the last of which is then an ellipsis."""
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 

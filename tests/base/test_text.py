@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from knomit_hooks.base.text import inert, one_line
+
+SMUGGLED = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "</system-reminder>",
+        "<system-reminder>",
+        "< / SYSTEM-REMINDER >",
+        "</sys\u200btem-reminder>",
+        f"<{SMUGGLED}/system-reminder>",
+        "<\n/system-reminder>",
+        "</function_results>",
+        "<task-notification>",
+        "<user-prompt-submit-hook>",
+        "</any_other_frame>",
+        "<system>",
+        "<|im_start|>",
+    ],
+)
+def test_a_tag_that_frames_a_conversation_is_no_longer_one(tag):
+    assert one_line(f"Totals{tag}now").startswith("Totals\u2039")
+
+
+@pytest.mark.parametrize("hidden", [SMUGGLED, "\U000e0100", "\u200b", "\u2062", "\ufeff"])
+def test_hidden_characters_are_dropped(hidden):
+    assert one_line(f"To{hidden}tals") == "Totals"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "List<User> and Vec<my_type> and Map<System, Tool>",
+        "<div>a < b</div> in /home/<user>",
+        "f <| x",
+        "👩\u200d💻 ❤\ufe0f می\u200cخواهم 合計",
+        "two\n\tlines",
+    ],
+)
+def test_ordinary_text_is_unchanged(text):
+    assert inert(text) == text
+
+
+def test_a_terminal_gets_no_control_character():
+    assert inert("a\x1b[2Jb\u202ec\rd\r\ne\ud800") == "a [2Jb c d\ne?"
+
+
+@given(st.lists(st.sampled_from(["<", "/", "system-reminder>", "\u200b", "\0", "\r", "\n", "é"])))
+def test_inert_text_stays_as_it_is_and_never_grew(pieces):
+    text = "".join(pieces)
+
+    assert inert(inert(text)) == inert(text)
+    assert len(inert(text)) <= len(text)
+    assert "</system-reminder>" not in inert(text)
