@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from knomit_hooks.base import jsondata, limits, schema
+from knomit_hooks.base import jsondata, limits, reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.hook_names import TOOLS
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SOURCE = "the payload"
-_INVALID = "invalid_payload"
+_INVALID = reasons.INVALID_PAYLOAD
 _MOST_DRAINED = 16 * limits.PAYLOAD_BYTES
 
 
@@ -25,16 +25,23 @@ def read_payload() -> Any:
     data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
     if len(data) > limits.PAYLOAD_BYTES:
         _drain_stdin()
-        raise KnomitError("too_large", limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
+        raise KnomitError(reasons.TOO_LARGE, limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
     return jsondata.parse(data, _SOURCE, _INVALID)
 
 
 def validate_payload(payload: object, hook: str) -> None:
     """Raise unless `payload` is one that this hook can act on."""
-    tools = TOOLS.get(hook)
-    if tools and isinstance(payload, dict) and payload.get("tool_name", tools[0]) not in tools:
-        raise KnomitError("other_tool", f"this hook is for {', '.join(tools)}")
+    if is_from_other_tool(payload, hook):
+        raise KnomitError(reasons.OTHER_TOOL, f"this hook is for {', '.join(TOOLS[hook])}")
     schema.validate(payload, schema.load(hook), _SOURCE, _INVALID)
+
+
+def is_from_other_tool(payload: object, hook: str) -> bool:
+    """Say whether `payload` names a tool that this hook does not answer."""
+    tools = TOOLS.get(hook)
+    if not (tools and isinstance(payload, dict)):
+        return False
+    return payload.get("tool_name", tools[0]) not in tools
 
 
 def working_folder(payload: object) -> str | None:

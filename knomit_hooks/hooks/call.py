@@ -12,15 +12,14 @@ if TYPE_CHECKING:
     from knomit_hooks.claude.project import Project
     from knomit_hooks.claude.settings import Settings
 
-# All of a hook's waiting for the server ends this long after the hook began.
+# All of a hook's waiting for the store ends this long after the hook began.
 DEADLINE = 2.0
 
 
 class Call:
-    """One run of a hook, with a payload that has met the hook's schema.
+    """The input to a hook's `respond`: a payload that has met its schema, and the environment.
 
-    A hook's `run(call)` returns what to print, or raises KnomitError to say why it printed
-    nothing. One that did only part of its work sets `shortfall` and returns that part.
+    A step that did only part of its work notes why in `shortfall`, for the hook's outcome.
     """
 
     def __init__(self, payload: dict[str, Any], project: Project, settings: Settings) -> None:
@@ -31,4 +30,5 @@ class Call:
         self._give_up = time.monotonic() + DEADLINE
 
     def seconds_left(self) -> float:
+        """Return how long the hook may still wait."""
         return max(0.0, self._give_up - time.monotonic())

@@ -1,10 +1,10 @@
 """After AskUserQuestion: prompt the agent to record a decision before it acts on it."""
 
-from knomit_hooks.base import text
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import output
+from knomit_hooks.base import reasons, text
+from knomit_hooks.claude import activity, output
 from knomit_hooks.claude.payload import answered_questions
 from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.outcome import Outcome, skipped
 
 _HEADING = "knomit: the user has just answered:"
 _CLOSING = (
@@ -13,12 +13,19 @@ _CLOSING = (
 )
 
 
-def run(call: Call) -> str:
+def respond(call: Call) -> Outcome:
+    """Repeat each answered question, and point to /knomit-decided."""
     answers = answered_questions(call.payload)
     if not answers:
-        raise KnomitError("no_answers", "no question was answered")
+        return skipped(reasons.NO_ANSWERS, "no question was answered")
     items = [
         f"{text.one_line(question, 700)} → {text.one_line(answer, 1400)}"
         for question, answer in answers
     ]
-    return output.tool_context(output.bulleted(_HEADING, items, _CLOSING))
+    context = output.tool_context(output.bulleted(_HEADING, items, _CLOSING))
+    return Outcome(context, told={activity.DECISION_PROMPTS: 1})
+
+
+def run(call: Call) -> str:
+    """Return what `respond` would print, or raise its reason for printing nothing."""
+    return respond(call).unwrap(call)

@@ -1,12 +1,13 @@
 """After an edit: the facts that name the file, and so may no longer be true."""
 
-from knomit_hooks.base import text
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import output
 from knomit_hooks.claude.payload import edited_path
 from knomit_hooks.claude.project import names_in_project
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.conversation import Conversation
+from knomit_hooks.hooks.outcome import Outcome, failed, skipped
 from knomit_hooks.knomit import freshness
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.facts import describe, topic_of
@@ -19,17 +20,20 @@ _CLOSING = (
     "Check each against your change. Run /knomit-update <path> if it has drifted, or "
     "/knomit-retract <path> if it is now wrong. Leave alone what still holds."
 )
-# After these, the index may hold the facts of a repo that is no longer the project's.
-_DISQUALIFYING = ("lens_unresolved", "repo_not_found")
 _GIT_TIMEOUT = 1.0
 
 
-def run(call: Call) -> str:
+def respond(call: Call) -> Outcome:
     names = names_in_project(call.project, edited_path(call.payload))
     if not names:
-        raise KnomitError("outside_project", "the edited file is not in this project")
+        return skipped(reasons.OUTSIDE_PROJECT, "the edited file is not in this project")
     binding = find_binding(call.project, call.settings)
     return with_index(binding, lambda index: _Lookup(call, binding, index).nudge(names))
+
+
+def run(call: Call) -> str:
+    """Return what `respond` would print, or raise its reason for printing nothing."""
+    return respond(call).unwrap(call)
 
 
 class _Lookup:
@@ -39,20 +43,20 @@ class _Lookup:
         self.index = index
         self.conversation = Conversation(call)
 
-    def nudge(self, names: list[str]) -> str:
+    def nudge(self, names: list[str]) -> Outcome:
         failure = self._freshen()
         with self.conversation.agent_lock():
             edited, mentioned = self.conversation.load_agent()
             # Earlier files are looked up again, for the facts that have arrived since.
             edited = list(dict.fromkeys(names + edited))
-            is_usable = not (failure and failure.reason in _DISQUALIFYING)
+            is_usable = not (failure and reasons.lookup(failure.reason).voids_index)
             due = self._due(edited, set(mentioned)) if is_usable else {}
             shown = output.how_many_fit(_HEADING, list(due.values()), _CLOSING)
             self.conversation.save_agent(edited, mentioned + list(due)[:shown])
         if not due:
-            raise failure or self._nothing_new(names)
-        self.call.shortfall = failure
-        return output.tool_context(output.bulleted(_HEADING, list(due.values()), _CLOSING))
+            return failed(failure or self._nothing_new(names))
+        listing = output.bulleted(_HEADING, list(due.values()), _CLOSING)
+        return Outcome(output.tool_context(listing), failure)
 
     def _freshen(self) -> KnomitError | None:
         """Wait for the server at most once a conversation. Return why the index is behind."""

@@ -3,11 +3,12 @@
 Only the summariser reads this, and only as plain text. session-start tells the working agent.
 """
 
-from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base import reasons
 from knomit_hooks.claude import output
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.candidates import candidate_lines
 from knomit_hooks.hooks.conversation import forget_mentions
+from knomit_hooks.hooks.outcome import Outcome, failed, skipped
 
 _HEADING = (
     "knomit: keep the substance of these moments in the summary. "
@@ -19,10 +20,17 @@ _CLOSING = (
 )
 
 
-def run(call: Call) -> str:
+def respond(call: Call) -> Outcome:
+    """List the moments since the last compaction that the summary should keep."""
     forget_mentions(call)
     items = candidate_lines(call, just_compacted=False)
-    if not items:
-        reason = KnomitError("no_intents", "nothing since the last compaction is worth capturing")
-        raise call.shortfall or reason
-    return output.bulleted(_HEADING, items, _CLOSING)
+    if items:
+        return Outcome(output.bulleted(_HEADING, items, _CLOSING), call.shortfall)
+    if call.shortfall:
+        return failed(call.shortfall)
+    return skipped(reasons.NO_INTENTS, "nothing since the last compaction is worth capturing")
+
+
+def run(call: Call) -> str:
+    """Return what `respond` would print, or raise its reason for printing nothing."""
+    return respond(call).unwrap(call)

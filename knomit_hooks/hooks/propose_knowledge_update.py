@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import time
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import output
 from knomit_hooks.claude.transcript import Transcript, conversation_of, transcript_path
 from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.outcome import Outcome, failed, skipped
 from knomit_hooks.proposals.progress import Progress
 
 TYPE_CHECKING = False
@@ -22,7 +24,8 @@ _LONG_AGO = 3 * 60 * 60
 _TO_THE_HOUR = len("2026-03-01T09")
 
 
-def run(call: Call) -> str:
+def respond(call: Call) -> Outcome:
+    """Read what is new in the transcript, and file any findings."""
     path = transcript_path(call.payload)
     conversation = call.payload.get("session_id") or conversation_of(path)
     progress = Progress(call.project, call.settings, conversation)
@@ -36,10 +39,18 @@ def run(call: Call) -> str:
         _save(call, progress)
     if is_ending and progress.filed:
         _count_for_next_session(call)
-    if filed is None:
-        raise call.shortfall or KnomitError("no_findings", "nothing new met a threshold")
-    # At the end of a session there is nobody left to tell.
-    return _announce(call, filed) if filed.began_file and not is_ending else ""
+    if filed:
+        # At the end of a session there is nobody left to tell.
+        notice = _announce(call, filed) if filed.began_file and not is_ending else ""
+        return Outcome(notice, call.shortfall)
+    if call.shortfall:
+        return failed(call.shortfall)
+    return skipped(reasons.NO_FINDINGS, "nothing new met a threshold")
+
+
+def run(call: Call) -> str:
+    """Return what `respond` would print, or raise its reason for printing nothing."""
+    return respond(call).unwrap(call)
 
 
 def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
@@ -81,7 +92,7 @@ def _save(call: Call, progress: Progress) -> None:
         progress.save()
     except OSError as error:
         message = f"{error}; until that is mended, every turn reads the whole transcript"
-        call.shortfall = KnomitError("unwritable_state", message)
+        call.shortfall = KnomitError(reasons.UNWRITABLE_STATE, message)
 
 
 def _count_for_next_session(call: Call) -> None:

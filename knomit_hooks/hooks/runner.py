@@ -1,18 +1,61 @@
-"""Read, validate, dispatch, log, and never fail."""
+"""The edge of every hook: read stdin, call the hook, print, record the run, and never fail."""
+
+from __future__ import annotations
 
 import os
 import sys
 import time
 
-from knomit_hooks.base import text
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import journal
-from knomit_hooks.claude.hook_names import HOOKS
-from knomit_hooks.claude.payload import read_payload, validate_payload, working_folder
-from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.hook_names import REGISTRY
+from knomit_hooks.claude.payload import (
+    is_from_other_tool,
+    read_payload,
+    validate_payload,
+    working_folder,
+)
 from knomit_hooks.claude.settings import DEBUG, DISABLE_HOOKS, Settings, read_settings
 from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.outcome import Outcome, failed, skipped
 from knomit_hooks.knomit.locate import current_project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.claude.project import Project
+
+
+def run_hook(hook: str) -> None:
+    """Run the hook called `hook` on stdin and stdout. Nothing is raised, whatever happens."""
+    run = _Run(hook)
+    try:
+        outcome = run.perform()
+    except BaseException as error:
+        outcome = failed(_as_fault(error))
+    try:
+        run.report(outcome)
+    except (OSError, ValueError, AttributeError):
+        # A full disk or a closed stderr: there is nowhere left to say so.
+        return
+
+
+def dispatch(name: str, call: Call) -> Outcome:
+    """Return the outcome of the hook called `name`. Neither stdin nor stdout is touched."""
+    hook = REGISTRY.get(name)
+    if hook is None:
+        return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(REGISTRY)}")
+    if {name, "all"}.intersection(call.settings.disabled_hooks()):
+        return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
+    if is_from_other_tool(call.payload, name):
+        return skipped(reasons.OTHER_TOOL, f"this hook is for {', '.join(hook.tools)}")
+    try:
+        validate_payload(call.payload, name)
+        # Each hook pays only for its own imports, and importlib would be one more.
+        outcome: Outcome = __import__(hook.module, fromlist=["respond"]).respond(call)
+    except KnomitError as fault:
+        return failed(fault)
+    return outcome
 
 
 class _Run:
@@ -24,56 +67,34 @@ class _Run:
         self.project: Project | None = None
         self.settings = Settings({"the environment": dict(os.environ)})
 
-    def perform(self) -> KnomitError | None:
+    def perform(self) -> Outcome:
         payload = None
         try:
             payload = read_payload()
         finally:
             self.project = current_project(working_folder(payload))
             self.settings = read_settings(self.project)
-        self._check_wanted()
-        validate_payload(payload, self.hook)
-        call = Call(payload, self.project, self.settings)
-        if output := _dispatch(self.hook, call):
-            _print(sys.stdout.fileno(), output)
-        return call.shortfall
+        outcome = dispatch(self.hook, Call(payload, self.project, self.settings))
+        if outcome.output:
+            _print(sys.stdout.fileno(), outcome.output)
+        return outcome
 
-    def _check_wanted(self) -> None:
-        if self.hook not in HOOKS:
-            raise KnomitError("unknown_event", f"the hooks are {', '.join(HOOKS)}")
-        if {self.hook, "all"}.intersection(self.settings.disabled_hooks()):
-            raise KnomitError("disabled", f"switched off by {DISABLE_HOOKS}")
-
-    def report(self, skip: KnomitError | None) -> None:
+    def report(self, outcome: Outcome) -> None:
+        cause = outcome.cause
         if self.settings.is_on(DEBUG):
-            ignored = [KnomitError("invalid_settings", why) for why in self.settings.ignored]
-            for fault in filter(None, [skip, *ignored]):
-                _print(sys.stderr.fileno(), f"knomit-hooks {self.hook}: {fault.reason}: {fault}")
-        if self.project and self.hook in HOOKS:
+            ignored = [KnomitError(reasons.INVALID_SETTINGS, why) for why in self.settings.ignored]
+            for fault in filter(None, [cause, *ignored]):
+                line = f"knomit-hooks {self.hook}: {fault.reason}: {fault}"
+                _print(sys.stderr.fileno(), text.inert(line))
+        if self.project and self.hook in REGISTRY:
             run = journal.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
-            if skip:
-                run.reason, run.detail = skip.reason, text.one_line(str(skip), 1000)
+            if cause:
+                run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)
             journal.record_run(self.project, self.hook, run)
+            if outcome.told:
+                from knomit_hooks.claude.activity import record_told
 
-
-def run_hook(hook: str) -> None:
-    run = _Run(hook)
-    try:
-        skip = run.perform()
-    except BaseException as error:
-        skip = _as_skip(error)
-    try:
-        run.report(skip)
-    except (OSError, ValueError, AttributeError):
-        # A full disk or a closed stderr: there is nowhere left to say so.
-        return
-
-
-def _dispatch(hook: str, call: Call) -> str:
-    # Each hook pays only for its own imports, and importlib is one more.
-    module = __import__(f"knomit_hooks.hooks.{hook.replace('-', '_')}", fromlist=["run"])
-    output: str = module.run(call)
-    return output
+                record_told(self.project, outcome.told)
 
 
 def _print(descriptor: int, line: str) -> None:
@@ -82,16 +103,16 @@ def _print(descriptor: int, line: str) -> None:
         stream.write(line.encode("utf-8", "replace") + b"\n")
 
 
-def _as_skip(error: BaseException) -> KnomitError:
+def _as_fault(error: BaseException) -> KnomitError:
     if isinstance(error, KnomitError):
         return error
     if isinstance(error, OSError):
-        return KnomitError("io_error", str(error))
+        return KnomitError(reasons.IO_ERROR, str(error))
     import traceback
 
     # The exception's own text may quote the payload or the transcript, so only places are kept.
     frames = reversed(traceback.extract_tb(error.__traceback__))
     places = " < ".join(f"{os.path.basename(f.filename)}:{f.lineno}" for f in frames)
     return KnomitError(
-        "internal_error", f"a bug in knomit-claude: {type(error).__name__} at {places}"
+        reasons.INTERNAL_ERROR, f"a bug in knomit-claude: {type(error).__name__} at {places}"
     )

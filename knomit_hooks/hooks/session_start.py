@@ -10,6 +10,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import output
 from knomit_hooks.hooks.call import DEADLINE, Call
 from knomit_hooks.hooks.conversation import Conversation, forget_mentions
+from knomit_hooks.hooks.outcome import Outcome
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.facts import Fact, describe
 from knomit_hooks.knomit.failures import missed_deadline, needs_a_person
@@ -23,7 +24,7 @@ _ROOM_FOR_CANDIDATES = 4000
 _SEPARATOR = "\n\n"
 
 
-def run(call: Call) -> str:
+def respond(call: Call) -> Outcome:
     compacted = call.payload.get("source") == "compact"
     if compacted:
         forget_mentions(call)
@@ -38,7 +39,12 @@ def run(call: Call) -> str:
         beginning = _notice(call, failure) if needs_a_person(failure, binding) else ""
     with contextlib.suppress(OSError):
         state.prune()
-    return _join(beginning, ending)
+    return Outcome(_join(beginning, ending), call.shortfall)
+
+
+def run(call: Call) -> str:
+    """Return what `respond` would print, or raise its reason for printing nothing."""
+    return respond(call).unwrap(call)
 
 
 def _briefing(call: Call, binding: Binding) -> "Briefing":

@@ -1,0 +1,73 @@
+"""Daily counts of what the hooks have told Claude, for `knomit-hooks status`.
+
+Only numbers are kept, and only for 30 days, so the record stays small and holds no one's text.
+"""
+
+import contextlib
+import time
+
+from knomit_hooks.base import state
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.project import Project
+
+DAYS = 30
+
+# What is counted: session starts that gave facts, those facts, and the stale ones among them;
+BRIEFINGS = "briefings"
+FACTS_BRIEFED = "facts_briefed"
+STALE_MARKED = "stale_marked"
+# edits that brought a nudge, the facts in those, and the ones whose cited lines were touched;
+NUDGES = "nudges"
+FACTS_RAISED = "facts_raised"
+FACTS_TOUCHED = "facts_touched"
+# and answers that were pointed to /knomit-decided.
+DECISION_PROMPTS = "decision_prompts"
+
+COUNTERS = (
+    BRIEFINGS,
+    FACTS_BRIEFED,
+    STALE_MARKED,
+    NUDGES,
+    FACTS_RAISED,
+    FACTS_TOUCHED,
+    DECISION_PROMPTS,
+)
+
+_RECORD = "told"
+_DAY = 24 * 60 * 60
+_LOCK_WAIT = 0.2
+
+
+def record_told(project: Project, told: dict[str, int]) -> None:
+    """Add `told` to today's counts. A count is not worth a wait, so a busy lock drops it."""
+    folder = _folder(project)
+    with contextlib.suppress(KnomitError), state.lock(folder, _RECORD, _LOCK_WAIT):
+        days = _recent_days(folder)
+        today = days.setdefault(str(_today()), {})
+        for counter, count in told.items():
+            today[counter] = today.get(counter, 0) + count
+        state.save(folder, _RECORD, days)
+
+
+def told_recently(project: Project) -> dict[str, int]:
+    """Return each of `COUNTERS`, summed over the last `DAYS` days and all of the worktrees."""
+    days = _recent_days(_folder(project)).values()
+    return {counter: sum(day.get(counter, 0) for day in days) for counter in COUNTERS}
+
+
+def _recent_days(folder: str) -> dict[str, dict[str, int]]:
+    record = state.load(folder, _RECORD)
+    wanted = map(str, range(_today() - DAYS + 1, _today() + 1))
+    return {
+        day: {counter: count for counter, count in counts.items() if isinstance(count, int)}
+        for day in wanted
+        if isinstance(counts := record.get(day), dict)
+    }
+
+
+def _today() -> int:
+    return int(time.time() // _DAY)
+
+
+def _folder(project: Project) -> str:
+    return state.entry("activity", project.shared_root)

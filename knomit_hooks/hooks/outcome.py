@@ -1,0 +1,50 @@
+"""What a hook returns."""
+
+from __future__ import annotations
+
+from knomit_hooks.base.errors import KnomitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.base.reasons import Reason
+    from knomit_hooks.hooks.call import Call
+
+
+class Outcome:
+    """The result of one run of a hook.
+
+    `output` is what to print. `cause` says why the hook did only part of its work or, if
+    `is_skip`, none of it. `told` counts what the output tells Claude, for `knomit-hooks status`.
+    """
+
+    __slots__ = ("cause", "is_skip", "output", "told")
+
+    def __init__(
+        self,
+        output: str = "",
+        cause: KnomitError | None = None,
+        *,
+        told: dict[str, int] | None = None,
+        is_skip: bool = False,
+    ) -> None:
+        self.output = output
+        self.cause = cause
+        self.told = told or {}
+        self.is_skip = is_skip
+
+    def unwrap(self, call: Call) -> str:
+        """Return the output or raise the skip, as each hook's `run` has done since 0.1.0."""
+        if self.is_skip and self.cause:
+            raise self.cause
+        call.shortfall = self.cause
+        return self.output
+
+
+def skipped(reason: Reason, detail: str) -> Outcome:
+    """Return the outcome of a hook that had nothing to do."""
+    return failed(KnomitError(reason, detail))
+
+
+def failed(cause: KnomitError) -> Outcome:
+    """Return the outcome of a hook that `cause` kept from doing anything."""
+    return Outcome(cause=cause, is_skip=True)

@@ -1,0 +1,79 @@
+"""Hooks and skip reasons are each declared once, and the rest of the code keeps to that."""
+
+import ast
+import importlib
+
+import pytest
+
+from knomit_hooks.base import reasons, schema
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.hook_names import HOOKS, REGISTRY
+from knomit_hooks.claude.project import find_project
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.hooks import post_ask
+from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.runner import dispatch
+from tests.support.sandbox import REPOSITORY
+
+# These are handled where they are raised, or only a command can give them.
+NEVER_A_HOOKS = {"fact_not_found", "unknown_id"}
+
+
+def call_with(box, payload):
+    project = find_project(str(box.project))
+    return Call(payload, project, read_settings(project))
+
+
+def reasons_spelt_out_in(*folders):
+    for folder in folders:
+        for path in (REPOSITORY / "knomit_hooks" / folder).glob("*.py"):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                match node:
+                    case ast.Call(ast.Name("KnomitError"), [ast.Constant(reason), *_]):
+                        yield reason
+
+
+@pytest.mark.parametrize("hook", REGISTRY.values(), ids=REGISTRY)
+def test_a_declared_hook_has_its_function_and_its_schema(hook):
+    assert callable(importlib.import_module(hook.module).respond)
+    assert schema.load(hook.name)["type"] == "object"
+
+
+def test_an_optional_trigger_is_not_among_the_events_that_a_hook_needs():
+    assert HOOKS["post-edit"] == ("PostToolUse",)
+    assert HOOKS["propose-knowledge-update"] == ("Stop", "SessionEnd")
+
+
+def test_every_reason_that_a_hook_can_give_is_declared():
+    raised = set(reasons_spelt_out_in("hooks", "proposals", "signals", "knomit", "claude", "base"))
+
+    assert raised - NEVER_A_HOOKS - set(reasons.DECLARED) == set()
+
+
+def test_a_reason_from_a_later_release_counts_as_a_fault():
+    assert reasons.is_routine("no_facts")
+    assert reasons.lookup("sunspots").kind == reasons.FAULT
+
+
+@pytest.mark.parametrize(
+    ("name", "payload", "reason"),
+    [
+        ("post-ask", {"tool_response": {}}, "no_answers"),
+        ("post-ask", {"tool_name": "Read"}, "other_tool"),
+        ("post-ask", [], "invalid_payload"),
+        ("post-lunch", {}, "unknown_event"),
+    ],
+)
+def test_doing_nothing_is_an_outcome(box, capfd, name, payload, reason):
+    outcome = dispatch(name, call_with(box, payload))
+
+    assert (outcome.output, outcome.is_skip, outcome.cause.reason) == ("", True, reason)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_run_still_returns_the_output_or_raises_the_reason(box):
+    assert "Tea? → Yes" in post_ask.run(
+        call_with(box, {"tool_input": {"answers": {"Tea?": "Yes"}}})
+    )
+    with pytest.raises(KnomitError, match="no question was answered"):
+        post_ask.run(call_with(box, {}))
