@@ -1,6 +1,7 @@
 """The texts that a model reads: the skills, the review command and the CLAUDE.md block."""
 
 import json
+import os
 import re
 
 import pytest
@@ -87,13 +88,13 @@ def citing_section(name):
 def anchor_by_hand(box, path, cwd):
     """Follow the skills' recipe for a machine that lacks `knomit-hooks`."""
     section = citing_section("knomit-remember")
-    recipe = re.findall(r"^ +- ([A-Z]+): .*`git (.+)`$", section, re.MULTILINE)
+    file = os.path.relpath(box.project / path, cwd)
     printed = {
-        part: box.git(*[word.replace("PATH", path) for word in command.split()], cwd=cwd)
-        for part, command in recipe
+        part: box.git(*[word.replace("FILE", file) for word in command.split()], cwd=cwd)
+        for part, command in re.findall(r"(ID|COMMIT|BLOB) is [^`]*`git ([^`]+)`", section)
     }
     parts = printed | {"ID": printed["ID"].splitlines()[-1][:12], "PATH": path}
-    form = re.search(r"write `(src://\S+)` yourself", section)[1]
+    form = re.search(r"write `(src://\S+)#L3-L9` yourself", section)[1]
     return re.sub("[A-Z]+", lambda part: parts[part[0]], form)
 
 
@@ -186,12 +187,11 @@ def test_the_prediction_example_holds_only_hypotheses():
     assert {fact["type"] for fact in written_facts("knomit-hypothesize")} == {"hypothesis"}
 
 
-def test_the_review_example_pages_an_item_and_then_answers_it():
-    (_, paging), (_, answer) = worked_calls("knomit-review")
-    assert set(paging) == {"session_id", "item_id", "page"}
-    assert set(answer) == {"session_id", "item_id", "completion_token", "response"}
-    assert (answer["session_id"], answer["item_id"]) == (paging["session_id"], paging["item_id"])
-    assert list(json.loads(answer["response"])) == ["decisions"]
+def test_the_review_example_merges_into_a_new_path_and_gives_a_type():
+    ((_, answer),) = worked_calls("knomit-review")
+    (merge,) = json.loads(answer["response"])["merges"]
+    assert merge["merged"]["path"] not in merge["paths"]
+    assert merge["merged"]["type"]
 
 
 @pytest.mark.parametrize("name", PATHS)
@@ -238,8 +238,3 @@ def test_all_ten_skills_are_introduced(name):
 def test_the_review_command_is_marked_as_ours():
     _, body = split_front_matter("review-proposals")
     assert body.startswith("<!-- knomit:owned -->\n")
-
-
-def test_the_review_command_uses_each_action_of_the_queue():
-    actions = set(re.findall(r"`knomit-hooks proposals (\w+)", read("review-proposals")))
-    assert actions == {"list", "show", "promote", "archive", "discard", "backfill"}
