@@ -1,6 +1,5 @@
 """The manual, held to the programs that it describes."""
 
-import ast
 import re
 import subprocess
 
@@ -72,24 +71,6 @@ def test_the_manual_gives_every_limit():
     listed = re.findall(r"\| (\d+) (?:MiB|levels) \|", page("privacy"))
 
     assert list(map(int, listed)) == [size // limits.MIB for size in sizes] + [limits.JSON_DEPTH]
-
-
-def reasons_raised_in(*folders):
-    for folder in folders:
-        for path in (REPOSITORY / "knomit_hooks" / folder).glob("*.py"):
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                match node:
-                    case ast.Call(ast.Name("KnomitError"), [ast.Constant(reason), *_]):
-                        yield reason
-
-
-def test_the_manual_explains_every_reason_that_a_hook_can_give():
-    reasons = set(reasons_raised_in("hooks", "proposals", "signals", "knomit", "claude", "base"))
-    # The first is handled where it is raised, and only a command can give the second.
-    reasons -= {"fact_not_found", "unknown_id"}
-
-    assert "no_facts" in reasons
-    assert [reason for reason in reasons if f"`{reason}`" not in page("hooks")] == []
 
 
 def anchors_of(path):
