@@ -1,26 +1,44 @@
-"""Other processes: whether one lives, and starting one that nobody waits for."""
+"""Other processes: whether one is running, and starting one that nobody waits for."""
 
 import os
 import sys
 
 
 def is_alive(pid: int) -> bool:
-    if sys.platform == "win32":
-        # There, signal 0 would interrupt the process.
-        return True
+    """Say whether a process with this id is running, whoever owns it."""
+    if pid <= 0:
+        return False
     try:
-        os.kill(pid, 0)
+        return _is_running(pid)
     except PermissionError:
         return True
     except (OSError, OverflowError):
         return False
-    return pid > 0
+
+
+def _is_running(pid: int) -> bool:
+    if sys.platform == "win32":
+        # There, signal 0 is Ctrl-C. A process that has ended can still be opened while anyone
+        # holds a handle to it, so its handle must be asked as well.
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        try:
+            return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
+        finally:
+            _winapi.CloseHandle(handle)
+    os.kill(pid, 0)
+    return True
 
 
 def start_detached(module: str, variables: dict[str, str]) -> None:
     """Run one of our modules with none of our pipes, which Claude Code would wait on."""
     import subprocess
 
+    flags = 0
+    if sys.platform == "win32":
+        # Not DETACHED_PROCESS: each git that the module ran would then open a console window.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
         # -P: never import from the folder that we happen to be in.
         [sys.executable, "-P", "-m", module],
@@ -29,4 +47,5 @@ def start_detached(module: str, variables: dict[str, str]) -> None:
         stderr=subprocess.DEVNULL,
         env=os.environ | variables,
         start_new_session=True,
+        creationflags=flags,
     )

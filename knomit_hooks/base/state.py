@@ -10,7 +10,11 @@ from knomit_hooks.base import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hashlib import blake2b
     from typing import Any
+else:
+    # The same function as hashlib's, without the time that it takes to load OpenSSL.
+    from _blake2 import blake2b
 
 KEEP_DAYS = 30
 _DAY = 24 * 60 * 60
@@ -18,16 +22,16 @@ _README = (
     "knomit-claude keeps caches and the record of its last hook runs here.\n"
     f"Deleting this folder loses nothing. What goes unused for {KEEP_DAYS} days is pruned.\n"
 )
-# The prime of NIST's P-192 curve; any large one would do.
-_PRIME = 2**192 - 2**64 - 1
 
 
 def user_state_home() -> str:
+    """Return the folder where all of the user's programs keep their state."""
     chosen = os.environ.get("XDG_STATE_HOME", "")
     return chosen if os.path.isabs(chosen) else os.path.expanduser("~/.local/state")
 
 
 def root() -> str:
+    """Return our own state directory."""
     return os.path.join(user_state_home(), "knomit-claude")
 
 
@@ -37,9 +41,8 @@ def entry(kind: str, *identity: str) -> str:
 
 
 def fingerprint(*parts: str) -> str:
-    """Return a file name that stands for `parts`. hashlib would add a quarter to a hook's time."""
-    number = int.from_bytes(json.dumps(parts).encode())
-    return f"{pow(number, 65537, _PRIME):048x}"[:24]
+    """Return a file name that stands for `parts`: 24 hexadecimal digits of their hash."""
+    return blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
 
 
 def ensure(folder: str) -> str:
@@ -54,6 +57,7 @@ def ensure(folder: str) -> str:
 
 
 def lock(folder: str, name: str, wait: float = 2.0) -> files.Lock:
+    """Return the lock called `name` in an entry's folder, which is created if need be."""
     return files.Lock(os.path.join(ensure(folder), f"{name}.lock"), wait)
 
 
@@ -68,6 +72,7 @@ def load(folder: str, name: str) -> dict[str, Any]:
 
 
 def save(folder: str, name: str, record: dict[str, Any]) -> None:
+    """Replace a record, whole or not at all."""
     path = os.path.join(ensure(folder), f"{name}.json")
     files.write_atomically(path, json.dumps(record, separators=(",", ":")).encode())
 
