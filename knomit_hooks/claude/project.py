@@ -10,7 +10,7 @@ MCP_COMPANION = ".mcp.json.knomit"
 
 
 class Project:
-    """`root` holds .mcp.json. `shared_root` is the same folder in the main checkout."""
+    """A project's folders: `root` holds .mcp.json; `shared_root` is that in the main checkout."""
 
     __slots__ = ("checkout", "root", "shared_root")
 
@@ -21,6 +21,7 @@ class Project:
 
 
 def starting_folder(cwd: str | None = None) -> str:
+    """Return the real path of where Claude Code was started or, outside it, of `cwd`."""
     return os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd or os.getcwd())
 
 

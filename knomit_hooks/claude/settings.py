@@ -11,27 +11,58 @@ DISABLE_HOOKS = "KNOMIT_DISABLE_HOOKS"
 MARKERS_ONLY = "KNOMIT_MARKERS_ONLY"
 REREAD_THRESHOLD = "KNOMIT_REREAD_THRESHOLD"
 REGREP_THRESHOLD = "KNOMIT_REGREP_THRESHOLD"
+SERVER = "KNOMIT_SERVER"
+BASE_URL = "KNOMIT_BASE_URL"
 
 DEFAULT_THRESHOLD = 3
+DEFAULT_SERVER = "http://localhost:19278"
+
+DESCRIPTIONS = {
+    SERVER: f"The knomit server's address. Default: {DEFAULT_SERVER}",
+    BASE_URL: f"The same, read where {SERVER} is not set",
+    REREAD_THRESHOLD: "How many reads of the same lines make a finding; at least 2. "
+    f"Default: {DEFAULT_THRESHOLD}",
+    REGREP_THRESHOLD: "How many searches for one pattern make a finding; at least 2. "
+    f"Default: {DEFAULT_THRESHOLD}",
+    MARKERS_ONLY: "`1` keeps only the corrections that start with a marker word",
+    DISABLE_HOOKS: "The hooks to switch off, with commas between them, or `all`",
+    DEBUG: "`1` makes a hook print on stderr why it did nothing",
+}
+
+_ENVIRONMENT = "the environment"
 
 
 class Settings:
     """The variables that a hook would see.
 
     `layers` holds each source's, strongest first. `ignored` says why any file is not among them.
+    `refused_servers` holds the keys in .mcp.json that a settings file tells Claude Code not to run.
     """
 
-    def __init__(self, layers: dict[str, dict[str, str]], ignored: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        layers: dict[str, dict[str, str]],
+        ignored: tuple[str, ...] = (),
+        refused_servers: tuple[str, ...] = (),
+    ) -> None:
         self.layers = layers
         self.ignored = ignored
+        self.refused_servers = refused_servers
+
+    def variables(self) -> dict[str, str]:
+        """Return every variable, each with its strongest value."""
+        return {name: v for layer in reversed(self.layers.values()) for name, v in layer.items()}
 
     def get(self, name: str) -> str | None:
+        """Return a variable's strongest value, or None if no source sets it."""
         return next((layer[name] for layer in self.layers.values() if name in layer), None)
 
     def is_on(self, name: str) -> bool:
+        """Say whether a switch is set to 1, true, yes or on."""
         return (self.get(name) or "").strip().lower() in ("1", "true", "yes", "on")
 
     def threshold(self, name: str) -> int:
+        """Return a count of 2 or more. Any other value is an error."""
         value = (self.get(name) or "").strip()
         if not value:
             return DEFAULT_THRESHOLD
@@ -43,10 +74,12 @@ class Settings:
         return int(value)
 
     def disabled_hooks(self) -> list[str]:
+        """List the hooks that are switched off, which may include `all`."""
         return (self.get(DISABLE_HOOKS) or "").replace(",", " ").split()
 
 
 def user_config_folder() -> str:
+    """Return the folder of the user's own Claude Code settings and transcripts."""
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
@@ -62,13 +95,45 @@ def settings_files(project: Project) -> list[str]:
 
 
 def read_settings(project: Project) -> Settings:
-    layers, ignored = {}, []
+    """Read the settings files and the environment, ranked as Claude Code ranks them.
+
+    The files outrank the shell. But a process that Claude Code starts has been given the result
+    already, with `--settings` and managed settings on top, so there the environment comes first.
+    """
+    layers, ignored, refused = {}, [], []
     for path in settings_files(project):
         try:
-            layers[path] = _variables_in(jsondata.read(path))
+            content = jsondata.read(path)
         except KnomitError as error:
             ignored.append(f"{error}; like Claude Code, we ignore that file")
-    return Settings(layers | {"the environment": dict(os.environ)}, tuple(ignored))
+        else:
+            layers[path] = _variables_in(content)
+            refused += refused_servers_in(content)
+    environment = {_ENVIRONMENT: dict(os.environ)}
+    ranked = environment | layers if _was_started_by_claude_code() else layers | environment
+    return Settings(ranked, tuple(ignored), tuple(refused))
+
+
+def refused_servers_in(content: object) -> list[str]:
+    """List the keys of the MCP servers that parsed settings disable or deny by name."""
+    denied = _list_in(content, "deniedMcpServers")
+    names = [rule.get("serverName") for rule in denied if isinstance(rule, dict)]
+    return keys_in(content, "disabledMcpjsonServers") + [n for n in names if isinstance(n, str)]
+
+
+def keys_in(content: object, field: str) -> list[str]:
+    """Return a list of server keys from parsed settings. Claude Code takes a lone key too."""
+    return [key for key in _list_in(content, field) if isinstance(key, str)]
+
+
+def _list_in(content: object, field: str) -> list[object]:
+    value = content.get(field) if isinstance(content, dict) else None
+    return value if isinstance(value, list) else [value]
+
+
+def _was_started_by_claude_code() -> bool:
+    """Hooks and MCP servers get both variables. A shell command, which may `cd` away, gets one."""
+    return bool(os.environ.get("CLAUDECODE") and os.environ.get("CLAUDE_PROJECT_DIR"))
 
 
 def _variables_in(content: object) -> dict[str, str]:

@@ -4,7 +4,7 @@ VALUE_FLAGS = ("repo", "lens", "log")
 
 
 class Arguments:
-    """`spans` gives, for each flag in `flags`, the positions that it and its value take up."""
+    """A parsed command line. `spans` gives the positions that each flag and its value take up."""
 
     def __init__(self) -> None:
         self.flags: dict[str, str] = {}

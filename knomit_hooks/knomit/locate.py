@@ -15,11 +15,15 @@ from knomit_hooks.claude.settings import read_settings
 
 
 def current_project(cwd: str | None = None) -> Project:
+    """Return the project that Claude Code was started in or, outside it, that holds `cwd`."""
     return locate_project(starting_folder(cwd))
 
 
 def locate_project(start: str) -> Project:
-    """A package of a monorepo can have MCP servers of its own, and still share the root's repo."""
+    """Return the nearest project, from `start` upwards, whose .mcp.json has to do with knomit.
+
+    A package of a monorepo can have MCP servers of its own, and still share the root's repo.
+    """
     nearest = find_project(start)
     if outer := outer_projects(nearest):
         return next(filter(_may_name_a_scope, [nearest, *outer]), nearest)
@@ -28,11 +32,16 @@ def locate_project(start: str) -> Project:
 
 def _may_name_a_scope(project: Project) -> bool:
     # Most projects never get here, and the hooks that need no binding are spared the import.
-    from knomit_hooks.knomit.entries import read_entries
+    from knomit_hooks.knomit.entries import find_entries, read_config
+    from knomit_hooks.knomit.near_misses import find_near_miss
 
     settings = read_settings(project)
     paths = (os.path.join(project.root, name) for name in (MCP_JSON, MCP_COMPANION))
     try:
-        return any(read_entries(path, settings) for path in paths)
+        configs = {path: read_config(path) for path in paths}
+        return any(
+            find_entries(config, path, settings) or find_near_miss(config, path)
+            for path, config in configs.items()
+        )
     except KnomitError:
         return True

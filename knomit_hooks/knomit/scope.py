@@ -1,11 +1,14 @@
 """What a project is bound to: one repo, or one lens over several."""
 
 from knomit_hooks.base import text
+from knomit_hooks.base.concealment import conceal
 
 _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
 
 
 class Scope:
+    """`kind` is "repo" or "lens"."""
+
     __slots__ = ("kind", "name")
 
     def __init__(self, kind: str, name: str) -> None:
@@ -13,7 +16,7 @@ class Scope:
         self.name = name
 
     def __str__(self) -> str:
-        return f'{self.kind} "{text.one_line(self.name, 80)}"'
+        return f'{self.kind} "{text.one_line(conceal(self.name), 80)}"'
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scope) and (self.kind, self.name) == (other.kind, other.name)
@@ -27,9 +30,10 @@ class Scope:
 
 
 def is_valid_name(name: str) -> bool:
+    """Say whether a repo or a lens can have this name."""
     return bool(name) and _NAME_CHARACTERS.issuperset(name)
 
 
 def scope_from_flags(flags: dict[str, str]) -> Scope | None:
-    """Where a hand-edited entry has both flags, the lens wins."""
+    """Return the scope that `--repo` or `--lens` names. Given both, the lens wins."""
     return next((Scope(kind, flags[kind]) for kind in ("lens", "repo") if kind in flags), None)
