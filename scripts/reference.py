@@ -10,22 +10,8 @@ from unittest import mock
 from knomit_hooks.claude import settings
 from knomit_hooks.cli.commands import run_command
 from knomit_hooks.cli.relay import run_relay
-from knomit_hooks.knomit import address
 
 _PROGRAMS = {"knomit-hooks": run_command, "knomit-bridge": run_relay}
-
-_SERVER, _OLD_SERVER = address.VARIABLES
-_SETTINGS = {
-    _SERVER: f"The knomit server's address. Default: {address.DEFAULT}",
-    _OLD_SERVER: f"The same, read where {_SERVER} is not set",
-    settings.REREAD_THRESHOLD: "How many reads of the same lines make a finding; at least 2. "
-    f"Default: {settings.DEFAULT_THRESHOLD}",
-    settings.REGREP_THRESHOLD: "How many searches for one pattern make a finding; at least 2. "
-    f"Default: {settings.DEFAULT_THRESHOLD}",
-    settings.MARKERS_ONLY: "`1` keeps only the corrections that start with a marker word",
-    settings.DISABLE_HOOKS: "The hooks to switch off, with commas between them, or `all`",
-    settings.DEBUG: "`1` makes a hook print on stderr why it did nothing",
-}
 
 
 def help_of(command: str) -> str:
@@ -59,5 +45,5 @@ def command_reference() -> str:
 
 
 def settings_table() -> str:
-    rows = [f"| `{name}` | {meaning} |" for name, meaning in _SETTINGS.items()]
+    rows = [f"| `{name}` | {meaning} |" for name, meaning in settings.DESCRIPTIONS.items()]
     return "\n".join(["| Variable | Meaning |", "|---|---|", *rows])
