@@ -20,7 +20,7 @@ lint: $(READY)
 # Tables in the manual are generated from the code, between cog's markers.
 GENERATED = $(shell grep -l '\[\[\[cog' *.md docs/*.md examples/*.md)
 docs: $(READY)
-	$(if $(GENERATED),$(BIN)/cog -r -I . --verbosity=1 $(GENERATED))
+	$(if $(GENERATED),$(BIN)/cog -r -n utf-8 -I . --verbosity=1 $(GENERATED))
 
 demo: $(READY)
 	@$(BIN)/python -m examples.demo
@@ -34,6 +34,7 @@ setup:
 	@$(foreach name,PROJECT REPO LENS SERVER,$(name)='$(call given,$(name))') $(PYTHON) scripts/install.py
 
 revision: $(READY)
+	$(BIN)/python scripts/write_settings.py
 	$(BIN)/python scripts/record_revision.py $(NUMBER)
 
 $(READY): pyproject.toml requirements-test.txt

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.knomit.entries import program_name
+from knomit_hooks.scaffold.command_lines import DRAIN, powershell_half
 
 _STOP_HOOK = "propose-knowledge-update"
 _LONGEST_COMMAND = 10_000
@@ -17,13 +18,20 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run their arguments, and the shell's words that a command can follow.
 _LAUNCHER = re.compile(
-    r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*|if|then|else|\{"
+    r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*"
+    r"|if|then|else|try|\{"
 )
 # With these around it, a hook is quiet on a machine that lacks the program.
 _QUIET_BEGINNING = re.compile(r"\A\s*+command -v (?:knomit-\w++|kb) >/dev/null(?: 2>&1)? && ")
-_DRAIN = "cat >/dev/null 2>&1"
+_DRAIN = rf"(?:cat >/dev/null 2>&1|{re.escape(DRAIN)})"
 _FALLBACK = rf"true|:|exit 0|{_DRAIN}|echo '[^']*+'|\{{ {_DRAIN}; echo '[^']*+'; \}}"
-_QUIET_ENDING = re.compile(rf"(?:\s*+2>\s*+/dev/null)?(?:\s*+\|\|\s*+(?:{_FALLBACK}))*+\s*+")
+_QUIET_ENDING = re.compile(
+    rf"(?:\s*+2>\s*+/dev/null)?(?:\s*+\|\|\s*+(?:{_FALLBACK}))*+(?:\s*+;\s*+exit 0)?\s*+"
+)
+# The message in our PowerShell half, which differs from one project to the next.
+_NOTICE = re.compile(r'systemMessage = "([^"\'$`\n\u2018-\u201e]*+)"')
+# A substitution runs another command, and a redirection writes a file.
+_SIDE_EFFECT = re.compile(r"\$\(|[`<>]")
 
 
 class Runner(StrEnum):
@@ -60,14 +68,22 @@ def recognise(command: str) -> HookCommand | None:
     """Say which of our hooks `command` runs. Merely naming one, as `echo` might, is not that."""
     if len(command) > _LONGEST_COMMAND or not any(hook in command for hook in HOOKS):
         return None
-    command = _QUIET_BEGINNING.sub("", command)
+    command = _QUIET_BEGINNING.sub("", _without_powershell_half(command))
     for position, words in enumerate(_simple_commands(command)):
         if found := _recognise_words(words):
             runner, hook = found
             call, _, ending = command.partition(f" {hook}")
-            is_alone = position == 0 and _QUIET_ENDING.fullmatch(ending) is not None
+            is_plain = position == 0 and not _SIDE_EFFECT.search(call)
+            is_alone = is_plain and _QUIET_ENDING.fullmatch(ending) is not None
             return HookCommand(runner, hook, is_alone, is_alone and _is_usual(runner, call))
     return None
+
+
+def _without_powershell_half(command: str) -> str:
+    """Remove the half that we wrote. One that has been edited stays, and counts as the user's."""
+    notice = match[1] if (match := _NOTICE.search(command)) else ""
+    halves = (powershell_half(hook, notice) for hook in HOOKS)
+    return command.removeprefix(next(filter(command.startswith, halves), ""))
 
 
 def _is_usual(runner: Runner, call: str) -> bool:

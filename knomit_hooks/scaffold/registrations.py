@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 from knomit_hooks.scaffold.draft import Draft
 from knomit_hooks.scaffold.hook_commands import HookCommand, Runner, recognise
 from knomit_hooks.scaffold.json_draft import JsonDraft, editing_json
 from knomit_hooks.scaffold.layout import SETTINGS, spoilt_companion
+from knomit_hooks.scaffold.matchers import matches, widened
 from knomit_hooks.scaffold.splice import Place
 
 
@@ -48,6 +50,7 @@ def merge_registrations(draft: Draft, companion: Any) -> None:
 
 
 def remove_registrations(draft: Draft) -> None:
+    """Remove each command that runs one of our hooks and does nothing else."""
     with editing_json(draft) as document:
         # Where a key appears twice, removing the last one brings the other into force.
         while ours := list(filter(_is_ours, find_registrations(document.get()))):
@@ -61,29 +64,68 @@ def remove_registrations(draft: Draft) -> None:
 
 
 def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
+    """Make the hook run once for each tool of `wanted`, in the user's spelling if they have one."""
     hook = wanted.runs.hook
-    same = [
-        found
-        for found in find_registrations(document.get())
-        if (found.event, found.runs.hook) == (wanted.event, hook)
-    ]
+    known = [found for found in find_registrations(document.get()) if found.runs.hook == hook]
+    same = [found for found in known if found.event == wanted.event]
     if any(found.runs.runner is Runner.SHELL_SCRIPT for found in same):
         draft.say(f"a shell script also runs {hook}; remove it, or each lesson is proposed twice")
         same = [found for found in same if found.runs.runner is not Runner.SHELL_SCRIPT]
-    # A spelling that the user chose wins over the usual one.
-    kept = min(same, key=_is_usual, default=None)
-    if kept is None:
-        _add(document, wanted, wanted.handler)
-    elif kept.runs.runner is Runner.KB:
-        draft.say(f"`kb` already runs {hook}, so ours is not added")
-    elif _is_usual(kept) and _misses_tools(kept, wanted):
-        _add(document, wanted, wanted.handler | kept.handler | {"command": wanted.command})
-        kept = None
-    elif _is_usual(kept):
-        _refresh(document, kept, wanted)
-    for found in reversed(same):
-        if found is not kept and _is_usual(found):
-            _unregister(document, found)
+    usual, custom = list(filter(_is_usual, same)), list(filterfalse(_is_usual, same))
+    respelt = [found for found in known if _is_ours(found) and not _is_usual(found)]
+    if any(found.runs.runner is Runner.KB for found in same or known):
+        if same:
+            draft.say(f"`kb` already runs {hook}, so ours is not added")
+    elif not same:
+        spelling = respelt[0].handler if respelt else {}
+        _add(document, wanted.event, wanted.matcher, wanted.handler | spelling)
+    elif not custom:
+        matcher = widened(usual[0].matcher, _tools(wanted))
+        usual = _refresh_first(document, usual, replace(wanted, matcher=matcher))
+    elif missed := "|".join(_missed_tools(wanted, custom)):
+        usual = _cover(document, replace(wanted, matcher=missed), custom[0], usual)
+    for found in reversed(usual):
+        _unregister(document, found)
+
+
+def _cover(
+    document: JsonDraft, missed: Registration, custom: Registration, usual: list[Registration]
+) -> list[Registration]:
+    """Register the tools that a user's own command misses. Return what is left over of `usual`.
+
+    A command that does other things too must not start running for more tools, so ours runs then.
+    """
+    if _is_ours(custom) and _has_its_own_group(document, custom):
+        _set_matcher(document, custom, widened(custom.matcher, _tools(missed)))
+    elif _is_ours(custom):
+        _add(document, missed.event, missed.matcher, custom.handler)
+    elif usual:
+        return _refresh_first(document, usual, missed)
+    else:
+        _add(document, missed.event, missed.matcher, missed.handler)
+    return usual
+
+
+def _refresh_first(
+    document: JsonDraft, usual: list[Registration], wanted: Registration
+) -> list[Registration]:
+    """Give the first of `usual` the wanted command and matcher. Return those that are left over.
+
+    Any other field that the user has set, such as the timeout, is kept.
+    """
+    found = usual[0]
+    if found.matcher != wanted.matcher:
+        if not (found.matcher and _has_its_own_group(document, found)):
+            handler = wanted.handler | found.handler | {"command": wanted.command}
+            _add(document, wanted.event, wanted.matcher, handler)
+            return usual
+        _set_matcher(document, found, wanted.matcher)
+    if found.command != wanted.command:
+        document.set((*found.place, "command"), wanted.command)
+    for key, value in wanted.handler.items():
+        if key not in found.handler:
+            document.append(found.place, value, key)
+    return usual[1:]
 
 
 def _is_ours(found: Registration) -> bool:
@@ -94,27 +136,28 @@ def _is_usual(found: Registration) -> bool:
     return found.runs.is_usual and "args" not in found.handler
 
 
-def _misses_tools(found: Registration, wanted: Registration) -> bool:
-    return set(found.matcher.split("|")) < set(wanted.matcher.split("|"))
+def _tools(wanted: Registration) -> list[str]:
+    return wanted.matcher.split("|") if wanted.matcher else []
 
 
-def _add(document: JsonDraft, wanted: Registration, handler: dict[str, Any]) -> None:
-    matcher = {"matcher": wanted.matcher} if wanted.matcher else {}
-    document.add(("hooks", wanted.event), matcher | {"hooks": [handler]})
+def _missed_tools(wanted: Registration, found: list[Registration]) -> list[str]:
+    return [tool for tool in _tools(wanted) if not any(matches(one.matcher, tool) for one in found)]
 
 
-def _refresh(document: JsonDraft, found: Registration, wanted: Registration) -> None:
-    """Take the new command, and keep any field that the user has set, such as the timeout."""
-    if found.command != wanted.command:
-        document.set((*found.place, "command"), wanted.command)
-    for key, value in wanted.handler.items():
-        if key not in found.handler:
-            document.append(found.place, value, key)
+def _has_its_own_group(document: JsonDraft, found: Registration) -> bool:
+    return len(document.get(found.place[:-1])) == 1
+
+
+def _add(document: JsonDraft, event: str, matcher: str, handler: dict[str, Any]) -> None:
+    document.add(("hooks", event), ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]})
+
+
+def _set_matcher(document: JsonDraft, found: Registration, matcher: str) -> None:
+    document.set((*found.place[:-2], "matcher"), matcher)
 
 
 def _unregister(document: JsonDraft, found: Registration) -> None:
-    is_last_of_its_group = len(document.get(found.place[:-1])) == 1
-    document.prune(found.place[:-2] if is_last_of_its_group else found.place)
+    document.prune(found.place[:-2] if _has_its_own_group(document, found) else found.place)
 
 
 def _objects_in(array: object) -> Iterator[tuple[int, dict[str, Any]]]:

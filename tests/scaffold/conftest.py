@@ -1,4 +1,3 @@
-import functools
 import os
 import subprocess
 import sys
@@ -7,12 +6,12 @@ import pytest
 
 from knomit_hooks.cli.main import main
 from knomit_hooks.scaffold import choices, install, origin, render
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import REPOSITORY, Sandbox
 from tests.support.scaffold import OLDEST_COPIER, Releases
 
 _RENDERED = {}
-# A commit to this checkout must not change the answers file in the middle of a test.
-_origin_once = functools.cache(origin.installed_origin)
+# Neither this checkout's remote nor a commit to it may change what a test's project gets.
+_ORIGIN = origin.Origin(str(REPOSITORY), "0" * 40)
 _WITHOUT_OUR_PACKAGE = """
 import runpy, sys
 sys.modules["knomit_hooks"] = None
@@ -34,7 +33,7 @@ def cli(box, monkeypatch, capsys):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(install, "render", _render_once)
-    monkeypatch.setattr(choices, "installed_origin", _origin_once)
+    monkeypatch.setattr(choices, "installed_origin", lambda: _ORIGIN)
 
     def run(*arguments, code=0, cwd=None):
         monkeypatch.chdir(cwd or box.project)

@@ -11,7 +11,7 @@ def test_without_the_package_only_session_start_speaks(box, cli, claude):
     cli("init")
     bare_path = "/usr/bin:/bin"
     assert shutil.which("knomit-hooks", path=bare_path) is None
-    # Larger than a pipe holds, so the client's write would fail if nothing read the payload.
+    # Larger than a pipe holds, so the client is still writing when the shell has finished.
     large = use("Write", file_path=box.project / "large.txt", content="a line\n" * 100_000)
 
     with claude.session(env={"PATH": bare_path}) as session:
@@ -25,7 +25,7 @@ def test_without_the_package_only_session_start_speaks(box, cli, claude):
         ("PostToolUse:AskUserQuestion", ""),
         ("Stop", ""),
     ]
-    assert "uv tool install" not in session.prompts[-1].text
+    assert "not on PATH or cannot start" not in session.prompts[-1].text
 
 
 def test_debugging_shows_why_a_hook_skipped(cli, claude):

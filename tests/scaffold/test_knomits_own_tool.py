@@ -49,9 +49,7 @@ def test_an_older_set_up_becomes_ours(box, cli):
 
     done = cli("init", "--merge")
 
-    hooks = parsed(box, SETTINGS)["hooks"]
-    hooks["PostToolUse"].sort(key=lambda one: one["matcher"], reverse=True)
-    assert hooks == HOOKS
+    assert parsed(box, SETTINGS)["hooks"] == HOOKS
     assert list(servers(box)) == ["knomit-repo-core"]
     assert box.read(CLAUDE_MD) == f"# Shop\n\n{BLOCK}\nMore.\n"
     assert not (box.project / BOOTSTRAP).parent.exists()

@@ -7,6 +7,7 @@ import pytest
 from tests.support.sandbox import snapshot
 from tests.support.scaffold import (
     CLAUDE_MD,
+    HOOKS,
     MCP,
     RECORD,
     SETTINGS,
@@ -44,7 +45,7 @@ def test_what_the_user_has_added_to_our_files_stays(box, cli):
 
     cli("uninstall")
 
-    shared = group("./format.sh", matcher="Edit|Write|MultiEdit|NotebookEdit")
+    shared = group("./format.sh", matcher=HOOKS["PostToolUse"][0]["matcher"])
     assert parsed(box, SETTINGS) == {"hooks": {"PostToolUse": [shared]}}
     assert parsed(box, MCP) == THEIRS[MCP]
     assert box.read(CLAUDE_MD) == "Above\nBelow\n"

@@ -1,0 +1,22 @@
+"""Write the template's hook registrations from the table of hooks."""
+
+import json
+
+from knomit_hooks.claude.hook_names import REGISTRY
+from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.command_lines import command_line
+
+
+def settings_text() -> str:
+    events: dict[str, list[dict[str, object]]] = {}
+    for hook in REGISTRY.values():
+        command = command_line(hook.name)
+        for trigger in hook.triggers:
+            matcher = {"matcher": trigger.matcher} if trigger.matcher else {}
+            handler = {"type": "command", "command": command, "timeout": trigger.timeout}
+            events.setdefault(trigger.event, []).append(matcher | {"hooks": [handler]})
+    return json.dumps({"hooks": events}, indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    (bundled.PARTS / "settings.json").write_text(settings_text(), "utf-8", newline="\n")
