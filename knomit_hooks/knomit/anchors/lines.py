@@ -1,42 +1,188 @@
-"""Whether some lines of a file survived an edit, wherever they now sit."""
+"""Following a range of lines from one version of a file to another.
+
+post-edit imports this, so difflib is loaded only when a plain search cannot answer.
+"""
+
+from __future__ import annotations
 
 import codecs
-from difflib import SequenceMatcher
 
-from knomit_hooks.knomit.anchors.worktree import with_lf
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+# The first and last line, counting from 1. Lines that were removed leave a span with
+# last == first - 1, at the place where they stood.
+Span = tuple[int, int]
+# One of difflib's opcodes: what happened, then a slice of the old lines and one of the new.
+Step = tuple[str, int, int, int, int]
 
 # A run this long that turns up elsewhere has moved. A shorter one may be a coincidence.
 _DISTINCTIVE_LINES = 3
+# Two lines this alike are one line, edited. The search is quadratic, so it has bounds.
+_ALIKE = 0.75
+_MOST_CANDIDATES = 200
+_COMPARED_BYTES = 200
+
+
+def with_lf(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n")
 
 
 def split_lines(content: bytes) -> list[bytes]:
+    """Split a file into lines, ignoring a BOM and the kind of line end."""
     lines = with_lf(content.removeprefix(codecs.BOM_UTF8)).split(b"\n")
     return lines[:-1] if lines[-1] == b"" else lines
 
 
+def clamped(span: Span, lines: Sequence[bytes]) -> Span | None:
+    """Return the part of `span` that `lines` has, or None if it has none."""
+    first, last = span[0], min(span[1], len(lines))
+    return (first, last) if 1 <= first <= last else None
+
+
+def is_empty(span: Span) -> bool:
+    return span[1] < span[0]
+
+
 def survived(old: list[bytes], new: list[bytes], first: int, last: int) -> bool:
-    """`first` and `last` count from 1, and lie within `old`."""
-    cited = old[first - 1 : last]
-    if not _count(cited, new):
-        return False
-    in_context = old[max(first - 2, 0) : last + 1]
-    if _count(in_context, new) >= _count(in_context, old):
-        return True
-    has_all_copies = _count(cited, new) >= _count(cited, old)
-    if has_all_copies and sum(bool(line.strip()) for line in cited) >= _DISTINCTIVE_LINES:
-        return True
-    # A line such as `return None` stands in many places, so ask what became of this one.
-    fates = {
-        fate
-        for fate, start, end, _, _ in SequenceMatcher(None, old, new).get_opcodes()
-        if start < last and first <= end
-    }
-    return fates == {"equal"} or (has_all_copies and "replace" not in fates)
+    """Say whether lines `first` to `last` of `old` are still in `new`, wherever they now sit."""
+    return Edit(old, new).find_intact((first, last)) is not None
 
 
-def _count(run: list[bytes], lines: list[bytes]) -> int:
-    def framed(some: list[bytes]) -> bytes:
-        # Each line gets an opening and a closing mark of its own, so only whole lines match.
-        return b"".join(b"\n<%b\n>" % line for line in some)
+class Edit:
+    """Two versions of a file. Each span given to its methods must lie within `old`."""
 
-    return framed(lines).count(framed(run))
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        self.old = old
+        self.new = new
+        self._steps: list[Step] | None = None
+
+    def follow(self, span: Span) -> Span:
+        """Return where the lines now sit, changed or not."""
+        return self.find_intact(span) or self.find_changed(span)
+
+    def find_intact(self, span: Span) -> Span | None:
+        """Return where the lines now sit, or None if they changed."""
+        first, last = span
+        cited = self.old[first - 1 : last]
+        starts = _starts_of(cited, self.new)
+        if not starts:
+            return None
+        above = min(first - 1, 1)
+        in_context = self.old[first - 1 - above : last + 1]
+        in_place = [start + above for start in _starts_of(in_context, self.new)]
+        if len(in_place) >= len(_starts_of(in_context, self.old)):
+            starts = in_place
+        elif not self._is_among_the_copies(span, len(starts)):
+            return None
+        expected = starts[0] if len(starts) == 1 else self._new_start(span) - 1
+        start = min(starts, key=lambda start: abs(start - expected))
+        return start + 1, start + len(cited)
+
+    def find_changed(self, span: Span) -> Span:
+        """Return the lines that took the place of `span`."""
+        first = self._new_start(span)
+        found = first, max(self._new_end(span), first - 1)
+        if any(self.new[first - 1 : found[1]]):
+            return found
+        return self._find_moved(span) or (first, first - 1)
+
+    def steps(self) -> list[Step]:
+        """List difflib's opcodes. The common head and tail are kept from it, as it is slow."""
+        if self._steps is None:
+            from difflib import SequenceMatcher
+
+            old, new = self.old, self.new
+            head = common_head(old, new)
+            tail = common_head(old[head:][::-1], new[head:][::-1])
+            old_end, new_end = len(old) - tail, len(new) - tail
+            middle = SequenceMatcher(None, old[head:old_end], new[head:new_end]).get_opcodes()
+            self._steps = [
+                ("equal", 0, head, 0, head),
+                *((fate, a + head, b + head, c + head, d + head) for fate, a, b, c, d in middle),
+                ("equal", old_end, len(old), new_end, len(new)),
+            ]
+        return self._steps
+
+    def _is_among_the_copies(self, span: Span, copies: int) -> bool:
+        """Say whether one of the `copies` in the new version is the cited one, and no twin."""
+        first, last = span
+        cited = self.old[first - 1 : last]
+        has_all_copies = copies >= len(_starts_of(cited, self.old))
+        if has_all_copies and sum(bool(line.strip()) for line in cited) >= _DISTINCTIVE_LINES:
+            return True
+        # A line such as `return None` stands in many places, so ask what became of this one.
+        fates = {fate for fate, start, end, _, _ in self.steps() if start < last and first <= end}
+        return fates == {"equal"} or (has_all_copies and "replace" not in fates)
+
+    def _new_start(self, span: Span) -> int:
+        twin, (_, start, _, new_start, new_end) = self._counterpart(span[0] - 1)
+        return twin + 1 if twin is not None else min(new_start + span[0] - 1 - start, new_end) + 1
+
+    def _new_end(self, span: Span) -> int:
+        twin, (_, start, end, new_start, new_end) = self._counterpart(span[1] - 1)
+        if twin is not None:
+            return twin + 1
+        return new_end if span[1] == end else min(new_start + span[1] - start, new_end)
+
+    def _counterpart(self, index: int) -> tuple[int | None, Step]:
+        """Return the new index of an old line, if it can be told, and the step that covers it."""
+        step = next(step for step in self.steps() if step[1] <= index < step[2])
+        _, start, end, new_start, new_end = step
+        if end - start == new_end - new_start:
+            return new_start + index - start, step
+        alike = _most_alike(self.old[index], self.new[new_start:new_end][:_MOST_CANDIDATES])
+        return None if alike is None else new_start + alike, step
+
+    def _find_moved(self, span: Span) -> Span | None:
+        """Find lines that were both moved and edited, by those of them that are unique."""
+        cited = self.old[span[0] - 1 : span[1]]
+        added = {
+            self.new[index]: index
+            for fate, _, _, start, end in self.steps()
+            for index in range(start, end)
+            if fate != "equal"
+        }
+        found = [
+            (offset, added[line])
+            for offset, line in enumerate(cited)
+            if line.strip() and line in added and self.old.count(line) == 1
+        ]
+        if not found or len(found) * 2 < sum(bool(line.strip()) for line in cited):
+            return None
+        first = found[0][1] - found[0][0] + 1
+        last = found[-1][1] - found[-1][0] + len(cited)
+        return clamped((max(first, 1), last), self.new)
+
+
+def common_head(old: Sequence[bytes], new: Sequence[bytes]) -> int:
+    """Count the lines that both versions start with."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+
+
+def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
+    """List each index at which `run` stands in `lines`."""
+    # The longest line is the least likely to stand in many places.
+    key = max(run, key=len)
+    offset = run.index(key)
+    starts = []
+    index = offset - 1
+    for _ in range(lines[offset:].count(key)):
+        index = lines.index(key, index + 1)
+        if lines[index - offset : index - offset + len(run)] == run:
+            starts.append(index - offset)
+    return starts
+
+
+def _most_alike(line: bytes, candidates: list[bytes]) -> int | None:
+    from difflib import SequenceMatcher
+
+    matcher = SequenceMatcher(None, b"", line.strip()[:_COMPARED_BYTES])
+    best, score = None, _ALIKE
+    for index, candidate in enumerate(candidates):
+        matcher.set_seq1(candidate.strip()[:_COMPARED_BYTES])
+        if matcher.quick_ratio() > score and matcher.ratio() > score:
+            best, score = index, matcher.ratio()
+    return best

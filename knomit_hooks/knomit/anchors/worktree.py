@@ -1,14 +1,21 @@
 """The files of a checkout and the objects behind them, asked for in bulk."""
 
-import hashlib
-import io
 import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from functools import cached_property
 
-from knomit_hooks.base import files, git
+from knomit_hooks.base import git
+from knomit_hooks.knomit.anchors import blobs as objects
+from knomit_hooks.knomit.anchors.blobs import is_safe_path
+from knomit_hooks.knomit.anchors.lines import with_lf
+from knomit_hooks.knomit.source_ids import is_shallow
+
+__all__ = ["WorkingTree", "is_safe_path", "pathspec", "split_paths", "with_lf"]
 
 _SUBMODULE = "160000"
+# git matches each file against each path, and Windows limits a command line to 32,767 characters.
+_MOST_PATHS = 100
+_MOST_PATH_CHARACTERS = 20_000
 
 
 def split_paths(output: bytes) -> list[str]:
@@ -16,95 +23,75 @@ def split_paths(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def is_safe_path(path: str) -> bool:
-    """A path from a fact must stay inside the checkout, and on one line of git's input."""
-    parts = path.replace("\\", "/").split("/")
-    return (
-        not any(part in ("", "..") or part.lower() == ".git" for part in parts)
-        and not any(char < " " or "\ud800" <= char <= "\udfff" for char in path)
-        and not os.path.splitdrive(path)[0]
-    )
-
-
-def with_lf(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
+def pathspec(paths: Collection[str]) -> list[str]:
+    """Return arguments that limit a command to `paths`, or to nothing if there are too many."""
+    is_short = len(paths) <= _MOST_PATHS and sum(map(len, paths)) <= _MOST_PATH_CHARACTERS
+    return ["--", *paths] if is_short else ["--"]
 
 
 class WorkingTree:
-    def __init__(self, top: str) -> None:
+    """A checkout at one moment.
+
+    With `only`, git lists just those files, which is quicker. The others are read from the disk.
+    """
+
+    def __init__(self, top: str, only: Collection[str] = ()) -> None:
         self.top = top
-        self.clean_blobs = self._read_clean_blobs()
+        self._is_partial = bool(only)
+        self.clean_blobs = self._read_clean_blobs(only)
+        self._in_head: dict[str, bool] = {}
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return is_shallow(self.top)
+
+    def whole(self) -> "WorkingTree":
+        """Return this tree with every file in `clean_blobs`."""
+        return WorkingTree(self.top) if self._is_partial else self
 
     def exists(self, path: str) -> bool:
-        """A file that a sparse checkout leaves out exists too."""
-        return path in self.clean_blobs or self._on_disk(path) is not None
+        """Say whether there is such a file. One that a sparse checkout leaves out counts."""
+        return path in self.clean_blobs or objects.is_on_disk(self.top, path)
 
     def holds(self, path: str, blob: str) -> bool:
         """Say whether the file has that content, without needing the blob itself."""
         if path in self.clean_blobs:
             return self.clean_blobs[path].startswith(blob)
         content = self.read(path)
-        return content is not None and any(
-            self._blob_id(form, like=blob).startswith(blob) for form in (content, with_lf(content))
-        )
+        return content is not None and objects.is_blob(content, blob)
 
     def read(self, path: str) -> bytes | None:
         """Return what git would store: for a link that is its target's name, not its content."""
-        file = self._on_disk(path)
-        if file is None:
-            return None
-        return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+        return objects.read_working_file(self.top, path)
 
     def resolve(self, names: Iterable[str], kind: str) -> dict[str, str]:
         """Map those of `names` that are objects of that `kind` to their full ids."""
-        asked = list(dict.fromkeys(names))
-        answers = self._cat_file("--batch-check", asked).split(b"\n")[:-1]
-        words = (os.fsdecode(answer).split(" ") for answer in answers)
-        return {
-            name: found[0]
-            for name, found in zip(asked, words, strict=True)
-            if found[1] == kind and found[-1].isdecimal()
-        }
+        found = objects.look_up(self.top, names)
+        return {name: full for name, (full, its_kind) in found.items() if its_kind == kind}
 
     def read_blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
         """Return the content of those of `blobs` that this clone has."""
-        asked = list(dict.fromkeys(blobs))
-        stream = io.BytesIO(self._cat_file("--batch", asked))
-        contents = {}
-        for blob in asked:
-            _, kind, *size = stream.readline().split()
-            content = stream.read(int(size[0]) + 1)[:-1] if size else b""
-            if kind == b"blob":
-                contents[blob] = content
-        return contents
+        return objects.read_blobs(self.top, blobs)
 
-    def _cat_file(self, mode: str, names: list[str]) -> bytes:
-        if not names:
-            return b""
-        lines = os.fsencode("".join(f"{name}\n" for name in names))
-        return git.run(self.top, "cat-file", mode, "--buffer", stdin=lines)
+    def not_in_head(self, commits: set[str]) -> set[str]:
+        """Pick the commits that HEAD's history lacks. All must be in this clone."""
+        if unknown := commits - self._in_head.keys():
+            wanted = "".join(f"{name}\n" for name in (*unknown, "^HEAD")).encode()
+            lacking = set(git.run(self.top, "rev-list", "--stdin", stdin=wanted).decode().split())
+            self._in_head |= {commit: commit not in lacking for commit in unknown}
+        return {commit for commit in commits if not self._in_head[commit]}
 
-    def _read_clean_blobs(self) -> dict[str, str]:
-        """Git has already hashed each file that is unchanged, through the right filters."""
-        modified = set(split_paths(git.run(self.top, "ls-files", "-z", "--modified")))
+    def _read_clean_blobs(self, only: Collection[str]) -> dict[str, str]:
+        """Map each unmodified file to its blob, which git has hashed through the right filters."""
+        listing = ("ls-files", "-z", "-v", "--stage", "--modified", *pathspec(only))
         blobs = {}
-        for row in split_paths(git.run(self.top, "ls-files", "-z", "--stage", "-v")):
+        for row in split_paths(git.run(self.top, *listing)):
             details, _, path = row.partition("\t")
             tag, mode, blob, stage = details.split()
-            # Any other tag means that git has been told not to look at the file.
-            is_watched = tag == "H" or (tag == "S" and self._on_disk(path) is None)
-            if is_watched and stage == "0" and mode != _SUBMODULE and path not in modified:
+            # A modified file is listed again, as "C". Other tags tell git not to look at a file.
+            is_watched = tag == "H" or (tag == "S" and not objects.is_on_disk(self.top, path))
+            if is_watched and stage == "0" and mode != _SUBMODULE:
                 blobs[path] = blob
+            else:
+                blobs.pop(path, None)
         return blobs
-
-    def _on_disk(self, path: str) -> Path | None:
-        file = Path(self.top, path)
-        if not (os.path.isfile(file) or os.path.islink(file)):
-            return None
-        return file if files.is_inside(os.path.realpath(file.parent), self.top) else None
-
-    @staticmethod
-    def _blob_id(content: bytes, like: str) -> str:
-        algorithm = "sha256" if len(like) > 40 else "sha1"
-        data = b"blob %d\0%b" % (len(content), content)
-        return hashlib.new(algorithm, data, usedforsecurity=False).hexdigest()
