@@ -1,4 +1,4 @@
-"""The failures that a user can cause and mend. Any other exception is a bug."""
+"""The failures that a user can cause and fix. Any other exception is a bug."""
 
 
 class KnomitError(Exception):

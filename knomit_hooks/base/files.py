@@ -1,5 +1,7 @@
 """Bounded reads, atomic writes and locks."""
 
+from __future__ import annotations
+
 import os
 import stat
 import sys
@@ -8,8 +10,14 @@ import time
 from knomit_hooks.base import limits
 from knomit_hooks.base.errors import KnomitError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
+
+_DRAFT_SUFFIX = ".knomit.tmp"
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int = limits.CONFIG_BYTES) -> bytes | None:
@@ -30,14 +38,20 @@ def read_bytes(path: str | os.PathLike[str], limit: int = limits.CONFIG_BYTES) -
 
 
 def write_atomically(
-    path: str | os.PathLike[str], data: bytes, mode: int = PRIVATE_FILE, *, durable: bool = False
+    path: str | os.PathLike[str],
+    data: bytes,
+    mode: int = PRIVATE_FILE,
+    *,
+    durable: bool = False,
+    check: Callable[[], object] | None = None,
 ) -> None:
     """Replace `path` whole or not at all. A link at `path` is replaced, never followed.
 
     `durable` waits for the disk, which is worth it for a user's data and not for a cache.
+    `check` runs at the last moment, and leaves the file alone by raising.
     """
     folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
     try:
         with open(draft, "xb", opener=_open_privately) as file:
             file.write(data)
@@ -45,6 +59,8 @@ def write_atomically(
                 file.flush()
                 os.fsync(file.fileno())
         os.chmod(draft, mode)
+        if check:
+            check()
         os.replace(draft, path)
     except BaseException:
         remove_if_present(draft)
@@ -53,8 +69,7 @@ def write_atomically(
 
 def is_draft(name: str) -> bool:
     """Say whether `name` is one that `write_atomically` gives to a file that it is writing."""
-    parts = name.split(".")
-    return len(parts) > 3 and not parts[0] and len(parts[-2]) == 8 and parts[-1] == "tmp"
+    return name.startswith(".") and name.endswith(_DRAFT_SUFFIX)
 
 
 def remove_if_present(path: str | os.PathLike[str]) -> None:

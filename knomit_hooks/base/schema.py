@@ -28,7 +28,7 @@ _TYPES: dict[type, str] = {
     bool: "boolean",
     type(None): "null",
 }
-_ANNOTATIONS = {"$schema", "$defs", "title", "description"}
+_ANNOTATIONS = {"$schema", "$defs", "title", "description", "default"}
 
 
 def load(name: str, part: str | None = None) -> dict[str, Any]:
@@ -60,7 +60,8 @@ def accepts(value: object, schema: dict[str, Any]) -> bool:
 
 
 def _has_type(value: object, rule: str | list[str], _: object) -> bool:
-    return _TYPES.get(type(value)) in ([rule] if isinstance(rule, str) else rule)
+    allowed = [rule] if isinstance(rule, str) else rule
+    return _TYPES.get(type(value)) in allowed or (type(value) is int and "integer" in allowed)
 
 
 def _has_required(value: object, rule: list[str], _: object) -> bool:

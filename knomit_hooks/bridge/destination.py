@@ -6,7 +6,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_JSON, Project
 from knomit_hooks.claude.settings import Settings, read_settings
 from knomit_hooks.knomit.address import Address, resolve_address
-from knomit_hooks.knomit.binding import Binding, entry_with_address, find_binding
+from knomit_hooks.knomit.binding import Binding, entry_with_address, find_binding, placed
 from knomit_hooks.knomit.entries import Entry, read_entries
 from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.scope import Scope
@@ -22,17 +22,21 @@ class Destination:
 
     def find(self) -> Binding:
         """Look afresh, as a server that starts later may announce another port."""
-        if self._scope and self._address:
+        if self._scope and self._address and not self._address.is_local:
             return Binding(self._scope, self._address)
         project = current_project()
         settings = read_settings(project)
         if self._scope:
-            return Binding(self._scope, _address_of(self._scope, project, settings))
+            address = self._address or _address_of(self._scope, project, settings)
+            return Binding(self._scope, placed(address, self._scope, project))
         found = find_binding(project, settings)
         # Whatever becomes of .mcp.json, one conversation never writes to two repos.
         if self._implied is None or self._implied.scope == found.scope:
             self._implied = found
-        return Binding(self._implied.scope, self._address or self._implied.address)
+        scope = self._implied.scope
+        if self._address:
+            return Binding(scope, placed(self._address, scope, project))
+        return Binding(scope, self._implied.address)
 
 
 def _address_of(scope: Scope, project: Project, settings: Settings) -> Address:

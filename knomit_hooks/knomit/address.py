@@ -9,6 +9,8 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.settings import Settings
 
 DEFAULT = "http://localhost:19278"
+LOCAL = "local"
+LOCAL_FOLDER = ".knomit"
 URL_ARGUMENT = "the URL argument"
 VARIABLES = ("KNOMIT_SERVER", "KNOMIT_BASE_URL")
 
@@ -16,16 +18,24 @@ _HTTP_URL = r"(?ai)https?://(?:[^/@\s]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}
 
 
 class Address:
-    """A checked `http://`, `https://` or `unix://` URL, and the setting that it came from."""
+    """A checked `http://`, `https://` or `unix://` URL, or `local`, and where it was set.
 
-    __slots__ = ("origin", "url")
+    In a binding to the local store, `folder` is the one that holds LOCAL_FOLDER.
+    """
 
-    def __init__(self, url: str, origin: str) -> None:
+    __slots__ = ("folder", "origin", "url")
+
+    def __init__(self, url: str, origin: str, folder: str = "") -> None:
         self.url = url
         self.origin = origin
+        self.folder = folder
 
     def __str__(self) -> str:
         return self.url if self.socket_path else without_credentials(self.url)
+
+    @property
+    def is_local(self) -> bool:
+        return self.url == LOCAL
 
     @property
     def socket_path(self) -> str | None:
@@ -53,6 +63,9 @@ def parse_address(value: str, origin: str) -> Address:
 
 
 def chosen_by_entry(url: str | None, entry_env: dict[str, str]) -> Address | None:
+    """Return the address that an entry gives. Only its argument can be `local`, no variable."""
+    if url == LOCAL:
+        return Address(LOCAL, URL_ARGUMENT)
     if url:
         return parse_address(url, URL_ARGUMENT)
     return _from_variables(entry_env, "the entry's env in .mcp.json")

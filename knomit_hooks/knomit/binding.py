@@ -5,7 +5,7 @@ import os
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_COMPANION, MCP_JSON, Project
 from knomit_hooks.claude.settings import Settings
-from knomit_hooks.knomit.address import Address, chosen_by_entry, resolve_address
+from knomit_hooks.knomit.address import LOCAL_FOLDER, Address, chosen_by_entry, resolve_address
 from knomit_hooks.knomit.entries import BRIDGE, INVALID, Entry, read_entries
 from knomit_hooks.knomit.scope import Scope, is_valid_name
 
@@ -28,7 +28,26 @@ def find_binding(project: Project, settings: Settings) -> Binding:
     scope = _named_scope(entries) or _scope_from_folder(project, entries, settings)
     entry = entry_with_address([e for e in entries if e.scope == scope] or entries)
     url, env = (entry.url, entry.env) if entry else (None, {})
-    return Binding(scope, resolve_address(url, env, settings), entry)
+    return Binding(scope, placed(resolve_address(url, env, settings), scope, project), entry)
+
+
+def placed(address: Address, scope: Scope, project: Project) -> Address:
+    """Give the address `local` its folder in `project`. Any other address comes back as it is."""
+    if not address.is_local:
+        return address
+    folder, checkout = project.root, project.checkout
+    if checkout and folder == project.shared_root:
+        # A worktree that lacks .mcp.json goes by the main checkout's, but has facts of its own.
+        folder = os.path.normpath(
+            os.path.join(checkout.top, os.path.relpath(folder, checkout.main))
+        )
+    if scope.is_lens:
+        problem = "a lens needs a knomit server; bind to a repo with --repo NAME"
+    elif folder == os.path.realpath(os.path.expanduser("~")):
+        problem = f"~/{LOCAL_FOLDER} is the knomit server's; work in a project's own folder"
+    else:
+        return Address(address.url, address.origin, folder)
+    raise KnomitError("invalid_address", f"the address cannot be `local` here: {problem}")
 
 
 def _named_scope(entries: list[Entry]) -> Scope | None:

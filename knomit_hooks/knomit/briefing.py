@@ -3,24 +3,15 @@
 import heapq
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.facts import Fact
 from knomit_hooks.knomit.server import PAGE_SIZE, Repo, Server
+from knomit_hooks.knomit.store import BRIEFING_FACTS
+from knomit_hooks.knomit.store import Briefing as Briefing
 
-_FEW = 5
 _NEWEST_PAGE_SIZE = 25
 _JUST_ABOVE = 1e-6
-
-
-class Briefing(NamedTuple):
-    """`invariants` stand in for `principles`, and so are empty when there are any of those."""
-
-    repo: str
-    principles: list[Fact]
-    invariants: list[Fact]
-    recent: list[Fact]
 
 
 def fetch_briefing(binding: Binding, timeout: float) -> Briefing:
@@ -36,7 +27,9 @@ def fetch_briefing(binding: Binding, timeout: float) -> Briefing:
         invariants = [] if principles else _top_invariants(repo, root)
         shown = {fact.path for fact in principles + invariants}
         others = (f for f in itertools.chain([newest], newest_first) if f.path not in shown)
-        return Briefing(repo.name, principles, invariants, list(itertools.islice(others, _FEW)))
+        return Briefing(
+            repo.name, principles, invariants, list(itertools.islice(others, BRIEFING_FACTS))
+        )
 
 
 def _live_facts(repo: Repo, page_size: int, **filters: str) -> Iterator[Fact]:
@@ -70,7 +63,7 @@ def _top_invariants(repo: Repo, root: str) -> list[Fact]:
         found = repo.search(path=f"{root}/invariants/", **floor)
         new = {fact.path: fact for fact in found if not fact.expired and fact.path not in best}
         best |= new
-        top = heapq.nlargest(_FEW, best.values(), key=lambda fact: fact.confidence)
+        top = heapq.nlargest(BRIEFING_FACTS, best.values(), key=lambda fact: fact.confidence)
         if len(found) < PAGE_SIZE or not new or top[-1].confidence >= 1:
             return top
         floor = {"min_confidence": top[-1].confidence + _JUST_ABOVE}

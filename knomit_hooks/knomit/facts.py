@@ -22,6 +22,7 @@ class Fact:
         self.domains: list[str] = row.get("domain") or []
         self.entities: list[str] = row.get("entities") or []
         self.refs: list[str] = [ref["raw"] for ref in row.get("refs") or []]
+        self.digests: dict[str, str] = row.get("digests") or {}
         self.confidence: float = row.get("confidence", 0)
         self.committed_at: float = row.get("committed_at", 0)
         self.expired: bool = row.get("expired", False)

@@ -1,6 +1,6 @@
 """The fact index: which facts name which files, in SQLite.
 
-The server cannot filter by ref, and refs are where facts cite code. So we keep a copy.
+Either store fills it. A server cannot filter by ref, and a hook has no time to read every file.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import time
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.facts import Fact
 from knomit_hooks.knomit.refs import SCHEME, files_named
 
 TYPE_CHECKING = False
@@ -18,10 +19,8 @@ if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable
 
-    from knomit_hooks.knomit.facts import Fact
-
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 1
+VERSION = 2
 TABLES = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -31,6 +30,7 @@ CREATE TABLE facts (
     path PRIMARY KEY, title, entities, expired, committed_at,
     listed_at,          -- when the columns above were first seen to have these values
     refs DEFAULT '[]',
+    digests DEFAULT '{{}}',
     is_final DEFAULT 0  -- whether refs are known to be those of this very version
 );
 CREATE TABLE mentions (file, fact, source_id, PRIMARY KEY (file, fact, source_id)) WITHOUT ROWID;
@@ -53,6 +53,11 @@ class Index:
         self.folder = folder
         self._db = connection
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """The database, in which a store may keep tables of its own."""
+        return self._db
+
     def status(self) -> Status:
         return Status(self._db.execute("SELECT * FROM status").fetchone())
 
@@ -68,6 +73,14 @@ class Index:
         """List (path, title, entities, refs)."""
         rows = self._db.execute("SELECT path, title, entities, refs FROM facts WHERE NOT expired")
         return [(path, title, json.loads(e), json.loads(r)) for path, title, e, r in rows]
+
+    def facts(self) -> list[Fact]:
+        """List the live facts, newest first, with their entities, source refs and digests."""
+        rows = self._db.execute(
+            "SELECT path, title, entities, refs, digests, committed_at FROM facts"
+            " WHERE NOT expired ORDER BY committed_at DESC, path"
+        )
+        return [_as_fact(*row) for row in rows]
 
     def unfinished(self) -> list[tuple[str, float, float]]:
         """List (path, committed_at, listed_at) of the facts still to fetch, newest first."""
@@ -93,21 +106,36 @@ class Index:
         """Store (path, refs, whether they are final)."""
         with self._db:
             for path, refs, is_final in fetched:
-                source_refs = json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
                 self._db.execute(
                     "UPDATE facts SET refs = ?, is_final = ? WHERE path = ?",
-                    (source_refs, is_final, path),
+                    (_source_refs(refs), is_final, path),
                 )
                 self._link(path)
+
+    def replace(self, paths: Iterable[str], facts: Iterable[Fact]) -> None:
+        """Forget `paths`, and store `facts`, which come with their refs. Commits once."""
+        with self._db:
+            self._delete(paths)
+            for fact in facts:
+                self._upsert(fact)
+                self._db.execute(
+                    "UPDATE facts SET refs = ?, digests = ?, is_final = 1 WHERE path = ?",
+                    (_source_refs(fact.refs), json.dumps(fact.digests), fact.path),
+                )
+                self._link(fact.path)
+
+    def redate(self, dates: Iterable[tuple[str, float]]) -> None:
+        """Store (path, committed_at) for facts that have not changed otherwise."""
+        with self._db:
+            rows = ((date, path) for path, date in dates)
+            self._db.executemany("UPDATE facts SET committed_at = ? WHERE path = ?", rows)
 
     def keep_only(self, paths: set[str]) -> None:
         self.drop([path for (path,) in self._db.execute("SELECT path FROM facts")], unless=paths)
 
     def drop(self, paths: Iterable[str], unless: Iterable[str] = ()) -> None:
-        rows = [(path,) for path in set(paths).difference(unless)]
         with self._db:
-            self._db.executemany("DELETE FROM facts WHERE path = ?", rows)
-            self._db.executemany("DELETE FROM mentions WHERE fact = ?", rows)
+            self._delete(set(paths).difference(unless))
 
     def record_end(self, failure: KnomitError | None) -> None:
         outcome = (failure.reason, text.one_line(str(failure))) if failure else (None, None)
@@ -118,6 +146,11 @@ class Index:
             )
         # The folder's age is what pruning goes by.
         os.utime(self.folder)
+
+    def _delete(self, paths: Iterable[str]) -> None:
+        rows = [(path,) for path in paths]
+        self._db.executemany("DELETE FROM facts WHERE path = ?", rows)
+        self._db.executemany("DELETE FROM mentions WHERE fact = ?", rows)
 
     def _upsert(self, fact: Fact) -> bool:
         """Return whether the fact was new or changed. Its old refs serve until it is fetched."""
@@ -139,6 +172,16 @@ class Index:
             "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
             [(_file_key(file), path, source) for n in names for file, source in files_named(n)],
         )
+
+
+def _source_refs(refs: list[str]) -> str:
+    return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
+
+
+def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
+    fact = Fact({"path": path, "title": title, "committed_at": date})
+    fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
+    return fact
 
 
 def _file_key(file: str) -> bytes:

@@ -22,7 +22,8 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def index_folder(binding: Binding) -> str:
-    return state.entry("indexes", str(binding.address), binding.scope.kind, binding.scope.name)
+    place = binding.address.folder or str(binding.address)
+    return state.entry("indexes", place, binding.scope.kind, binding.scope.name)
 
 
 def with_index(binding: Binding, use: Callable[[Index], T]) -> T:

@@ -21,16 +21,17 @@ _LOCK_WAIT = 0.1
 
 
 def main() -> None:
-    kind, name, url, origin, ordered_at = json.loads(os.environ[ORDER_VARIABLE])
-    binding = Binding(Scope(kind, name), Address(url, origin))
+    kind, name, url, origin, folder, ordered_at = json.loads(os.environ[ORDER_VARIABLE])
+    binding = Binding(Scope(kind, name), Address(url, origin, folder))
     threading.Thread(target=_exit_when_unwanted, daemon=True).start()
 
     def refresh_unless_done(index: Index) -> None:
         if not ordered_at < index.status().ended_at <= time.time():
             # Imported only now, so that a process with nothing to do is gone quickly.
-            from knomit_hooks.knomit.refresh import refresh
+            from knomit_hooks.knomit.store import open_store
 
-            refresh(index, binding, _REQUEST_TIMEOUT)
+            with open_store(binding, _REQUEST_TIMEOUT) as store:
+                store.sync(index)
 
     # A failed refresh is recorded in the index, where the hooks and doctor find it.
     with contextlib.suppress(KnomitError), refresh_lock(binding, _LOCK_WAIT):

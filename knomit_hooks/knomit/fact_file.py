@@ -1,0 +1,197 @@
+"""Reading and writing a fact file: YAML front matter, a `# Title` line, and a body."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from knomit_hooks.base import text
+from knomit_hooks.knomit.document import (
+    ALL_TYPES,
+    EPISTEMIC,
+    ORIGINS,
+    TYPES,
+    Document,
+    kind_of,
+)
+from knomit_hooks.knomit.front_matter import FactFileError, Key, Value, read_keys
+
+_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<keys>.*?)^---[ \t]*(?:\n|\Z)", re.S | re.M)
+_HEADING = re.compile(r"\s*+(?:#[ \t]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M)
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
+
+
+def parse_document(path: str, data: bytes) -> Document:
+    """Read a fact file, however its editor saved it. Raise FactFileError if it is not one."""
+    source = _with_newlines(text.decode(data))
+    if "\0" in source:
+        raise FactFileError(_line_at(source, source.index("\0")), "this is not a text file")
+    if marker := _CONFLICT_MARKER.search(source):
+        problem = "there is a merge conflict marker; resolve the conflict"
+        raise FactFileError(_line_at(source, marker.start()), problem)
+    keys, start = _read_front_matter(source)
+    heading = _HEADING.match(source, start)
+    if heading is None:
+        first_text = len(source) - len(source[start:].lstrip())
+        raise FactFileError(_line_at(source, first_text), "a `# Title` line must come first")
+    return Document(
+        path,
+        (heading["title"] or heading["underlined"]).strip(),
+        tidy_body(source[heading.end() :]),
+        **_fields(keys),
+        written={name: key.text for name, key in keys.items()},
+    )
+
+
+def render_document(fact: Document) -> bytes:
+    """Write a fact file. Keys that were read from a file keep their text unless they changed."""
+    wanted = _front_matter(fact)
+    lines = [
+        _render_key(name, wanted.get(name), fact.written.get(name))
+        for name in _READERS
+        if name in wanted
+    ]
+    lines += [written for name, written in fact.written.items() if name not in _READERS]
+    body = f"\n{fact.body}\n" if fact.body else ""
+    return f"---\n{''.join(lines)}---\n# {fact.title}\n{body}".encode()
+
+
+def canonical(fact: Document) -> Document:
+    """Return `fact` with only the keys that a knomit server knows."""
+    return replace(fact, digests={}, written={})
+
+
+def tidy_body(body: str) -> str:
+    """Return `body` as it reads back from a file."""
+    return _with_newlines(body).strip()
+
+
+def _with_newlines(source: str) -> str:
+    return source.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _line_at(source: str, offset: int) -> int:
+    return source.count("\n", 0, offset) + 1
+
+
+def _read_front_matter(source: str) -> tuple[dict[str, Key], int]:
+    """Return the keys, and where the rest of the file starts."""
+    if not source.lstrip().startswith("---"):
+        return {}, 0
+    block = _FRONT_MATTER.match(source)
+    if block is None:
+        raise FactFileError(1, "the front matter needs a line of `---` above it and one below")
+    return read_keys(block["keys"], _line_at(source, block.start("keys"))), block.end()
+
+
+def _fields(keys: dict[str, Key]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, key in keys.items():
+        if name in _READERS and key.value is not None:
+            try:
+                fields[name] = _READERS[name](key.value)
+            except ValueError as error:
+                raise FactFileError(key.line, f"`{name}` {error}") from None
+    kind = fields.pop("kind", None)
+    if kind and kind != kind_of(fields.get("type", "")):
+        problem = f"`kind: {kind}` needs a `type` out of {', '.join(TYPES[kind])}"
+        raise FactFileError(keys["kind"].line, problem)
+    return fields
+
+
+def _one_of(*choices: str) -> Callable[[Value], str]:
+    def read(value: Value) -> str:
+        if isinstance(value, str) and value.lower() in choices:
+            return value.lower()
+        raise ValueError(f"must be one of {', '.join(choices)}")
+
+    return read
+
+
+def _strings(value: Value) -> list[str]:
+    if isinstance(value, str) and "," not in value:
+        return [value] if value else []
+    if isinstance(value, list) and all(isinstance(item, str | None) for item in value):
+        return [str(item) for item in value if item is not None]
+    raise ValueError('must be a list of text, such as ["one", "two"]')
+
+
+def _number(value: Value) -> float:
+    try:
+        return float(value) if isinstance(value, str) else math.nan
+    except ValueError:
+        return math.nan
+
+
+def _confidence(value: Value) -> float:
+    if 0 <= (number := _number(value)) <= 1:
+        return number
+    raise ValueError("must be a number from 0 to 1, such as 0.8")
+
+
+def _count(value: Value) -> int:
+    if 0 <= (number := _number(value)) < 2**53 and number.is_integer():
+        return int(number)
+    raise ValueError("must be a whole number, 0 or more")
+
+
+def _digests(value: Value) -> dict[str, str]:
+    if isinstance(value, dict):
+        return {ref: digest for ref, digest in value.items() if isinstance(digest, str)}
+    raise ValueError("must map each ref to its digest; it is safe to delete")
+
+
+# The keys that we know, in the order in which knomit writes them.
+_READERS: dict[str, Callable[[Value], object]] = {
+    "kind": _one_of(*TYPES),
+    "type": _one_of(*ALL_TYPES),
+    "domain": _strings,
+    "confidence": _confidence,
+    "sources": _count,
+    "origin": _one_of(*ORIGINS),
+    "entities": _strings,
+    "refs": _strings,
+    "digests": _digests,
+}
+
+
+def _front_matter(fact: Document) -> dict[str, object]:
+    is_left_out = {
+        "kind": fact.kind == EPISTEMIC,
+        "origin": fact.origin == "authored" and fact.type != "synthesis",
+        "digests": not fact.digests,
+    }
+    return {name: getattr(fact, name) for name in _READERS if not is_left_out.get(name)}
+
+
+def _render_key(name: str, value: object, written: str | None) -> str:
+    if written and _reads_as(name, written, value):
+        return written
+    comments = "".join(re.findall(r"(?m)^#.*\n", written or ""))
+    if isinstance(value, dict):
+        pairs = "".join(f"  {_quoted(ref)}: {_quoted(digest)}\n" for ref, digest in value.items())
+        return f"{comments}{name}:\n{pairs}"
+    if isinstance(value, list):
+        value = f"[{', '.join(map(_quoted, value))}]"
+    elif isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return f"{comments}{name}: {value}\n"
+
+
+def _reads_as(name: str, written: str, value: object) -> bool:
+    try:
+        return _READERS[name](read_keys(written, 1)[name].value) == value
+    except (FactFileError, ValueError):
+        return False
+
+
+def _quoted(value: str) -> str:
+    """Quote as JSON, which YAML reads too, once what YAML bars or takes for a break is escaped."""
+    quoted = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", _escape, quoted)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"

@@ -1,0 +1,179 @@
+"""The folder of fact files: which names it allows, what is in it, and reading one."""
+
+import os
+import re
+from typing import NamedTuple
+
+from knomit_hooks.base import files, limits, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.address import LOCAL_FOLDER
+from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.rules import ROOT
+from knomit_hooks.knomit.store import Unreadable
+
+# A store with no FORMAT_FILE has format 1, so today no file is shared between facts.
+FORMAT = 1
+FORMAT_FILE = "format"
+
+_LINK = "this is a link, which the store never follows; put the real thing here"
+_UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
+
+
+class Listing(NamedTuple):
+    """`stamps` maps each fact's path to a number that changes whenever its file does."""
+
+    stamps: dict[str, int]
+    skipped: list[Unreadable]
+
+
+class FactFile(NamedTuple):
+    """A file as it was read: its fact, or why it has none."""
+
+    path: str
+    stamp: int
+    modified_at: float
+    data: bytes
+    content: Document | Unreadable
+
+
+class FactFolder:
+    """`home` is the folder that holds .knomit. A fact's path is relative to .knomit."""
+
+    def __init__(self, home: str) -> None:
+        self.home = home
+        self.top = os.path.join(home, LOCAL_FOLDER)
+
+    def check_format(self) -> None:
+        """Raise unless this version can use the folder."""
+        for folder in (self.top, os.path.join(self.top, ROOT)):
+            if os.path.islink(folder):
+                raise KnomitError("store_unusable", f"{folder}: {_LINK}")
+            if os.path.lexists(folder) and not os.path.isdir(folder):
+                raise KnomitError("store_unusable", f"{folder} must be a folder; move it away")
+        marker = os.path.join(self.top, FORMAT_FILE)
+        declared = files.read_bytes(marker)
+        if declared is not None and text.decode(declared).strip() != str(FORMAT):
+            raise KnomitError(
+                "store_unusable",
+                f"{marker} names a format other than {FORMAT}; upgrade knomit-claude",
+            )
+
+    def locate(self, path: str) -> str:
+        """Return the file for a fact's path. Refuse any path that could lead out of the store."""
+        names = path.split("/")
+        if not (names[0] == ROOT and all(map(_is_allowed, names)) and _is_fact_name(names[-1])):
+            raise KnomitError(
+                "invalid_path",
+                f'"{text.one_line(path, 200)}" is not the path of a fact, which looks like '
+                f"{ROOT}/TOPIC/CATEGORY/NAME.md and has no part that starts with a dot",
+            )
+        return below(self.home, [LOCAL_FOLDER, *names])
+
+    def scan(self) -> Listing:
+        """List the fact files, without opening any."""
+        self.check_format()
+        listing = Listing({}, [])
+        waiting = [ROOT]
+        while waiting:
+            folder = waiting.pop()
+            try:
+                with os.scandir(f"{self.top}/{folder}") as children:
+                    for child in children:
+                        _take(child, f"{folder}/{child.name}", listing, waiting)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                listing.skipped.append(unreadable(folder, 1, f"cannot list it: {error.strerror}"))
+        return listing
+
+    def stamp(self, path: str) -> int | None:
+        """Return the file's stamp as `scan` would, or None if it is gone."""
+        try:
+            return _stamp(os.lstat(f"{self.top}/{path}"))
+        except OSError:
+            return None
+
+    def load(self, path: str) -> FactFile | None:
+        """Read and parse a file, or return None if there is none."""
+        return self._load(path, self.locate(path))
+
+    def load_listed(self, path: str) -> FactFile | None:
+        """Load a file that was once listed. One that is now behind a link counts as gone."""
+        try:
+            return self.load(path)
+        except KnomitError:
+            return None
+
+    def _load(self, path: str, file: str) -> FactFile | None:
+        # A sync that finds no change is spared the YAML parser.
+        from knomit_hooks.knomit.fact_file import parse_document
+        from knomit_hooks.knomit.front_matter import FactFileError
+
+        try:
+            # Taken first, so that a change made during the read is noticed later.
+            status = os.lstat(file)
+        except OSError:
+            return None
+        content: Document | Unreadable
+        data = b""
+        try:
+            data = files.read_bytes(file, limits.FACT_BYTES) or b""
+            content = parse_document(path, data)
+        except FactFileError as error:
+            content = unreadable(path, error.line, error.problem)
+        except KnomitError as error:
+            content = unreadable(path, 1, str(error).replace(file, "the file"))
+        return FactFile(path, _stamp(status), status.st_mtime, data, content)
+
+
+def fact_in(file: FactFile | None) -> Document | None:
+    """Return the fact in `file`. One that cannot be read is an error, so it is never replaced."""
+    if file is None:
+        return None
+    if isinstance(file.content, Unreadable):
+        raise KnomitError("unreadable_fact", str(file.content))
+    return file.content
+
+
+def below(folder: str, names: list[str]) -> str:
+    """Join `names` to `folder`, refusing a link at any of them."""
+    for name in names:
+        folder = os.path.join(folder, name)
+        if os.path.islink(folder):
+            raise KnomitError("invalid_path", f"{text.one_line(folder)}: {_LINK}")
+    return folder
+
+
+def unreadable(path: str, line: int, problem: str) -> Unreadable:
+    return Unreadable(f"{LOCAL_FOLDER}/{path}", line, problem)
+
+
+def _take(child: os.DirEntry[str], path: str, listing: Listing, folders: list[str]) -> None:
+    """Add `child` to `listing`, or to the `folders` that are still to be scanned."""
+    if child.name.startswith("."):
+        return
+    if child.is_symlink():
+        listing.skipped.append(unreadable(path, 1, _LINK))
+    elif _UNSAFE_NAME.search(child.name):
+        listing.skipped.append(unreadable(path, 1, "not every system allows this name; rename it"))
+    elif child.is_dir():
+        folders.append(path)
+    elif _is_fact_name(child.name):
+        try:
+            status = os.lstat(child.path)
+        except FileNotFoundError:
+            return
+        listing.stamps[path] = _stamp(status)
+
+
+def _is_allowed(name: str) -> bool:
+    return bool(name) and not name.startswith(".") and not _UNSAFE_NAME.search(name)
+
+
+def _is_fact_name(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(".md") and name != "readme.md"
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

@@ -1,0 +1,147 @@
+"""Turning text in any script into the terms that search compares.
+
+A word gives exact terms: its stem and, for an identifier, the stems of its parts. It also gives
+near terms, which count for less: its first letters, and the groups of synonyms that it is in.
+"""
+
+import functools
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import snowballstemmer
+
+_CHUNK = re.compile(r"[^\0-/:-@\[-^`{-\x7f]+")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_HIRAGANA = re.compile("[\u3040-\u309f]+")
+
+# Scripts go by the first word of their letters' Unicode names. Korean has spaces, but joins
+# its particles to the word before.
+_SYLLABIC = ("CJK", "HANGUL")
+_UNSPACED = (*_SYLLABIC, "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
+_STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+
+_PREFIX_LETTERS = 5
+_LONGEST_WORD = 60
+_CACHED_WORDS = 50_000
+
+
+class Terms(NamedTuple):
+    exact: list[str]
+    near: list[str]
+
+
+def terms_of(text: str) -> Terms:
+    """Return the terms under which `text` is indexed."""
+    return _joined(map(_chunk_terms, _CHUNK.findall(text)))
+
+
+def telling_terms(text: str) -> Terms:
+    """Return the terms of `text` once each, without function words unless it has no others."""
+    chunks = _CHUNK.findall(text)
+    kept = [chunk for chunk in chunks if _fold(chunk) not in _word_list("function-words")]
+    exact, near = _joined(map(_chunk_terms, kept or chunks))
+    exact = [term for term in exact if not _HIRAGANA.fullmatch(term)] or exact
+    return Terms(list(dict.fromkeys(exact)), list(dict.fromkeys(near)))
+
+
+def function_terms() -> frozenset[str]:
+    """Return the exact terms of words such as "the", which say nothing of a subject."""
+    return frozenset(map(_stem, _word_list("function-words")))
+
+
+def _joined(several: Iterator[Terms]) -> Terms:
+    whole = Terms([], [])
+    for exact, near in several:
+        whole.exact.extend(exact)
+        whole.near.extend(near)
+    return whole
+
+
+@functools.lru_cache(_CACHED_WORDS)
+def _chunk_terms(chunk: str) -> Terms:
+    """Return the terms of text that holds no ASCII space or punctuation."""
+    if chunk.isascii():
+        return _identifier_terms(chunk)
+    runs = itertools.groupby(unicodedata.normalize("NFKC", chunk), _splitter)
+    return _joined(split("".join(run)) for split, run in runs)
+
+
+@functools.cache
+def _splitter(character: str) -> Callable[[str], Terms]:
+    """Choose how a run of characters like this one is split."""
+    if unicodedata.category(character)[0] not in "LMN" and character != "_":
+        return _no_terms
+    return _pair_terms if _script(character) in _UNSPACED else _identifier_terms
+
+
+def _no_terms(punctuation: str) -> Terms:
+    return Terms([], [])
+
+
+def _pair_terms(run: str) -> Terms:
+    """With no spaces to show where words end, each two neighbouring characters are a term."""
+    pairs = [first + second for first, second in itertools.pairwise(run)]
+    return Terms(pairs or [run], [c for c in run if _script(c) in _SYLLABIC])
+
+
+def _identifier_terms(word: str) -> Terms:
+    """Split `snake_case` and `camelCase`. Both spellings of a name also share one whole term."""
+    plain = _without_accents(word)
+    parts = _PART.findall(plain) if plain.isascii() else list(filter(None, word.split("_")))
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    return _joined(_word_terms(part.casefold()[:_LONGEST_WORD]) for part in parts + whole)
+
+
+def _word_terms(word: str) -> Terms:
+    stem, letters = _stem(word), _fold(word)
+    has_prefix = len(letters) >= _PREFIX_LETTERS and not letters.isdecimal()
+    prefix = [f"{letters[:_PREFIX_LETTERS]}…"] if has_prefix else []
+    return Terms([stem] if stem else [], prefix + _synonym_groups().get(stem, []))
+
+
+@functools.lru_cache(_CACHED_WORDS)
+def _stem(word: str) -> str:
+    if not word or word.isdecimal():
+        return word
+    language = _STEMMERS.get(_script(word[0]), "english")
+    word = _fold(word) if language == "english" else word
+    # A stemmer keeps its word in itself, so threads cannot share one.
+    return _fold(snowballstemmer.stemmer(language).stemWord(word))
+
+
+def _fold(word: str) -> str:
+    return _without_accents(word.casefold()).translate(_PLAIN_LETTERS)
+
+
+def _without_accents(word: str) -> str:
+    return word if word.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", word))
+
+
+def _script(character: str) -> str:
+    return unicodedata.name(character, "").replace("-", " ").partition(" ")[0]
+
+
+@functools.cache
+def _synonym_groups() -> dict[str, list[str]]:
+    """Map a stem to a term for each group of synonyms that it is in."""
+    groups: dict[str, list[str]] = {}
+    for words in _lines("synonyms"):
+        for stem in set(map(_stem, words)):
+            groups.setdefault(stem, []).append(f"≈{words[0]}")
+    return groups
+
+
+@functools.cache
+def _word_list(name: str) -> frozenset[str]:
+    return frozenset(_fold(word) for words in _lines(name) for word in words)
+
+
+def _lines(name: str) -> list[list[str]]:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.txt"), encoding="utf-8") as file:
+        return [line.split() for line in file if line.strip() and not line.startswith("#")]

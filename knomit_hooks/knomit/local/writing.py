@@ -1,0 +1,171 @@
+"""Changing fact files, so that neither a kill nor a full disk loses text or leaves half a file."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from knomit_hooks.base import files, limits, processes, text
+from knomit_hooks.base.credentials import find_credential
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.fact_file import parse_document, render_document, tidy_body
+from knomit_hooks.knomit.front_matter import FactFileError
+from knomit_hooks.knomit.local.folder import FactFile, FactFolder, below
+from knomit_hooks.knomit.local.history import History
+from knomit_hooks.knomit.rules import invalid
+from knomit_hooks.knomit.store import changed_meanwhile
+
+SAVED = ".claude/knomit-saved/facts"
+
+_STAGING = ".writing-"
+
+
+class Change(NamedTuple):
+    """`old` is the file as it was read, if there was one. `new` is None to delete it."""
+
+    path: str
+    old: FactFile | None
+    new: bytes | None
+
+
+def file_for(fact: Document, old: FactFile | None) -> bytes:
+    """Render `fact` for saving. Refuse one that must not be shared, or would not read back."""
+    try:
+        data = render_document(fact)
+    except UnicodeEncodeError:
+        raise invalid("the fact holds half of a surrogate pair, which is not text") from None
+    if old and b"\r\n" in old.data:
+        data = data.replace(b"\n", b"\r\n")
+    if len(data) > limits.FACT_BYTES:
+        raise invalid(f"{limits.too_large('the fact', limits.FACT_BYTES)}; split it")
+    if kind := find_credential(data.decode()):
+        raise invalid(
+            f"the fact holds what looks like {kind}, and fact files get pushed; "
+            "say where the secret is kept, and leave its value out"
+        )
+    try:
+        read_back = parse_document(fact.path, data)
+    except FactFileError as error:
+        raise invalid(f"the fact's file would be unreadable at {error}") from None
+    if read_back != replace(fact, title=fact.title.strip(), body=tidy_body(fact.body)):
+        raise invalid("the fact would not read back as it is; keep its title to one line")
+    return data
+
+
+def apply(folder: FactFolder, changes: list[Change]) -> list[str]:
+    """Make the changes, and return the copies kept of replaced text that git does not hold.
+
+    All that needs space is written first, aside. Deletions come last, so that a kill in the
+    middle of a merge leaves a fact twice and never not at all.
+    """
+    targets = {change.path: folder.locate(change.path) for change in changes}
+    try:
+        with _staging(folder) as staging:
+            drafts = {c.path: _draft(staging, c.new, c.old, targets[c.path]) for c in changes}
+            saved = [copy for c in changes if c.old and (copy := _save(folder, c.old))]
+            for change in changes:
+                if folder.stamp(change.path) != (change.old and change.old.stamp):
+                    raise changed_meanwhile(change.path)
+            _put_in_place([c for c in changes if c.new], drafts, targets)
+    except OSError as error:
+        raise KnomitError(
+            "store_unwritable",
+            f"cannot write to {folder.top}: {error.strerror}; no fact was lost; fix that and retry",
+        ) from error
+    finally:
+        for target in targets.values():
+            _remove_empty_folders(os.path.dirname(target), folder.home)
+    for change in changes:
+        if change.new is None:
+            files.remove_if_present(targets[change.path])
+            _remove_empty_folders(os.path.dirname(targets[change.path]), folder.home)
+    return saved
+
+
+def was_saved(folder: FactFolder, path: str) -> bool:
+    """Say whether a copy of the fact at `path` was ever kept."""
+    return os.path.isdir(os.path.join(folder.home, SAVED, path.removesuffix(".md")))
+
+
+def clear_leftovers(folder: FactFolder) -> None:
+    """Delete the drafts of writers that were killed."""
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder.top):
+            pid = name.removeprefix(_STAGING).partition("-")[0]
+            if name.startswith(_STAGING) and pid.isdecimal() and not processes.is_alive(int(pid)):
+                shutil.rmtree(os.path.join(folder.top, name), ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _staging(folder: FactFolder) -> Iterator[str]:
+    """Lend a folder for drafts: on the store's own disk, outside kb/, and hidden from git."""
+    clear_leftovers(folder)
+    staging = os.path.join(folder.top, f"{_STAGING}{os.getpid()}-{os.urandom(4).hex()}")
+    try:
+        _make_ignored_folder(staging)
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _make_ignored_folder(path: str) -> None:
+    os.makedirs(path, exist_ok=True)
+    ignore = below(path, [".gitignore"])
+    if not files.read_bytes(ignore):
+        with open(ignore, "wb") as file:
+            file.write(b"*\n")
+
+
+def _draft(staging: str, data: bytes | None, old: FactFile | None, target: str) -> str:
+    if data is None:
+        return ""
+    draft = os.path.join(staging, os.urandom(8).hex())
+    with open(draft, "xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if old:
+        shutil.copymode(target, draft)
+    return draft
+
+
+def _save(folder: FactFolder, old: FactFile) -> str | None:
+    if History(folder.home).holds(old.path, old.data):
+        return None
+    claude, *names = SAVED.split("/")
+    saved = below(os.path.join(folder.home, claude), names)
+    _make_ignored_folder(saved)
+    copies = below(saved, old.path.removesuffix(".md").split("/"))
+    os.makedirs(copies, exist_ok=True)
+    copy = os.path.join(copies, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.md")
+    files.write_atomically(copy, old.data, durable=True)
+    return text.one_line(os.path.relpath(copy, folder.home).replace(os.sep, "/"))
+
+
+def _put_in_place(changes: list[Change], drafts: dict[str, str], targets: dict[str, str]) -> None:
+    """Rename the drafts, new facts first. Only those can run out of space, and they are undone."""
+    added = []
+    try:
+        for change in sorted(changes, key=lambda change: change.old is not None):
+            os.makedirs(os.path.dirname(targets[change.path]), exist_ok=True)
+            os.replace(drafts[change.path], targets[change.path])
+            added += [] if change.old else [targets[change.path]]
+    except OSError:
+        for target in added:
+            files.remove_if_present(target)
+        raise
+
+
+def _remove_empty_folders(folder: str, home: str) -> None:
+    while folder != home:
+        try:
+            os.rmdir(folder)
+        except FileNotFoundError:
+            pass
+        except OSError:
+            return
+        folder = os.path.dirname(folder)
