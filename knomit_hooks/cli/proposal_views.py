@@ -1,63 +1,136 @@
 """How the queue and its items are printed. Plain text, since a model reads it as often as not."""
 
+import os
 import shutil
 import sys
+import textwrap
 
 from knomit_hooks.base import text
 from knomit_hooks.proposals import advice, document, foreign
 from knomit_hooks.proposals.dispositions import Disposition
-from knomit_hooks.proposals.folder import ProposalFolder
-from knomit_hooks.proposals.item import Item
+from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
+from knomit_hooks.proposals.item import SET_ASIDE, Item
 from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.verdicts import SiftedPage
 from knomit_hooks.signals.finding import CORRECTION, REREAD
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
 )
 
-_EMPTY = "Nothing is waiting. `knomit-hooks proposals backfill` looks in earlier conversations."
+_EMPTY = (
+    "Nothing is waiting. /octopus:review-proposals in Claude Code looks for lessons in earlier "
+    "conversations, and `knomit-hooks proposals backfill` queues their findings."
+)
 _PIPED_WIDTH = 400
-_NARROWEST = 70
+_NARROWEST = 20
+# In fewer columns than this, the signal makes way for the text.
+_WIDTH_WITH_SIGNAL = 60
 _MOST_SHOWN = 8
 
 
 def as_json(item: Item) -> dict[str, object]:
-    return {
+    """Describe an item for scripts. Only what a sift has touched has more than five keys."""
+    fields: dict[str, object] = {
         "id": item.id,
         "signal": item.signal,
         "text": item.text,
         "sessions": item.sessions,
         "recurred": item.recurred,
     }
+    if item.lessons:
+        fields |= {"sifted": True, "sure": item.sure, "written_in": item.written_in}
+    if item.status == SET_ASIDE:
+        fields["set_aside"] = True
+    return fields
 
 
-def listing(items: list[Item]) -> str:
-    if not items:
-        return _EMPTY
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    lines = [f"{'ID':<8}  {'SIGNAL':<10}  SESSIONS  TEXT"]
-    for item in items:
-        flag = "[recurred] " if item.recurred else ""
-        line = f"{item.id:<8}  {item.signal:<10}  {item.sessions:>8}  {flag}{item.text}"
-        lines.append(text.clip(line, max(width, _NARROWEST)))
-    return "\n".join([*lines, "", NEXT_STEP])
+def listing(items: list[Item], more: int = 0, set_aside: int = 0) -> str:
+    """Return a table as wide as the terminal at most, and say how many items it leaves out."""
+    width = _width()
+    notes = [NEXT_STEP if items else _EMPTY]
+    left_out = [f"{more} more"] * bool(more) + [f"{set_aside} set aside"] * bool(set_aside)
+    if left_out:
+        notes.insert(0, f"Not shown: {', and '.join(left_out)}. `list --all` shows everything.")
+    footer = [line for note in notes for line in textwrap.wrap(note, width, break_on_hyphens=False)]
+    return "\n".join([*_table(items, width), "", *footer] if items else footer)
+
+
+def sifted(verdict: SiftedPage, left: int) -> str:
+    """Say what a verdict recorded, and what to do next."""
+    found = text.counted(len(verdict.lessons), "lesson")
+    lines = [f"Sifted page {verdict.page}: {found}. Its other entries are set aside."]
+    lines += [f"{lesson.id} {lesson.text}" for lesson in verdict.lessons]
+    if left:
+        lines.append(f"Entries left: {left}. `knomit-hooks proposals digest` prints the next page.")
+    else:
+        lines.append("Nothing is left to sift. `knomit-hooks proposals list` shows the lessons.")
+    return "\n".join(lines)
 
 
 def details(item: Item, folder: ProposalFolder) -> str:
+    """Describe an item with its decisions and its latest quotations, each with its date."""
     lines = [
         f"{item.id}: {item.signal}, in {text.counted(item.sessions, 'conversation')}",
         f"Text: {item.text}",
+        *(
+            f"Also worded: {w}"
+            for w in dict.fromkeys(x.text for x in item.lessons)
+            if w != item.text
+        ),
         f"Suggested home: {advice.HOMES.get(item.signal, 'none')}",
+        *([f"Already written in: {item.written_in}"] if item.written_in else []),
         *map(_decision, item.decisions),
     ]
     if item.recurred:
         lines.append("Recurred: it was written down, and has happened again since.")
+    elif item.status == SET_ASIDE:
+        lines.append("Set aside: a sift found no lesson in it.")
+    said_at = {q.key: q.at for lesson in item.lessons for q in lesson.quotations}
     for entry in item.entries[::-1][:_MOST_SHOWN]:
-        lines += ["", f"File: {text.one_line(folder.path_of(entry.file))}"]
+        lines += ["", _source(entry, said_at.get(entry.finding.key, entry.finding.at), folder)]
         lines += [f"  {line}" for line in _evidence(entry, folder)]
     if len(item.entries) > _MOST_SHOWN:
         lines += ["", f"({len(item.entries) - _MOST_SHOWN} earlier ones left out)"]
     return "\n".join(lines)
+
+
+def _width() -> int:
+    if sys.stdout.isatty() or os.environ.get("COLUMNS"):
+        return max(shutil.get_terminal_size().columns, _NARROWEST)
+    return _PIPED_WIDTH
+
+
+def _table(items: list[Item], width: int) -> list[str]:
+    rows = [("ID", "SIGNAL", "SESSIONS", "TEXT")]
+    rows += [(item.id, item.signal, str(item.sessions), _flag(item) + item.text) for item in items]
+    wide, narrow = "{0:<8}  {1:<10}  {2:>8}  {3}", "{0:<8}  {2:>8}  {3}"
+    layout = wide if width >= _WIDTH_WITH_SIGNAL else narrow
+    return [_fitted(layout.format(*row), width) for row in rows]
+
+
+def _flag(item: Item) -> str:
+    if item.recurred or item.status == SET_ASIDE:
+        return f"[{item.status}] "
+    return "[lesson] " if item.lessons else ""
+
+
+def _fitted(line: str, width: int) -> str:
+    """Clip a line to `width` columns, of which a Chinese character or an emoji takes two."""
+    if line.isascii():
+        return text.clip(line, width)
+    from rich.cells import cell_len, set_cell_size
+
+    return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
+
+
+def _source(entry: Entry, at: str, folder: ProposalFolder) -> str:
+    """Say where a quotation is from, and when."""
+    place = f"File: {folder.path_of(entry.file)}" if entry.file else ""
+    moment = moment_of(at)
+    date = f"Date: {timestamp(moment)[:10]}" if moment else ""
+    lines = (date, place or f"Conversation: {entry.conversation}")
+    return "\n".join(map(text.one_line, filter(None, lines)))
 
 
 def _decision(decided: Disposition) -> str:

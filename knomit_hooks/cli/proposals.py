@@ -5,24 +5,40 @@ In Claude Code, /octopus:review-proposals takes you through these commands.
 
 import argparse
 import os
+import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from knomit_hooks.base import text
-from knomit_hooks.base.errors import UsageError
+from knomit_hooks.base import limits, text
+from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import proposal_views
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
 from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.proposals.count import CountCache
 from knomit_hooks.proposals.dispositions import ARCHIVED, DISCARDED, PROMOTED
 from knomit_hooks.proposals.folder import ProposalFolder
-from knomit_hooks.proposals.queue import Queue, decide
+from knomit_hooks.proposals.queue import Queue, decide_all
+
+if TYPE_CHECKING:
+    from knomit_hooks.proposals.sifting import Sifting
 
 EXAMPLE = "knomit-hooks proposals list"
 
+_ROWS_IN_A_TERMINAL = 20
 _AFTERWARDS = {
     PROMOTED: "If it happens again, it comes back flagged.",
     ARCHIVED: "It comes back only if it happens again.",
     DISCARDED: "It will not come back.",
 }
+_AFTERWARDS_FOR_SEVERAL = {
+    ARCHIVED: "Each comes back only if it happens again.",
+    DISCARDED: "They will not come back.",
+}
+_VERDICT_HELP = """\
+the verdict, on stdin:
+  {"page": ID, "lessons": [{"text": TEXT, "entries": [ID, ...]}]}
+  A lesson may also have "sure": true, "joins": LESSON_ID and
+  "written_in": WHERE. The page's other entries are set aside."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +58,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action.set_defaults(perform=perform)
         return action
 
+    digest = add("digest", "print the next page of messages and findings to sift", _digest)
+    sift = add("sift < verdict.json", "record the lessons that were found on a page", _sift)
+    sift.epilog = f"{_VERDICT_HELP}\n\n{sift.epilog}"
     listing = add("list --json", "list what is waiting, best first", _list)
-    listing.add_argument("--json", action="store_true", help="print JSON, for scripts")
+    listing.add_argument(
+        "--limit",
+        metavar="N",
+        type=_positive,
+        help=f"show the first N only (in a terminal, {_ROWS_IN_A_TERMINAL} unless --all)",
+    )
+    listing.add_argument("--all", action="store_true", help="add the findings that were set aside")
+    for action in (digest, listing):
+        action.add_argument("--json", action="store_true", help="print JSON, for scripts")
     show = add("show 3f9a1c2e", "show the evidence for one, and where it might belong", _show)
     promote = add("promote 3f9a1c2e --to CLAUDE.md", "record that you wrote it down", _promote)
-    archive = add("archive 3f9a1c2e", "set it aside until it happens again", _archive)
-    discard = add("discard 3f9a1c2e", "drop it, and any like it, for good", _discard)
-    for action in (show, promote, archive, discard):
+    archive = add("archive 3f9a1c2e 7b04d1aa", "hide them until they happen again", _archive)
+    discard = add("discard 3f9a1c2e", "drop them, and any similar findings, for good", _discard)
+    for action in (show, promote):
         action.add_argument("id", metavar="ID", help="an id from `proposals list`")
+    for action in (archive, discard):
+        action.add_argument("ids", metavar="ID", nargs="+", help="ids from `proposals list`")
     promote.add_argument(
         "--to", metavar="WHERE", required=True, help="where you wrote it: a path, or `knomit`"
     )
@@ -61,12 +90,60 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _list(options: argparse.Namespace) -> None:
-    items = _read_queue(_folder()).waiting()
+def _positive(value: str) -> int:
+    if not (value.isdecimal() and int(value) > 0):
+        raise argparse.ArgumentTypeError("give a whole number of 1 or more")
+    return int(value)
+
+
+def _digest(options: argparse.Namespace) -> None:
+    page = _sifting().offer()
     if options.json:
-        print_json([proposal_views.as_json(item) for item in items])
+        print_json(page.as_json())
     else:
-        print(proposal_views.listing(items))
+        print(page.as_text())
+
+
+def _sift(options: argparse.Namespace) -> None:
+    from knomit_hooks.proposals.sifting import parse_verdict
+
+    given = parse_verdict(_read_stdin())
+    sifting = _sifting()
+    verdict = sifting.record(given)
+    print(proposal_views.sifted(verdict, sifting.left_after(verdict)))
+
+
+def _sifting() -> "Sifting":
+    from knomit_hooks.proposals.sifting import Sifting
+
+    with progress_bar("Reading transcripts") as report:
+        sifting = Sifting(current_project(), report)
+    warn(*sifting.warnings)
+    return sifting
+
+
+def _read_stdin() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError("sift reads a verdict from stdin: knomit-hooks proposals sift < FILE")
+    data = sys.stdin.buffer.read(limits.VERDICT_BYTES + 1)
+    if len(data) > limits.VERDICT_BYTES:
+        raise KnomitError("too_large", limits.too_large("the verdict", limits.VERDICT_BYTES))
+    return data
+
+
+def _list(options: argparse.Namespace) -> None:
+    folder = _folder()
+    count = CountCache(folder)
+    queue = _read_queue(folder)
+    waiting, aside = queue.waiting(), queue.set_aside()
+    count.save(len(waiting))
+    items = waiting + aside if options.all else waiting
+    if options.json:
+        print_json([proposal_views.as_json(item) for item in items[: options.limit]])
+        return
+    is_brief = sys.stdout.isatty() and not options.all
+    shown = items[: options.limit or (_ROWS_IN_A_TERMINAL if is_brief else None)]
+    print(proposal_views.listing(shown, len(items) - len(shown), 0 if options.all else len(aside)))
 
 
 def _show(options: argparse.Namespace) -> None:
@@ -77,21 +154,41 @@ def _show(options: argparse.Namespace) -> None:
 def _promote(options: argparse.Namespace) -> None:
     if not (where := text.one_line(options.to)):
         raise UsageError("--to is empty; say where you wrote the lesson, as in --to CLAUDE.md")
-    _decide(options.id, PROMOTED, where)
+    _decide([options.id], PROMOTED, where)
+    if not _is_a_place(where):
+        warn(
+            f"there is no file {where}. The promotion is recorded, but writes nothing: write the "
+            "lesson there, or promote it again with the right path"
+        )
+
+
+def _is_a_place(where: str) -> bool:
+    """Say whether `where` is the fact store, a URL, or a file that exists."""
+    if where.casefold() == "knomit" or where.startswith("kb/") or "://" in where:
+        return True
+    # A heading or a line may follow the file's name.
+    names = {where, where.partition("#")[0], where.rpartition(":")[0] or where}
+    folders = (os.getcwd(), current_project().root)
+    return any(
+        os.path.exists(os.path.join(folder, os.path.expanduser(name)))
+        for folder in folders
+        for name in filter(None, names)
+    )
 
 
 def _archive(options: argparse.Namespace) -> None:
-    _decide(options.id, ARCHIVED)
+    _decide(options.ids, ARCHIVED)
 
 
 def _discard(options: argparse.Namespace) -> None:
-    _decide(options.id, DISCARDED)
+    _decide(options.ids, DISCARDED)
 
 
-def _decide(identifier: str, decision: str, where: str | None = None) -> None:
-    item = decide(_folder(), identifier, decision, where)
-    print(f"{decision.capitalize()} {item.id}{f' to {where}' if where else ''}: {item.text}")
-    print(_AFTERWARDS[decision])
+def _decide(identifiers: list[str], decision: str, where: str | None = None) -> None:
+    items = decide_all(_folder(), identifiers, decision, where)
+    for item in items:
+        print(f"{decision.capitalize()} {item.id}{f' to {where}' if where else ''}: {item.text}")
+    print((_AFTERWARDS if len(items) == 1 else _AFTERWARDS_FOR_SEVERAL)[decision])
 
 
 def _backfill(options: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """The decisions that a person has made, one JSON object a line, beside the proposals."""
 
 import json
+import re
 from typing import NamedTuple
 
 from knomit_hooks.base import jsondata, text
@@ -23,9 +24,10 @@ _DECISIONS = (PROMOTED, ARCHIVED, DISCARDED)
 
 
 class Disposition(NamedTuple):
-    """`findings` maps each key that was decided on to its text, which outlives the file.
+    """A person's decision on an item.
 
-    `apart` holds the keys of like findings that were in other items, and so were not decided on.
+    `findings` maps each key that was decided on to its text, which outlives the proposal file.
+    `apart` holds the keys of similar findings that were in other items, and so were not decided on.
     """
 
     id: str
@@ -38,7 +40,7 @@ class Disposition(NamedTuple):
 
 
 def read_dispositions(folder: ProposalFolder, warnings: list[str]) -> list[Disposition]:
-    """Return them oldest first, adding to `warnings` for each line that is not one."""
+    """Return the decisions oldest first, adding to `warnings` for each line that is not one."""
     found = []
     for number, line in enumerate(folder.read(DISPOSITIONS).splitlines(), 1):
         if line.strip():
@@ -46,19 +48,20 @@ def read_dispositions(folder: ProposalFolder, warnings: list[str]) -> list[Dispo
             if disposition := _parse(line, where):
                 found.append(disposition)
             else:
-                warnings.append(f"{where} is not a decision and was ignored; mend or delete it")
+                warnings.append(f"{where} is not a decision and was ignored; fix or delete it")
     return found
 
 
-def append(folder: ProposalFolder, disposition: Disposition) -> None:
-    """Use it only while writing to the folder."""
-    line = json.dumps({"version": VERSION, **disposition._asdict()})
+def check_format(folder: ProposalFolder) -> None:
+    """Raise if any decision is in a newer format, without the cost of parsing them all."""
+    if re.search(rf'"version":\s*+(?!{VERSION}\b)\d', folder.read(DISPOSITIONS)):
+        read_dispositions(folder, [])
 
-    def with_line(content: str) -> str:
-        separator = "\n" if content and not content.endswith("\n") else ""
-        return f"{content}{separator}{line}\n"
 
-    folder.revise(DISPOSITIONS, with_line)
+def append(folder: ProposalFolder, disposition: Disposition, *others: Disposition) -> None:
+    """Add decisions to the file in one write. Call it inside `folder.writing()`."""
+    records = ({"version": VERSION, **each._asdict()} for each in (disposition, *others))
+    folder.append(DISPOSITIONS, "".join(f"{json.dumps(record)}\n" for record in records))
 
 
 def _parse(line: str, where: str) -> Disposition | None:

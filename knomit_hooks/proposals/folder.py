@@ -54,13 +54,17 @@ class ProposalFolder:
         return os.path.isdir(self.path)
 
     def proposal_names(self) -> list[str]:
+        return self.names(".md")
+
+    def names(self, suffix: str) -> list[str]:
+        """List the regular files with this suffix, leaving out hidden ones."""
         if not self.exists():
             return []
         with os.scandir(self.path) as children:
             return sorted(
                 child.name
                 for child in children
-                if child.name.endswith(".md")
+                if child.name.endswith(suffix)
                 and not child.name.startswith(".")
                 and child.is_file(follow_symlinks=False)
             )
@@ -95,6 +99,15 @@ class ProposalFolder:
         if after != before:
             mode = stat.S_IMODE(os.stat(path).st_mode) if before else files.PRIVATE_FILE
             files.write_atomically(path, after, mode, durable=True)
+
+    def append(self, name: str, lines: str) -> None:
+        """Add whole lines at the end of a file."""
+
+        def with_lines(content: str) -> str:
+            separator = "\n" if content and not content.endswith("\n") else ""
+            return content + separator + lines
+
+        self.revise(name, with_lines)
 
     def _read_bytes(self, name: str) -> bytes:
         return files.read_bytes(_refuse_link(self.path_of(name))) or b""

@@ -1,11 +1,13 @@
-"""Gathering like findings into items."""
+"""Gathering similar findings, and the quotations of each sifted lesson, into items."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from knomit_hooks.proposals.dispositions import Disposition
 from knomit_hooks.proposals.item import ID_LENGTH, Item
 from knomit_hooks.proposals.lessons import Lesson
 from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.verdicts import Quotation, SiftedLesson, SiftedPage
 from knomit_hooks.signals.finding import CORRECTION, Finding
 from knomit_hooks.signals.redaction import REDACTED
 
@@ -14,20 +16,53 @@ _MOST_CANDIDATES = 200
 _MOST_COMPARED = 6
 
 
-def group(entries: list[Entry], dispositions: list[Disposition]) -> list[Item]:
-    """Decided items come first and the rest form in order of time, so a new finding moves none."""
-    groups = _Groups()
+def group(
+    entries: list[Entry], dispositions: list[Disposition], verdicts: Sequence[SiftedPage] = ()
+) -> list[Item]:
+    """Return the items that the findings, decisions and verdicts make.
+
+    Decided and sifted items form first, and the rest in order of time, so a new finding moves none.
+    """
+    lessons = [lesson for verdict in verdicts for lesson in verdict.lessons]
+    quoted = {quotation.key for lesson in lessons for quotation in lesson.quotations}
+    groups = _Groups(aside={key for verdict in verdicts for key in verdict.read} - quoted)
     for disposition in dispositions:
         groups.add_decision(disposition)
     # A copy of a file repeats its keys.
     unique = {entry.finding.key: entry for entry in entries}
-    for entry in sorted(unique.values(), key=lambda entry: entry.finding.at):
-        groups.add_entry(entry)
+    for lesson in lessons:
+        groups.add_lesson(lesson, [unique.get(q.key) or _as_entry(q) for q in lesson.quotations])
+    for entry in sorted(unique.values(), key=_time_of):
+        if entry.finding.key not in quoted:
+            groups.add_entry(entry)
+    for item in groups.items.values():
+        item.entries.sort(key=_time_of)
     return list(groups.items.values())
 
 
+def _time_of(entry: Entry) -> str:
+    return entry.finding.at
+
+
+def _as_entry(quotation: Quotation) -> Entry:
+    """Return an entry for a quotation that no proposal file holds."""
+    finding = Finding(
+        quotation.signal,
+        quotation.key,
+        quotation.text,
+        at=quotation.queued_at or quotation.at,
+        count=quotation.times,
+        said=quotation.said,
+        did=quotation.did,
+    )
+    return Entry(finding, "", quotation.conversation)
+
+
 class _Groups:
-    def __init__(self) -> None:
+    """The items so far, with the indexes that find a new finding's item."""
+
+    def __init__(self, aside: set[str]) -> None:
+        self._aside = aside
         self.items: dict[str, Item] = {}
         self._by_key: dict[str, Item] = {}
         self._apart: set[tuple[str, str]] = set()
@@ -44,10 +79,23 @@ class _Groups:
             self._by_key[key] = item
             self._place(Finding(disposition.signal, key, words), item)
 
+    def add_lesson(self, lesson: SiftedLesson, entries: list[Entry]) -> None:
+        signals = [entry.finding.signal for entry in entries]
+        signal = signals[0] if signals and CORRECTION not in signals else CORRECTION
+        item = self.items.setdefault(lesson.id, Item(lesson.id, signal))
+        item.lessons.append(lesson)
+        self._place(Finding(CORRECTION, lesson.id, lesson.text), item)
+        known = {entry.finding.key for entry in item.entries}
+        for entry in entries:
+            if entry.finding.key not in known:
+                self._place(entry.finding, item).entries.append(entry)
+
     def add_entry(self, entry: Entry) -> None:
         finding, item = entry.finding, self._by_key.get(entry.finding.key)
         item = (item or self._begin(finding)) if entry.is_whole_file else self._place(finding, item)
         item.entries.append(entry)
+        if finding.key in self._aside:
+            item.aside.add(finding.key)
 
     def _place(self, finding: Finding, item: Item | None) -> Item:
         """Return `item`, or else the one that `finding` belongs in, and learn its wording."""
@@ -61,7 +109,8 @@ class _Groups:
         if lesson and not lesson.terms:
             # "No, the other one" means what it was said to.
             wording, lesson = (*wording, finding.said, finding.did), None
-            item = item or self._by_wording.get(wording)
+            if (same := self._by_wording.get(wording)) and self._may_join(finding, same):
+                item = item or same
         item = item or (self._like(finding, lesson) if lesson else None) or self._begin(finding)
         self._by_wording[wording] = item
         if lesson:
@@ -69,7 +118,9 @@ class _Groups:
         return item
 
     def _may_join(self, finding: Finding, item: Item) -> bool:
-        return (finding.key, item.id) not in self._apart
+        """Say whether neither a decision nor a sift has kept `finding` out of `item`."""
+        is_passed_over = item.lessons and finding.key in self._aside
+        return not is_passed_over and (finding.key, item.id) not in self._apart
 
     def _begin(self, finding: Finding) -> Item:
         identifier = finding.key[:ID_LENGTH]
@@ -94,7 +145,7 @@ class _Groups:
         return None
 
     def _keeps_to_subject(self, lesson: Lesson, item: Item) -> bool:
-        """Stop a chain of like wordings from leading to a different lesson."""
+        """Stop a chain of similar wordings from leading to a different lesson."""
         first = self._first_lessons[item.id]
         shared = len(lesson.terms & first.terms)
         return lesson.is_like(first) or (

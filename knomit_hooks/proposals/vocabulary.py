@@ -1,4 +1,4 @@
-"""The small words of English and Portuguese, spelt without accents or apostrophes."""
+"""The small words that grouping and the digest rely on, spelt without accents or apostrophes."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -74,3 +74,23 @@ OPPOSITES = {
     for pair in _PAIRS.split()
     for word, opposite in (pair.split("/"), pair.split("/")[::-1])
 }
+
+# A message of only these words says yes, thanks or go on.
+APPROVALS = _words(
+    """
+    yes yeah yep yup ya ok okay kk sure fine good great nice cool perfect awesome excellent lgtm
+    thanks thank you thx ty please pls plz go ahead on for it do that this continue proceed resume
+    keep going carry next done approved agreed agree sounds looks to me all right alright correct
+    exactly lets and is its thats very much hi hello
+    sim pode isso certo beleza perfeito otimo obrigado obrigada valeu continua continuar por favor
+    si vale claro dale gracias perfecto adelante sigue de acuerdo
+    oui merci parfait daccord vas continuez super ja danke weiter genau gut passt bitte mach
+    """
+)
+# The same for scripts without spaces. Where one begins another, the longer comes first.
+UNSPACED_APPROVALS = """
+    ありがとうございます ありがとう お願いします おねがいします お願い おねがい
+    続けてください 続けて 進めて いいですね いいね はい うん 了解 では
+    好的 好啊 好 可以 是的 继续 繼續 谢谢 謝謝 没问题 沒問題
+    감사합니다 고마워 좋아요 좋아 계속해줘 계속해 계속 진행해줘 진행해 그래 네 응 ㅇㅋ ㅇㅇ
+""".split()  # noqa: SIM905

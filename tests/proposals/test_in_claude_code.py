@@ -2,9 +2,11 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 
+from knomit_hooks.proposals.sifting import parse_verdict
 from tests.support.model import use
 from tests.support.sandbox import REPOSITORY
 from tests.support.transcripts import corrected, proposal_files, proposals, queue, texts
@@ -67,25 +69,34 @@ def test_real_reads_count_and_a_real_fork_does_not_count_again(box, claude):
 
 def test_the_review_command_expands_and_each_command_in_it_works(box, claude):
     earlier = corrected(box, "a", CORRECTION, "don't push", "stop the server")
-    ids = {item["text"]: item["id"] for item in queue(box)}
-    earlier.correct("no, use tabs").save()
-    named = re.findall(r"`(knomit-hooks proposals (\w+)[^`]*)`", COMMAND.read_text())
-    subjects = {"archive": ids["don't push"], "discard": ids["stop the server"]}
-    steps = [
-        bash(line.replace("ID", subjects.get(action, ids[CORRECTION])).replace("WHERE", "knomit"))
+    earlier.correct("we only ship on Tuesdays").save()
+    page = json.loads(proposals(box, "digest", "--json"))
+    cents, push, server, _ = (entry["id"] for entry in page["entries"][1:])
+    written = COMMAND.read_text()
+    example = textwrap.dedent(re.search(r"(?s)```sh\n(.*?) *```", written)[1])
+    opening, *verdict, closing = example.splitlines()
+    assert parse_verdict("".join(verdict).encode())
+    lesson = {"text": "Money is in integer cents.", "entries": [cents]}
+    sift = "\n".join([opening, json.dumps({"page": page["page"], "lessons": [lesson]}), closing])
+    named = re.findall(r"`(knomit-hooks proposals (\w+)[^`]*)`", written.split("## Sifting")[0])
+    subjects = {"archive": push, "discard": server}
+    lines = {
+        action: line.replace("ID", subjects.get(action, cents)).replace("WHERE", "knomit")
         for line, action in named
-    ]
+    }
+    lines = {"digest": lines.pop("digest"), "sift": sift} | lines
 
-    session = claude.run("/octopus:review-proposals", *steps)
+    session = claude.run("/octopus:review-proposals", *map(bash, lines.values()))
 
     expanded, *results = (prompt.news for prompt in session.prompts)
     assert [line for line, _ in named if line not in expanded] == []
-    said = dict(zip((action for _, action in named), results, strict=True))
+    said = dict(zip(lines, results, strict=True))
+    assert "5 entries" in said["digest"]
+    assert "1 lesson" in said["sift"]
     listed, _ = json.JSONDecoder().raw_decode(said["list"], said["list"].index("["))
-    assert {item["text"]: item["id"] for item in listed} == ids
-    assert "added 1 finding" in said["backfill"]
+    assert texts(listed) == [lesson["text"]]
     assert "The agent said: I added the total." in said["show"]
-    assert f"Promoted {ids[CORRECTION]} to knomit" in said["promote"]
-    assert f"Archived {subjects['archive']}" in said["archive"]
-    assert f"Discarded {subjects['discard']}" in said["discard"]
-    assert texts(queue(box)) == ["no, use tabs"]
+    assert f"Promoted {listed[0]['id']} to knomit" in said["promote"]
+    assert f"Archived {push}" in said["archive"]
+    assert f"Discarded {server}" in said["discard"]
+    assert queue(box) == []
