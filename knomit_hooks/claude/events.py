@@ -1,7 +1,7 @@
-"""What happens in a conversation, free of how a transcript spells it."""
+"""The events of a conversation, independent of the transcript's format."""
 
 
-class Origin:
+class Source:
     """The transcript row that an event came from. A field that the row lacks is empty."""
 
     __slots__ = ("at", "cwd", "uuid")
@@ -12,34 +12,66 @@ class Origin:
         self.cwd = cwd
 
 
+# The name in release 0.1.0.
+Origin = Source
+
+
 class Event:
-    def __init__(self, origin: Origin) -> None:
+    """Something that happened. `origin` is the row that records it."""
+
+    def __init__(self, origin: Source) -> None:
         self.origin = origin
+
+
+class Turn(Event):
+    """A prompt or a command begins a turn. `parent` is the row that it follows on from."""
+
+    def __init__(self, origin: Source, parent: str) -> None:
+        self.origin = origin
+        self.parent = parent
 
 
 class Message(Event):
     """Words that the person typed."""
 
-    def __init__(self, origin: Origin, text: str) -> None:
+    def __init__(self, origin: Source, text: str) -> None:
         self.origin = origin
         self.text = text
 
 
 class QueuedMessage(Message):
-    """Typed ahead of the agent. The same words may or may not come again as a Message."""
+    """A message typed ahead of the agent. The same words may come again as a Message."""
 
 
 class Feedback(Message):
-    """Typed while refusing a tool call."""
+    """A message typed while refusing a tool call."""
+
+
+class NotSent(Event):
+    """Words that the person did not send, even if the queue held them.
+
+    They are a draft that was taken back, or a prompt that the client wrote.
+    """
+
+    def __init__(self, origin: Source, text: str) -> None:
+        self.origin = origin
+        self.text = text
+
+
+class ScheduledPrompt(NotSent):
+    """Words that the client will queue, or has queued, on a timer."""
 
 
 class Answer(Event):
-    """The person's choice among options that the agent offered."""
+    """The person's answer to a multiple-choice question: one of `options`, or free text."""
 
-    def __init__(self, origin: Origin, question: str, answer: str) -> None:
+    def __init__(
+        self, origin: Source, question: str, answer: str, options: tuple[str, ...] = ()
+    ) -> None:
         self.origin = origin
         self.question = question
         self.answer = answer
+        self.options = options
 
 
 class Interruption(Event):
@@ -49,15 +81,15 @@ class Interruption(Event):
 class Reply(Event):
     """Words that the agent addressed to the person."""
 
-    def __init__(self, origin: Origin, text: str) -> None:
+    def __init__(self, origin: Source, text: str) -> None:
         self.origin = origin
         self.text = text
 
 
 class ToolCall(Event):
-    """`subject` is what the tool was used on: a path, a pattern, a command."""
+    """A use of a tool. `subject` is what it was used on: a path, a pattern or a command."""
 
-    def __init__(self, origin: Origin, call_id: str, tool: str, subject: str) -> None:
+    def __init__(self, origin: Source, call_id: str, tool: str, subject: str) -> None:
         self.origin = origin
         self.call_id = call_id
         self.tool = tool
@@ -65,37 +97,55 @@ class ToolCall(Event):
 
 
 class FileRead(ToolCall):
-    """`lines` are the first and last that were asked for."""
+    """A use of the Read tool. `lines` are the first and last that were asked for."""
 
-    def __init__(self, origin: Origin, call_id: str, path: str, lines: tuple[int, int]) -> None:
+    def __init__(self, origin: Source, call_id: str, path: str, lines: tuple[int, int]) -> None:
         super().__init__(origin, call_id, "Read", path)
         self.lines = lines
 
 
 class FileEdit(ToolCall):
-    def __init__(self, origin: Origin, call_id: str, tool: str, path: str, written: str) -> None:
+    """A use of an editing tool. `written` is the new text."""
+
+    def __init__(self, origin: Source, call_id: str, tool: str, path: str, written: str) -> None:
         super().__init__(origin, call_id, tool, path)
         self.written = written
 
 
 class Search(ToolCall):
-    """A use of the Grep tool."""
+    """A use of the Grep tool. `path` is where it looked, or empty for the working folder."""
+
+    def __init__(
+        self, origin: Source, call_id: str, tool: str, subject: str, path: str = ""
+    ) -> None:
+        super().__init__(origin, call_id, tool, subject)
+        self.path = path
 
 
 class ShellCommand(ToolCall):
-    """A use of the Bash tool, which is how current clients search."""
+    """A use of the Bash or PowerShell tool, which is how current clients search."""
 
 
 class ToolResult(Event):
-    """`lines` are the first and last that a read returned, where the row says."""
+    """The result of a tool call.
+
+    Where the row says, `lines` are the first and last that a read returned, and `changed` the
+    files that a shell command changed.
+    """
 
     def __init__(
-        self, origin: Origin, call_id: str, failed: bool, lines: tuple[int, int] | None
+        self,
+        origin: Source,
+        call_id: str,
+        failed: bool,
+        lines: tuple[int, int] | None,
+        changed: tuple[str, ...] = (),
     ) -> None:
         self.origin = origin
         self.call_id = call_id
         self.failed = failed
         self.lines = lines
+        self.changed = changed
 
 
 class ResultsCleared(Event):
@@ -104,3 +154,7 @@ class ResultsCleared(Event):
 
 class Compaction(ResultsCleared):
     """The client replaced the conversation so far with a summary."""
+
+
+class Rewind(ResultsCleared):
+    """The person went back to before an earlier turn. No row says so; a Timeline infers it."""

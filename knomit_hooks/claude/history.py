@@ -1,4 +1,4 @@
-"""Finding the transcripts of a project's earlier conversations."""
+"""Find the transcripts of a project's earlier conversations."""
 
 import glob
 import os
@@ -15,11 +15,12 @@ _LONGEST_NAME = 200
 
 
 def history_folder() -> str:
+    """Return the folder in which Claude Code keeps every project's transcripts."""
     return os.path.join(user_config_folder(), "projects")
 
 
 def transcripts_of(project: Project) -> list[str]:
-    """List them oldest first, with those begun in a subfolder or in another worktree."""
+    """List the project's transcripts oldest first, from its subfolders and worktrees too."""
     roots = _roots(project)
     candidates = {
         path
@@ -48,7 +49,7 @@ def _folder_name(root: str) -> str:
 
 
 def _belongs(path: str, project: Project, roots: set[str]) -> bool:
-    """A folder's name proves little: shop/admin and shop-admin get the same one."""
+    """Say whether a transcript is this project's. shop/admin and shop-admin share one folder."""
     if not os.path.isfile(path):
         return False
     folder, cwd = os.path.basename(os.path.dirname(path)), _first_cwd(path)

@@ -1,4 +1,4 @@
-"""From the bytes of one transcript line to its rows, however long or damaged it is."""
+"""Parse the bytes of one transcript line into rows, however long or damaged it is."""
 
 from __future__ import annotations
 
@@ -84,6 +84,7 @@ def is_surely_unwanted(line: bytes) -> bool:
 
 
 def parse(line: bytes) -> Parsed:
+    """Return the rows on a line, and whether they were all that it held."""
     try:
         row, end = _decode_json(content := line.decode())
         if isinstance(row, dict) and not content[end:].strip():

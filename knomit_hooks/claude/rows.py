@@ -1,4 +1,4 @@
-"""Turning one transcript row into events.
+"""Turn one transcript row into events.
 
 The format is not a stable interface, so a row or field of any other shape yields nothing.
 """
@@ -15,34 +15,42 @@ if TYPE_CHECKING:
 
     Row = dict[str, Any]
 
-_DEFAULT_READ_LINES = 2000
+DEFAULT_READ_LINES = 2000
+POWERSHELL = "PowerShell"
+
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_TAKEN_BACK = ("popAll", "popOne")
+_BEGINNING = "beginning"
 _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "pattern", "url", "skill", "plan")
 
 
 def events_in(row: Row) -> Iterable[events.Event]:
+    """Return the events that `row` records, in order."""
     read = _READERS.get(_text(row, "type"))
     # A sidechain is a subagent's conversation: its "user" is the main agent.
     if read is None or row.get("isSidechain"):
         return ()
-    origin = events.Origin(_text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd"))
+    origin = events.Source(_text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd"))
     return read(row, origin)
 
 
-def _assistant(row: Row, origin: events.Origin) -> Iterator[events.Event]:
+def _assistant(row: Row, origin: events.Source) -> Iterator[events.Event]:
     message = _object(row, "message")
     if message.get("model") == "<synthetic>" or row.get("isApiErrorMessage"):
         return
     for block in _blocks(message.get("content")):
         if block.get("type") == "tool_use":
             yield _tool_call(block, origin)
+            if block.get("name") in _SCHEDULERS:
+                yield events.ScheduledPrompt(origin, _text(_object(block, "input"), "prompt"))
         elif block.get("type") == "text" and (text := _text(block, "text").strip()):
             yield events.Reply(origin, text)
 
 
-def _tool_call(block: Row, origin: events.Origin) -> events.ToolCall:
+def _tool_call(block: Row, origin: events.Source) -> events.ToolCall:
     call_id, tool, given = _text(block, "id"), _text(block, "name"), _object(block, "input")
     subject = _first_text(given, _SUBJECT_FIELDS)
-    if tool == "Bash":
+    if tool in ("Bash", POWERSHELL):
         return events.ShellCommand(origin, call_id, tool, subject)
     # Pages of a PDF have no lines to compare.
     if tool == "Read" and subject and not given.get("pages"):
@@ -52,76 +60,100 @@ def _tool_call(block: Row, origin: events.Origin) -> events.ToolCall:
         written = _first_text(given, ("new_string", "content", "new_source"))
         return events.FileEdit(origin, call_id, tool, subject, written)
     if tool == "Grep" and subject:
-        return events.Search(origin, call_id, tool, subject)
+        return events.Search(origin, call_id, tool, subject, _text(given, "path"))
     return events.ToolCall(origin, call_id, tool, subject)
 
 
-def _user(row: Row, origin: events.Origin) -> Iterator[events.Event]:
+def _user(row: Row, origin: events.Source) -> Iterator[events.Event]:
     if row.get("isCompactSummary"):
         yield events.Compaction(origin)
         return
-    texts = []
+    texts, begins_turn = [], True
     for block in _blocks(_object(row, "message").get("content")):
         if block.get("type") == "tool_result":
+            begins_turn = False
             yield from _tool_result(row, block, origin)
         elif speech.is_interruption(text := _text(block, "text")):
+            begins_turn = False
             yield events.Interruption(origin)
         else:
             texts.append(text)
-    if texts and _is_from_person(row) and (words := _typed_words(texts)):
-        yield events.Message(origin, words)
+    if texts and begins_turn and _is_from_person(row):
+        yield events.Turn(origin, _parent(row))
+    if texts and (words := _typed_words(texts)):
+        yield _sent(row, origin, words)
 
 
-def _tool_result(row: Row, block: Row, origin: events.Origin) -> Iterator[events.Event]:
+def _parent(row: Row) -> str:
+    """Return the row that a prompt follows on from, or "" if that is unknown."""
+    # Only in the rows of a client that numbers its turns does "no parent" surely mean the start.
+    return _text(row, "parentUuid") or (_BEGINNING if "turnPosition" in row else "")
+
+
+def _sent(holder: Row, origin: events.Source, words: str) -> events.Event:
+    """Return the event for `words` reaching the agent, which depends on who wrote them."""
+    if _is_from_person(holder):
+        return events.Message(origin, words)
+    kind = events.ScheduledPrompt if holder.get("scheduledTaskId") else events.NotSent
+    return kind(origin, words)
+
+
+def _tool_result(row: Row, block: Row, origin: events.Source) -> Iterator[events.Event]:
     details = _object(row, "toolUseResult")
     failed = bool(block.get("is_error"))
     file = _object(details, "file")
     lines = _span(file.get("startLine"), file["numLines"]) if "numLines" in file else None
-    yield events.ToolResult(origin, _text(block, "tool_use_id"), failed, lines)
+    changed = _strings(_object(details, "bashEditDiff").get("changedFiles"))
+    yield events.ToolResult(origin, _text(block, "tool_use_id"), failed, lines, changed)
     if failed:
         yield from _refusal(row, "\n".join(_texts(block.get("content"))), origin)
     elif "answers" in details:
-        yield from _answers(_object(details, "answers"), origin)
+        yield from _answers(details, origin)
 
 
-def _refusal(row: Row, error: str, origin: events.Origin) -> Iterator[events.Event]:
+def _refusal(row: Row, error: str, origin: events.Source) -> Iterator[events.Event]:
     feedback = _text(row, "userFeedback")
     if feedback or speech.is_refusal(error):
         words = speech.typed_words(feedback or speech.feedback_in(error))
         yield events.Feedback(origin, words) if words else events.Interruption(origin)
 
 
-def _answers(answers: Row, origin: events.Origin) -> Iterator[events.Event]:
-    for question, answer in answers.items():
-        labels = answer if isinstance(answer, list) else [answer]
-        if chosen := ", ".join(label for label in labels if isinstance(label, str)).strip():
-            yield events.Answer(origin, question, chosen)
+def _answers(details: Row, origin: events.Source) -> Iterator[events.Event]:
+    options = options_offered(details)
+    for question, answer in _object(details, "answers").items():
+        if chosen := ", ".join(_strings(answer if isinstance(answer, list) else [answer])).strip():
+            yield events.Answer(origin, question, chosen, options)
 
 
-def _attachment(row: Row, origin: events.Origin) -> Iterator[events.Event]:
+def options_offered(asked: Row) -> tuple[str, ...]:
+    """Return the label of every option in the input or the result of AskUserQuestion."""
+    questions = _blocks(asked.get("questions"))
+    return tuple(_text(one, "label") for each in questions for one in _blocks(each.get("options")))
+
+
+def _attachment(row: Row, origin: events.Source) -> Iterator[events.Event]:
     attachment = _object(row, "attachment")
-    if (
-        attachment.get("type") == "queued_command"
-        and attachment.get("commandMode", "prompt") == "prompt"
-        and _is_from_person(attachment)
-        and (words := _queued_words(attachment.get("prompt")))
-    ):
-        yield events.Message(origin, words)
+    is_queued = attachment.get("type") == "queued_command"
+    if is_queued and (words := _queued_words(attachment.get("prompt"))):
+        yield _sent(attachment, origin, words)
 
 
-def _queue_operation(row: Row, origin: events.Origin) -> Iterator[events.Event]:
-    if row.get("operation") == "enqueue" and (words := _queued_words(row.get("content"))):
+def _queue_operation(row: Row, origin: events.Source) -> Iterator[events.Event]:
+    operation = row.get("operation")
+    if operation == "enqueue" and (words := _queued_words(row.get("content"))):
         yield events.QueuedMessage(origin, words)
+    elif operation in _TAKEN_BACK:
+        yield events.NotSent(origin, _typed_words(_texts(row.get("content"))))
 
 
-def _system(row: Row, origin: events.Origin) -> Iterator[events.Event]:
+def _system(row: Row, origin: events.Source) -> Iterator[events.Event]:
     if row.get("subtype") == "compact_boundary":
         yield events.Compaction(origin)
     elif row.get("subtype") == "microcompact_boundary":
         yield events.ResultsCleared(origin)
 
 
-_READERS: dict[str, Callable[[Row, events.Origin], Iterator[events.Event]]] = {
+_READERS: dict[str, Callable[[Row, events.Source], Iterator[events.Event]]] = {
     "assistant": _assistant,
     "user": _user,
     "attachment": _attachment,
@@ -132,8 +164,13 @@ ROW_TYPES = tuple(_READERS)
 
 
 def _is_from_person(holder: Row) -> bool:
-    by_machine = holder.get("isMeta") or holder.get("planContent")
-    return not by_machine and _object(holder, "origin").get("kind", "human") == "human"
+    """Say whether a user row, or a queued command, came from the keyboard."""
+    return (
+        not (holder.get("isMeta") or holder.get("planContent") or holder.get("scheduledTaskId"))
+        and holder.get("promptSource") != "system"
+        and holder.get("commandMode", "prompt") == "prompt"
+        and _object(holder, "origin").get("kind", "human") == "human"
+    )
 
 
 def _typed_words(texts: list[str]) -> str:
@@ -147,7 +184,7 @@ def _queued_words(content: object) -> str:
 
 def _span(first: object, count: object) -> tuple[int, int]:
     start = _positive(first) or 1
-    return start, start + (_positive(count) or _DEFAULT_READ_LINES) - 1
+    return start, start + (_positive(count) or DEFAULT_READ_LINES) - 1
 
 
 def _positive(value: object) -> int | None:
@@ -160,6 +197,10 @@ def _blocks(content: object) -> list[Row]:
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
     return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def _strings(values: object) -> tuple[str, ...]:
+    return tuple(v for v in values if isinstance(v, str)) if isinstance(values, list) else ()
 
 
 def _texts(content: object) -> list[str]:

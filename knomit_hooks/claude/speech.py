@@ -1,4 +1,4 @@
-"""Telling what a person typed from what the client writes under their name."""
+"""Tell what a person typed from what the client writes under their name."""
 
 _INTERRUPTED = "[Request interrupted by user"
 _REFUSED = ("The user doesn't want to proceed", "The user doesn't want to take this action")
@@ -22,8 +22,10 @@ _MACHINE_OPENINGS = (
     "<task-notification",
     "<agent-notification",
     "<teammate-message",
+    "<cross-session-message",
     "<user-prompt-submit-hook",
     _INTERRUPTED,
+    "Another Claude session sent a message",
     "Base directory for this skill:",
     "Caveat: The messages below",
     "Implement the following plan:",
@@ -44,18 +46,36 @@ def typed_words(text: str) -> str:
     text = text.strip().lstrip("\ufeff")
     is_json = text.startswith('{"') and text.endswith("}")
     is_compact = text[:9].rstrip() == "/compact"
-    return "" if text.startswith(_MACHINE_OPENINGS) or is_json or is_compact else text
+    is_machine = text.startswith(_MACHINE_OPENINGS) or _is_envelope(text)
+    return "" if is_machine or is_json or is_compact else text
+
+
+def _is_envelope(text: str) -> bool:
+    """Recognise an element in which the client delivers someone else's words.
+
+    It gains new ones often, so this goes by shape: the element names a sender, or it has a
+    name of the client's kind, such as "agent-message", and nothing was typed after it.
+    """
+    tag, is_closed, _ = text[1:300].partition(">")
+    if not (text.startswith("<") and is_closed and tag[:1].isalpha()):
+        return False
+    name, *attributes = tag.split()
+    has_sender = any(attribute.startswith(("from=", "source=")) for attribute in attributes)
+    return has_sender or (("-" in name or "_" in name) and text.endswith(f"</{name}>"))
 
 
 def is_interruption(text: str) -> bool:
+    """Say whether `text` is the client's note that the person pressed Escape."""
     return text.startswith(_INTERRUPTED)
 
 
 def is_refusal(tool_error: str) -> bool:
+    """Say whether a tool call failed because the person refused it."""
     return tool_error.startswith(_REFUSED)
 
 
 def feedback_in(refusal: str) -> str:
+    """Return what the person typed when they refused a tool call, if anything."""
     feedback = refusal.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
     # For some buttons the client fills in the feedback itself, in the third person.
     return "" if feedback.startswith(("The user wants to clarify", "The user has ")) else feedback

@@ -1,13 +1,12 @@
-"""Reading a transcript from any point, in linear time and flat memory, while it still grows."""
+"""Read a transcript from any point, in linear time and flat memory, while it still grows."""
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 import time
 
-from knomit_hooks.base import limits, state
+from knomit_hooks.base import limits, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import lines, rows
 from knomit_hooks.claude.events import Compaction
@@ -26,6 +25,7 @@ _COMPACTION_SEARCH_BYTES = 128 * limits.MIB
 
 
 def transcript_path(payload: dict[str, Any]) -> str:
+    """Return the path of the transcript that a hook's payload names."""
     path: str | None = payload.get("transcript_path")
     if not path:
         raise KnomitError("no_transcript", "the payload has no transcript_path")
@@ -33,7 +33,7 @@ def transcript_path(payload: dict[str, Any]) -> str:
 
 
 def conversation_of(path: str) -> str:
-    """A transcript is named for its session."""
+    """Return the id of the conversation whose transcript is at `path`."""
     return os.path.basename(path).removesuffix(".jsonl")
 
 
@@ -77,7 +77,7 @@ class Transcript:
                 return
 
     def bookmark(self, offset: int) -> str:
-        """Stand for the bytes just before `offset`, to notice a file that has been replaced."""
+        """Hash the bytes just before `offset`, so that a replaced file can be noticed."""
         self._file.seek(start := max(0, offset - _BOOKMARK_BYTES))
         return state.fingerprint(self._file.read(offset - start).hex())
 
@@ -94,7 +94,7 @@ class Transcript:
         return starts[::-1]
 
     def damage(self) -> KnomitError | None:
-        """Say what was passed over, if it may have mattered."""
+        """Return an error that says what was skipped, if it may have mattered."""
         if self.broken_lines and not self.rows_read:
             message = f"{self.path} is not a Claude Code transcript, which has a JSON row a line"
             return KnomitError("invalid_transcript", message)
@@ -148,8 +148,8 @@ def _open(path: str) -> BinaryIO:
         message = f"cannot read {path}: {error.strerror}"
         raise KnomitError("unreadable_transcript", message) from error
     head = file.read(4)
-    if any(head) and not (encoding := json.detect_encoding(head)).startswith("utf-8"):
+    if any(head) and text.is_wide(head):
         file.close()
-        message = f"{path} is {encoding.upper()} text; save it as UTF-8, as Claude Code does"
+        message = f"{path} is UTF-16 or UTF-32 text; save it as UTF-8, as Claude Code does"
         raise KnomitError("invalid_transcript", message)
     return file

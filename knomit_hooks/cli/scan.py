@@ -10,9 +10,11 @@ from knomit_hooks.base import text
 from knomit_hooks.claude.transcript import Transcript
 from knomit_hooks.cli.console import print_json, settings_of, warn
 from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.signals.declaration import Signal
 from knomit_hooks.signals.detectors import Detectors
-from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, SIGNALS, Finding
+from knomit_hooks.signals.finding import Finding
 from knomit_hooks.signals.intents import Intent, Intents
+from knomit_hooks.signals.registry import SIGNALS
 
 EXAMPLE = "knomit-hooks scan ~/.claude/projects/-home-dev-shop/SESSION.jsonl --json"
 
@@ -27,10 +29,10 @@ def run(options: argparse.Namespace) -> int:
     detectors, intents = Detectors("", settings_of(project), project.root), Intents()
     with Transcript(options.transcript) as transcript:
         for event in transcript.events():
-            intents.observe(event, detectors.observe(event))
+            intents.observe_with(event, detectors.quotations_from(event))
     _report_damage(transcript)
     findings = detectors.finish()
-    by_signal = {signal: [f for f in findings if f.signal == signal] for signal in SIGNALS}
+    by_signal = {s: [f for f in findings if f.signal == name] for name, s in SIGNALS.items()}
     (_print_for_scripts if options.json else _print_for_people)(by_signal, intents.found())
     return 0
 
@@ -45,34 +47,27 @@ def _report_damage(transcript: Transcript) -> None:
         warn(f"passed over {lines} of broken JSON")
 
 
-def _print_for_scripts(found: dict[str, list[Finding]], intents: list[Intent]) -> None:
-    print_json(
-        {
-            "corrections": [
-                {"uuid": _uuid(f.uuid), "text": f.text, "rule": f.rule} for f in found[CORRECTION]
-            ],
-            "rereads": [{"path": f.text, "count": f.count} for f in found[REREAD]],
-            "regreps": [{"pattern": f.text, "count": f.count} for f in found[REGREP]],
-            "intents": [
-                {"uuid": _uuid(i.uuid), "role": i.role, "intent": i.kind, "text": i.text}
-                for i in intents
-            ],
-        }
-    )
+def _print_for_scripts(found: dict[Signal, list[Finding]], intents: list[Intent]) -> None:
+    report = {f"{s.name}s": [_as_json(s, f) for f in findings] for s, findings in found.items()}
+    report["intents"] = [
+        {"uuid": i.uuid or None, "role": i.role, "intent": i.kind, "text": i.text} for i in intents
+    ]
+    print_json(report)
 
 
-def _uuid(uuid: str) -> str | None:
-    """A message that was only ever queued has none."""
-    return uuid or None
+def _as_json(signal: Signal, finding: Finding) -> dict[str, object]:
+    if signal.is_quotation:
+        # A message that was only ever queued has no uuid.
+        return {"uuid": finding.uuid or None, signal.subject: finding.text, "rule": finding.rule}
+    return {signal.subject: finding.text, "count": finding.count}
 
 
-def _print_for_people(found: dict[str, list[Finding]], intents: list[Intent]) -> None:
+def _print_for_people(found: dict[Signal, list[Finding]], intents: list[Intent]) -> None:
     sections = {
-        "Corrections": [(f.rule, f.text) for f in found[CORRECTION]],
-        "Re-reads": [(f"{f.count} times", f.text) for f in found[REREAD]],
-        "Re-greps": [(f"{f.count} times", f.text) for f in found[REGREP]],
-        "Other intents": [(i.kind, i.text) for i in intents if i.kind != CORRECTION],
+        s.heading: [(f.rule if s.is_quotation else f"{f.count} times", f.text) for f in findings]
+        for s, findings in found.items()
     }
+    sections["Other intents"] = [(i.kind, i.text) for i in intents if i.kind not in SIGNALS]
     for title, lines in sections.items():
         print(f"{title}:" if lines else f"{title}: none")
         for label, line in lines:

@@ -1,13 +1,13 @@
-"""What a compaction is about to bury: the intents since the one before."""
+"""List the intents since the last compaction, which the next one is about to summarise away."""
 
 from knomit_hooks.base import text
 from knomit_hooks.claude import events, output
-from knomit_hooks.claude.settings import MARKERS_ONLY
+from knomit_hooks.claude.settings import Settings
 from knomit_hooks.claude.transcript import Transcript, transcript_path
 from knomit_hooks.hooks.call import Call
-from knomit_hooks.signals.corrections import Corrections
-from knomit_hooks.signals.finding import CORRECTION
+from knomit_hooks.signals.detectors import Detectors
 from knomit_hooks.signals.intents import USER, Intent, Intents
+from knomit_hooks.signals.registry import SIGNALS
 
 _HEADING = (
     "knomit: these moments from before the compaction may be worth keeping. "
@@ -23,7 +23,7 @@ _MOST_STRETCHES = 3
 
 
 def capture_candidates(call: Call, room: int) -> str:
-    """Address the working agent just after a compaction. Empty when there is nothing to say."""
+    """Return what to tell the working agent just after a compaction, or "" if there is nothing."""
     items = candidate_lines(call, just_compacted=True)
     if not output.how_many_fit(_HEADING, items, _CLOSING, room):
         return ""
@@ -35,7 +35,7 @@ def candidate_lines(call: Call, *, just_compacted: bool) -> list[str]:
     with Transcript(transcript_path(call.payload)) as transcript:
         for start in transcript.stretch_starts()[:_MOST_STRETCHES]:
             transcript.offset = start
-            intents, has_dialogue = _read_intents(transcript, call.settings.is_on(MARKERS_ONLY))
+            intents, has_dialogue = _read_intents(transcript, call.settings)
             # The client may already have recorded the compaction that we are answering.
             if has_dialogue or not just_compacted:
                 break
@@ -44,15 +44,16 @@ def candidate_lines(call: Call, *, just_compacted: bool) -> list[str]:
                 raise damage
             call.shortfall = damage
     intents.reverse()
-    intents.sort(key=lambda intent: intent.kind != CORRECTION)
+    intents.sort(key=lambda intent: intent.kind not in SIGNALS)
     return list(dict.fromkeys(map(_describe, intents)))
 
 
-def _read_intents(transcript: Transcript, markers_only: bool) -> tuple[list[Intent], bool]:
-    corrections, intents = Corrections("", markers_only, {}), Intents()
+def _read_intents(transcript: Transcript, settings: Settings) -> tuple[list[Intent], bool]:
+    """Return the intents from the transcript's offset on, and whether anyone spoke there."""
+    detectors, intents = Detectors("", settings, None, quotations_only=True), Intents()
     has_dialogue = False
     for event in transcript.events():
-        intents.observe(event, corrections.observe(event))
+        intents.observe_with(event, detectors.quotations_from(event))
         if isinstance(event, (events.Message, events.Reply, events.ToolCall)):
             has_dialogue |= not isinstance(event, events.QueuedMessage)
     return intents.found(), has_dialogue

@@ -5,20 +5,13 @@ import re
 from knomit_hooks.base import text
 from knomit_hooks.proposals.lessons import topic_words
 from knomit_hooks.proposals.vocabulary import OPENERS
-from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, Finding
+from knomit_hooks.signals.finding import Finding
 from knomit_hooks.signals.redaction import REDACTED
+from knomit_hooks.signals.registry import SIGNALS
 
-HEADINGS = {CORRECTION: "Corrections", REREAD: "Re-reads", REGREP: "Re-greps"}
-MEANINGS = {
-    CORRECTION: "Behaviour: how the team wants work done.",
-    REREAD: "Structure: the agent kept going back to the same lines of these files.",
-    REGREP: "Terminology: the agent kept searching for these patterns.",
-}
-HOMES = {
-    CORRECTION: "CLAUDE.md or rules/; for a decision, an ADR or a knomit fact",
-    REREAD: "knowledge/, or the module's own context file",
-    REGREP: "CONTEXT.md, or the description of a skill",
-}
+HEADINGS = {name: signal.heading for name, signal in SIGNALS.items()}
+MEANINGS = {name: signal.meaning for name, signal in SIGNALS.items()}
+HOMES = {name: signal.home for name, signal in SIGNALS.items()}
 
 _NAME_WORDS = 4
 _NAME_LENGTH = 48
@@ -31,6 +24,7 @@ _INTERJECTIONS = (
 
 
 def suggested_name(correction: Finding) -> str:
+    """Return a file name for the lesson, made of the words that carry its meaning."""
     sources = (correction.text, correction.did, correction.said)
     topics = (topic_words(source.replace(REDACTED, "")) for source in sources)
     words = next(filter(None, topics), ["correction"])
@@ -39,9 +33,9 @@ def suggested_name(correction: Finding) -> str:
 
 
 def suggested_text(correction: Finding) -> str:
-    """Restate the person's words as a rule. Where they name nothing, start from the agent's act."""
-    if not topic_words(correction.text) and (act := correction.did or correction.said):
-        return text.clip(f"The user objected to this: {act}", _DRAFT_LENGTH)
+    """Restate the person's words as a rule. Words that name nothing, such as "no", give none."""
+    if not topic_words(correction.text):
+        return ""
     rule = re.sub(_INTERJECTIONS, "", correction.text) or correction.text
     if rule.split()[0].replace("'", "").isalpha():
         rule = rule[0].upper() + rule[1:]

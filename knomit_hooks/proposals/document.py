@@ -1,4 +1,4 @@
-"""Writing a proposal file: Markdown for people, with comments that let us read it back.
+"""Write a proposal file: Markdown for people, with comments that let us read it back.
 
 People edit these files. So one is never written afresh: lines are inserted into whatever is
 there, and a count is raised only while its line ends as we wrote it.
@@ -8,7 +8,8 @@ import io
 import re
 
 from knomit_hooks.proposals import advice
-from knomit_hooks.signals.finding import CORRECTION, LIKELY, SIGNALS, Finding
+from knomit_hooks.signals.finding import LIKELY, STANDING, Finding
+from knomit_hooks.signals.registry import SIGNALS
 
 VERSION = 1
 
@@ -16,6 +17,7 @@ SAID = "The agent said"
 DID = "The agent did"
 SUGGESTED = "Suggested text"
 
+_RULE_NOTES = {LIKELY: " (likely a correction)", STANDING: " (a standing rule)"}
 _INTRODUCTION = (
     "Signs that the project's context is missing something. Review them with "
     "`/octopus:review-proposals` or `knomit-hooks proposals list`. You may edit or delete any of "
@@ -36,6 +38,19 @@ def with_findings(content: str, conversation: str, new: list[Finding], known: li
     return "".join(lines)
 
 
+def without_findings(content: str, findings: list[Finding]) -> str:
+    """Remove quotations from a file's `content`. One that a person has edited or noted stays."""
+    lines = io.StringIO(content, newline="").readlines()
+    for finding in findings:
+        written, bare = _entry(finding), [line.rstrip("\r\n") for line in lines]
+        for start in range(len(lines)):
+            end = start + len(written)
+            if bare[start:end] == written and next(filter(str.strip, bare[end:]), "#")[0] == "#":
+                del lines[start:end]
+                break
+    return "".join(lines)
+
+
 def quoted(text: str) -> str:
     """Make one line a code span, in which Markdown and HTML mean nothing."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
@@ -44,7 +59,8 @@ def quoted(text: str) -> str:
 
 
 def user_label(correction: Finding) -> str:
-    return "The user said" + (" (likely a correction)" if correction.rule == LIKELY else "")
+    """Return the words that introduce a quotation of the person."""
+    return "The user said" + _RULE_NOTES.get(correction.rule, "")
 
 
 def _header(conversation: str, at: str) -> list[str]:
@@ -57,17 +73,18 @@ def _header(conversation: str, at: str) -> list[str]:
 
 
 def _entry(finding: Finding) -> list[str]:
-    if finding.signal != CORRECTION:
+    if not SIGNALS[finding.signal].is_quotation:
         return [f"- {quoted(finding.text)}{_tally(finding, finding.at, finding.count)}"]
     context = ((SAID, finding.said), (DID, finding.did))
-    tag = f"<!-- knomit:correction {finding.key} at={finding.at} rule={finding.rule} -->"
+    rule, draft = finding.rule or finding.signal, advice.suggested_text(finding)
+    tag = f"<!-- knomit:{finding.signal} {finding.key} at={finding.at} rule={rule} -->"
     return [
         "",
         f"### {advice.suggested_name(finding)}",
         "",
         *(f"- {label}: {quoted(words)}" for label, words in context if words),
         f"- {user_label(finding)}: {quoted(finding.text)} {tag}",
-        f"- {SUGGESTED}: {quoted(advice.suggested_text(finding))}",
+        *([f"- {SUGGESTED}: {quoted(draft)}"] if draft else []),
     ]
 
 
@@ -91,13 +108,13 @@ def _with_counts(content: str, known: dict[str, Finding]) -> str:
 
 
 def _add_to_section(lines: list[str], signal: str, entries: list[str], newline: str) -> None:
-    heading = f"## {advice.HEADINGS[signal]}"
-    later = [f"## {advice.HEADINGS[other]}" for other in SIGNALS[SIGNALS.index(signal) + 1 :]]
+    headings = [f"## {each.heading}" for each in SIGNALS.values()]
+    heading, *later = headings[list(SIGNALS).index(signal) :]
     starts = [number for number, line in enumerate(lines) if line.startswith("## ")]
     start = next((number for number in starts if lines[number].strip() == heading), None)
     if start is None:
         end = next((number for number in starts if lines[number].strip() in later), len(lines))
-        hint = f"{advice.MEANINGS[signal]} Such a lesson belongs in {advice.HOMES[signal]}."
+        hint = f"{SIGNALS[signal].meaning} Such a lesson belongs in {SIGNALS[signal].home}."
         entries = ["", heading, "", hint, *([""] if entries[0] else []), *entries]
     else:
         end = next((number for number in starts if number > start), len(lines))

@@ -1,4 +1,4 @@
-"""Reading a proposal file back, however it has been edited since."""
+"""Read a proposal file back, however it has been edited since."""
 
 import os
 import re
@@ -7,19 +7,21 @@ from knomit_hooks.base import text
 from knomit_hooks.proposals import document
 from knomit_hooks.proposals.folder import RELATIVE_PATH, newer_format
 from knomit_hooks.signals.finding import TEXT_LENGTH, Finding
+from knomit_hooks.signals.registry import SIGNALS
 
 _HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conversation=([\w-]++)")
 _TAG_OPENING = "<!--"
+_SIGNAL = f"knomit:({'|'.join(SIGNALS)})"
 _TAG = re.compile(
-    r" *+knomit:(correction|reread|regrep) ++(\w++) ++at=(\S++) ++"
+    rf" *+{_SIGNAL} ++(\w++) ++at=(\S++) ++"
     r"(?:rule=(\w++)|count=(\d{1,9})) *+-->"
 )
-_ANY_TAG = re.compile(r"knomit:(?:correction|reread|regrep)\s")
+_ANY_TAG = re.compile(rf"{_SIGNAL}\s")
 _LIST_MARKS = ("- ", "* ", "+ ")
 _OTHER_LABELS = (document.SAID, document.DID, document.SUGGESTED)
 
 
-class Entry:
+class FiledFinding:
     """A finding as a file has it. `title` is the heading above it, `notes` the lines below."""
 
     def __init__(self, finding: Finding, file: str, conversation: str, title: str = "") -> None:
@@ -31,8 +33,12 @@ class Entry:
         self.is_whole_file = False
 
 
+# The name in release 0.1.0.
+Entry = FiledFinding
+
+
 class Proposal:
-    """A file of ours has a header or findings. One in a newer format is refused."""
+    """A parsed proposal file. It is ours if it has a header or findings; a newer one is refused."""
 
     def __init__(self, name: str, content: str) -> None:
         header = _HEADER.search(content)
@@ -74,7 +80,7 @@ def _has_broken_tag(line: str) -> bool:
     )
 
 
-def _entries(lines: list[str], name: str, conversation: str) -> list[Entry]:
+def _entries(lines: list[str], name: str, conversation: str) -> list[FiledFinding]:
     entries = []
     context: dict[str, str] = {}
     title = ""
@@ -82,7 +88,8 @@ def _entries(lines: list[str], name: str, conversation: str) -> list[Entry]:
     for line in lines:
         visible, tag = _tag_in(line)
         if tag:
-            entry = Entry(_finding(tag, _quotation(visible), context), name, conversation, title)
+            finding = _finding(tag, _quotation(visible), context)
+            entry = FiledFinding(finding, name, conversation, title)
             entries.append(entry)
             context, notes = {}, entry.notes
             notes += filter(None, [tag.string[tag.end() :].strip()])

@@ -1,4 +1,4 @@
-"""Messages in which the person corrects the agent, each with what it was a reply to."""
+"""The correction signal: messages that correct the agent or lay down a rule, in context."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import os
 from functools import partial
 
 from knomit_hooks.claude import events
+from knomit_hooks.claude.settings import MARKERS_ONLY
 from knomit_hooks.signals import markers, objections, redaction
+from knomit_hooks.signals.declaration import Detector, Signal, Watch
 from knomit_hooks.signals.finding import (
     CORRECTION,
     LIKELY,
     MARKER,
     TEXT_LENGTH,
     Finding,
+    message_key,
     remember,
-    short_id,
+    words_id,
 )
 
 TYPE_CHECKING = False
@@ -26,11 +29,14 @@ _SAID_LENGTH = 400
 _DID_LENGTH = 200
 _MOST_QUEUED = 20
 _MOST_OPEN_CALLS = 10
-_IDENTIFYING_LENGTH = 2000
+_REVIEW_COMMANDS = ("knomit-hooks proposals list", "knomit-hooks proposals digest")
 
 
 class Corrections:
-    """Redacting is slow, so events are kept as they are until they come to be shown or saved."""
+    """Detect corrections in a stream of events. Can be saved and resumed.
+
+    Redacting is slow, so events are kept as they are until they are shown or saved.
+    """
 
     def __init__(self, conversation: str, markers_only: bool, saved: dict[str, Any]) -> None:
         self._conversation = conversation
@@ -53,6 +59,7 @@ class Corrections:
             self._doubtful = (int(doubtful[0]), partial(Finding, **doubtful[1]))
 
     def saved(self) -> dict[str, Any]:
+        """Return the state as redacted JSON data."""
         return {
             "said": _describe_reply(self._said),
             "did": _describe_call(self._did),
@@ -76,19 +83,30 @@ class Corrections:
             return self._follow_reply(event)
         elif isinstance(event, events.Message):
             return self._follow_person(event)
-        elif isinstance(event, events.Interruption) and self._moment:
+        else:
+            self._follow_break(event)
+        return None
+
+    def _follow_break(self, event: events.Event) -> None:
+        """Take in an event that breaks the flow of the conversation."""
+        if isinstance(event, events.Interruption) and self._moment:
             # People also stop an agent that has not yet responded, to amend their own prompt.
             self._moment = objections.MID_TURN if self._unanswered else objections.AFTER_STOPPING
         elif isinstance(event, events.Compaction):
             self._moment = objections.AFTER_REPLY
-        return None
+        elif isinstance(event, events.Rewind):
+            self._said = self._did = self._unanswered = ""
+            self._moment, self._doubtful = objections.AFTER_REPLY, None
+            self._queued.clear()
+        elif isinstance(event, events.NotSent):
+            self._queued.pop(words_id(event.text), None)
 
     def _follow_call(self, call: events.ToolCall) -> None:
         self._begin_response()
         self._did, self._moment = call, objections.MID_TURN
         remember(self._open_calls, call.call_id, call, _MOST_OPEN_CALLS)
-        self._is_reviewing |= isinstance(call, events.ShellCommand) and (
-            "knomit-hooks proposals list" in call.subject
+        self._is_reviewing |= isinstance(call, events.ShellCommand) and any(
+            command in call.subject for command in _REVIEW_COMMANDS
         )
 
     def _begin_response(self) -> None:
@@ -105,7 +123,7 @@ class Corrections:
 
     def _follow_person(self, message: events.Message) -> Finding | None:
         self._messages += 1
-        words = short_id(*message.text[:_IDENTIFYING_LENGTH].split())
+        words = words_id(message.text)
         if isinstance(message, events.QueuedMessage):
             return self._hold(message, words)
         # One refusal is copied to each of the tool calls that were waiting.
@@ -113,7 +131,7 @@ class Corrections:
             return None
         found, self._doubtful = self._deliver(message, words), None
         if found is None:
-            score, finding = self._judge(message, words)
+            score, finding = self._judge(message)
             if score >= objections.ENOUGH:
                 found = finding()
             elif score >= 0:
@@ -124,7 +142,7 @@ class Corrections:
 
     def _hold(self, message: events.Message, words: str) -> Finding | None:
         """Keep the verdict on a queued message, so that its delivery does not count again."""
-        score, finding = self._judge(message, words)
+        score, finding = self._judge(message)
         if score < objections.ENOUGH:
             return None
         found = finding()
@@ -136,10 +154,10 @@ class Corrections:
             return None
         found = Finding(**held)
         found.uuid = message.origin.uuid
-        found.evidence.append(self._identify(message, words))
+        found.evidence.append(self._identify(message))
         return found
 
-    def _judge(self, message: events.Message, words: str) -> tuple[int, Callable[[], Finding]]:
+    def _judge(self, message: events.Message) -> tuple[int, Callable[[], Finding]]:
         """Return a message's score, and a way to describe it as things stand now."""
         moment = objections.ON_REFUSING if isinstance(message, events.Feedback) else self._moment
         if self._is_reviewing:
@@ -150,11 +168,36 @@ class Corrections:
             rule, score = LIKELY, objections.score(message.text, moment)
         else:
             rule, score = LIKELY, -1
-        key = self._identify(message, words)
+        key = self._identify(message)
         return score, partial(_finding, message, key, rule, self._said, self._did)
 
-    def _identify(self, message: events.Message, words: str) -> str:
-        return short_id(message.origin.uuid or f"{self._conversation} {self._messages}", words)
+    def _identify(self, message: events.Message) -> str:
+        return message_key(message, self._conversation, self._messages)
+
+
+class _CorrectionDetector(Detector):
+    """Adapt Corrections, which reports at most one finding at a time, to the Detector interface."""
+
+    def __init__(self, watch: Watch) -> None:
+        markers_only = watch.settings.is_on(MARKERS_ONLY)
+        self._corrections = Corrections(watch.conversation, markers_only, watch.saved)
+
+    def observe(self, event: events.Event) -> list[Finding]:
+        correction = self._corrections.observe(event)
+        return [correction] if correction else []
+
+    def saved(self) -> dict[str, Any]:
+        return self._corrections.saved()
+
+
+SIGNAL = Signal(
+    CORRECTION,
+    heading="Corrections",
+    definition="A message of yours that corrects Claude or lays down a standing rule",
+    meaning="Behaviour: how the team wants work done.",
+    home="CLAUDE.md or rules/; for a decision, an ADR or a knomit fact",
+    detector=_CorrectionDetector,
+)
 
 
 def _finding(

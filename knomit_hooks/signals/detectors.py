@@ -1,12 +1,11 @@
-"""The three signals of friction, followed together through a conversation."""
+"""Run the detectors of all signals together over a conversation."""
 
 from __future__ import annotations
 
-from knomit_hooks.claude.settings import MARKERS_ONLY, REGREP_THRESHOLD, REREAD_THRESHOLD
-from knomit_hooks.signals.corrections import Corrections
-from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, Finding
-from knomit_hooks.signals.rereads import Rereads
-from knomit_hooks.signals.searches import Searches
+from knomit_hooks.signals import registry
+from knomit_hooks.signals.declaration import Watch
+from knomit_hooks.signals.finding import Finding
+from knomit_hooks.signals.timeline import Timeline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +15,14 @@ if TYPE_CHECKING:
     from knomit_hooks.claude.events import Event
     from knomit_hooks.claude.settings import Settings
 
+_TIMELINE = "the timeline"
+
 
 class Detectors:
-    """Given what an earlier one `saved`, this goes on as if it had seen the same events.
+    """Gather the findings in a stream of events. Can be saved and resumed.
 
     Paths under `root` are reported relative to it. `thresholds` holds how many rows make a
-    finding of each signal.
+    finding of each signal. `quotations_only` leaves out the signals that count repeats.
     """
 
     def __init__(
@@ -30,26 +31,45 @@ class Detectors:
         settings: Settings,
         root: str | None,
         saved: dict[str, Any] | None = None,
+        *,
+        quotations_only: bool = False,
     ) -> None:
-        saved = saved or {CORRECTION: {}, REREAD: {}, REGREP: {}}
+        signals = [s for s in registry.SIGNALS.values() if s.is_quotation or not quotations_only]
+        saved = saved or {name: {} for name in (_TIMELINE, *registry.SIGNALS)}
         self.thresholds = {
-            CORRECTION: 1,
-            REREAD: settings.threshold(REREAD_THRESHOLD),
-            REGREP: settings.threshold(REGREP_THRESHOLD),
+            s.name: settings.threshold(s.threshold) if s.threshold else 1 for s in signals
         }
-        markers_only = settings.is_on(MARKERS_ONLY)
-        self._corrections = Corrections(conversation, markers_only, saved[CORRECTION])
-        self._rereads = Rereads(conversation, self.thresholds[REREAD], root, saved[REREAD])
-        self._searches = Searches(conversation, self.thresholds[REGREP], saved[REGREP])
+        self._detectors = {
+            s.name: s.detector(
+                Watch(conversation, root, settings, self.thresholds[s.name], saved[s.name])
+            )
+            for s in signals
+        }
+        self._timeline = Timeline(saved[_TIMELINE])
         self._found: dict[str, Finding] = {}
 
+    @property
+    def taken_back(self) -> set[str]:
+        """The keys of findings whose words the person took back, in the events seen here."""
+        return self._timeline.taken_back
+
     def observe(self, event: Event) -> Finding | None:
-        """Take in one event. Return the correction that it brings to light, if any."""
-        if repeats := self._rereads.observe(event) or self._searches.observe(event):
-            self.add(repeats)
-        if correction := self._corrections.observe(event):
-            self._found[correction.key] = correction
-        return correction
+        """Take in one event. Return the first quotation that it brings to light, if any."""
+        quotations = self.quotations_from(event)
+        return quotations[0] if quotations else None
+
+    def quotations_from(self, event: Event) -> list[Finding]:
+        """Take in one event. Return the quotations, such as corrections, that it reveals."""
+        event, quotations = self._timeline.follow(event), []
+        for detector in self._detectors.values():
+            for finding in detector.observe(event):
+                if registry.SIGNALS[finding.signal].is_quotation:
+                    self._found[finding.key] = finding
+                    self._timeline.tie(finding.key)
+                    quotations.append(finding)
+                else:
+                    self.add([finding])
+        return quotations
 
     def add(self, findings: Iterable[Finding]) -> None:
         """Take in findings, keeping the highest count and all the evidence for each key."""
@@ -60,14 +80,13 @@ class Detectors:
             known.evidence += [row for row in finding.evidence if row not in latest]
 
     def saved(self) -> dict[str, Any]:
-        return {
-            CORRECTION: self._corrections.saved(),
-            REREAD: self._rereads.saved(),
-            REGREP: self._searches.saved(),
-        }
+        """Return the state as JSON data."""
+        states = {name: detector.saved() for name, detector in self._detectors.items()}
+        return states | {_TIMELINE: self._timeline.saved()}
 
     def finish(self) -> list[Finding]:
         """Return what was found, oldest first. Call `saved` before this, not after."""
-        self.add(self._rereads.unanswered())
+        for detector in self._detectors.values():
+            self.add(detector.finish())
         # Spaces and control characters leave no text to show.
-        return [finding for finding in self._found.values() if finding.text]
+        return [f for f in self._found.values() if f.text and f.key not in self.taken_back]

@@ -12,17 +12,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
+    from knomit_hooks.claude.events import Message
+
     Value = TypeVar("Value")
 
 CORRECTION = "correction"
 REREAD = "reread"
 REGREP = "regrep"
+# The signals of release 0.1.0. `registry.SIGNALS` has them all.
 SIGNALS = (CORRECTION, REREAD, REGREP)
 
 MARKER = "marker"
 LIKELY = "likely"
+STANDING = "standing"
 
 TEXT_LENGTH = 600
+_IDENTIFYING_LENGTH = 2000
 
 
 class Finding:
@@ -60,8 +65,18 @@ class Finding:
 
 
 def short_id(*parts: str) -> str:
-    """Stand for `parts`. Users' files hold these ids, so the function must never change."""
+    """Hash `parts`. Users' files hold these ids, so the function must never change."""
     return blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=6).hexdigest()
+
+
+def words_id(text: str) -> str:
+    """Hash a message's words, so that it is recognised when it comes again."""
+    return short_id(*text[:_IDENTIFYING_LENGTH].split())
+
+
+def message_key(message: Message, conversation: str, number: int) -> str:
+    """Return the key of a finding about a conversation's `number`th message."""
+    return short_id(message.origin.uuid or f"{conversation} {number}", words_id(message.text))
 
 
 def remember(recent: dict[str, Value], key: str, value: Value, most: int) -> None:

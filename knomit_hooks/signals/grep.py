@@ -1,12 +1,14 @@
-"""Which patterns a shell command searches files for."""
+"""Find the patterns that a shell command searches files for."""
 
-from knomit_hooks.signals import shell
+import os
+
+from knomit_hooks.signals.steps import Step, program_of, steps_in
 
 _GREPS = ("grep", "egrep", "fgrep", "ugrep")
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 # Programs that run another, named somewhere among their arguments.
 _WRAPPERS = ("command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs", "find")
-_SHELLS = ("sh", "bash", "zsh")
+_POWERSHELL_LISTERS = ("get-childitem", "gci", "ls", "dir", "get-item")
+_POWERSHELL_WITH_VALUE = ("-pattern", "-context", "-include", "-exclude", "-filter", "-encoding")
 
 _SHORT_WITH_VALUE = {"grep": "ABCDdefm", "git": "ABCefm", "rg": "ABCEMTdefgjmrt"}
 _LONG_WITH_VALUE = frozenset(
@@ -22,32 +24,61 @@ _NO_PATTERN_ARGUMENT = frozenset(("f", "file", "files", "type-list", "help", "ve
 
 def patterns_in(line: str) -> list[str]:
     """List each pattern once. A grep that only filters another command's output has none."""
-    if not _may_search(line):
-        return []
-    found = (pattern for command in shell.commands_in(line) for pattern in _searched(command))
-    return list(dict.fromkeys(filter(str.strip, found)))
+    return list(searches_in(steps_in(line, "")))
 
 
-def _may_search(line: str) -> bool:
-    return "grep" in line or "rg " in line
+def searches_in(steps: list[Step]) -> dict[str, list[str]]:
+    """Map each pattern that `steps` search files for to the files and folders searched."""
+    searches: dict[str, list[str]] = {}
+    for previous, step in zip([None, *steps], steps, strict=False):
+        search = _POWERSHELL_SEARCHES.get(step.program, _grep)
+        patterns, paths = search(step, previous if step.command.is_fed else None)
+        for pattern in filter(str.strip, patterns):
+            searches.setdefault(pattern, []).extend(paths or [step.path(".")])
+    return searches
 
 
-def _searched(command: shell.Command) -> list[str]:
-    words = command.words
-    if not _may_search(" ".join(words)):
-        return []
-    start = next((i for i, w in enumerate(words) if w not in _KEYWORDS and "=" not in w), 0)
-    names = [word.rpartition("/")[2] for word in words[start:]]
-    if names[0] in _SHELLS and len(names) > 2 and names[1] in ("-c", "-lc"):
-        return patterns_in(words[start + 2])
+def _grep(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+    """Return the patterns and paths of grep, rg or git grep, run directly or by a wrapper."""
+    if step.program not in (*_GREPS, "rg", "git", *_WRAPPERS):
+        return [], []
+    names = [step.program, *map(program_of, step.arguments)]
     at = _searcher_in(names)
     if at is None:
-        return []
+        return [], []
     program = "git" if "git" in names[:at] else "rg" if names[at] == "rg" else "grep"
-    patterns, paths, options = _read_arguments(words[start + at + 1 :], program)
+    patterns, paths, options = _read_arguments(step.arguments[at:], program)
+    paths = [path for path in paths if path != "-"] + step.command.inputs
     is_recursive = program == "grep" and not options.isdisjoint(("r", "R", "recursive"))
-    has_files = program == "git" or "xargs" in names[:at] or is_recursive or set(paths) - {"-"}
-    return patterns if has_files or not command.is_fed else []
+    has_files = program == "git" or "xargs" in names[:at] or is_recursive or paths
+    if step.command.is_fed and not has_files:
+        return [], []
+    if lister := next((s for s in (step, feeder) if s and s.program == "find"), None):
+        return patterns, [lister.path(path) for path in lister.arguments[:1]]
+    base = step.value_of("-C") if program == "git" and step.arguments[0] == "-C" else ""
+    return patterns, [step.path(os.path.join(base, path)) for path in paths or ["."]]
+
+
+def _select_string(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+    """Return the pattern and paths of Select-String. It searches files that a pipe lists."""
+    operands = step.operands(_POWERSHELL_WITH_VALUE)
+    pattern = step.value_of("-pattern") or (operands.pop(0) if operands else "")
+    if feeder is None:
+        return [pattern], list(map(step.path, operands))
+    if feeder.program not in _POWERSHELL_LISTERS:
+        return [], []
+    return [pattern], list(map(feeder.path, feeder.operands(_POWERSHELL_WITH_VALUE)))
+
+
+def _findstr(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+    """Return the pattern and paths of Windows' findstr, whose options start with a slash."""
+    literals = [word[3:] for word in step.arguments if word.lower().startswith("/c:")]
+    operands = [word for word in step.arguments if not word.startswith("/")]
+    patterns, paths = (literals, operands) if literals else (operands[:1], operands[1:])
+    return (patterns, list(map(step.path, paths))) if paths else ([], [])
+
+
+_POWERSHELL_SEARCHES = {"select-string": _select_string, "sls": _select_string, "findstr": _findstr}
 
 
 def _searcher_in(names: list[str]) -> int | None:

@@ -2,8 +2,10 @@
 
 from knomit_hooks.claude import events
 from knomit_hooks.signals import redaction
-from knomit_hooks.signals.finding import CORRECTION, TEXT_LENGTH, Finding
+from knomit_hooks.signals.answers import is_decision
+from knomit_hooks.signals.finding import TEXT_LENGTH, Finding
 from knomit_hooks.signals.insights import insights_in
+from knomit_hooks.signals.timeline import Timeline
 
 USER = "user"
 ASSISTANT = "assistant"
@@ -12,8 +14,9 @@ _LONGEST_TYPED = 2000
 
 
 class Intent:
-    """`kind` is correction, discovery, decision, fix-bug or gotcha. `text` is redacted.
+    """One such moment, with its `text` redacted.
 
+    `kind` is discovery, decision, fix-bug, gotcha, or the name of a signal such as correction.
     `context` is what a correction was a reply to.
     """
 
@@ -26,32 +29,43 @@ class Intent:
 
 
 class Intents:
+    """Gather the intents in a stream of events, leaving out what the person took back."""
+
     def __init__(self) -> None:
-        self._found: dict[tuple[str, str], Intent] = {}
+        self._found: dict[str, Intent] = {}
+        self._timeline = Timeline()
 
     def observe(self, event: events.Event, correction: Finding | None) -> None:
         """Take in one event, with the correction that it brought to light."""
-        uuid = event.origin.uuid
-        if correction:
-            context = correction.said or correction.did
-            intent = Intent(correction.uuid, USER, CORRECTION, correction.text, context)
-            self._found[correction.key, ""] = intent
+        self.observe_with(event, [correction] if correction else [])
+
+    def observe_with(self, event: events.Event, quotations: list[Finding]) -> None:
+        """Take in one event, with all the quotations that it brought to light."""
+        event, uuid = self._timeline.follow(event), event.origin.uuid
+        for quoted in quotations:
+            context = quoted.said or quoted.did
+            self._keep(quoted.key, Intent(quoted.uuid, USER, quoted.signal, quoted.text, context))
         if isinstance(event, events.Reply):
             for kind, passage in insights_in(event.text):
-                self._found[uuid, passage] = Intent(uuid, ASSISTANT, kind, passage)
-        elif isinstance(event, events.Message) and not correction and _is_typed(event.text):
+                self._keep(f"{uuid} {passage}", Intent(uuid, ASSISTANT, kind, passage))
+        elif isinstance(event, events.Message) and not quotations and _is_typed(event.text):
             for kind, passage in insights_in(event.text, named_only=True):
                 # Keyed by its words alone, since a queued message can come twice.
-                self._found[USER, passage] = Intent(uuid, USER, kind, passage)
-        elif isinstance(event, events.Answer):
+                self._keep(f"{USER} {passage}", Intent(uuid, USER, kind, passage))
+        elif isinstance(event, events.Answer) and is_decision(event.answer, event.options):
             choice = redaction.excerpt(f"{event.question} → {event.answer}", TEXT_LENGTH)
-            self._found[uuid, choice] = Intent(uuid, USER, "decision", choice)
+            self._keep(f"{uuid} {choice}", Intent(uuid, USER, "decision", choice))
 
     def found(self) -> list[Intent]:
         """Return the intents, oldest first."""
-        return [intent for intent in self._found.values() if intent.text]
+        taken_back = self._timeline.taken_back
+        return [each for key, each in self._found.items() if each.text and key not in taken_back]
+
+    def _keep(self, key: str, intent: Intent) -> None:
+        self._found[key] = intent
+        self._timeline.tie(key)
 
 
 def _is_typed(message: str) -> bool:
-    """A longer message is mostly something that the person pasted."""
+    """Say whether a message is short enough to have been typed rather than pasted."""
     return len(message) <= _LONGEST_TYPED

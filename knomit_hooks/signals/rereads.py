@@ -1,13 +1,14 @@
-"""Files whose same lines the agent reads again and again."""
+"""The re-read signal: files whose same lines the agent reads again and again."""
 
 from __future__ import annotations
 
-import os
-
-from knomit_hooks.base import files
 from knomit_hooks.claude import events
-from knomit_hooks.signals import redaction
+from knomit_hooks.claude.settings import REREAD_THRESHOLD
+from knomit_hooks.signals import file_access, redaction
+from knomit_hooks.signals.declaration import Detector, Signal
 from knomit_hooks.signals.finding import REREAD, TEXT_LENGTH, Finding, remember, short_id
+from knomit_hooks.signals.places import Places, located
+from knomit_hooks.signals.steps import steps_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_FILES = 400
 _MOST_LOOKS = 8
-_WORKTREES = os.path.join(".claude", "worktrees", "")
+_MOST_READS_A_CALL = 20
 
 
 class Look:
@@ -40,74 +41,98 @@ class Look:
         self.in_context = in_context
 
     def covers_most_of(self, first: int, last: int) -> bool:
+        """Say whether more than half of the lines from `first` to `last` are among these."""
         shared = min(last, self.last) - max(first, self.first) + 1
         return 2 * shared > last - first + 1
 
 
-class Rereads:
-    """A read is counted when its result shows that it worked, and which lines it gave."""
+class Rereads(Detector):
+    """Count reads of the same lines. A read counts once its result shows that it worked."""
 
     def __init__(
         self, conversation: str, threshold: int, root: str | None, saved: dict[str, Any]
     ) -> None:
         self._conversation = conversation
         self._threshold = threshold
-        self._root = root
-        self._first_cwd: str = saved.get("first_cwd", "")
+        self._places = Places(root, saved.get("first_cwd", ""))
         self._looks: dict[str, list[list[Any]]] = dict(saved.get("looks", {}))
-        self._awaited: dict[str, Read] = dict(saved.get("awaited", {}))
+        self._awaited: dict[str, list[Read]] = dict(saved.get("awaited", {}))
         self._has_results: bool = saved.get("has_results", False)
 
     def saved(self) -> dict[str, Any]:
         awaited = {
-            call: read | {"path": redaction.excerpt(read["path"], TEXT_LENGTH)}
-            for call, read in self._awaited.items()
+            call: [read | {"path": redaction.excerpt(read["path"], TEXT_LENGTH)} for read in reads]
+            for call, reads in self._awaited.items()
         }
         return {
-            "first_cwd": self._first_cwd,
+            "first_cwd": self._places.first_cwd,
             "looks": dict(self._looks),
             "awaited": awaited,
             "has_results": self._has_results,
         }
 
     def observe(self, event: events.Event) -> list[Finding]:
-        self._first_cwd = self._first_cwd or event.origin.cwd
+        cwd = event.origin.cwd
+        self._places.first_cwd = self._places.first_cwd or cwd
         if isinstance(event, events.ToolResult):
-            self._has_results = True
-            read = self._awaited.pop(event.call_id, None)
-            return self._count(read, event.lines) if read and not event.failed else []
+            return self._follow_result(event)
         if isinstance(event, events.FileRead):
-            return self._await(event)
+            return self._await(event, [(located(cwd, event.subject), event.lines)])
         if isinstance(event, events.FileEdit):
-            found = self.unanswered()
-            self._outdate(short_id(self._in_project(event)))
-            return found
+            return self._outdate([located(cwd, event.subject)])
+        if isinstance(event, events.ShellCommand):
+            return self._follow_command(event)
         if isinstance(event, events.ResultsCleared):
-            found = self.unanswered()
-            for file in list(self._looks):
-                self._outdate(file)
-            return found
+            return self._outdate(None)
         return []
+
+    def finish(self) -> list[Finding]:
+        return self.unanswered()
 
     def unanswered(self) -> list[Finding]:
         """Count the reads of a transcript that records no results, taking each to have worked."""
         if self._has_results:
             return []
-        reads, self._awaited = self._awaited.values(), {}
-        return [finding for read in reads for finding in self._count(read, None)]
+        calls, self._awaited = self._awaited.values(), {}
+        return [found for reads in calls for read in reads for found in self._count(read, None)]
 
-    def _await(self, event: events.FileRead) -> list[Finding]:
-        is_crowded = event.call_id in self._awaited or len(self._awaited) >= _MOST_FILES
+    def _follow_command(self, call: events.ShellCommand) -> list[Finding]:
+        """Take in a command's edits, and its reads of the files that it does not also edit."""
+        steps = steps_of(call)
+        edited = file_access.edits_in(steps, call.subject)
+        reads = [
+            r for r in file_access.reads_in(steps) if edited is not None and r[0] not in edited
+        ]
+        return self._outdate(edited) + self._await(call, reads)
+
+    def _follow_result(self, result: events.ToolResult) -> list[Finding]:
+        self._has_results = True
+        if result.changed:
+            self._outdate([located(result.origin.cwd, path) for path in result.changed])
+        reads = self._awaited.pop(result.call_id, [])
+        return [] if result.failed else [f for r in reads for f in self._count(r, result.lines)]
+
+    def _await(
+        self, call: events.ToolCall, asked: list[tuple[str, tuple[int, int]]]
+    ) -> list[Finding]:
+        """Hold the reads that `call` asks for until its result comes."""
+        origin = call.origin
+        reads: list[Read] = [
+            {
+                "file": short_id(name),
+                "path": name,
+                "lines": lines,
+                "row": short_id(origin.uuid or self._conversation, call.call_id),
+                "at": origin.at,
+            }
+            for path, lines in dict.fromkeys(asked[:_MOST_READS_A_CALL])
+            if (name := self._places.name_of(path))
+        ]
+        if not reads:
+            return []
+        is_crowded = call.call_id in self._awaited or len(self._awaited) >= _MOST_FILES
         found = self.unanswered() if is_crowded else []
-        path, origin = self._in_project(event), event.origin
-        read: Read = {
-            "file": short_id(path),
-            "path": path,
-            "lines": event.lines,
-            "row": short_id(origin.uuid or self._conversation, event.call_id),
-            "at": origin.at,
-        }
-        remember(self._awaited, event.call_id, read, _MOST_FILES)
+        remember(self._awaited, call.call_id, reads, _MOST_FILES)
         return found
 
     def _count(self, read: Read, returned: tuple[int, int] | None) -> list[Finding]:
@@ -127,29 +152,24 @@ class Rereads:
     def _keep(self, file: str, looks: list[Look]) -> None:
         remember(self._looks, file, [list(vars(look).values()) for look in looks], _MOST_FILES)
 
-    def _outdate(self, file: str) -> None:
-        if file in self._looks:
-            looks = [Look(*look) for look in self._looks[file]]
-            for look in looks:
-                look.in_context = False
-            self._keep(file, looks)
-
-    def _in_project(self, call: events.ToolCall) -> str:
-        """Spell a path so that every checkout of the project spells it alike."""
-        path = os.path.normpath(os.path.join(call.origin.cwd, call.subject))
-        for root in (self._root, self._first_cwd):
-            if root and files.is_inside(path, root):
-                path = path[len(root) :].lstrip(os.sep)
-                break
-        return path.split(os.sep, 3)[-1] if path.startswith(_WORKTREES) else path
+    def _outdate(self, paths: list[str] | None) -> list[Finding]:
+        """Take `paths`, or with None every file, out of the agent's context."""
+        if paths == []:
+            return []
+        found = self.unanswered()
+        names = (self._places.name_of(path) or "" for path in paths or ())
+        for file in list(self._looks) if paths is None else map(short_id, names):
+            if file in self._looks:
+                self._looks[file] = [[*look[:-1], False] for look in self._looks[file]]
+        return found
 
 
 def _next_look(
     looks: list[Look], asked: tuple[int, int], returned: tuple[int, int] | None
 ) -> tuple[Look, bool]:
     """Return the look that a read continues or begins, and whether the read adds to its count."""
-    # "File unchanged" names no lines: they are those that the same request gave before.
-    same_request = (look for look in looks if (look.first, look.last_asked) == tuple(asked))
+    # "File unchanged" and `cat` name no lines: they are those that the same request gave before.
+    same_request = (look for look in looks[::-1] if (look.first, look.last_asked) == tuple(asked))
     first, last = returned or next(((look.first, look.last) for look in same_request), asked)
     earlier = [look for look in looks if look.covers_most_of(first, last)]
     if not earlier:
@@ -157,3 +177,16 @@ def _next_look(
     most = max(earlier, key=lambda look: look.count)
     counts = any(look.in_context for look in earlier)
     return Look(first, last, asked[1], most.count, most.rows, True), counts
+
+
+SIGNAL = Signal(
+    REREAD,
+    heading="Re-reads",
+    definition="The same lines of a project file, read again and again",
+    meaning="Structure: the agent kept going back to the same lines of these files.",
+    home="knowledge/, or the module's own context file",
+    detector=lambda watch: Rereads(watch.conversation, watch.threshold, watch.root, watch.saved),
+    subject="path",
+    verb="Read",
+    threshold=REREAD_THRESHOLD,
+)

@@ -1,32 +1,60 @@
-"""Patterns that the agent searches for again and again."""
+"""The re-grep signal: patterns that the agent searches the project for again and again."""
 
 from __future__ import annotations
 
 from knomit_hooks.claude import events
-from knomit_hooks.signals import grep, redaction
+from knomit_hooks.claude.settings import REGREP_THRESHOLD
+from knomit_hooks.signals import file_access, grep, redaction
+from knomit_hooks.signals.declaration import Detector, Signal
 from knomit_hooks.signals.finding import REGREP, TEXT_LENGTH, Finding, remember, short_id
+from knomit_hooks.signals.places import Places, located
+from knomit_hooks.signals.steps import steps_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _MOST_PATTERNS = 1000
+_MOST_OUTPUTS = 50
 
 
-class Searches:
-    def __init__(self, conversation: str, threshold: int, saved: dict[str, str]) -> None:
+class Searches(Detector):
+    """Count each pattern's searches. One outside the project, or in saved output, is left out."""
+
+    def __init__(
+        self, conversation: str, threshold: int, saved: dict[str, Any], root: str | None = None
+    ) -> None:
         self._conversation = conversation
         self._threshold = threshold
+        self._places = Places(root, saved.get("first_cwd", ""))
         # A count and the latest searches, in one string because that loads several times faster.
-        self._tallies = dict(saved)
+        self._tallies: dict[str, str] = dict(saved.get("tallies", {}))
+        # The hashed paths of files that hold a command's output.
+        self._outputs: dict[str, bool] = dict(saved.get("outputs", {}))
 
-    def saved(self) -> dict[str, str]:
-        return dict(self._tallies)
+    def saved(self) -> dict[str, Any]:
+        return {
+            "first_cwd": self._places.first_cwd,
+            "tallies": dict(self._tallies),
+            "outputs": dict(self._outputs),
+        }
 
     def observe(self, event: events.Event) -> list[Finding]:
+        self._places.first_cwd = self._places.first_cwd or event.origin.cwd
         if isinstance(event, events.Search):
-            patterns = [event.subject]
+            searches = {event.subject: [located(event.origin.cwd, event.path)]}
         elif isinstance(event, events.ShellCommand):
-            patterns = grep.patterns_in(event.subject)
+            steps = steps_of(event)
+            for path in file_access.outputs_in(steps):
+                remember(self._outputs, short_id(path), True, _MOST_OUTPUTS)
+            searches = grep.searches_in(steps)
         else:
             return []
+        patterns = (p for p, paths in searches.items() if any(map(self._is_in_project, paths)))
         return [found for pattern in patterns if (found := self._count(pattern, event))]
+
+    def _is_in_project(self, path: str) -> bool:
+        return self._places.name_of(path) is not None and short_id(path) not in self._outputs
 
     def _count(self, pattern: str, call: events.ToolCall) -> Finding | None:
         key = short_id(self._conversation, REGREP, pattern[:TEXT_LENGTH])
@@ -38,3 +66,16 @@ class Searches:
             return None
         shown = redaction.excerpt(pattern, TEXT_LENGTH)
         return Finding(REGREP, key, shown, at=call.origin.at, count=count, evidence=rows)
+
+
+SIGNAL = Signal(
+    REGREP,
+    heading="Re-greps",
+    definition="The same pattern, searched for in the project again and again",
+    meaning="Terminology: the agent kept searching for these patterns.",
+    home="CONTEXT.md, or the description of a skill",
+    detector=lambda watch: Searches(watch.conversation, watch.threshold, watch.saved, watch.root),
+    subject="pattern",
+    verb="Searched for",
+    threshold=REGREP_THRESHOLD,
+)

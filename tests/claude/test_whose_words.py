@@ -2,6 +2,8 @@
 
 import pytest
 
+from knomit_hooks.claude.transcript import Transcript
+from knomit_hooks.signals.messages import sent_messages
 from tests.support.transcripts import RECORDINGS, REFUSAL, Conversation, scan, texts
 
 WORDS = "no, use tabs"
@@ -9,6 +11,11 @@ WORDS = "no, use tabs"
 
 def text(words):
     return {"type": "text", "text": words}
+
+
+def sent(talk):
+    with Transcript(str(talk.save())) as transcript:
+        return [each.message.text for each in sent_messages(talk.session, transcript)]
 
 
 def result(content, **fields):
@@ -59,6 +66,18 @@ NOT_THEIRS = {
     "a hook's feedback": lambda talk: talk.user("Stop hook feedback:\nThat is wrong"),
     "an IDE tag alone": lambda talk: talk.user("<ide_selection>no, wrong</ide_selection>"),
     "a copy of a request": lambda talk: talk.row("api-request-blob", message={"content": WORDS}),
+    "a scheduled prompt": lambda talk: talk.scheduled(WORDS),
+    "a scheduled prompt that is still queued": lambda talk: (
+        talk.call("CronCreate", cron="* * * * *", prompt=WORDS).result().enqueue(WORDS)
+    ),
+    "a queued prompt that the client wrote": lambda talk: talk.enqueue(WORDS).deliver(
+        WORDS, origin={"kind": "peer"}
+    ),
+    "a draft that was taken back": lambda talk: talk.enqueue(WORDS).bash("ls").take_back(WORDS),
+    "a draft taken back with no content": lambda talk: talk.enqueue(WORDS).take_back(None),
+    "another session": lambda talk: talk.user('<cross-session-message from="a">That is wrong'),
+    "a sender of a new kind": lambda talk: talk.enqueue('<channel source="chat">That is wrong'),
+    "an envelope of a new kind": lambda talk: talk.user("<ci-event>That is wrong</ci-event>"),
     "the agent": lambda talk: talk.agent(WORDS),
 }
 
@@ -67,14 +86,16 @@ NOT_THEIRS = {
 def test_the_persons_words_count_once(box, place):
     talk = THEIRS[place](Conversation(box).begin())
 
-    assert texts(talk.scan()["corrections"]) == [WORDS]
+    assert [finding.text for finding in talk.findings()] == [WORDS]
+    assert sent(talk) == ["Add a total to the cart", WORDS]
 
 
 @pytest.mark.parametrize("row", NOT_THEIRS)
 def test_other_rows_are_no_corrections_even_just_after_an_interrupt(box, row):
     talk = NOT_THEIRS[row](Conversation(box).begin().interrupt())
 
-    assert talk.agent("You're right.").scan()["corrections"] == []
+    assert talk.agent("You're right.").findings() == []
+    assert sent(talk) == ["Add a total to the cart"]
 
 
 def test_a_message_that_starts_with_a_path_is_not_a_command(box):
@@ -111,8 +132,10 @@ def test_transcripts_that_the_real_client_wrote(box, recording, corrections):
     assert texts(scan(box, RECORDINGS / f"{recording}.jsonl")["corrections"]) == corrections
 
 
-@pytest.mark.parametrize("words", ["/login still fails", '{"error": "x"}\nyou broke it'])
-def test_a_message_may_start_like_a_command_or_like_json(box, words):
+@pytest.mark.parametrize(
+    "words", ["/login still fails", '{"error": "x"}\nyou broke it', "<cart-row> is the wrong tag"]
+)
+def test_a_message_may_start_like_a_command_json_or_a_tag(box, words):
     talk = Conversation(box).begin().interrupt().user(words)
 
     assert texts(talk.scan()["corrections"]) == [words.replace("\n", " ")]

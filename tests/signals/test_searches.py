@@ -80,3 +80,56 @@ def test_any_quoted_pattern_comes_back_whole(pattern):
 @given(st.lists(st.sampled_from(SHELL_PIECES), max_size=12).map(" ".join))
 def test_nothing_that_follows_a_search_hides_it(rest):
     assert patterns_in(f"rg total\n{rest}")[0] == "total"
+
+
+def searched(talk):
+    return [finding.text for finding in talk.findings() if finding.signal == "regrep"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make > build.log && grep overflow build.log",
+        "make 2>&1 | tee result.txt; grep overflow result.txt",
+        "grep overflow logs/server.log",
+        "grep -r overflow /usr/include ../other ~/notes $HOME/notes",
+        "cd /tmp && rg overflow",
+        "git -C /srv/other grep overflow",
+        "find /etc -type f | xargs grep overflow",
+    ],
+)
+def test_a_search_of_output_or_outside_the_project_does_not_count(box, command):
+    assert searched(Conversation(box).repeat(3, "bash", command)) == []
+
+
+def test_output_that_an_earlier_command_saved_is_still_output(box):
+    talk = Conversation(box).bash("make > result.txt").bash("cat > cart.py <<EOF\nx\nEOF")
+    talk.repeat(3, "bash", "grep overflow result.txt; grep total cart.py /etc/hosts")
+
+    assert searched(talk) == ["total"]
+
+
+def test_the_tool_outside_the_project_does_not_count(box):
+    talk = Conversation(box)
+    for _ in range(3):
+        talk.call("Grep", pattern="overflow", path="/usr/include").result()
+        talk.call("Grep", pattern="total", path="src").result()
+
+    assert searched(talk) == ["total"]
+
+
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        (r"Select-String -Path src\*.py -Pattern 'def total' -Context 2,2", ["def total"]),
+        (r'sls "def total" src\cart.py', ["def total"]),
+        ("Get-ChildItem src -Recurse -Filter *.py | Select-String total", ["total"]),
+        (r"& 'C:\Program Files\rg.exe' -n 'it''s' .\src", ["it's"]),
+        (r"$found = git grep total; findstr /s /c:cart src\*.py", ["total", "cart"]),
+        ("npm test | Select-String FAIL", []),
+        (r"Select-String total $env:TEMP\notes.txt", []),
+        ("@'\nrg total\n'@ | Set-Content notes.txt", []),
+    ],
+)
+def test_a_search_in_powershell(box, command, found):
+    assert searched(Conversation(box).repeat(3, "powershell", command)) == found

@@ -73,6 +73,9 @@ class Conversation:
     def bash(self, command, output="ok"):
         return self.call("Bash", command=command).result(output)
 
+    def powershell(self, command):
+        return self.call("PowerShell", command=command).result()
+
     def grep(self, pattern):
         return self.call("Grep", pattern=pattern).result()
 
@@ -94,6 +97,19 @@ class Conversation:
     def deliver(self, text, **fields):
         attachment = {"type": "queued_command", "prompt": text, "commandMode": "prompt"}
         return self.row("attachment", attachment=attachment | fields)
+
+    def take_back(self, text):
+        self.rows.append({"type": "queue-operation", "operation": "popAll", "content": text})
+        return self
+
+    def scheduled(self, text):
+        self.enqueue(text)
+        return self.user(text, isMeta=True, promptSource="system", scheduledTaskId="c08db647")
+
+    def rewind(self, earlier, text):
+        """Go back to before the prompt `earlier`, and send `text` in its place."""
+        row = next(row for row in self.rows if row.get("message", {}).get("content") == earlier)
+        return self.user(text, parentUuid=row["parentUuid"])
 
     def compact(self):
         self.row("system", subtype="compact_boundary")

@@ -1,0 +1,41 @@
+"""Say which of the files that the agent looks at belong to the project."""
+
+from __future__ import annotations
+
+import os
+
+from knomit_hooks.base import files
+
+_WORKTREES = ".claude/worktrees/"
+_OUTSIDE_VARIABLES = ("$home", "$tmp", "$temp", "$env:", "$xdg_")
+_OUTPUT_SUFFIXES = (".log", ".out", ".output")
+
+
+class Places:
+    """The folders that hold the project: its `root`, and where the conversation began."""
+
+    def __init__(self, root: str | None, first_cwd: str) -> None:
+        self._root = root
+        self.first_cwd = first_cwd
+
+    def name_of(self, path: str) -> str | None:
+        """Name a normalised `path` as every checkout would, or return None if it is outside.
+
+        A log counts as outside: it holds a command's output, and nothing about the project.
+        """
+        if path.endswith(_OUTPUT_SUFFIXES):
+            return None
+        for root in (self._root, self.first_cwd):
+            if root and files.is_inside(path, root):
+                name = path[len(root) :].replace(os.sep, "/").lstrip("/") or "."
+                return name.split("/", 3)[-1] if name.startswith(_WORKTREES) else name
+        # A transcript that names no working folder leaves no way to tell.
+        return None if self.first_cwd else path
+
+
+def located(folder: str, path: str) -> str:
+    """Join `path` to `folder`, unless it starts from the home folder or a like place."""
+    is_elsewhere = path.replace("{", "").lower().startswith(("~", *_OUTSIDE_VARIABLES))
+    if is_elsewhere:
+        path = os.path.expanduser(path) if path.startswith("~/") else os.sep + path
+    return os.path.normpath(os.path.join(folder, path))

@@ -1,0 +1,99 @@
+"""Track which parts of a conversation still stand.
+
+A transcript only grows. It keeps the turns that a rewind abandoned, the drafts that were taken
+back from the queue, and scheduled prompts that look typed until they are delivered.
+"""
+
+from __future__ import annotations
+
+from knomit_hooks.claude import events
+from knomit_hooks.signals.finding import remember, words_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_TURNS = 200
+_MOST_DRAFTS = 20
+
+
+class Timeline:
+    """Follow a stream of events, and say which of the caller's keys the person has taken back.
+
+    Give each event to `follow`, and `tie` a key for whatever is made of it. `taken_back` then
+    gathers the keys whose event no longer stands. It can be saved and resumed.
+    """
+
+    def __init__(self, saved: dict[str, Any] | None = None) -> None:
+        saved = saved or {}
+        self.taken_back: set[str] = set()
+        # For each turn's row: the rows that it follows on from, then the keys tied to the turn.
+        self._turns: dict[str, tuple[list[str], list[str]]] = dict(saved.get("turns", {}))
+        self._last_reply: str = saved.get("last_reply", "")
+        # For the words of each message that waits in the queue: the keys tied to it.
+        self._drafts: dict[str, list[str]] = dict(saved.get("drafts", {}))
+        self._scheduled: dict[str, bool] = dict(saved.get("scheduled", {}))
+        self._current_draft = ""
+
+    def saved(self) -> dict[str, Any]:
+        """Return the state as JSON data, without `taken_back`."""
+        return {
+            "turns": dict(self._turns),
+            "last_reply": self._last_reply,
+            "drafts": dict(self._drafts),
+            "scheduled": dict(self._scheduled),
+        }
+
+    def follow(self, event: events.Event) -> events.Event:
+        """Take in `event` and return it, or a Rewind for a turn that replaces earlier ones."""
+        self._current_draft = ""
+        if isinstance(event, events.Reply):
+            self._last_reply = event.origin.uuid
+        elif isinstance(event, events.Turn):
+            return self._begin_turn(event)
+        elif isinstance(event, events.QueuedMessage):
+            self._current_draft = words_id(event.text)
+            remember(self._drafts, self._current_draft, [], _MOST_DRAFTS)
+        elif isinstance(event, events.Message):
+            self._drafts.pop(words_id(event.text), None)
+        elif isinstance(event, events.NotSent):
+            self._take_back_draft(event)
+        return event
+
+    def tie(self, key: str) -> None:
+        """Make `key` stand or fall with the last event."""
+        if self._current_draft in self._scheduled:
+            self.taken_back.add(key)
+            return
+        self.taken_back.discard(key)
+        if self._current_draft:
+            self._drafts[self._current_draft].append(key)
+        if self._turns:
+            _, keys = self._turns[next(reversed(self._turns))]
+            keys.append(key)
+
+    def _begin_turn(self, turn: events.Turn) -> events.Event:
+        """Record a turn. One that follows on from where an earlier one did is a rewind."""
+        row = turn.origin.uuid
+        if not row or row in self._turns:
+            return turn
+        abandoned: list[str] = []
+        for earlier, (parents, _) in self._turns.items():
+            if abandoned or turn.parent in parents:
+                abandoned.append(earlier)
+        for earlier in abandoned:
+            self.taken_back.update(self._turns.pop(earlier)[1])
+        reply = "" if abandoned else self._last_reply
+        parents = [parent for parent in (turn.parent, reply) if parent]
+        remember(self._turns, row, (parents, []), _MOST_TURNS)
+        self._last_reply = ""
+        return events.Rewind(turn.origin) if abandoned else turn
+
+    def _take_back_draft(self, event: events.NotSent) -> None:
+        words = words_id(event.text)
+        if isinstance(event, events.ScheduledPrompt):
+            remember(self._scheduled, words, True, _MOST_DRAFTS)
+        elif not event.text and self._drafts:
+            # A row that does not say which draft was taken back means the newest.
+            words = next(reversed(self._drafts))
+        self.taken_back.update(self._drafts.pop(words, ()))
