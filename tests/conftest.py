@@ -35,6 +35,7 @@ def _own_home(tmp_path_factory, monkeypatch, dead_address):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
     monkeypatch.setenv("KNOMIT_SERVER", dead_address)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.delenv("CLAUDECODE", raising=False)
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,12 @@ INITIALIZE = "initialize"
 INITIALIZED = "notifications/initialized"
 EDGE_BYTES = 1024
 
-_CODES = {"parse_error": -32700, "invalid_request": -32600, "method_not_found": -32601}
+_CODES = {
+    "parse_error": -32700,
+    "invalid_request": -32600,
+    "method_not_found": -32601,
+    "invalid_params": -32602,
+}
 _SERVER_ERROR = -32000
 
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-\[\]-~]*")\s*'

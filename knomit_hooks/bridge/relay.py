@@ -6,11 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.bridge import replies, timeouts
+from knomit_hooks.bridge import timeouts
+from knomit_hooks.bridge.backend import ChosenBackend
 from knomit_hooks.bridge.destination import Destination
 from knomit_hooks.bridge.log import log
 from knomit_hooks.bridge.messages import BadMessageError, Id, Message, error_response
-from knomit_hooks.bridge.session import Session
 from knomit_hooks.bridge.stdio import Output, read_messages
 
 CALLS_AT_ONCE = 64
@@ -21,7 +21,7 @@ _NO_DISCOVERY = KnomitError("method_not_found", "server/discover is not offered;
 class Relay:
     def __init__(self, destination: Destination, output: BinaryIO) -> None:
         self._output = Output(output)
-        self._session = Session(destination, lambda message: self._output.write(message.line))
+        self._backend = ChosenBackend(destination, lambda message: self._output.write(message.line))
         # Two lanes, so that a ping or a cancellation never queues behind tool calls.
         self._calls = ThreadPoolExecutor(CALLS_AT_ONCE)
         self._quick = ThreadPoolExecutor(CALLS_AT_ONCE)
@@ -40,7 +40,7 @@ class Relay:
         except KeyboardInterrupt:
             log.info("stopped by a signal")
         self._abandon_the_rest()
-        self._session.close()
+        self._backend.close()
 
     def _take(self, ticket: int, message: Message | BadMessageError) -> None:
         if isinstance(message, BadMessageError):
@@ -63,7 +63,7 @@ class Relay:
         started = time.monotonic()
         outcome: Message | KnomitError | None
         try:
-            outcome = self._session.send(message)
+            outcome = self._backend.send(message)
             log.info("%s: %.0f ms", message, (time.monotonic() - started) * 1000)
         except Exception as error:
             outcome = _as_failure(error)
@@ -85,9 +85,11 @@ class Relay:
     def _abandon_the_rest(self) -> None:
         for lane in (self._calls, self._quick):
             lane.shutdown(wait=False, cancel_futures=True)
-        stopped = replies.outcome_unknown("the relay was stopped before the server answered")
         for ticket in list(self._in_flight):
-            self._settle(ticket, stopped)
+            # This module brings in the HTTP client, which the local store would only wait for.
+            from knomit_hooks.bridge.replies import outcome_unknown
+
+            self._settle(ticket, outcome_unknown("the relay was stopped before the answer came"))
 
     def _refuse(self, id: Id | None, error: KnomitError) -> None:
         self._output.write(error_response(id, error))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -50,13 +50,18 @@ class Unreadable(NamedTuple):
 
 
 class Health(NamedTuple):
-    """What `Store.check` found. `place` says in words where the facts are kept."""
+    """What `Store.check` found. `place` says in words where the facts are kept.
+
+    `kind` names the sort of store. `topics` are those in use, where its ontology is not known.
+    """
 
     place: str
     repo: str
     facts: int
     unreadable: Sequence[Unreadable] = ()
     warnings: Sequence[str] = ()
+    kind: str = "store"
+    topics: Collection[str] | None = None
 
 
 class Store(Protocol):

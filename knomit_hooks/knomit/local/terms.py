@@ -24,6 +24,8 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")
 # its particles to the word before.
 _SYLLABIC = ("CJK", "HANGUL")
 _UNSPACED = (*_SYLLABIC, "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
+# These join articles and prepositions to the front of a word.
+_PREFIXING = ("ARABIC", "HEBREW")
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 
 _PREFIX_LETTERS = 5
@@ -100,9 +102,15 @@ def _identifier_terms(word: str) -> Terms:
 
 def _word_terms(word: str) -> Terms:
     stem, letters = _stem(word), _fold(word)
-    has_prefix = len(letters) >= _PREFIX_LETTERS and not letters.isdecimal()
-    prefix = [f"{letters[:_PREFIX_LETTERS]}…"] if has_prefix else []
-    return Terms([stem] if stem else [], prefix + _synonym_groups().get(stem, []))
+    pieces = [f"{piece}…" for piece in _pieces(letters)]
+    return Terms([stem] if stem else [], pieces + _synonym_groups().get(stem, []))
+
+
+def _pieces(word: str) -> list[str]:
+    """Return what the forms of a word are likely to share, where no stemmer finds it."""
+    if word and _script(word[0]) in _PREFIXING:
+        return [word[start : start + 3] for start in range(len(word) - 2)]
+    return [word[:_PREFIX_LETTERS]] if len(word) >= _PREFIX_LETTERS and not word.isdecimal() else []
 
 
 @functools.lru_cache(_CACHED_WORDS)

@@ -1,5 +1,6 @@
 """Several changes to the local store that are checked one by one, and then made together."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from knomit_hooks.base import text
@@ -35,12 +36,16 @@ class Transaction:
             return fact
         raise not_found(path)
 
-    def save(self, fact: Document) -> None:
-        """Add or replace a fact, once it has met the rules and the facts that it cites exist."""
+    def save(self, fact: Document, known_refs: Sequence[str] = ()) -> None:
+        """Add or replace a fact, once it has met the rules and the facts that it cites exist.
+
+        The refs that it had before, and `known_refs`, are not checked again.
+        """
         before = self.read(fact.path)
-        check_fact(fact, before)
+        known = [*known_refs, *(before.refs if before else ())]
+        check_fact(fact, replace(fact, refs=known))
         for ref in filter(is_fact_ref, fact.refs):
-            if not (before and ref in before.refs) and not self._has_existed(ref):
+            if ref not in known and not self._has_existed(ref):
                 raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
         self.put(fact)
 

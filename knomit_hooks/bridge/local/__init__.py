@@ -1,0 +1,1 @@
+"""knomit's eight MCP tools, served from the local store."""
