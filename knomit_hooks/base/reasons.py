@@ -108,6 +108,12 @@ UNAUTHORIZED = _declare(
     "The server wants a login, and the hooks hold no credentials. `knomit-hooks init --merge "
     "--bridge kb` restores the skills, and ends the announcements",
 )
+STORE_UNUSABLE = _declare(
+    SET_UP,
+    "store_unusable",
+    "`.knomit` is a link or a file, or is in a later format: see the message",
+    voids_index=True,
+)
 
 SERVER_UNREACHABLE = _declare(
     FAULT, "server_unreachable", "Nothing answered at the server's address"

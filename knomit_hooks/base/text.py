@@ -37,15 +37,20 @@ def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_AS_WINDOWS_1252, _read_as_windows_1252)
 
 
+def encoding_of(data: bytes) -> str:
+    """Name the Unicode encoding that `data` is in, going by its first bytes."""
+    return json.detect_encoding(data)
+
+
 def decode(data: bytes) -> str:
     """Read text as editors save it: UTF-8, -16 or -32, with or without a BOM, or Windows-1252."""
-    encoding = json.detect_encoding(data)
+    encoding = encoding_of(data)
     return data.decode(encoding, _AS_WINDOWS_1252 if encoding.startswith("utf-8") else "replace")
 
 
 def is_wide(data: bytes) -> bool:
     """Say whether `data` is UTF-16 or UTF-32."""
-    return not json.detect_encoding(data).startswith("utf-8")
+    return not encoding_of(data).startswith("utf-8")
 
 
 def inert(text: str) -> str:

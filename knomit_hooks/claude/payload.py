@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import sys
 
 from knomit_hooks.base import jsondata, limits, reasons, schema
@@ -15,18 +16,28 @@ if TYPE_CHECKING:
 
 _SOURCE = "the payload"
 _INVALID = reasons.INVALID_PAYLOAD
+_CHUNK_BYTES = 64 * 1024
+# In seconds, and inside the shortest timeout that a hook is registered with.
+_LONGEST_STALL = 2.5
 _MOST_DRAINED = 16 * limits.PAYLOAD_BYTES
 
 
 def read_payload() -> Any:
-    """Parse stdin, which is not yet known to have any particular shape."""
+    """Parse stdin, as soon as it holds a whole JSON object: some clients never close the pipe."""
     if sys.stdin is None or sys.stdin.isatty():
         raise KnomitError(_INVALID, "a hook reads Claude Code's JSON payload from stdin")
-    data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
-    if len(data) > limits.PAYLOAD_BYTES:
-        _drain_stdin()
-        raise KnomitError(reasons.TOO_LARGE, limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
-    return jsondata.parse(data, _SOURCE, _INVALID)
+    data = bytearray()
+    while chunk := _read_chunk():
+        data += chunk
+        if len(data) > limits.PAYLOAD_BYTES:
+            _drain_stdin()
+            raise KnomitError(reasons.TOO_LARGE, limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
+        if _ends_like_an_object(data) and not _has_input(within=0):
+            try:
+                return jsondata.parse(bytes(data), _SOURCE, _INVALID)
+            except KnomitError:
+                continue
+    return jsondata.parse(bytes(data), _SOURCE, _INVALID)
 
 
 def validate_payload(payload: object, hook: str) -> None:
@@ -51,6 +62,7 @@ def working_folder(payload: object) -> str | None:
 
 
 def edited_path(payload: dict[str, Any]) -> str:
+    """Return the path of the file that an editing tool was called on."""
     tool_input = payload["tool_input"]
     path: str = tool_input.get("file_path") or tool_input["notebook_path"]
     if "\0" in path:
@@ -76,6 +88,27 @@ def _as_text(answer: str | list[str] | None) -> str:
 
 def _drain_stdin() -> None:
     """Spare the client a broken pipe, without holding what it sends."""
-    for _ in range(_MOST_DRAINED // limits.MIB):
-        if not sys.stdin.buffer.read(limits.MIB):
-            return
+    drained = 0
+    while drained < _MOST_DRAINED and (chunk := _read_chunk()):
+        drained += len(chunk)
+
+
+def _read_chunk() -> bytes:
+    """Return what has arrived on stdin. It is empty at the end, and if the writer has stalled."""
+    if _has_input(within=_LONGEST_STALL) is False:
+        return b""
+    chunk: bytes = sys.stdin.buffer.read1(_CHUNK_BYTES)  # type: ignore[union-attr]
+    return chunk
+
+
+def _has_input(within: float) -> bool | None:
+    """Say whether stdin can be read within so many seconds. Windows cannot tell, of a pipe."""
+    try:
+        return bool(select.select([sys.stdin], [], [], within)[0])
+    except (OSError, ValueError):
+        return None
+
+
+def _ends_like_an_object(data: bytearray) -> bool:
+    # In UTF-16 and UTF-32, zero bytes pad each character.
+    return data[-32:].rstrip(b"\0 \t\r\n").endswith(b"}")

@@ -22,7 +22,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def index_folder(binding: Binding) -> str:
-    place = binding.address.folder or str(binding.address)
+    place = binding.address.folder or binding.address.url
     return state.entry("indexes", place, binding.scope.kind, binding.scope.name)
 
 

@@ -16,7 +16,17 @@ from knomit_hooks.hooks.runner import dispatch
 from tests.support.sandbox import REPOSITORY
 
 # These are handled where they are raised, or only a command can give them.
-NEVER_A_HOOKS = {"fact_not_found", "unknown_id"}
+NEVER_A_HOOKS = {
+    "fact_not_found",
+    "unknown_id",
+    "invalid_verdict",
+    "unknown_page",
+    "invalid_fact",
+    "invalid_path",
+    "unreadable_fact",
+    "fact_changed",
+    "store_unwritable",
+}
 
 
 def call_with(box, payload):

@@ -1,5 +1,8 @@
 import json
+import os
+import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +17,7 @@ from tests.support.strategies import recorded_payloads, with_one_change
 
 ANSWERED = {"tool_response": {"answers": {"Café?": "Sim, já"}}}
 HEAVY = {"httpx", "jsonschema", "copier", "rich", "typing", "pathlib", "dataclasses", "argparse"}
+FULL_DISK = [">/dev/full"] if os.path.exists("/dev/full") else []
 
 
 def last_run(box, event):
@@ -45,7 +49,7 @@ def test_misuse_exits_zero_in_silence(box, program, words):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-@pytest.mark.parametrize("redirection", ["<&-", ">&-", "2>&-", ">/dev/full"])
+@pytest.mark.parametrize("redirection", ["<&-", ">&-", "2>&-", *FULL_DISK])
 def test_closed_streams_and_a_full_disk_are_no_failure(box, redirection):
     command = f"KNOMIT_DEBUG=1 knomit-hooks hook post-ask {redirection}"
 
@@ -72,6 +76,31 @@ def test_the_payload_limit(box, excess, reason):
     payload = json.dumps(ANSWERED).encode().ljust(limits.PAYLOAD_BYTES + excess)
 
     assert box.hook("post-ask", payload).reason == reason
+
+
+def on_an_open_pipe(box, *pieces):
+    """Run post-ask, writing each piece in turn to a pipe that stays open until it has exited."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    command = [BIN / "knomit-hooks", "hook", "post-ask"]
+    with subprocess.Popen(command, cwd=box.project, env=box.environment(), **pipes) as hook:
+        for piece in pieces:
+            hook.stdin.write(piece)
+            time.sleep(0.2)
+        assert hook.wait(timeout=60) == 0
+        return hook.stdout.read().decode()
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("", "utf-8"), ("\r\n", "utf-16")])
+def test_a_whole_payload_is_answered_though_the_pipe_stays_open(box, ending, encoding):
+    payload = (json.dumps(ANSWERED | {"padding": "}" * 200_000}) + ending).encode(encoding)
+    pause = payload.index(b"}") + 1
+
+    assert "Sim, já" in on_an_open_pipe(box, payload[:pause], payload[pause:])
+
+
+def test_half_a_payload_on_an_open_pipe_is_given_up_on(box):
+    assert on_an_open_pipe(box, b'{"tool_response": {}') == ""
+    assert last_run(box, "post-ask")["reason"] == "invalid_payload"
 
 
 def test_hooks_are_switched_off_from_the_projects_settings(box):

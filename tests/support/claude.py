@@ -23,7 +23,6 @@ _STREAMING = (
     "--input-format=stream-json",
     "--output-format=stream-json",
     "--include-hook-events",
-    "--permission-mode=default",
     "--permission-prompt-tool=stdio",
 )
 
@@ -33,7 +32,7 @@ class Claude:
         self.box = box
         self.model = model
 
-    def session(self, *flags, cwd=None, env=None):
+    def session(self, *flags, cwd=None, env=None, mode="default"):
         """Start a conversation, to be entered with `with`. In `env`, None removes a variable."""
         offline = {
             "ANTHROPIC_API_KEY": "not-a-key",
@@ -42,7 +41,7 @@ class Claude:
             "DISABLE_AUTOUPDATER": "1",
         }
         variables = self.box.environment(offline | (env or {}))
-        command = (EXECUTABLE, *_STREAMING, *flags)
+        command = (EXECUTABLE, *_STREAMING, f"--permission-mode={mode}", *flags)
         return Session(self.model, command, cwd or self.box.project, variables)
 
     def run(self, prompt, *steps, answers=None, flags=(), **options):
