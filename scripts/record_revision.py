@@ -2,17 +2,37 @@
 
 import argparse
 import json
+from pathlib import Path
 
 from knomit_hooks.scaffold import bundled
+from knomit_hooks.scaffold.layout import CLAUDE_MD
+from knomit_hooks.scaffold.wording import wording_of
 
 
 def current_digests() -> dict[str, str]:
     paths = [bundled.ROOT / "copier.yml", *sorted(bundled.TEMPLATE.rglob("*"))]
+    records = (bundled.MANIFEST, bundled.WORDINGS)
     return {
         path.relative_to(bundled.ROOT).as_posix(): bundled.digest(path.read_text("utf-8"))
         for path in paths
-        if path.is_file() and path != bundled.MANIFEST and path.name != ".DS_Store"
+        if path.is_file() and path not in records and path.name != ".DS_Store"
     }
+
+
+def wordings_up_to(revision: int) -> dict[str, dict[str, str]]:
+    """Map each earlier revision, and then this one, to the wordings that were new in it."""
+    recorded = json.loads(bundled.WORDINGS.read_text("utf-8"))
+    history = {number: new for number, new in recorded.items() if int(number) < revision}
+    known = {pair for new in history.values() for pair in new.items()}
+    texts = bundled.owned_files() | {CLAUDE_MD.name: bundled.block()}
+    current = {(name, wording_of(text)) for name, text in texts.items()}
+    return history | ({str(revision): dict(sorted(current - known))} if current - known else {})
+
+
+def write_json(path: Path, content: object) -> None:
+    # The template includes the manifest, and one file's name would be read there as Jinja.
+    text = json.dumps(content, indent=2).replace("{{", "\\u007b\\u007b")
+    path.write_text(text + "\n", "utf-8", newline="\n")
 
 
 def main() -> None:
@@ -22,10 +42,8 @@ def main() -> None:
     recorded = json.loads(bundled.MANIFEST.read_text("utf-8"))
     files = current_digests()
     revision = chosen or recorded["revision"] + (files != recorded["files"])
-    manifest = {"revision": revision, "files": files}
-    # The template includes this file, and one file's name would be read there as Jinja.
-    text = json.dumps(manifest, indent=2).replace("{{", "\\u007b\\u007b")
-    bundled.MANIFEST.write_text(text + "\n", "utf-8")
+    write_json(bundled.MANIFEST, {"revision": revision, "files": files})
+    write_json(bundled.WORDINGS, wordings_up_to(revision))
     print(f"The template is at revision {revision}.")
 
 

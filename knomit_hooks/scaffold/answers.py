@@ -19,7 +19,7 @@ from knomit_hooks.scaffold.origin import Origin
 
 _OUR_KEY = "knomit_setup"
 _HAS_OUR_KEY = re.compile(rf"""\b{_OUR_KEY}["']?[ \t]*+:""")
-_MEND = "restore it from git, or delete it and run `knomit-hooks init`"
+_FIX = "restore it from git, or delete it and run `knomit-hooks init`"
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ def read_answers(root: Path) -> Answers | None:
 
 
 def parse_answers(name: str, content: str) -> Answers:
+    """Read the text of the answers file called `name`."""
     match fields := _load(name, content):
         case {"knomit_setup": {"revision": str(revision), "digests": dict(digests)}} if (
             revision.isdecimal() and len(revision) < 10
@@ -62,7 +63,12 @@ def parse_answers(name: str, content: str) -> Answers:
                 digests=digests,
                 mcp_json_is_unread=fields[_OUR_KEY].get("mcp_json_is_unread") == "true",
             )
-    raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_MEND}")
+    raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_FIX}")
+
+
+def is_same_content(name: str, one: str, other: str) -> bool:
+    """Say whether two answers files hold the same data, however each is formatted."""
+    return bool(_load(name, one) == _load(name, other))
 
 
 def free_answers_file(root: Path) -> str:
@@ -70,10 +76,11 @@ def free_answers_file(root: Path) -> str:
     for name in ANSWERS_FILES:
         if not os.path.lexists(root / name):
             return name
-    raise KnomitError("invalid_answers", f"{ANSWERS_FILES[-1]} has no `{_OUR_KEY}`; {_MEND}")
+    raise KnomitError("invalid_answers", f"{ANSWERS_FILES[-1]} has no `{_OUR_KEY}`; {_FIX}")
 
 
 def refuse_downgrade(answers: Answers) -> None:
+    """Raise an error if a newer template than the installed one wrote these answers."""
     if answers.revision > (installed := bundled.revision()):
         raise KnomitError(
             "downgrade",
@@ -91,4 +98,4 @@ def _load(name: str, content: str) -> Any:
     except (YAMLError, RecursionError) as error:
         mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
         where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise KnomitError("invalid_answers", f"{name}{where}: not valid YAML; {_MEND}") from None
+        raise KnomitError("invalid_answers", f"{name}{where}: not valid YAML; {_FIX}") from None

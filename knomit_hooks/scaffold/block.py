@@ -8,15 +8,19 @@ from pathlib import Path
 
 from knomit_hooks.base import files
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.text import is_wide
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.draft import Draft, open_draft
 from knomit_hooks.scaffold.layout import CLAUDE_MD, spoilt_companion
 from knomit_hooks.scaffold.markers import Span, find_block, safe_end
+from knomit_hooks.scaffold.wording import is_our_wording, is_same_wording
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
 
 
 class State(StrEnum):
+    """How a project's block compares with the installed one."""
+
     NONE = "none"
     CURRENT = "current"
     STALE = "stale"
@@ -25,28 +29,31 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`description` is a whole sentence, bar the full stop."""
+class BlockStatus:
+    """The state of a project's block, and a sentence that describes it, with no full stop."""
 
     state: State
     description: str
 
 
-def block_state(root: Path) -> Verdict:
+Verdict = BlockStatus
+
+
+def block_state(root: Path) -> BlockStatus:
     """Judge a project's block against the installed one."""
     name = CLAUDE_MD.name
     try:
         span = find_block(open_draft(name, files.read_bytes(root / name) or b""))
     except KnomitError as error:
-        return Verdict(State.DAMAGED, str(error))
+        return BlockStatus(State.DAMAGED, str(error))
     state, what = _compare(span, _span_of(bundled.block()))
-    return Verdict(state, f"{name} has {what}")
+    return BlockStatus(state, f"{name} has {what}")
 
 
 def is_mergeable_by_copier(root: Path) -> bool:
-    """Copier merges our block as lines of UTF-8 that end in LF. Any other would be a conflict."""
+    """Say whether stock Copier can refresh the block. It merges only UTF-8 with LF line ends."""
     content = files.read_bytes(root / CLAUDE_MD.name) or b""
-    is_plain = b"\r" not in content and b"\0" not in content
+    is_plain = b"\r" not in content and b"\0" not in content and not is_wide(content)
     return is_plain and block_state(root).state is not State.NEWER
 
 
@@ -89,7 +96,7 @@ def _compare(found: Span | None, wanted: Span) -> tuple[State, str]:
         return State.NONE, "no knomit block"
     if found.version > wanted.version:
         return State.NEWER, f"a newer knomit block (v{found.version})"
-    if found.text == wanted.text:
+    if is_same_wording(found.text, wanted.text):
         return State.CURRENT, f"the current knomit block (v{found.version})"
     if found.version == wanted.version:
         return (
@@ -111,7 +118,7 @@ def _as_written(span: Span) -> str:
 
 
 def _is_our_text(found: Span, ours: Collection[str]) -> bool:
-    return found.text == bundled.block() or bundled.digest(_as_written(found)) in ours
+    return is_our_wording(CLAUDE_MD.name, found.text) or bundled.digest(_as_written(found)) in ours
 
 
 def _displace(draft: Draft, found: Span, ours: Collection[str]) -> None:

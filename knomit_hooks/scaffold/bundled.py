@@ -9,6 +9,7 @@ ROOT = Path(bundle.ROOT)
 TEMPLATE = ROOT / "template"
 PARTS = TEMPLATE / "_parts"
 MANIFEST = PARTS / "revision.json"
+WORDINGS = PARTS / "wordings.json"
 
 
 def revision() -> int:

@@ -15,7 +15,7 @@ _FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
 
 @dataclass(frozen=True)
 class Span:
-    """A block. `start` takes in our line above it; `text` runs from marker to marker, with LF."""
+    """A block. `start` includes our line above it; `text` runs from marker to marker, with LF."""
 
     start: int
     end: int
@@ -25,7 +25,7 @@ class Span:
 
 @dataclass(frozen=True)
 class _Marker:
-    """`version` is None for a closing marker, and 0 for an opening one without a version."""
+    """A marker. `version` is None for a closing marker, and 0 if an opening one has none."""
 
     line_number: int
     line: re.Match[str]
@@ -71,5 +71,6 @@ def _scan(text: str) -> tuple[list[_Marker], int]:
             markers.append(_Marker(number, line, previous, int(match[1] or 0)))
         elif not fence and _CLOSING.fullmatch(line[1]):
             markers.append(_Marker(number, line, previous, None))
-        previous = line
+        # A formatter may put a blank line between our line and the marker.
+        previous = line if line[1].strip() else previous
     return markers, fence_start if fence else len(text)

@@ -3,15 +3,18 @@
 from enum import StrEnum
 from pathlib import Path
 
-from knomit_hooks.base import files
+from knomit_hooks.base import files, text
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.block import State, block_state
 from knomit_hooks.scaffold.layout import RETIRED, REVIEW_COMMAND, SKILLS
-from knomit_hooks.scaffold.plan import Plan, digest_of
+from knomit_hooks.scaffold.plan import Plan, digest_of, is_reformatted
+from knomit_hooks.scaffold.wording import is_our_wording
 
 
 class Condition(StrEnum):
+    """How one of our files compares with the template's. Formatting makes no difference."""
+
     CURRENT = "current"
     MISSING = "missing"
     # As another revision of the template wrote it.
@@ -28,8 +31,8 @@ def owned_conditions(root: Path, answers: Answers | None) -> dict[str, Condition
     return {
         name: Condition.NOT_OURS
         if skills_are_newer and name.startswith(SKILLS)
-        else _judge(name, files.read_bytes(root / name), text, recorded.get(name))
-        for name, text in bundled.owned_files().items()
+        else _judge(name, files.read_bytes(root / name), wanted, recorded.get(name))
+        for name, wanted in bundled.owned_files().items()
     }
 
 
@@ -42,6 +45,7 @@ def remove_retired(plan: Plan) -> None:
 
 
 def remove_owned(plan: Plan) -> None:
+    """Plan to remove each of our files that the user has not edited."""
     for name, condition in owned_conditions(plan.root, plan.answers).items():
         if condition is Condition.EDITED:
             plan.notes.append(f"{name}: it has been edited, so it stays")
@@ -52,9 +56,9 @@ def remove_owned(plan: Plan) -> None:
 def _judge(name: str, data: bytes | None, wanted: str, recorded: str | None) -> Condition:
     if data is None:
         return Condition.MISSING
-    if digest_of(data) == bundled.digest(wanted):
+    if is_reformatted(name, data, wanted):
         return Condition.CURRENT
-    if digest_of(data) == recorded:
+    if digest_of(data) == recorded or is_our_wording(name, text.decode(data)):
         return Condition.OUTDATED
     # Other tools have a command of this name, and one may have been put in the place of ours.
     if name == REVIEW_COMMAND and not (recorded and b"knomit-hooks proposals" in data):

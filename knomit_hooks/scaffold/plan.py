@@ -5,9 +5,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from knomit_hooks.base import files
+from knomit_hooks.base import files, limits
 from knomit_hooks.base.checkout import find_checkout
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.text import decode, is_wide
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.scaffold import bundled
@@ -15,13 +16,14 @@ from knomit_hooks.scaffold.answers import read_answers
 from knomit_hooks.scaffold.draft import Draft, open_draft
 from knomit_hooks.scaffold.layout import MCP, RECORD, SAVED, TARGETS, Target
 from knomit_hooks.scaffold.record import Before, read_record
+from knomit_hooks.scaffold.wording import is_our_wording, is_same_wording
 
 _TARGET_OF = {target.companion: target.name for target in TARGETS}
 
 
 @dataclass(frozen=True)
 class Change:
-    """`path` is the real file behind `name`. None stands for a file that does not exist."""
+    """One file before and after, with None if it does not exist. `path` is behind any link."""
 
     name: str
     path: Path
@@ -30,8 +32,9 @@ class Change:
 
 
 class Plan:
-    """`notes` say what was found and done, and `steps` what is left for the user to do.
+    """The changes that a command would make, and what it has to tell the user.
 
+    `notes` say what was found and done, `steps` what is left to do, and `tips` what to try then.
     With a `failure`, the plan does less than was asked, and is still worth applying.
     """
 
@@ -43,13 +46,16 @@ class Plan:
         self.settings = read_settings(self.project)
         self.answers = read_answers(root)
         self.record = read_record(root)
+        self._recorded = self.record.as_text()
         self.notes: list[str] = []
         self.steps: list[str] = []
+        self.tips: list[str] = []
         self.failure: KnomitError | None = None
         self.touched: dict[Path, Change] = {}
 
     @property
     def changes(self) -> list[Change]:
+        """List the files that would differ."""
         return [change for change in self.touched.values() if change.before != change.after]
 
     @property
@@ -60,6 +66,7 @@ class Plan:
         return self.answers.mcp_json_is_unread and os.path.lexists(self.root / MCP.companion)
 
     def keep_entry_on_uninstall(self) -> None:
+        """Record that the project's knomit entry is not of our making."""
         self.record.targets.setdefault(MCP.name, Before()).had_knomit_entry = True
 
     def read(self, name: str) -> bytes | None:
@@ -71,6 +78,9 @@ class Plan:
         """Plan to write a file or, with None, to remove it."""
         if data is None and self.read(name) is None and (self.root / name).is_symlink():
             return
+        if data is not None and len(data) > limits.CONFIG_BYTES:
+            problem = limits.too_large(f"with our part, {name}", limits.CONFIG_BYTES)
+            raise KnomitError("too_large", f"{problem}, so we could not read it again; shorten it")
         path = self._real_path(name)
         before = self.touched[path].before if path in self.touched else files.read_bytes(path)
         self.touched[path] = Change(name, path, before, data)
@@ -83,9 +93,12 @@ class Plan:
 
     def overwrite(self, name: str, text: str | None, also_ours: str = "") -> None:
         """Write or remove a file of our own. Anything else that it holds is saved first."""
-        ours = [*self.digests_of(name), bundled.digest(text or ""), bundled.digest(also_ours)]
-        if (old := self.read(name)) is not None and digest_of(old) not in ours:
-            self._save(name, old)
+        if (old := self.read(name)) is not None:
+            if text is not None and is_reformatted(name, old, text):
+                return
+            ours = [*self.digests_of(name), bundled.digest(text or ""), bundled.digest(also_ours)]
+            if digest_of(old) not in ours and not is_our_wording(name, decode(old)):
+                self._save(name, old)
         self.write_text(name, text)
 
     def digests_of(self, name: str) -> list[str]:
@@ -102,6 +115,7 @@ class Plan:
         return draft
 
     def accept(self, draft: Draft) -> None:
+        """Plan to write an edited target, and to save any text of the user's that it displaces."""
         self.notes += draft.notes
         for text in draft.displaced:
             self._save(draft.name, draft.encode(f"{draft.bom}{text}\n"))
@@ -110,12 +124,14 @@ class Plan:
             self.write(draft.name, draft.as_bytes())
 
     def write_record(self) -> None:
-        """Call this last, since it notes the empty folders that the plan puts files in."""
-        for change in self.changes:
+        """Plan to write the record. Call this last: it notes the empty folders that we fill."""
+        # After a first set-up, an empty folder may be one that we made.
+        for change in self.changes if self.answers is None else ():
             folder = next(parent for parent in change.path.parents if parent.exists())
             if self.root in folder.parents and folder.is_dir() and not any(folder.iterdir()):
                 self.record.empty_folders.add(folder.relative_to(self.root).as_posix())
-        self.write_text(RECORD, self.record.as_text())
+        if (record := self.record.as_text()) != self._recorded:
+            self.write_text(RECORD, record)
 
     def _save(self, name: str, data: bytes) -> None:
         flat = name.removeprefix(".claude/").replace("/", "-").lstrip(".")
@@ -137,5 +153,11 @@ class Plan:
         raise KnomitError("unmergeable", f"{name} {problem}; replace the link with a copy")
 
 
+def is_reformatted(name: str, data: bytes, ours: str) -> bool:
+    """Say whether `data` is our Markdown, at most reformatted, in a form that Claude Code reads."""
+    return name.endswith(".md") and not is_wide(data) and is_same_wording(decode(data), ours)
+
+
 def digest_of(data: bytes) -> str:
+    """Fingerprint a file's content, as `bundled.digest` does a text."""
     return bundled.digest(data.decode("utf-8", "backslashreplace"))

@@ -1,6 +1,7 @@
 """The files that set-up touches, and copies of this product to set projects up from."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -87,6 +88,12 @@ def replace_in(path, old, new):
     text = path.read_bytes().decode()
     assert old in text
     path.write_bytes(text.replace(old, new).encode())
+
+
+def reformat(markdown):
+    """Respace the tables and comments of `markdown`, and respell its emphasis, like Prettier."""
+    spaced = markdown.replace("|---", "| --- ").replace(" |\n", "    |\n").replace("**", "__")
+    return re.sub(r"(?<=.\n)(?=<!--)|(?<=v3 -->\n)", "\n", spaced) + "\n" * ("<!--" not in spaced)
 
 
 def only_inserts(before, after):
