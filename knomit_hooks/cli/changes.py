@@ -2,24 +2,28 @@
 
 import argparse
 import os
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from knomit_hooks.base import text
 from knomit_hooks.base.checkout import find_checkout, lineage
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.scaffold.answers import read_answers
-from knomit_hooks.scaffold.apply import apply
+from knomit_hooks.scaffold.apply import apply, exclusive_access
 from knomit_hooks.scaffold.diff import unified_diff
 from knomit_hooks.scaffold.layout import SAVED, SKILLS, unmerged_targets
 from knomit_hooks.scaffold.plan import Change, Plan
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add DIR and --dry-run."""
     parser.add_argument("folder", nargs="?", metavar="DIR", help="the project (default: this one)")
     parser.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
 
 
 def chosen_folder(folder: str | None, *, may_be_new: bool = False) -> Path:
+    """Return the real path of DIR, or of the current folder."""
     root = Path(os.path.realpath(folder or "."))
     if not root.is_dir() and (root.exists() or not may_be_new):
         raise UsageError(f"{folder} is not a folder; name the project's top folder")
@@ -27,7 +31,7 @@ def chosen_folder(folder: str | None, *, may_be_new: bool = False) -> Path:
 
 
 def set_up_folder(folder: str | None) -> Path:
-    """With no DIR, look upwards for the project, as far as the top of its repository."""
+    """Return DIR or, with none, the nearest set-up folder from here up to the repository's top."""
     start = chosen_folder(folder)
     checkout = None if folder else find_checkout(str(start))
     for root in map(Path, lineage(str(start)) if checkout else ()):
@@ -38,7 +42,14 @@ def set_up_folder(folder: str | None) -> Path:
     return start
 
 
+def plan_and_carry_out(make_plan: Callable[[Path], Plan], root: Path, *, dry_run: bool) -> int:
+    """Make a plan for the project and carry it out, with no other run in between."""
+    with nullcontext() if dry_run else exclusive_access(root):
+        return carry_out(make_plan(root), dry_run=dry_run)
+
+
 def carry_out(plan: Plan, *, dry_run: bool) -> int:
+    """Apply a plan or print its diff, then report. Return the exit code."""
     if dry_run:
         print("".join(map(unified_diff, plan.changes)), end="")
     else:
@@ -52,8 +63,9 @@ def carry_out(plan: Plan, *, dry_run: bool) -> int:
         print("This was a dry run, so nothing was written.")
     elif not plan.changes:
         print("Nothing needed changing.")
-    if plan.steps and not dry_run:
-        print("\nLeft to do:", *(f"  - {text.one_line(step)}." for step in plan.steps), sep="\n")
+    for heading, items in (("Left to do", plan.steps), ("Then, in Claude Code", plan.tips)):
+        if items and not dry_run:
+            print(f"\n{heading}:", *(f"  - {text.one_line(item)}." for item in items), sep="\n")
     return 0
 
 

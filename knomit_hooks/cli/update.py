@@ -6,7 +6,7 @@ to downgrade a project that a newer version has set up.
 
 import argparse
 
-from knomit_hooks.cli.changes import add_shared_arguments, carry_out, set_up_folder
+from knomit_hooks.cli.changes import add_shared_arguments, plan_and_carry_out, set_up_folder
 from knomit_hooks.scaffold.install import plan_update
 
 EXAMPLE = "knomit-hooks update --dry-run"
@@ -15,4 +15,4 @@ add_arguments = add_shared_arguments
 
 
 def run(options: argparse.Namespace) -> int:
-    return carry_out(plan_update(set_up_folder(options.folder)), dry_run=options.dry_run)
+    return plan_and_carry_out(plan_update, set_up_folder(options.folder), dry_run=options.dry_run)

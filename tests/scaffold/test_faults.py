@@ -3,23 +3,26 @@
 import errno
 import functools
 import itertools
-import json
 import os
 import shutil
 import signal
+import subprocess
 import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from knomit_hooks.base import limits, state
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.scaffold.apply import apply
+from knomit_hooks.scaffold.apply import apply, exclusive_access
 from knomit_hooks.scaffold.choices import Flags
 from knomit_hooks.scaffold.install import plan_init
 from tests.support.sandbox import snapshot
 from tests.support.scaffold import (
     CLAUDE_MD,
     MCP,
-    RECORD,
     SETTINGS,
     THEIRS,
     entry,
@@ -27,11 +30,13 @@ from tests.support.scaffold import (
     write_all,
 )
 
+SECRET = "hunter2"
 # This needs a record, and has text that must be saved before it is replaced.
 LIVED_IN = {
-    MCP: {"mcpServers": {"knomit-repo-shop": entry("--repo", "shop")}},
+    MCP: {"mcpServers": {"knomit-repo-shop": entry(env={"PASSWORD": SECRET})}},
     SETTINGS: '{"hooks": {}}',
     CLAUDE_MD: f"# Shop\n{marked('v2')}",
+    ".gitignore": ".mcp.json\n",
 }
 JOBS = {
     "init": ([], ["init", "--merge"]),
@@ -57,21 +62,15 @@ def fail_at(step, patch, fault, writes=WRITES):
         patch(os, name, functools.partial(write, getattr(os, name)))
 
 
-def is_killed_at(step, cli, command):
+def is_killed_at(step, cli, command, writes=WRITES):
     """Run the command in a child process, which gets SIGKILL unless it ends before that step."""
     if (child := os.fork()) == 0:
         try:
-            fail_at(step, setattr, lambda: os.kill(os.getpid(), signal.SIGKILL))
+            fail_at(step, setattr, lambda: os.kill(os.getpid(), signal.SIGKILL), writes)
             cli(*command)
         finally:
             os._exit(0)
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
-
-
-def comparable(files):
-    """The second run takes a folder that the killed one had just made for one of the user's."""
-    record = json.loads(files[RECORD][1]) if RECORD in files else {}
-    return files | {RECORD: record.get("targets")}
 
 
 @pytest.fixture(params=JOBS)
@@ -79,6 +78,7 @@ def job(request, box, cli):
     """Return a command, the project before and after it, and a way back to before."""
     earlier, command = JOBS[request.param]
     write_all(box, LIVED_IN)
+    (box.project / ".claude/commands").mkdir()
     for arguments in earlier:
         cli(*arguments)
     shutil.rmtree(box.project / ".git")
@@ -92,6 +92,15 @@ def job(request, box, cli):
     return command, snapshot(start), snapshot(box.project), restart
 
 
+def exposed_copies(box):
+    """List the files that hold the secret of the ignored .mcp.json, and that git would add."""
+    box.git("init", "-q")
+    found = box.run("git", "grep", "--untracked", "--files-with-matches", SECRET).stdout.split()
+    shutil.rmtree(box.project / ".git")
+    return found
+
+
+@pytest.mark.slow
 def test_killed_at_any_write_every_file_is_whole_and_a_second_run_finishes(box, cli, job):
     command, before, after, restart = job
     for step in itertools.count():
@@ -103,10 +112,60 @@ def test_killed_at_any_write_every_file_is_whole_and_a_second_run_finishes(box, 
             assert left.get(name) in (before.get(name), after.get(name)), (step, name)
         if marked("v2") not in box.read(CLAUDE_MD):
             assert list(box.project.glob(".claude/knomit-saved/CLAUDE.md.*")), step
+        assert exposed_copies(box) == [], step
 
         cli(*command)
-        assert comparable(snapshot(box.project)) == comparable(after), step
+        assert snapshot(box.project) == after, step
     assert step > 8
+
+
+@pytest.mark.parametrize("command", ["merge", "update", "uninstall"])
+def test_any_command_removes_what_a_killed_one_had_staged(box, cli, command):
+    write_all(box, THEIRS)
+    before = snapshot(box.project)
+    assert is_killed_at(3, cli, ["init", "--merge"], writes=["fsync"])
+    # This is where release 0.1.0 would have left it.
+    box.write("..mcp.json.knomit-new", SECRET)
+
+    cli(command, code=int(command == "update"))
+
+    assert snapshot(box.project) == before
+
+
+def test_a_run_that_starts_during_another_waits_before_it_plans(box, cli):
+    box.write(CLAUDE_MD, "mine")
+    before = snapshot(box.project)
+    lock = Path(state.entry("setup", str(box.project)), "apply.lock")
+
+    with exclusive_access(box.project):
+        command = ["knomit-hooks", "init", "--merge"]
+        second = subprocess.Popen(command, cwd=box.project, env=box.environment())
+        wait_until_it_has_open(second, lock)
+        cli("init", "--merge")
+
+    assert second.wait(timeout=120) == 0
+    cli("uninstall")
+    assert snapshot(box.project) == before
+
+
+def wait_until_it_has_open(process, path):
+    """Where there is no /proc, this does not wait, and the two runs meet only by chance."""
+    descriptors = Path(f"/proc/{process.pid}/fd")
+    while descriptors.exists() and process.poll() is None:
+        with suppress(FileNotFoundError):
+            if path in [one.readlink() for one in descriptors.iterdir()]:
+                return
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("name", [CLAUDE_MD, SETTINGS])
+def test_no_file_is_written_that_could_not_be_read_back(box, cli, monkeypatch, name):
+    box.write(name, "{}".ljust(100_000))
+    monkeypatch.setattr(limits, "CONFIG_BYTES", 100_100)
+    before = box.read(name)
+
+    assert f"with our part, {name} is larger" in cli("init", "--merge", code=1).stderr
+    assert box.read(name) == before
 
 
 def test_an_error_at_any_write_puts_everything_back(box, cli, job, monkeypatch):
