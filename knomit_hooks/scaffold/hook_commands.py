@@ -1,25 +1,23 @@
 """Recognising the shell command of a knomit hook, however it is spelt."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import groupby
+from itertools import chain
 
+from knomit_hooks.base.shell import commands_in
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.knomit.entries import program_name
 from knomit_hooks.scaffold.command_lines import DRAIN, powershell_half
 
 _STOP_HOOK = "propose-knowledge-update"
 _LONGEST_COMMAND = 10_000
-_OPERATOR = re.compile(r"[;&|()\n]+")
-_QUOTED_OR_COMMENT = re.compile(r"""('[^']*+'|"[^"]*+")|(?<!\S)#.*""")
 _ASSIGNMENT = re.compile(r"\w+=")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run their arguments, and the shell's words that a command can follow.
 _LAUNCHER = re.compile(
     r"env|exec|command|nice|nohup|time|timeout|uvx?|pipx|poetry|pdm|py|python[\d.]*"
-    r"|if|then|else|try|\{"
+    r"|if|then|else|\{"
 )
 # With these around it, a hook is quiet on a machine that lacks the program.
 _QUIET_BEGINNING = re.compile(r"\A\s*+command -v (?:knomit-\w++|kb) >/dev/null(?: 2>&1)? && ")
@@ -53,9 +51,10 @@ _SPELLINGS = {
 
 @dataclass(frozen=True)
 class HookCommand:
-    """`is_alone` says that the command runs the hook and does nothing else of the user's.
+    """A command that runs a knomit hook.
 
-    `is_usual` says that it is also spelt as we, or knomit's own tool, spell it.
+    `is_alone` says that it does nothing else of the user's. `is_usual` says that it is also spelt
+    as we, in any release, or knomit's own tool spell it.
     """
 
     runner: Runner
@@ -69,8 +68,10 @@ def recognise(command: str) -> HookCommand | None:
     if len(command) > _LONGEST_COMMAND or not any(hook in command for hook in HOOKS):
         return None
     command = _QUIET_BEGINNING.sub("", _without_powershell_half(command))
-    for position, words in enumerate(_simple_commands(command)):
-        if found := _recognise_words(words):
+    # Read as PowerShell, a backslash separates folders and does not escape.
+    readings = (enumerate(commands_in(command, powershell=choice)) for choice in (False, True))
+    for position, simple in chain.from_iterable(readings):
+        if not simple.has_open_quote and (found := _recognise_words(simple.words)):
             runner, hook = found
             call, _, ending = command.partition(f" {hook}")
             is_plain = position == 0 and not _SIDE_EFFECT.search(call)
@@ -87,22 +88,8 @@ def _without_powershell_half(command: str) -> str:
 
 
 def _is_usual(runner: Runner, call: str) -> bool:
-    """The bridge counts under any path, since ours replaces it. A variable set for it does not."""
+    """Say whether we may rewrite the call: ours as we spell it, or the bridge under any path."""
     return "=" not in call if runner is Runner.BRIDGE else call == f"{Runner.OURS} hook"
-
-
-def _simple_commands(command: str) -> list[list[str]]:
-    # shlex would also start a comment in the middle of a word.
-    command = _QUOTED_OR_COMMENT.sub(r"\1", command)
-    # A backslash separates folders on Windows, so only the one before a space is an escape.
-    lexer = shlex.shlex(command.replace("\\ ", "_"), posix=True, punctuation_chars=";&|()\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.escape, lexer.commenters = " \t\r", True, "", ""
-    try:
-        words = list(lexer)
-    except ValueError:
-        return []
-    runs = groupby(words, lambda word: _OPERATOR.fullmatch(word) is not None)
-    return [list(run) for is_operator, run in runs if not is_operator]
 
 
 def _recognise_words(words: list[str]) -> tuple[Runner, str] | None:
