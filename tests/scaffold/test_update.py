@@ -101,3 +101,16 @@ def test_edits_to_the_entry_and_to_a_timeout_outrank_the_saved_answers(box, cli)
 def test_a_project_that_was_never_set_up_is_told_what_to_run(box, cli):
     assert "run `knomit-hooks init --merge`" in cli("update", code=1).stderr
     assert snapshot(box.project) == {}
+
+
+def test_it_works_from_a_pre_commit_hook_in_a_linked_worktree(box, cli):
+    cli("init")
+    (box.project / SKILL).unlink()
+    box.commit()
+    box.git("worktree", "add", "-q", box.home / "fix")
+    box.write(".git/hooks/pre-commit", "#!/bin/sh\nknomit-hooks update\n").chmod(0o755)
+
+    box.commit(cwd=box.home / "fix")
+
+    assert (box.home / "fix" / SKILL).exists()
+    assert box.git("diff", "--stat", "main", "HEAD", cwd=box.home / "fix") == ""
