@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: setup test test-fast lint docs demo bench revision pins
+.PHONY: start setup test test-fast lint docs demo bench revision pins
 
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
@@ -30,8 +30,8 @@ bench: $(READY)
 
 # Only the command line counts: SERVER or REPO in the environment is likely another tool's.
 given = $(if $(filter command line,$(origin $1)),$(subst ','\'',$(value $1)))
-setup:
-	@$(foreach name,PROJECT REPO LENS SERVER,$(name)='$(call given,$(name))') $(PYTHON) scripts/install.py
+start setup:
+	@$(foreach name,PROJECT REPO LENS SERVER,$(name)='$(call given,$(name))') $(PYTHON) scripts/install.py $@
 
 revision: $(READY)
 	$(BIN)/python scripts/write_settings.py

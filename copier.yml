@@ -80,26 +80,34 @@ lens:
   when: "{{ is_asking or 'lens' in _copier_conf.data }}"
   default: "{{ '' if _copier_conf.data.get('repo') else saved.get('lens', '') }}"
   validator: >-
-    {% from 'template/_parts/rules.jinja' import check_name with context %}
-    {{ check_name('lens', lens) if lens or (_knomit_hooks is defined and 'lens' in _copier_conf.data) }}
+    {% from 'template/_parts/rules.jinja' import check_lens with context %}
+    {{ check_lens(lens) if lens or (_knomit_hooks is defined and 'lens' in _copier_conf.data) }}
 
 repo:
   type: str
   help: Which knomit repo should this project use?
   when: "{{ 'repo' in _copier_conf.data or not (lens or saved.get('repo') or is_comparison) }}"
   # A default is validated before the prompt appears, so a person is offered only a valid one.
+  # On a server a guess could be another team's repo. A local store is this project's alone.
   default: >-
-    {% from 'template/_parts/rules.jinja' import folder, suggestion with context -%}
-    {{ '' if lens else saved.get('repo') or (folder if _copier_conf.defaults else suggestion) }}
+    {% from 'template/_parts/rules.jinja' import folder, given_server, suggestion with context -%}
+    {% set may_guess = not _copier_conf.defaults or given_server == 'local' -%}
+    {{ '' if lens else saved.get('repo') or (suggestion if may_guess else folder) }}
   validator: >-
     {% from 'template/_parts/rules.jinja' import check_repo with context %}
     {{ check_repo(repo) }}
 
 server:
   type: str
-  help: Where is the knomit server? Leave it empty if it runs on each person's machine.
+  help: >-
+    Where are the facts kept? `local` keeps them as files in this project. Or give a knomit
+    server's URL, or leave it empty for a server on each person's machine.
   when: "{{ is_asking or 'server' in _copier_conf.data }}"
-  default: "{{ saved.get('server', '') }}"
+  # Only a person who is asked gets `local` as the default.
+  default: >-
+    {% from 'template/_parts/rules.jinja' import check_local with context -%}
+    {{ 'local' if is_asking and not _copier_conf.defaults and not check_local(lens)
+    else saved.get('server', '') }}
   validator: >-
     {% from 'template/_parts/rules.jinja' import check_server with context %}
     {{ check_server(server) if server }}

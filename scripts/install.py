@@ -1,4 +1,7 @@
-"""Install both commands for this user, then set a project up. This is `make setup`.
+"""Install both commands for this user, then set a project up. This is `make start`.
+
+`make setup` is the same, except that a project with no knomit entry is bound to a server and not
+to the local store.
 
 It runs before anything is installed, so it uses the standard library alone. The commands get a
 virtual environment of their own, since a system's Python may refuse packages.
@@ -16,25 +19,27 @@ BIN = Path.home() / ".local" / "bin"
 COMMANDS = ("knomit-hooks", "knomit-bridge")
 OLDEST_PYTHON = (3, 11)
 
-CLOSING = """
-With no server, these work now: the lessons that conversations propose, `knomit-hooks proposals`
-and /octopus:review-proposals. Facts, and with them the /knomit-* skills, need a knomit server.
-To get one, see github.com/knomit/knomit and knomit.io/docs, and create the repo with the `code`
-preset. If your team runs one, run this again with SERVER=URL."""
+NO_SERVER = """
+With no server, these work now: `knomit-hooks proposals`, and /octopus:review-proposals for your
+earlier conversations. For facts, run this again with SERVER=local, or with SERVER=URL if your team
+has a knomit server. To run one, see github.com/knomit/knomit."""
 
 
-def main() -> int:
-    project = os.environ.get("PROJECT")
+def main(target: str = "setup") -> int:
+    project = os.path.expanduser(os.environ.get("PROJECT", ""))
     if not project:
-        print("Name the project: make setup PROJECT=DIR [REPO=NAME | LENS=NAME] [SERVER=URL]")
+        print(f"Name the project: make {target} PROJECT=DIR [REPO=NAME | LENS=NAME] [SERVER=URL]")
         return 2
     if sys.version_info < OLDEST_PYTHON:
         sys.exit("This needs Python 3.11 or later; name one with PYTHON=python3.11.")
     programs = install(environment_folder())
     warnings = [warning for name in COMMANDS if (warning := expose(programs / name))]
-    if code := set_up(programs, os.path.expanduser(project)):
+    if code := set_up(programs, project, target):
         return code
-    print(CLOSING, *(f"\nWarning: {warning}" for warning in dict.fromkeys(warnings)), sep="\n")
+    if target == "setup" and not names_a_store(Path(project)):
+        print(NO_SERVER)
+    for warning in dict.fromkeys(warnings):
+        print(f"\nWarning: {warning}")
     return 0
 
 
@@ -57,7 +62,7 @@ def install(environment: Path) -> Path:
     # Given a folder, pip installs it afresh even when the version has not changed.
     run(
         [*pip, "install", "--quiet", "--compile", str(CHECKOUT)],
-        "pip could not install knomit-claude, for the reason above. Mend that and run this again.",
+        "pip could not install knomit-claude, for the reason above. Fix that and run this again.",
     )
     return environment / "bin"
 
@@ -86,20 +91,27 @@ def expose(program: Path) -> str:
     return ""
 
 
-def set_up(programs: Path, project: str) -> int:
+def set_up(programs: Path, project: str, target: str) -> int:
+    """Run `init --merge` with the answers from make's command line, and return its exit code."""
     flags = [
         f"--{name.lower()}={value}"
         for name in ("REPO", "LENS", "SERVER")
         if (value := os.environ.get(name))
     ]
+    flags += ["--local-if-new"] if target == "start" else []
     print(f"Setting up {project}", flush=True)
     # With this PATH, init does not repeat the warning that `expose` gives.
     path = os.pathsep.join([str(programs), os.environ.get("PATH", os.defpath)])
     command = [str(programs / "knomit-hooks"), "init", "--merge", *flags, "--", project]
     code = subprocess.run(command, env={**os.environ, "PATH": path}, check=False).returncode
     if code == 2:
-        print("With `make setup`, the flags are spelt REPO=NAME, LENS=NAME and SERVER=URL.")
+        print(f"With `make {target}`, the flags are spelt REPO=NAME, LENS=NAME and SERVER=URL.")
     return code
+
+
+def names_a_store(project: Path) -> bool:
+    """Say whether the project's answers give a server's address, or `local`."""
+    return any(b"\nserver: " in path.read_bytes() for path in project.glob(".copier-answers*.yml"))
 
 
 def succeeds(command: list[str]) -> bool:
@@ -116,6 +128,6 @@ def run(command: list[str], failure: str) -> None:
 
 if __name__ == "__main__":
     try:
-        sys.exit(main())
+        sys.exit(main(*sys.argv[1:]))
     except OSError as error:
-        sys.exit(f"{error}. Mend that and run this again.")
+        sys.exit(f"{error}. Fix that and run this again.")

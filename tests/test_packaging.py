@@ -141,6 +141,22 @@ def test_make_setup_with_no_server_and_then_with_one(box, checkout, standin, dea
     assert_it_all_runs(box, knowledge)
 
 
+def test_make_start_gives_a_working_memory_and_leaves_a_bound_project_as_it_is(box, checkout):
+    write_all(box, THEIRS)
+    put_on_path(box, box.home / ".local" / "bin")
+    make = ("make", "start", f"PROJECT={box.project}", f"PYTHON={Path(sys.executable).resolve()}")
+
+    started = succeed(box, *make, cwd=checkout, env={"SERVER": "https://kb.example.com"})
+
+    assert "/octopus:review-proposals" in started.stdout.splitlines()[-1]
+    assert servers(box)["knomit-repo-shop"] == entry("--repo", "shop", "local")
+    succeed(box, "knomit-hooks", "doctor")
+
+    box.bind("--repo", "core")
+    succeed(box, *make, cwd=checkout)
+    assert servers(box) == {"knomit": entry("--repo", "core")}
+
+
 def test_make_setup_with_no_project_installs_nothing(box, checkout):
     before = snapshot(box.home)
 

@@ -2,13 +2,20 @@
 
 A .mcp.json, .claude/settings.json or CLAUDE.md that exists is left alone and gets a
 companion file, unless you pass --merge. With no --repo or --lens, the project keeps the
-scope that it has, or else takes its folder's name. Needs no network.
+scope that it has, or else takes its folder's name. Run it again with --merge and
+--server to move between the local store and a server. Needs no network.
 """
 
 import argparse
+import functools
 
 from knomit_hooks.base.errors import UsageError
-from knomit_hooks.cli.changes import add_shared_arguments, carry_out, chosen_folder, set_up_folder
+from knomit_hooks.cli.changes import (
+    add_shared_arguments,
+    chosen_folder,
+    plan_and_carry_out,
+    set_up_folder,
+)
 from knomit_hooks.knomit.scope import scope_from_flags
 from knomit_hooks.scaffold.choices import Flags
 from knomit_hooks.scaffold.install import plan_init
@@ -22,14 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # knomit's own tool takes these two with one dash.
     scope.add_argument("--repo", "-repo", metavar="NAME", help="the knomit repo to use")
     scope.add_argument("--lens", "-lens", metavar="NAME", help="the knomit lens to use instead")
-    parser.add_argument("--server", metavar="URL", help="the address of the team's server")
+    parser.add_argument(
+        "--server",
+        metavar="URL",
+        help="the team's server, or `local` to keep the facts in the project",
+    )
+    parser.add_argument(
+        "--local-if-new", action="store_true", help="as --server local, unless it is already bound"
+    )
     parser.add_argument("--bridge", metavar="CMD", help="the MCP relay (default: knomit-bridge)")
     parser.add_argument("--merge", action="store_true", help="merge into the files that exist")
 
 
 def run(options: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(options).items() if isinstance(value, str)}
-    flags = Flags(scope_from_flags(given), options.server, options.bridge)
+    flags = Flags(scope_from_flags(given), options.server, options.bridge, options.local_if_new)
     root = chosen_folder(options.folder, may_be_new=True)
     if options.folder is None and (enclosing := set_up_folder(None)) != root:
         if flags.scope:
@@ -41,4 +55,5 @@ def run(options: argparse.Namespace) -> int:
         print(f"This folder is inside {root}, which is set up, so that is the project.")
     elif not root.exists():
         print(f"There is no folder {root} yet, so this starts a new project there.")
-    return carry_out(plan_init(root, flags, merge=options.merge), dry_run=options.dry_run)
+    make_plan = functools.partial(plan_init, flags=flags, merge=options.merge)
+    return plan_and_carry_out(make_plan, root, dry_run=options.dry_run)

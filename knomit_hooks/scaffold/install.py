@@ -6,11 +6,16 @@ from enum import Enum, auto
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError, UsageError
+from knomit_hooks.base.text import decode
 from knomit_hooks.claude.settings import user_config_folder
-from knomit_hooks.scaffold.answers import free_answers_file, parse_answers, refuse_downgrade
+from knomit_hooks.scaffold.answers import (
+    free_answers_file,
+    is_same_content,
+    parse_answers,
+    refuse_downgrade,
+)
 from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier
 from knomit_hooks.scaffold.choices import Flags, choose_answers, choose_origin, existing_entries
-from knomit_hooks.scaffold.json_draft import JsonDraft
 from knomit_hooks.scaffold.layout import (
     CLAUDE_MD,
     COMMANDS,
@@ -21,10 +26,10 @@ from knomit_hooks.scaffold.layout import (
     TARGETS,
     Target,
 )
-from knomit_hooks.scaffold.merge import folded, nothing_merged
+from knomit_hooks.scaffold.merge import folded, has_our_hooks, nothing_merged
+from knomit_hooks.scaffold.neighbours import is_home
 from knomit_hooks.scaffold.owned import Condition, owned_conditions, remove_retired
 from knomit_hooks.scaffold.plan import Plan
-from knomit_hooks.scaffold.registrations import find_registrations
 from knomit_hooks.scaffold.render import Findings, render
 from knomit_hooks.scaffold.steps import add_closing_steps
 
@@ -39,7 +44,7 @@ class _Way(Enum):
 
 
 def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
-    """If a merge is refused, the plan writes the companions and holds the refusal."""
+    """Plan a set-up. If a merge is refused, the plan writes companions and holds the refusal."""
     if not merge:
         return _plan(Plan(root), flags, lambda target: _Way.CREATE)
     try:
@@ -71,8 +76,8 @@ def plan_update(root: Path) -> Plan:
 
 
 def _way_to_update(plan: Plan, target: Target) -> _Way:
-    if target is SETTINGS and (draft := plan.draft(target)):
-        return _Way.MERGE if find_registrations(JsonDraft(draft).get()) else _Way.CREATE
+    if target is SETTINGS and has_our_hooks(plan):
+        return _Way.MERGE
     if target is CLAUDE_MD and block_state(plan.root).state is not State.NONE:
         return _Way.MERGE
     return _Way.CREATE
@@ -90,7 +95,8 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
     rendered = render(folder_name, answers_file, answers, _survey(plan))
     answers_text = rendered.pop(answers_file)
     plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}")
-    plan.write_text(answers_file, answers_text)
+    if not is_same_content(answers_file, decode(plan.read(answers_file) or b""), answers_text):
+        plan.write_text(answers_file, answers_text)
     for target in TARGETS:
         _place(plan, target, rendered.pop(target.name), flags, way_for(target))
     for name, text in rendered.items():
@@ -111,7 +117,8 @@ def _survey(plan: Plan) -> Findings:
         plan.notes.append(f"{REVIEW_COMMAND} is the project's own, and is left as it is")
     if plan.root / ".claude" == Path(user_config_folder()).resolve():
         plan.notes.append(f"{SETTINGS.name} here is your user settings, which every project runs")
-    return Findings(choose_origin(plan), not_ours, is_mergeable_by_copier(plan.root))
+    is_mergeable = is_mergeable_by_copier(plan.root)
+    return Findings(choose_origin(plan), not_ours, is_mergeable, is_home(plan.root))
 
 
 def _place(plan: Plan, target: Target, ours: str, flags: Flags, way: _Way) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_COMPANION, MCP_JSON
+from knomit_hooks.knomit.address import LOCAL_FOLDER
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ RETIRED = (f"{SKILLS}/knomit-bootstrap/SKILL.md",)
 ANSWERS_FILES = (".copier-answers.yml", ".copier-answers.knomit.yml")
 RECORD = ".knomit-setup.json"
 SAVED = ".claude/knomit-saved"
+FACTS = f"{LOCAL_FOLDER}/kb"
 
 
 def spoilt_companion(target: Target, holds: str) -> KnomitError:
+    """Return the error for a companion that no longer holds our part."""
     return KnomitError(
         "unmergeable", f"{target.companion} holds {holds}; `knomit-hooks init` writes it again"
     )

@@ -7,23 +7,26 @@ from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.block import State, block_state, is_mergeable_by_copier, merge_block
-from knomit_hooks.scaffold.choices import Flags, existing_entries
+from knomit_hooks.scaffold.choices import Flags, choose_origin, existing_entries
 from knomit_hooks.scaffold.draft import Draft, open_draft
 from knomit_hooks.scaffold.json_draft import JsonDraft
-from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, Target, unmerged_targets
+from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, SETTINGS, Target, unmerged_targets
 from knomit_hooks.scaffold.neighbours import relies_on_agents_md
 from knomit_hooks.scaffold.owned import remove_retired
 from knomit_hooks.scaffold.plan import Plan
-from knomit_hooks.scaffold.registrations import merge_registrations
+from knomit_hooks.scaffold.registrations import find_registrations, merge_registrations
+from knomit_hooks.scaffold.render import Findings, render
 from knomit_hooks.scaffold.servers import merge_entry, wanted_entry
 from knomit_hooks.scaffold.steps import add_closing_steps
 
 
 def plan_merge(root: Path) -> Plan:
+    """Plan to fold each companion into its target, and to bring older hooks up to date."""
     plan = Plan(root)
     targets = unmerged_targets(root)
     if not targets:
         plan.notes.append("There is no companion file to merge")
+        _renew_older_hooks(plan)
         return plan
     if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
         _respect_existing_entry(plan, plan.answers)
@@ -32,6 +35,7 @@ def plan_merge(root: Path) -> Plan:
             companion = open_draft(target.companion, plan.read(target.companion) or b"").text
             plan.accept(folded(plan, target, companion, Flags()))
             plan.overwrite(target.companion, None)
+        _renew_older_hooks(plan)
     except KnomitError as error:
         raise nothing_merged(error) from None
     if CLAUDE_MD in targets and (block := block_state(root)).state is State.NEWER:
@@ -45,8 +49,26 @@ def plan_merge(root: Path) -> Plan:
     return plan
 
 
+def _renew_older_hooks(plan: Plan) -> None:
+    """Merge the installed registrations over those of an older template."""
+    if not plan.answers or plan.answers.revision >= bundled.revision():
+        return
+    if has_our_hooks(plan):
+        findings = Findings(choose_origin(plan), [], block_is_mergeable=True)
+        installed = render("project", plan.answers.file, {}, findings)[SETTINGS.name]
+        plan.accept(folded(plan, SETTINGS, installed, Flags()))
+        plan.write_record()
+    plan.steps.append("Run `knomit-hooks update`: the skills and the block are an older version's")
+
+
+def has_our_hooks(plan: Plan) -> bool:
+    """Say whether the project's settings register any knomit hook."""
+    draft = plan.draft(SETTINGS)
+    return draft is not None and bool(find_registrations(JsonDraft(draft).get()))
+
+
 def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
-    """Do for a set-up by stock Copier what `init` does for its own."""
+    """Keep the entry that a project had before stock Copier, which could not see it."""
     try:
         entries = existing_entries(plan, Flags())
     except KnomitError as error:
@@ -66,7 +88,7 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
 
 
 def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:
-    """`merge` renders nothing, so it edits the answers file as text."""
+    """Set a flag in the answers file to false, by editing its text."""
     content = plan.read(answers.file) or b""
     plan.write(answers.file, content.replace(flag + b": true", flag + b": false"))
 
@@ -85,15 +107,17 @@ def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
         return draft
     companion = JsonDraft(Draft(target.companion, ours)).get()
     if target is MCP:
-        merge_entry(draft, wanted_entry(companion, flags.server, flags.bridge), plan.settings)
+        wanted = wanted_entry(companion, flags.server, flags.bridge)
+        merge_entry(draft, wanted, plan.settings, plan.answers)
     else:
         merge_registrations(draft, companion)
     return draft
 
 
 def nothing_merged(error: KnomitError) -> KnomitError:
+    """Add to `error` that no target has changed, and how to go on."""
     return KnomitError(
         error.reason,
         f"{error}.\nNothing was merged into any of your files, and the companions stay. "
-        "Mend that, then run `knomit-hooks merge`.",
+        "Fix that, then run `knomit-hooks merge`.",
     )

@@ -4,11 +4,21 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.settings import Settings
-from knomit_hooks.knomit.address import without_credentials
-from knomit_hooks.knomit.arguments import parse_arguments
-from knomit_hooks.knomit.entries import BRIDGE, KB, Entry, expand, find_entries
+from knomit_hooks.knomit.address import LOCAL, without_credentials
+from knomit_hooks.knomit.arguments import VALUE_FLAGS, parse_arguments
+from knomit_hooks.knomit.entries import (
+    BRIDGE,
+    KB,
+    SERVERS,
+    McpEntry,
+    expand,
+    find_entries,
+    program_name,
+)
+from knomit_hooks.knomit.near_misses import misplaced_servers
 from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold.answers import Answers
 from knomit_hooks.scaffold.draft import Draft
@@ -16,7 +26,7 @@ from knomit_hooks.scaffold.json_draft import JsonDraft, editing_json
 from knomit_hooks.scaffold.layout import MCP, spoilt_companion
 from knomit_hooks.scaffold.splice import Place
 
-_SERVERS = "mcpServers"
+_INIT = "knomit-hooks init --merge"
 _KEY_PREFIXES = ("knomit-repo-", "knomit-lens-")
 
 
@@ -34,8 +44,8 @@ class Wanted:
 def wanted_entry(companion: Any, url: str | None, command: str | None) -> Wanted:
     """Read a parsed companion. A default in it overrides nothing, unless it is passed here."""
     match find_entries(companion, MCP.companion, Settings({})):
-        case [Entry(scope=Scope() as scope) as entry]:
-            definition = companion[_SERVERS][entry.key]
+        case [McpEntry(scope=Scope() as scope) as entry]:
+            definition = companion[SERVERS][entry.key]
             if url is None:
                 # The entry's own `url` would have a variable in it expanded.
                 url = next(reversed(parse_arguments(definition.get("args", [])).words), None)
@@ -45,10 +55,10 @@ def wanted_entry(companion: Any, url: str | None, command: str | None) -> Wanted
     raise spoilt_companion(MCP, "no single entry for a repo or a lens")
 
 
-def knomit_entries(draft: Draft, settings: Settings) -> list[Entry]:
+def knomit_entries(draft: Draft, settings: Settings) -> list[McpEntry]:
     """List the entries that are ours to edit, which one that is only named like ours is not."""
     document = JsonDraft(draft)
-    document.require((_SERVERS,), dict)
+    document.require((SERVERS,), dict)
     entries = find_entries(document.get(), draft.name, settings)
     return [
         entry
@@ -57,19 +67,54 @@ def knomit_entries(draft: Draft, settings: Settings) -> list[Entry]:
     ]
 
 
-def merge_entry(draft: Draft, wanted: Wanted, settings: Settings) -> None:
+def is_local(entry: McpEntry) -> bool:
+    """Say whether an entry chooses the local store, in its own words and not by a variable."""
+    return _as_written(entry).url == LOCAL
+
+
+def merge_entry(
+    draft: Draft, wanted: Wanted, settings: Settings, answers: Answers | None = None
+) -> None:
+    """Leave the project with the wanted scope alone. `answers` tell our old entry from a user's."""
     entries = knomit_entries(draft, settings)
     kept = [entry for entry in entries if entry.scope == wanted.scope] or entries[:1]
     with editing_json(draft) as document:
         if not entries:
-            document.require((_SERVERS, wanted.key), dict)
-            document.add((_SERVERS,), wanted.definition, wanted.key)
+            _check_misplaced_servers(document.get(), draft)
+            document.require((SERVERS, wanted.key), dict)
+            document.add((SERVERS,), wanted.definition, wanted.key)
         for entry in entries:
             if entry.scope and entry not in kept:
                 _take_out(document, entry, draft, is_ours=False)
-                draft.say(f'the entry "{entry.key}", for {entry.scope}, is removed')
+                draft.say(f'the entry "{entry.key}", for {_as_written(entry).scope}, is removed')
         for entry in kept:
-            _adapt(document, entry, wanted, draft, settings)
+            old_text = _text_of(document, entry)
+            is_ours = (
+                entry.definition == _as_answered(answers) and not draft.before.had_knomit_entry
+            )
+            if _adapt(document, entry, wanted, draft, settings) and not is_ours:
+                draft.displaced.append(old_text)
+
+
+def _check_misplaced_servers(config: dict[str, Any], draft: Draft) -> None:
+    """Point out servers that are not under `mcpServers`, and refuse to hide any.
+
+    Claude Code takes a plugin's servers from the top level, but only if there is no `mcpServers`.
+    """
+    if SERVERS in config or not (misplaced := misplaced_servers(config)):
+        return
+    found = "it lists " + ", ".join(f'"{text.one_line(key, 40)}"' for key in list(misplaced)[:10])
+    if any(config.get(key) is server for key, server in misplaced.items()):
+        raise KnomitError(
+            "unmergeable",
+            f'{draft.name}: {found} at the top level and has no "{SERVERS}". Claude Code loads '
+            f'such servers only for a plugin, and adding "{SERVERS}" would hide them there too; '
+            f'move them into an "{SERVERS}" object, which works for both',
+        )
+    draft.say(
+        f'{found} outside "{SERVERS}", where Claude Code does not look. They stay as they are, '
+        f'and "{SERVERS}" is added'
+    )
 
 
 def remove_entry(draft: Draft, settings: Settings, answers: Answers | None) -> None:
@@ -80,7 +125,7 @@ def remove_entry(draft: Draft, settings: Settings, answers: Answers | None) -> N
             if draft.before.had_knomit_entry or not entry.key.startswith(_KEY_PREFIXES):
                 draft.say(f'the entry "{entry.key}" was not added by knomit-claude, and stays')
             else:
-                is_ours = document.get((_SERVERS, entry.key)) == _as_answered(answers)
+                is_ours = document.get((SERVERS, entry.key)) == _as_answered(answers)
                 _take_out(document, entry, draft, is_ours)
 
 
@@ -91,53 +136,114 @@ def _as_answered(answers: Answers | None) -> dict[str, Any] | None:
     return {"command": answers.bridge, "args": list(filter(None, arguments))}
 
 
-def _take_out(document: JsonDraft, entry: Entry, draft: Draft, is_ours: bool) -> None:
-    place = (_SERVERS, entry.key)
+def _as_written(entry: McpEntry) -> McpEntry:
+    """Return the entry with no variable's value in it, which is how a message may quote it."""
+    return entry.expanded_with(Settings({}))
+
+
+def _text_of(document: JsonDraft, entry: McpEntry) -> str:
+    return f"{json.dumps(entry.key)}: {{{document.inside((SERVERS, entry.key))}}}"
+
+
+def _take_out(document: JsonDraft, entry: McpEntry, draft: Draft, is_ours: bool) -> None:
+    place = (SERVERS, entry.key)
     document.require_single(place)
     if not is_ours:
-        draft.displaced.append(f"{json.dumps(entry.key)}: {{{document.inside(place)}}}")
+        draft.displaced.append(_text_of(document, entry))
     document.prune(place)
 
 
 def _adapt(
-    document: JsonDraft, entry: Entry, wanted: Wanted, draft: Draft, settings: Settings
-) -> None:
-    place = (_SERVERS, entry.key)
-    definition = document.get(place)
-    arguments: list[str] = definition.get("args", [])
+    document: JsonDraft, entry: McpEntry, wanted: Wanted, draft: Draft, settings: Settings
+) -> bool:
+    """Edit an entry into the wanted one. Say whether that replaced anything that it held."""
+    place, old = (SERVERS, entry.key), _as_written(entry)
     moves = wanted.url is not None and (expand(wanted.url, settings) or None) != entry.url
-    if not entry.program and (entry.scope != wanted.scope or moves):
-        raise KnomitError(
-            "unmergeable",
-            f'{draft.name}: the entry "{entry.key}" names its scope and its server in its url; '
-            "edit that, or delete the entry",
-        )
+    rebinds = entry.scope != wanted.scope
+    command = _new_command(entry, wanted)
+    if not (moves or rebinds or command):
+        return False
+    _refuse_impossible_edit(entry, wanted, command)
+    words = entry.definition.get("args", [])
+    launcher, arguments = words[: entry.start], words[entry.start :]
     if moves:
-        arguments = [word for word in arguments if expand(word, settings) != entry.url]
-        arguments += [wanted.url] if wanted.url else []
-        if entry.url:
-            draft.say(f"the server {without_credentials(entry.url)} is replaced")
-    if wanted.command and entry.program and wanted.command != definition["command"]:
-        document.set((*place, "command"), wanted.command)
-        draft.say(f"the command `{definition['command']}` is replaced by `{wanted.command}`")
-    if entry.scope != wanted.scope:
+        arguments = _with_address(arguments, wanted.url, entry, settings)
+        if old.url:
+            store = (
+                "the local store"
+                if is_local(entry)
+                else f"the server {without_credentials(old.url)}"
+            )
+            draft.say(f"{store} is replaced")
+    if command:
+        document.set((*place, "command"), command)
+        draft.say(f"the command `{entry.definition['command']}` is replaced by `{command}`")
+    if rebinds:
         arguments = _with_scope(arguments, wanted.scope)
-        draft.say(f"{entry.scope or 'the unbound entry'} is replaced by {wanted.scope}")
-    _set_arguments(document, place, arguments)
-    is_misnamed = entry.scope != wanted.scope and entry.key.startswith(_KEY_PREFIXES)
-    if is_misnamed and wanted.key not in document.get((_SERVERS,)):
+        draft.say(f"{old.scope or 'the unbound entry'} is replaced by {wanted.scope}")
+    _set_arguments(document, place, launcher + arguments)
+    if (
+        rebinds
+        and entry.key.startswith(_KEY_PREFIXES)
+        and wanted.key not in document.get((SERVERS,))
+    ):
         document.require_single(place)
         document.rename(place, wanted.key)
+    return bool(command or (moves and entry.url) or (rebinds and entry.scope))
+
+
+def _new_command(entry: McpEntry, wanted: Wanted) -> str | None:
+    """Return the command to put in, if any. A launcher that runs the wanted bridge stays."""
+    if not (wanted.command and entry.program) or wanted.command == entry.definition["command"]:
+        return None
+    return (
+        None
+        if entry.start != 0 and program_name(wanted.command) == entry.program
+        else wanted.command
+    )
+
+
+def _refuse_impossible_edit(entry: McpEntry, wanted: Wanted, command: str | None) -> None:
+    will_be_local = is_local(entry) if wanted.url is None else wanted.url == LOCAL
+    program = program_name(command) if command else entry.program
+    if not entry.program:
+        problem = "names its scope and its server in its url; edit that, or delete the entry"
+    elif entry.start is None or (command and entry.start):
+        problem = "runs the bridge through a command line of yours; edit that, or delete the entry"
+    elif will_be_local and wanted.scope.is_lens:
+        problem = f"is local, which a lens cannot be; run `{_INIT} --server URL`"
+    elif will_be_local and program == KB:
+        problem = f"runs `kb`, which has no local store; run `{_INIT} --bridge {BRIDGE}`"
+    else:
+        return
+    raise KnomitError("unmergeable", f'{MCP.name}: the entry "{entry.key}" {problem}')
+
+
+def _with_address(
+    arguments: list[str], url: str | None, entry: McpEntry, settings: Settings
+) -> list[str]:
+    # A flag's value is no address, even where the repo is called "local".
+    values = _positions_of(arguments, VALUE_FLAGS)
+    kept = [
+        word
+        for at, word in enumerate(arguments)
+        if at in values or expand(word, settings) != entry.url
+    ]
+    return [*kept, url] if url else kept
 
 
 def _with_scope(arguments: list[str], scope: Scope) -> list[str]:
-    spans = parse_arguments(arguments).spans
-    taken = {index for kind in ("repo", "lens") for span in spans.get(kind, []) for index in span}
+    taken = _positions_of(arguments, ("repo", "lens"))
     others = [word for index, word in enumerate(arguments) if index not in taken]
-    # knomit's own bridge reads no flag that comes after the URL.
-    first_url = next((index for index, word in enumerate(others) if "://" in word), len(others))
-    position = min(taken, default=first_url)
+    # knomit's own bridge reads no flag that comes after the address.
+    addresses = (index for index, word in enumerate(others) if "://" in word or word == LOCAL)
+    position = min(taken, default=next(addresses, len(others)))
     return [*others[:position], f"--{scope.kind}", scope.name, *others[position:]]
+
+
+def _positions_of(arguments: list[str], flags: tuple[str, ...]) -> set[int]:
+    spans = parse_arguments(arguments).spans
+    return {index for flag in flags for span in spans.get(flag, []) for index in span}
 
 
 def _set_arguments(document: JsonDraft, entry: Place, arguments: list[str]) -> None:

@@ -1,22 +1,53 @@
-"""What is left for the user to do once a plan has been applied."""
+"""What is left for the user to do once a plan has been applied, and what to try then."""
 
 import shutil
 from contextlib import suppress
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.scaffold.layout import MCP, TARGETS
-from knomit_hooks.scaffold.neighbours import hooks_elsewhere, lookalike_entries
+from knomit_hooks.knomit.address import VARIABLES
+from knomit_hooks.knomit.entries import McpEntry, read_entries
+from knomit_hooks.scaffold.draft import open_draft
+from knomit_hooks.scaffold.layout import (
+    ANSWERS_FILES,
+    FACTS,
+    MCP,
+    RECORD,
+    REVIEW_COMMAND,
+    SKILLS,
+    TARGETS,
+)
+from knomit_hooks.scaffold.neighbours import (
+    hooks_elsewhere,
+    ignored_by_git,
+    is_home,
+    lookalike_entries,
+)
 from knomit_hooks.scaffold.plan import Plan
-from knomit_hooks.scaffold.servers import knomit_entries
+from knomit_hooks.scaffold.servers import is_local, knomit_entries
+
+_TIPS = (
+    "Save a first fact: type `/knomit-remember` and something that a newcomer should know, or "
+    "name a document such as CLAUDE.md",
+    "Your earlier conversations here can be reviewed for lessons now: `/octopus:review-proposals`",
+)
+# For each thing that teammates need, a file that shows whether git ignores it.
+_SHARED = {
+    **{target.name: target.name for target in TARGETS},
+    f"{SKILLS}/knomit-recall/SKILL.md": "the skills",
+    REVIEW_COMMAND: "the review command",
+    **{name: name for name in (*ANSWERS_FILES, RECORD)},
+}
+_A_FACT = f"{FACTS}/topic/category/fact.md"
 
 
 def add_closing_steps(plan: Plan) -> None:
+    """Fill in the plan's steps and tips. Call this once it holds all of its changes."""
     for target in TARGETS:
         if text.is_wide(plan.read(target.name) or b""):
             plan.steps.append(f"Save {target.name} as UTF-8, or Claude Code may not read it")
     plan.steps += _clashes(plan)
-    companions = _companions(plan)
+    companions = [target.companion for target in TARGETS if plan.read(target.companion) is not None]
     if not plan.changes and not companions:
         return
     if companions:
@@ -26,13 +57,21 @@ def add_closing_steps(plan: Plan) -> None:
         )
     if shutil.which("knomit-hooks") is None:
         plan.steps.append("Put `knomit-hooks` on PATH, or Claude Code will not find it")
+    entry = _planned_entry(plan, MCP.name)
+    is_waiting = MCP.companion in companions
+    coming = _planned_entry(plan, MCP.companion) if is_waiting else entry
     if plan.answers is None or any(change.name.startswith(MCP.name) for change in plan.changes):
+        server = (
+            f'the MCP server "{entry.key}"' if entry and not is_waiting else "knomit's MCP server"
+        )
         plan.steps.append(
-            f"Start Claude Code in this folder. It asks once whether to use {_server(plan)}. "
+            f"Start Claude Code in this folder. It asks once whether to use {server}. "
             "Its default answer is no, so choose to approve it"
         )
-    plan.steps.append("Run `knomit-hooks doctor`, which also checks the knomit server")
-    plan.steps.append("Commit the files, so that the team shares them")
+        plan.steps += _store_steps(plan, coming) if coming else []
+        plan.tips += _TIPS
+    plan.steps.append("Run `knomit-hooks doctor`, which checks that it all works")
+    plan.steps.append(_sharing_step(plan, has_local_facts=bool(coming and is_local(coming))))
 
 
 def _clashes(plan: Plan) -> list[str]:
@@ -50,14 +89,48 @@ def _clashes(plan: Plan) -> list[str]:
     return steps
 
 
-def _companions(plan: Plan) -> list[str]:
-    return [target.companion for target in TARGETS if plan.read(target.companion) is not None]
+def _planned_entry(plan: Plan, name: str) -> McpEntry | None:
+    with suppress(KnomitError):
+        draft = open_draft(name, plan.read(name) or b"")
+        return next(iter(knomit_entries(draft, plan.settings)), None)
+    return None
 
 
-def _server(plan: Plan) -> str:
-    try:
-        draft = None if MCP.companion in _companions(plan) else plan.draft(MCP)
-        entries = knomit_entries(draft, plan.settings) if draft else []
-    except KnomitError:
-        entries = []
-    return f'the MCP server "{entries[0].key}"' if entries else "knomit's MCP server"
+def _store_steps(plan: Plan, entry: McpEntry) -> list[str]:
+    """Say how to bring the facts along after a move, and how to do without a server."""
+    before = []
+    with suppress(KnomitError):
+        before = read_entries(str(plan.root / MCP.name), plan.settings)
+    has_facts = any((plan.root / FACTS).rglob("*.md"))
+    if is_local(entry):
+        has_left_a_server = before and not any(map(is_local, before))
+        pull = "To bring the server's facts here, run `knomit-hooks facts pull URL`"
+        return [pull] if has_left_a_server and not has_facts else []
+    if has_facts and any(map(is_local, before)):
+        return [
+            f"The facts in {FACTS} stay, and are no longer read. Unless you have already, copy "
+            "them to the server with `knomit-hooks facts push URL`"
+        ]
+    if _has_address(entry) or (entry.scope and entry.scope.is_lens) or is_home(plan.root):
+        return []
+    return [
+        "Facts need a knomit server. If you have none, keep them in this project instead: "
+        "`knomit-hooks init --merge --server local`"
+    ]
+
+
+def _has_address(entry: McpEntry) -> bool:
+    return bool(entry.url) or any(name in entry.env for name in VARIABLES)
+
+
+def _sharing_step(plan: Plan, *, has_local_facts: bool) -> str:
+    needed = {name: label for name, label in _SHARED.items() if plan.read(name) is not None}
+    needed |= {_A_FACT: f"the facts in {FACTS}"} if has_local_facts else {}
+    ignored = [needed[name] for name in ignored_by_git(plan.root, list(needed))]
+    if not ignored:
+        facts = f", and each fact as it appears in {FACTS}" if has_local_facts else ""
+        return f"Commit the files{facts}, so that the team shares them"
+    return (
+        f"git ignores {', '.join(ignored)}, so teammates will not get them. To share them, take "
+        "out the rule that `git check-ignore -v FILE` names. Commit the rest"
+    )

@@ -7,14 +7,16 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.proposals.folder import RELATIVE_PATH
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.block import remove_block
-from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, RECORD, SAVED, TARGETS, Target
+from knomit_hooks.scaffold.layout import CLAUDE_MD, FACTS, MCP, RECORD, SAVED, TARGETS, Target
 from knomit_hooks.scaffold.owned import remove_owned
 from knomit_hooks.scaffold.plan import Plan
 from knomit_hooks.scaffold.registrations import remove_registrations
 from knomit_hooks.scaffold.servers import remove_entry
+from knomit_hooks.scaffold.wording import is_same_wording
 
 
 def plan_uninstall(root: Path) -> Plan:
+    """Plan to remove our parts of a project. Facts, proposals and saved texts stay."""
     plan = Plan(root)
     if plan.answers is None:
         # Whatever knomit files are here came from another tool, or from a run that was killed.
@@ -40,7 +42,7 @@ def _withdraw(plan: Plan, target: Target) -> None:
         if plan.read(target.companion) is not None and not _mentions_knomit(plan, target):
             return
         raise KnomitError(
-            error.reason, f"{error}.\nNothing was changed. Mend that, then run this again."
+            error.reason, f"{error}.\nNothing was changed. Fix that, then run this again."
         ) from None
 
 
@@ -51,7 +53,7 @@ def _take_out(plan: Plan, target: Target) -> None:
     if target is CLAUDE_MD:
         remove_block(draft, plan.digests_of(target.name))
         # Beside anything of the user's, the import is still needed.
-        if draft.text.split() == bundled.agents_import().split():
+        if is_same_wording(draft.text, bundled.agents_import()):
             draft.text = ""
     elif target is MCP:
         remove_entry(draft, plan.settings, plan.answers)
@@ -70,6 +72,8 @@ def _mentions_knomit(plan: Plan, target: Target) -> bool:
 
 
 def _say_what_stays(plan: Plan) -> None:
+    if (plan.root / FACTS).is_dir():
+        plan.notes.append(f"The facts stay, in {plan.root / FACTS}")
     proposals = os.path.join(plan.project.shared_root, RELATIVE_PATH)
     if os.path.isdir(proposals):
         plan.notes.append(f"The proposals stay, in {proposals}")

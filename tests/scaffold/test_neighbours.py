@@ -116,3 +116,28 @@ def test_init_promises_only_what_merge_will_do(box, cli):
     said = cli("init", "--server", "").stdout
 
     assert "is replaced once you run this again with --merge" in said
+
+
+@pytest.mark.parametrize(
+    ("rule", "ignored"),
+    [
+        (".claude/", ".claude/settings.json, the skills, the review command"),
+        (".mcp.json", ".mcp.json"),
+        (".knomit/", "the facts in .knomit/kb"),
+    ],
+)
+def test_what_git_ignores_is_said_not_to_reach_teammates(box, cli, rule, ignored):
+    box.write(".gitignore", f"{rule}\n")
+
+    said = cli("init", "--server=local").stdout
+
+    assert f"git ignores {ignored}, so teammates will not get them" in said
+    assert "Commit the files" not in said
+
+
+def test_a_file_that_is_tracked_in_spite_of_a_rule_is_shared(box, cli):
+    box.write(MCP, "{}")
+    box.commit()
+    box.write(".gitignore", ".mcp.json\n.knomit/\n")
+
+    assert "Commit the files" in cli("init", "--merge").stdout

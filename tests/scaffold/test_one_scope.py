@@ -122,7 +122,7 @@ def test_an_http_entry_is_not_rewritten(box, cli):
 def test_a_broken_file_that_may_name_a_scope_is_not_guessed_past(box, cli):
     box.write(MCP, '{"mcpServers": {"knomit": {"args": ["--repo", "old"],}}}')
 
-    assert "mend it first" in cli("init", code=1).stderr
+    assert "fix it first" in cli("init", code=1).stderr
     assert list(snapshot(box.project)) == [MCP]
 
 
@@ -133,3 +133,72 @@ def test_an_entry_that_hides_another_under_its_key_is_refused(box, cli):
 
     assert "appears more than once" in cli("init", "--merge", "--repo=shop", code=1).stderr
     assert box.read(MCP) == before
+
+
+def test_an_entry_that_is_replaced_is_saved_and_named(box, cli):
+    bind(box, knomit=entry("--lens", "harbour", URL))
+
+    said = cli("init", "--merge", "--repo", "x").stdout
+    cli("uninstall")
+
+    (saved,) = box.project.glob(".claude/knomit-saved/mcp.json.*")
+    assert json.loads(f"{{{saved.read_text()}}}") == {"knomit": entry("--lens", "harbour", URL)}
+    assert 'lens "harbour" is replaced' in said
+    assert saved.name in said
+
+
+def test_a_bridge_behind_a_launcher_is_adopted_and_only_its_own_arguments_change(box, cli):
+    launcher = ("--from", "git+https://git.example.com/kc", "knomit-bridge")
+    bind(box, memory=entry(*launcher, command="uvx"))
+
+    cli("init", "--merge", "--repo", "core", "--bridge", "knomit-bridge")
+    cli("init", "--merge", "--server", "local")
+
+    assert servers(box) == {"memory": entry(*launcher, "--repo", "core", "local", command="uvx")}
+
+
+def test_a_bridge_inside_a_shell_command_is_adopted_and_never_rewritten(box, cli):
+    bind(box, memory=entry("-c", "exec knomit-bridge --repo core", command="sh"))
+    before = box.read(MCP)
+
+    assert 'repo "core"' in cli("init", "--merge").stdout
+    assert "a command line of yours" in cli("init", "--merge", "--repo=x", code=1).stderr
+    assert box.read(MCP) == before
+
+
+def test_the_folders_name_does_not_serve_beside_a_script_that_may_name_a_repo(box, cli):
+    bind(box, memory=entry("--repo", "core", command="./memory.sh"))
+
+    assert "may be knomit's" in cli("init", "--merge", "--local-if-new", code=1).stderr
+    assert list(snapshot(box.project)) == [MCP]
+
+
+def test_no_variables_value_is_printed_or_recorded(box, cli, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "s3cret-value")
+    bind(box, knomit=entry("--repo", "${API_TOKEN}", "https://kb.example.com/${API_TOKEN}"))
+
+    refused = cli("init", "--merge", code=1)
+    rebound = cli("init", "--merge", "--repo=shop", "--server=local")
+
+    assert "a secret variable" in refused.stderr
+    assert "s3cret" not in f"{refused}{rebound}{snapshot(box.project)}"
+
+
+def test_servers_at_the_top_level_are_named_and_not_hidden(box, cli):
+    box.write(MCP, {"db": entry(command="db-mcp"), "docs": {"type": "http", "url": URL}})
+    before = box.read(MCP)
+
+    assert 'it lists "db", "docs" at the top level' in cli("init", "--merge", code=1).stderr
+    assert box.read(MCP) == before
+
+    box.write(MCP, {"mcpServers": json.loads(before)})
+    cli("merge")
+    assert list(servers(box)) == ["db", "docs", "knomit-repo-shop"]
+
+
+def test_another_editors_servers_are_named_and_kept(box, cli):
+    theirs = {"servers": {"db": entry(command="db-mcp")}}
+    box.write(MCP, theirs)
+
+    assert 'it lists "db" outside "mcpServers"' in cli("init", "--merge").stdout
+    assert json.loads(box.read(MCP)) == theirs | {"mcpServers": servers(box)}
