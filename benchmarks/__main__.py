@@ -7,7 +7,7 @@ import platform
 
 from benchmarks.harness import Figure
 
-GROUPS = ("hooks", "stale", "proposals", "relay")
+GROUPS = ("hooks", "local", "stale", "proposals", "relay")
 
 
 def as_row(figure: Figure) -> str:

@@ -15,7 +15,8 @@ from tests.support.sandbox import Sandbox
 from tests.support.standin import spawn
 from tests.support.standin.store import AGENT_BRANCH
 
-RELAY = ("knomit-bridge", "--repo", "shop")
+BRIDGE = "knomit-bridge"
+ENTRY = ("--repo", "shop")
 QUERY = tool_call(1, "knomit_query", path="kb/invariants/")
 
 Ask = Callable[[dict[str, object]], bytes]
@@ -24,13 +25,13 @@ Ask = Callable[[dict[str, object]], bytes]
 def measure() -> Iterable[Figure]:
     with spawn("--corpus") as url, sandbox(url) as box:
         yield _added_to_a_call(box, url)
-        yield _start_up(box)
+        yield start_up("relay", box, *ENTRY)
         yield _growth(box)
         yield from _peaks(box)
 
 
 def _added_to_a_call(box: Sandbox, url: str, calls: int = 1000) -> Figure:
-    with _relay(box) as (relayed, _), _direct(url) as direct:
+    with running_relay(box, *ENTRY) as (relayed, _), _direct(url) as direct:
         relayed(INITIALIZE)
         pairs = [
             (seconds(lambda: relayed(QUERY)) * 1000, seconds(lambda: direct(QUERY)) * 1000)
@@ -41,20 +42,21 @@ def _added_to_a_call(box: Sandbox, url: str, calls: int = 1000) -> Figure:
     return Figure("relay: added to a call", through - straight, "ms", at_most=3, note=note)
 
 
-def _start_up(box: Sandbox, runs: int = 20) -> Figure:
+def start_up(group: str, box: Sandbox, *arguments: str, runs: int = 20) -> Figure:
     def time_one() -> float:
+        relay = running_relay(box, *arguments)
         with ExitStack() as stack:
-            return seconds(lambda: stack.enter_context(_relay(box))[0](INITIALIZE)) * 1000
+            return seconds(lambda: stack.enter_context(relay)[0](INITIALIZE)) * 1000
 
     times = [time_one() for _ in range(runs)]
     note = f"p95 {percentile_95(times):.0f} ms"
-    name = "relay: start to the answer to initialize"
+    name = f"{group}: start to the answer to initialize"
     return Figure(name, statistics.median(times), "ms", at_most=400, note=note)
 
 
 def _growth(box: Sandbox, warm_up: int = 500, calls: int = 10_000) -> Figure:
     sizes = []
-    with _relay(box) as (ask, pid):
+    with running_relay(box, *ENTRY) as (ask, pid):
         ask(INITIALIZE)
         ids = itertools.count()
         for count in (warm_up, calls):
@@ -71,7 +73,7 @@ def _peaks(box: Sandbox) -> Iterator[Figure]:
     handshake = _line(INITIALIZE) + _line(INITIALIZED)
     for mebibytes, at_most in ((63, 350), (256, 200)):
         call = _line(tool_call(1, padding="x" * mebibytes * limits.MIB))
-        peak = peak_megabytes(box, *RELAY, stdin=handshake + call)
+        peak = peak_megabytes(box, BRIDGE, *ENTRY, stdin=handshake + call)
         yield Figure(f"relay: peak memory, a {mebibytes} MiB line", peak, "MB", at_most=at_most)
 
 
@@ -86,9 +88,11 @@ def _checked(response: bytes) -> bytes:
 
 
 @contextmanager
-def _relay(box: Sandbox) -> Iterator[tuple[Ask, int]]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(RELAY, cwd=box.project, env=box.env, stdin=pipe, stdout=pipe) as process:
+def running_relay(box: Sandbox, *arguments: str) -> Iterator[tuple[Ask, int]]:
+    command, pipe = [BRIDGE, *arguments], subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=box.project, env=box.env, stdin=pipe, stdout=pipe
+    ) as process:
 
         def ask(message: dict[str, object]) -> bytes:
             process.stdin.write(_line(message))

@@ -46,7 +46,6 @@ class Review:
         self._store = store
         self._schemas = schemas
         self._sessions: Sessions[_Session] = Sessions("session")
-        self._state = state.entry("stores", store.folder.home)
 
     def step(self, arguments: Fields) -> Fields:
         """Start a session, or answer its open item. Return the next item."""
@@ -72,7 +71,7 @@ class Review:
         groups = self._store.consult(
             lambda catalog: find_groups(catalog, paths_in_scope(catalog, arguments, Query()))
         )
-        reviewed = state.load(self._state, "reviewed")
+        reviewed = state.load(self._store.state, "reviewed")
         due = [group for group in groups if effort != "normal" or group.key not in reviewed]
         # What was never reviewed, and then what was longest ago, so that each gets its turn.
         turns = {key: turn for turn, key in enumerate(reviewed)}
@@ -123,9 +122,9 @@ class Review:
     def _note_reviewed(self, group: Group) -> None:
         """Losing this note only means that the group is shown once more."""
         with contextlib.suppress(OSError):
-            reviewed = state.load(self._state, "reviewed")
+            reviewed = state.load(self._store.state, "reviewed")
             reviewed.pop(group.key, None)
-            state.save(self._state, "reviewed", reviewed | {group.key: True})
+            state.save(self._store.state, "reviewed", reviewed | {group.key: True})
 
 
 def _as_many_as_fit(facts: Iterable[Document], fewest: int) -> list[Document]:

@@ -1,10 +1,12 @@
 """The folder of fact files: which names it allows, what is in it, and reading one."""
 
+import contextlib
 import os
 import re
+import shutil
 from typing import NamedTuple
 
-from knomit_hooks.base import files, limits, text
+from knomit_hooks.base import files, limits, processes, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.document import Document
@@ -15,6 +17,7 @@ from knomit_hooks.knomit.store import Unreadable
 FORMAT = 1
 FORMAT_FILE = "format"
 
+_STAGING = ".writing-"
 _LINK = "this is a link, which the store never follows; put the real thing here"
 _UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
 
@@ -85,6 +88,18 @@ class FactFolder:
             except OSError as error:
                 listing.skipped.append(unreadable(folder, 1, f"cannot list it: {error.strerror}"))
         return listing
+
+    def name_staging(self) -> str:
+        """Name a new folder for this process's drafts: on the store's disk, but outside kb/."""
+        return os.path.join(self.top, f"{_STAGING}{os.getpid()}-{os.urandom(4).hex()}")
+
+    def clear_leftovers(self) -> None:
+        """Delete the drafts of writers that were killed."""
+        with contextlib.suppress(OSError):
+            for name in os.listdir(self.top):
+                owner = re.fullmatch(rf"{re.escape(_STAGING)}(\d{{1,9}})-\w{{8}}", name)
+                if owner and not processes.is_alive(int(owner[1])):
+                    shutil.rmtree(os.path.join(self.top, name))
 
     def stamp(self, path: str) -> int | None:
         """Return the file's stamp as `scan` would, or None if it is gone."""

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import math
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from knomit_hooks.base import state, text
+from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.checkout import find_checkout
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.index import TABLES, Index
 from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.local.catalog import Catalog
 from knomit_hooks.knomit.local.folder import FactFolder, fact_in
@@ -61,6 +62,7 @@ class LocalStore:
         self.folder = FactFolder(home)
         self.history = History(home)
         self.project = Project(home, home, find_checkout(home))
+        self.state = state.entry("stores", home)
         self._binding = binding
         self._timeout = timeout
         self._syncing = threading.Lock()
@@ -149,7 +151,15 @@ class LocalStore:
         from knomit_hooks.knomit.local.writing import apply
 
         self.folder.check_format()
-        with state.lock(state.entry("stores", self.folder.home), "write", _LOCK_WAIT):
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(state.lock(self.state, "write", _LOCK_WAIT))
+            except OSError as error:
+                raise KnomitError(
+                    reasons.UNWRITABLE_STATE,
+                    f"cannot lock the store in {state.root()}: {error.strerror}; make that folder "
+                    "writable, or set XDG_STATE_HOME",
+                ) from error
             transaction = Transaction(self.folder, self.project)
             yield transaction
             if changes := transaction.changes:
@@ -178,4 +188,12 @@ class LocalStore:
         return [fact.listed(catalog.last_change(fact.path).time) for fact in facts]
 
     def _with_catalog(self, use: Callable[[Catalog], T]) -> T:
-        return with_index(self._binding, lambda index: use(Catalog(index, self.name)))
+        """Call `use` with the catalog or, where the disk cannot keep one, with one in memory."""
+        try:
+            return with_index(self._binding, lambda index: use(Catalog(index, self.name)))
+        except (KnomitError, OSError) as error:
+            if isinstance(error, KnomitError) and error.reason != reasons.INDEX_UNUSABLE:
+                raise
+        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(TABLES)
+            return use(Catalog(Index("", connection), self.name))

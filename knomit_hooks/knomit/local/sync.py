@@ -30,8 +30,9 @@ def sync(
     try:
         found, skipped = folder.scan()
     except KnomitError as failure:
-        catalog.index.record_end(failure)
+        _record_end(catalog, failure)
         raise
+    folder.clear_leftovers()
     changed = [path for path, stamp in found.items() if known.get(path) != stamp]
     changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
     if gone := known.keys() - found.keys():
@@ -47,8 +48,14 @@ def sync(
     # Without git's dates the files' own serve, until a later sync has more luck.
     with contextlib.suppress(KnomitError):
         _redate(catalog, History(folder.home, None if left == math.inf else max(left, 0.1)))
-    catalog.index.record_end(None)
+    _record_end(catalog, None)
     return skipped
+
+
+def _record_end(catalog: Catalog, failure: KnomitError | None) -> None:
+    """Tell the hooks how the sync went, unless the index is only in memory."""
+    if catalog.index.folder:
+        catalog.index.record_end(failure)
 
 
 def _redate(catalog: Catalog, history: History) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from knomit_hooks.base import files, limits, processes, text
+from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.credentials import find_credential
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.document import Document
@@ -20,8 +20,6 @@ from knomit_hooks.knomit.rules import invalid
 from knomit_hooks.knomit.store import changed_meanwhile
 
 SAVED = ".claude/knomit-saved/facts"
-
-_STAGING = ".writing-"
 
 
 class Change(NamedTuple):
@@ -91,20 +89,11 @@ def was_saved(folder: FactFolder, path: str) -> bool:
     return os.path.isdir(os.path.join(folder.home, SAVED, path.removesuffix(".md")))
 
 
-def clear_leftovers(folder: FactFolder) -> None:
-    """Delete the drafts of writers that were killed."""
-    with contextlib.suppress(OSError):
-        for name in os.listdir(folder.top):
-            pid = name.removeprefix(_STAGING).partition("-")[0]
-            if name.startswith(_STAGING) and pid.isdecimal() and not processes.is_alive(int(pid)):
-                shutil.rmtree(os.path.join(folder.top, name), ignore_errors=True)
-
-
 @contextlib.contextmanager
 def _staging(folder: FactFolder) -> Iterator[str]:
-    """Lend a folder for drafts: on the store's own disk, outside kb/, and hidden from git."""
-    clear_leftovers(folder)
-    staging = os.path.join(folder.top, f"{_STAGING}{os.getpid()}-{os.urandom(4).hex()}")
+    """Lend a folder for drafts, hidden from git."""
+    folder.clear_leftovers()
+    staging = folder.name_staging()
     try:
         _make_ignored_folder(staging)
         yield staging

@@ -1,0 +1,99 @@
+"""The local store: its tools through the relay, its first index, and how both grow."""
+
+import itertools
+import random
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from benchmarks.corpus import FACTS_PER_FILE, file_name
+from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, sandbox, seconds
+from benchmarks.relay import running_relay, start_up
+from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.fact_file import render_document
+from knomit_hooks.knomit.rules import TOPICS, new_path
+from tests.support.relay import INITIALIZE, tool_call
+from tests.support.sandbox import Sandbox
+
+ENTRY = ("--repo", "shop", "local")
+SEARCH = ("knomit-hooks", "facts", "search", "ba")
+FACTS = 10_000
+GROWTH = 10
+
+
+class Prose:
+    """Made-up words, as unevenly frequent as real ones: the commonest is in nearly every fact."""
+
+    def __init__(self, vocabulary: int = 20_000) -> None:
+        self._random = random.Random(0)
+        syllables = [c + v for c in "bcdfghklmnprstvz" for v in "aeiou"]
+        lengths = (self._random.randint(1, 4) for _ in range(vocabulary))
+        self._words = ["".join(self._random.choices(syllables, k=n)) for n in lengths]
+        self._weights = list(itertools.accumulate(1 / rank for rank in range(10, vocabulary + 10)))
+
+    def words(self, count: int) -> str:
+        return " ".join(self._random.choices(self._words, cum_weights=self._weights, k=count))
+
+
+def measure() -> Iterable[Figure]:
+    prose = Prose()
+    with _project(FACTS, prose) as box:
+        small = list(_figures(box, prose))
+        yield from small
+        shutil.rmtree(box.state)
+        peak = peak_megabytes(box, *SEARCH)
+        yield Figure("local: peak memory of a first index", peak, "MB", at_most=200)
+        yield start_up("local", box, *ENTRY)
+    with _project(FACTS * GROWTH, prose) as box:
+        for few, many in zip(small, _figures(box, prose), strict=True):
+            name = f"{few.name}, {FACTS * GROWTH:,} facts against {FACTS:,}"
+            note = f"{many.value:.0f} {many.unit}"
+            # A tenth is allowed for noise, and for the logarithm in an index.
+            yield Figure(name, many.value / few.value, "x", at_most=GROWTH * 1.1, note=note)
+
+
+def _figures(box: Sandbox, prose: Prose) -> Iterator[Figure]:
+    first_index = seconds(lambda: box.run(*SEARCH, timeout=600).check_returncode())
+    yield Figure("local: first index", first_index, "s", at_most=15)
+    ref = box.cli("ref", f"{file_name(0)}:1-5").stdout.strip()
+
+    def query() -> object:
+        return ask(tool_call(1, "knomit_query", text=prose.words(5)))
+
+    def learn() -> object:
+        place = {"topic": "gotchas", "category": "new", "refs": [ref]}
+        fact = place | {"title": prose.words(10), "body": prose.words(60)}
+        return ask(tool_call(1, "knomit_learn", moment_name="benchmark", facts=[fact]))
+
+    with running_relay(box, *ENTRY) as (ask, _):
+        ask(INITIALIZE)
+        yield in_milliseconds("local: text query, marking stale facts", query, 100, runs=100)
+        yield in_milliseconds("local: learn", learn, 50, runs=50)
+
+
+@contextmanager
+def _project(count: int, prose: Prose) -> Iterator[Sandbox]:
+    """Yield a project of committed facts, 20 to a folder. Each has an anchor; a tenth are stale."""
+    with sandbox() as box:
+        box.bind(*ENTRY)
+        files = [file_name(number) for number in range(FACTS // FACTS_PER_FILE)]
+        for name in files:
+            box.write(name, "".join(f"value_{n} = {n}  # {name}\n" for n in range(100)))
+        commit = box.commit()
+        blobs = dict(row.split()[:0:-2] for row in box.git("ls-files", "--stage").splitlines())
+        topics = [topic for topic in TOPICS if topic != "principles"]
+        for number in range(count):
+            file, folder, title = files[number % len(files)], number // 20, prose.words(10)
+            fact = Document(
+                new_path(topics[folder % len(topics)], f"area{folder}", title),
+                title,
+                prose.words(60),
+                domain=[f"area{folder % 50}"],
+                entities=[file, f"Thing{number}"],
+                refs=[f"src://{commit[:12]}/{file}@{commit}:{blobs[file]}#L1-L10"],
+            )
+            box.write(f".knomit/{fact.path}", render_document(fact))
+        for name in files[1::10]:
+            box.write(name, box.read(name).replace("value_5 = 5", "value_5 = 6"))
+        box.commit()
+        yield box
