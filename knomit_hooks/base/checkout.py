@@ -7,14 +7,25 @@ from knomit_hooks.base.errors import KnomitError
 
 
 class Checkout:
-    """A working tree. Every worktree of one repository has the same `repository` and `main`."""
+    """A working tree. Every worktree of one repository has the same `repository`.
 
-    __slots__ = ("main", "repository", "top")
+    `main` is the main checkout, or `top` if there is none to be found, as for a bare repository.
+    `common` is a folder that outlasts this worktree: `main`, or failing that `repository`.
+    """
 
-    def __init__(self, top: str, repository: str, main: str) -> None:
+    __slots__ = ("common", "main", "repository", "top")
+
+    def __init__(self, top: str, repository: str, main: str, common: str | None = None) -> None:
         self.top = top
         self.repository = repository
         self.main = main
+        self.common = common or main
+
+    def in_common(self, path: str) -> str:
+        """Return the place in `common` that corresponds to `path` in the main checkout."""
+        if self.common == self.main:
+            return path
+        return os.path.normpath(os.path.join(self.common, os.path.relpath(path, self.main)))
 
     def in_main(self, path: str) -> str:
         """Return the place in the main checkout that corresponds to `path` in this one."""
@@ -40,9 +51,11 @@ def find_checkout(folder: str) -> Checkout | None:
 def _read_checkout(top: str, dot_git: str) -> Checkout:
     git_dir = _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
     repository = _follow(os.path.join(git_dir, "commondir")) or git_dir
-    # A submodule, and a worktree of a bare repository, have no main checkout but themselves.
-    is_linked = repository != git_dir and os.path.basename(repository) == ".git"
-    return Checkout(top, repository, os.path.dirname(repository) if is_linked else top)
+    if repository == git_dir:
+        return Checkout(top, repository, top)
+    if os.path.basename(repository) == ".git":
+        return Checkout(top, repository, os.path.dirname(repository))
+    return Checkout(top, repository, top, common=repository)
 
 
 def _follow(pointer: str, prefix: bytes = b"") -> str | None:

@@ -9,10 +9,9 @@ from knomit_hooks.base import text
 from knomit_hooks.proposals import advice, document, foreign
 from knomit_hooks.proposals.dispositions import Disposition
 from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
-from knomit_hooks.proposals.item import SET_ASIDE, Item
-from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.item import SET_ASIDE, Item, verb_of
+from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.proposals.verdicts import SiftedPage
-from knomit_hooks.signals.finding import CORRECTION, REREAD
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
@@ -124,7 +123,7 @@ def _fitted(line: str, width: int) -> str:
     return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
 
 
-def _source(entry: Entry, at: str, folder: ProposalFolder) -> str:
+def _source(entry: FiledFinding, at: str, folder: ProposalFolder) -> str:
     """Say where a quotation is from, and when."""
     place = f"File: {folder.path_of(entry.file)}" if entry.file else ""
     moment = moment_of(at)
@@ -138,12 +137,11 @@ def _decision(decided: Disposition) -> str:
     return text.one_line(f"{decided.decision.capitalize()}{where} on {decided.at[:10]}")
 
 
-def _evidence(entry: Entry, folder: ProposalFolder) -> list[str]:
+def _evidence(entry: FiledFinding, folder: ProposalFolder) -> list[str]:
     finding = entry.finding
     if entry.is_whole_file:
         return ["As another tool wrote it:", *foreign.safe_lines(folder.read(entry.file))]
-    if finding.signal != CORRECTION:
-        verb = "Read" if finding.signal == REREAD else "Searched for"
+    if verb := verb_of(finding.signal):
         return [f"{verb} {finding.count} times: {finding.text}"]
     exchange = {
         document.SAID: finding.said,

@@ -11,6 +11,7 @@ from knomit_hooks.claude import output
 from knomit_hooks.claude.transcript import Transcript, conversation_of, transcript_path
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.outcome import Outcome, failed, skipped
+from knomit_hooks.proposals.leftovers import file_leftovers, keep_leftovers
 from knomit_hooks.proposals.progress import Progress
 
 TYPE_CHECKING = False
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # Well inside each registered timeout, so that a huge transcript is read over several turns.
 _READING_SECONDS = 7.0
 _READING_SECONDS_AT_END = 2.5
+_COUNTED_BYTES_AT_END = 4_000_000
 _LONG_AGO = 3 * 60 * 60
 _TO_THE_HOUR = len("2026-03-01T09")
 
@@ -35,8 +37,11 @@ def respond(call: Call) -> Outcome:
     call.shortfall = transcript.damage()
     try:
         filed = _file(call, conversation, progress) if progress.unfiled else None
+        if progress.taken_back:
+            _withdraw(call, conversation, progress)
     finally:
-        _save(call, progress)
+        _save(call, conversation, progress, is_ending)
+    file_leftovers(call.project)
     if is_ending and progress.filed:
         _count_for_next_session(call)
     if filed:
@@ -73,10 +78,20 @@ def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     return filed if filed.added or filed.updated else None
 
 
-def _moment_to_record(row_at: str, newest_row_at: str, now: float) -> float:
-    """Decisions are timed by our clock too, so `now` leaves their order in no doubt.
+def _withdraw(call: Call, conversation: str, progress: Progress) -> None:
+    """Remove what was filed before the person rewound the conversation or took back a draft."""
+    from knomit_hooks.proposals.filing import withdraw_findings
+    from knomit_hooks.proposals.folder import ProposalFolder
 
-    But what a resumed conversation held long ago is no recurrence, and keeps its own time.
+    withdraw_findings(ProposalFolder(call.project), conversation, progress.taken_back)
+    progress.taken_back.clear()
+
+
+def _moment_to_record(row_at: str, newest_row_at: str, now: float) -> float:
+    """Return the time to file a finding under: `now`, unless its row is hours old.
+
+    Decisions are timed by our clock too, so `now` leaves their order in no doubt. But what a
+    resumed conversation held long ago is no recurrence, and keeps its own time.
     """
     from knomit_hooks.proposals.folder import moment_of
 
@@ -87,23 +102,30 @@ def _moment_to_record(row_at: str, newest_row_at: str, now: float) -> float:
     return min(happened, now) if happened < newest - _LONG_AGO else now
 
 
-def _save(call: Call, progress: Progress) -> None:
+def _save(call: Call, conversation: str, progress: Progress, is_ending: bool) -> None:
+    """Save the progress. What a last turn could not file is left for another conversation."""
     try:
         progress.save()
+        if is_ending and progress.unfiled:
+            keep_leftovers(call.project, conversation, progress.unfiled, progress.thresholds)
     except OSError as error:
-        message = f"{error}; until that is mended, every turn reads the whole transcript"
+        message = f"{error}; until that is fixed, every turn reads the whole transcript"
         call.shortfall = KnomitError(reasons.UNWRITABLE_STATE, message)
 
 
 def _count_for_next_session(call: Call) -> None:
-    """Counting a long queue takes a moment, better spent now than when someone is waiting."""
-    from knomit_hooks.proposals.queue import waiting_count
+    """Count the queue now, while nobody is waiting, so that session start need not."""
+    import contextlib
 
-    waiting_count(call.project)
+    from knomit_hooks.proposals.count import quick_count
+
+    with contextlib.suppress(KnomitError, OSError):
+        quick_count(call.project, _COUNTED_BYTES_AT_END)
 
 
 def _announce(call: Call, filed: Filed) -> str:
-    from knomit_hooks.proposals.folder import DISPOSITIONS, RELATIVE_PATH, ProposalFolder
+    """Return the line that tells the person of a new proposal, unless it needs no review."""
+    from knomit_hooks.proposals.folder import DISPOSITIONS, ProposalFolder
 
     folder = ProposalFolder(call.project)
     if os.path.exists(folder.path_of(DISPOSITIONS)):
@@ -111,7 +133,8 @@ def _announce(call: Call, filed: Filed) -> str:
 
         if not would_wait(folder, filed.added):
             return ""
+    path = folder.path_of(filed.name).removeprefix(os.path.join(call.project.shared_root, ""))
     return output.user_message(
-        f"knomit: this conversation may hold a lesson ({os.path.join(RELATIVE_PATH, filed.name)}). "
+        f"knomit: this conversation may hold a lesson ({path}). "
         "Review it with /octopus:review-proposals."
     )

@@ -9,13 +9,15 @@ from knomit_hooks.claude import history
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
 from knomit_hooks.claude.transcript import Transcript, conversation_of
-from knomit_hooks.proposals.filing import file_findings
+from knomit_hooks.proposals.filing import file_findings, withdraw_findings
 from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.signals.detectors import Detectors
 
 
 @dataclass
 class Backfilled:
+    """How many transcripts were read, how many findings were new, and what went wrong."""
+
     transcripts: int
     findings: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -33,6 +35,7 @@ def backfill(
         detectors = Detectors(conversation, settings, project.root)
         if problem := _read(path, detectors):
             result.warnings.append(str(problem))
+        withdraw_findings(folder, conversation, detectors.taken_back)
         if findings := detectors.finish():
             ended = os.path.getmtime(path)
             for finding in findings:
@@ -45,6 +48,7 @@ def backfill(
 
 
 def _read(path: str, detectors: Detectors) -> KnomitError | None:
+    """Run the detectors over a transcript, and return what kept any of it from being read."""
     try:
         with Transcript(path) as transcript:
             for event in transcript.events():

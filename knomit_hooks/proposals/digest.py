@@ -2,19 +2,20 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from knomit_hooks.base import text
 from knomit_hooks.claude.transcript import conversation_of
 from knomit_hooks.proposals import prose
 from knomit_hooks.proposals.dispositions import PROMOTED
-from knomit_hooks.proposals.item import ID_LENGTH, Item
+from knomit_hooks.proposals.item import ID_LENGTH, Item, verb_of
 from knomit_hooks.proposals.messages import TranscriptIndex
 from knomit_hooks.proposals.queue import Queue
 from knomit_hooks.proposals.unsifted import Occurrence
 from knomit_hooks.proposals.verdicts import Quotation
 from knomit_hooks.signals import redaction
-from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, short_id
+from knomit_hooks.signals.finding import short_id
 
 # Claude Code cuts a command's output at a length not far above this.
 PAGE_LENGTH = 25_000
@@ -28,7 +29,7 @@ _NEEDS_CONTEXT_BYTES = 60
 _NOTE_LENGTH = 40
 # Kept free for the first and last lines, and for the headings.
 _FRAME_LENGTH = 700
-_REPEATS = {REREAD: "the agent re-read", REGREP: "the agent searched again for"}
+_ROOM_FOR_ENTRIES = PAGE_LENGTH - _FRAME_LENGTH - LESSONS_LENGTH
 
 
 class KnownLesson(NamedTuple):
@@ -52,11 +53,12 @@ class PageEntry(NamedTuple):
 
 
 class Page(NamedTuple):
-    """`remaining` counts the entries that come after this page."""
+    """One page. After it come `remaining` entries, on about `pages_after` pages."""
 
     lessons: list[KnownLesson]
     entries: list[PageEntry]
     remaining: int
+    pages_after: int
 
     @property
     def keys(self) -> dict[str, list[str]]:
@@ -108,7 +110,7 @@ class Page(NamedTuple):
         here = f"Page {self.id}: {len(self.entries)} {noun}"
         if not self.remaining:
             return f"{here}. This is the last page."
-        pages = 1 + math.ceil(self.remaining / len(self.entries))
+        pages = 1 + self.pages_after
         return (
             f"{here}, and {self.remaining} more after it: about {pages} pages, counting this one."
         )
@@ -126,15 +128,13 @@ def clip_length_for(queue: Queue, transcripts: list[TranscriptIndex]) -> int:
         entry.finding.text
         for item in queue.items
         for entry in item.entries
-        if item.signal != CORRECTION and entry.conversation in conversations
+        if verb_of(item.signal) and entry.conversation in conversations
     }
-    room = _PAGES * (PAGE_LENGTH - _FRAME_LENGTH - LESSONS_LENGTH) - len(conversations)
-    room -= sum(len(words) + _NOTE_LENGTH for words in repeats)
-    room -= (len(lengths) + len(repeats)) * (ID_LENGTH + 2)
+    room = _PAGES * _ROOM_FOR_ENTRIES - len(conversations)
+    room -= sum(ID_LENGTH + len(words) + _NOTE_LENGTH for words in repeats)
 
     def fits(limit: int) -> bool:
-        context = _context_length(limit) + len(" {agent: …}")
-        return room >= sum(min(n, limit) + context * (n <= _NEEDS_CONTEXT_BYTES) for n in lengths)
+        return _estimated_length(lengths, limit) <= room
 
     return next(filter(fits, _CLIP_LENGTHS), _CLIP_LENGTHS[-1])
 
@@ -157,22 +157,31 @@ def next_page(queue: Queue, occurrences: list[Occurrence], clip_length: int) -> 
             break
         entries.append(entry)
         conversation = first.conversation
-    return Page(lessons, entries, len(by_wording) - len(entries))
+    later = [repeats[0].length for repeats in by_wording.values()][len(entries) :]
+    pages_after = math.ceil(_estimated_length(later, clip_length) / _ROOM_FOR_ENTRIES)
+    return Page(lessons, entries, len(later), pages_after)
+
+
+def _estimated_length(lengths: Iterable[int], clip_length: int) -> int:
+    """Estimate the characters that messages of these lengths take, with their ids and notes."""
+    context = _context_length(clip_length) + len(" {agent: …}")
+    return sum(
+        ID_LENGTH + 2 + min(length, clip_length) + context * (length <= _NEEDS_CONTEXT_BYTES)
+        for length in lengths
+    )
 
 
 def _entry_text(quotation: Quotation, occurrences: list[Occurrence], clip_length: int) -> str:
     notes = []
-    if quotation.signal != CORRECTION:
-        notes.append(
-            f"{_REPEATS.get(quotation.signal, quotation.signal)} this {quotation.times} times"
-        )
+    if verb := verb_of(quotation.signal):
+        notes.append(f"the agent {verb.lower()} this {quotation.times} times")
     elif len(occurrences) > 1:
         notes.append(f"said {len(occurrences)} times")
     if (conversations := len({each.conversation for each in occurrences})) > 1:
         notes.append(f"in {conversations} conversations")
     # In UTF-8, a character of a script that says more with fewer counts for more.
     if len(quotation.text.encode()) <= _NEEDS_CONTEXT_BYTES:
-        notes += _context(quotation, occurrences[0].stopped_agent, _context_length(clip_length))
+        notes += _context(quotation, _context_length(clip_length))
     words = prose.head_and_tail(quotation.text, clip_length)
     return f"{words} {{{', '.join(notes)}}}" if notes else words
 
@@ -181,10 +190,10 @@ def _context_length(clip_length: int) -> int:
     return clip_length // 6
 
 
-def _context(quotation: Quotation, stopped_agent: bool, limit: int) -> list[str]:
+def _context(quotation: Quotation, limit: int) -> list[str]:
     """Return a note of what a short message was a reply to, if that is known."""
-    if stopped_agent and quotation.did:
-        return [f"stopping: {text.clip(quotation.did, limit)}"]
+    if quotation.did:
+        return [f"after: {text.clip(quotation.did, limit)}"]
     if said := prose.tail(quotation.said, limit):
         return [f"agent: {'…' * (said != quotation.said)}{said}"]
     return []
@@ -204,7 +213,7 @@ def _known_lessons(queue: Queue) -> list[KnownLesson]:
     def is_lesson(item: Item) -> bool:
         return bool(item.lessons) or any(d.decision == PROMOTED for d in item.decisions)
 
-    known = [i for i in queue.items if is_lesson(i) or (i.decisions and i.signal == CORRECTION)]
+    known = [i for i in queue.items if is_lesson(i) or (i.decisions and not verb_of(i.signal))]
     chosen, room = [], LESSONS_LENGTH - 50
     for item in sorted(known, key=lambda item: (is_lesson(item), latest(item)), reverse=True):
         words = text.clip(redaction.redact(item.text), _LESSON_LENGTH)

@@ -13,7 +13,7 @@ from knomit_hooks.proposals.folder import (
     newer_format,
     timestamp,
 )
-from knomit_hooks.signals.finding import SIGNALS
+from knomit_hooks.signals.registry import SIGNALS
 
 VERSION = 1
 

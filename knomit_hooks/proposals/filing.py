@@ -2,16 +2,19 @@
 
 import os
 import time
+from collections.abc import Callable
 
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.proposals import document
 from knomit_hooks.proposals.folder import ProposalFolder
 from knomit_hooks.proposals.ledger import Ledger
 from knomit_hooks.proposals.parsing import Proposal
-from knomit_hooks.signals.finding import CORRECTION, Finding, short_id
+from knomit_hooks.signals.finding import Finding, short_id
+from knomit_hooks.signals.registry import SIGNALS
 
 
 class Filed:
-    """The findings that were new, and those known. `began_file` is true once a conversation."""
+    """The findings that were added, and those known already. `began_file` marks the first."""
 
     def __init__(
         self, name: str, added: list[Finding], updated: list[Finding], began_file: bool
@@ -48,22 +51,53 @@ def file_findings(
             if not _is_among(finding, own) and not _is_inherited(finding, others, thresholds)
         ]
         if new or (known and existing):
-            folder.revise(name, lambda old: document.with_findings(old, conversation, new, known))
+
+            def with_findings(content: str) -> str:
+                return document.with_findings(content, conversation, new, known)
+
+            if not _revise_if_room(folder, name, with_findings) and new:
+                name = _free_name(folder, ledger, moment)
+                folder.revise(name, with_findings)
             marks = {mark for finding in new + known for mark in (finding.key, *finding.evidence)}
             ledger.record(name, conversation, marks)
     began_file = bool(new) and not existing and not own
     return Filed(name, new, known, began_file)
 
 
+def withdraw_findings(folder: ProposalFolder, conversation: str, keys: set[str]) -> None:
+    """Remove from a conversation's file the findings whose words the person took back."""
+    if not keys or not folder.exists():
+        return
+    with folder.writing():
+        if name := Ledger(folder).file_of(_as_word(conversation)):
+
+            def without_findings(content: str) -> str:
+                filed = (entry.finding for entry in Proposal(name, content).entries)
+                return document.without_findings(content, [f for f in filed if f.key in keys])
+
+            folder.revise(name, without_findings)
+
+
+def _revise_if_room(folder: ProposalFolder, name: str, revision: Callable[[str], str]) -> bool:
+    """Revise a file, or return False if that would take it past its size limit."""
+    try:
+        folder.revise(name, revision)
+    except KnomitError as error:
+        if error.reason != "too_large":
+            raise
+        return False
+    return True
+
+
 def _is_among(finding: Finding, marks: set[str]) -> bool:
-    rows = finding.evidence if finding.signal == CORRECTION else []
+    rows = finding.evidence if SIGNALS[finding.signal].is_quotation else []
     return finding.key in marks or not marks.isdisjoint(rows)
 
 
 def _is_inherited(finding: Finding, others: str, thresholds: dict[str, int]) -> bool:
-    """A fork repeats its parent's rows, and must reach the threshold on rows of its own."""
+    """Say whether a finding is a parent's. A fork must reach the threshold on its own rows."""
     inherited = sum(row in others for row in finding.evidence)
-    if finding.signal == CORRECTION or not inherited:
+    if SIGNALS[finding.signal].is_quotation or not inherited:
         return bool(inherited)
     return len(finding.evidence) - inherited < thresholds[finding.signal]
 
@@ -82,7 +116,7 @@ def _free_name(folder: ProposalFolder, ledger: Ledger, moment: float) -> str:
 
 
 def _as_word(conversation: str) -> str:
-    """A session id comes from a payload, and goes into a comment."""
+    """Return a session id that is safe in a comment: the id itself, or else its hash."""
     word = conversation.replace("-", "").replace("_", "")
     is_plain = word.isascii() and word.isalnum() and "--" not in conversation
     return conversation if is_plain and len(word) <= 64 else short_id(conversation)

@@ -1,25 +1,26 @@
 """`.octopus/proposals/`, the only place in a project that a hook writes to."""
 
-import codecs
-import json
 import os
-import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from knomit_hooks.base import files, text
+from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
+from knomit_hooks.proposals import location
+from knomit_hooks.proposals.editing import revise_file
 
-RELATIVE_PATH = os.path.join(".octopus", "proposals")
+RELATIVE_PATH = location.RELATIVE_PATH
 DISPOSITIONS = "dispositions.jsonl"
+LEDGER = ".ledger.json"
 
 _IGNORE_ALL = b"# Proposals quote conversations, so they stay out of git.\n*\n"
+_COPIED = ".copied"
 
 
 def timestamp(moment: float | None = None) -> str:
-    """Write a time, by default the present, in the form that both file formats use."""
+    """Write a time, by default the present, in the form that all the queue's files use."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
 
@@ -36,16 +37,22 @@ def moment_of(at: str) -> float | None:
 
 
 def newer_format(what: str) -> KnomitError:
+    """Return the error for a file that a later release wrote."""
     return KnomitError("newer_format", f"{what} is in a newer format; upgrade knomit-claude")
 
 
 class ProposalFolder:
-    """A cloned project can hold links to anywhere, so none is ever followed."""
+    """The files of one queue. A cloned project can hold links to anywhere, so none is followed.
 
-    def __init__(self, project: Project) -> None:
-        self.path = os.path.join(project.shared_root, RELATIVE_PATH)
-        _refuse_link(os.path.dirname(self.path))
-        _refuse_link(self.path)
+    A writer waits `lock_seconds` for another to finish.
+    """
+
+    def __init__(self, project: Project, lock_seconds: float = 2.0) -> None:
+        self.path = _refuse_links(location.queue_path(project))
+        self._lock_seconds = lock_seconds
+        in_worktree = os.path.join(project.shared_root, RELATIVE_PATH)
+        if in_worktree != self.path and os.path.isdir(in_worktree):
+            self._take_over(_refuse_links(in_worktree))
 
     def path_of(self, name: str) -> str:
         return os.path.join(self.path, name)
@@ -78,10 +85,9 @@ class ProposalFolder:
         """Create the folder if need be, and be its only writer."""
         try:
             os.makedirs(self.path, files.PRIVATE_FOLDER, exist_ok=True)
-            with files.Lock(_refuse_link(self.path_of(".lock"))):
+            with files.Lock(_refuse_link(self.path_of(".lock")), self._lock_seconds):
                 self._remove_drafts()
-                if not os.path.lexists(ignore := self.path_of(".gitignore")):
-                    files.write_atomically(ignore, _IGNORE_ALL, durable=True)
+                self._keep_out_of_git()
                 yield
         except OSError as error:
             message = f"cannot write in {self.path}: {error.strerror}; nothing there was harmed"
@@ -89,16 +95,7 @@ class ProposalFolder:
 
     def revise(self, name: str, revision: Callable[[str], str]) -> None:
         """Pass a file's text through `revision`, keeping the encoding and mode that it has."""
-        path, before = self.path_of(name), self._read_bytes(name)
-        encoding, errors = _exact_codec(before)
-        try:
-            after = revision(before.decode(encoding, errors)).encode(encoding, errors)
-        except UnicodeError:
-            message = f"{path} is damaged {encoding.upper()} text; save it as UTF-8"
-            raise KnomitError("unreadable_file", message) from None
-        if after != before:
-            mode = stat.S_IMODE(os.stat(path).st_mode) if before else files.PRIVATE_FILE
-            files.write_atomically(path, after, mode, durable=True)
+        revise_file(_refuse_link(self.path_of(name)), revision, _limit_for(name))
 
     def append(self, name: str, lines: str) -> None:
         """Add whole lines at the end of a file."""
@@ -110,7 +107,7 @@ class ProposalFolder:
         self.revise(name, with_lines)
 
     def _read_bytes(self, name: str) -> bytes:
-        return files.read_bytes(_refuse_link(self.path_of(name))) or b""
+        return files.read_bytes(_refuse_link(self.path_of(name)), _limit_for(name)) or b""
 
     def _remove_drafts(self) -> None:
         """Clear away what a writer that was killed left behind."""
@@ -118,15 +115,52 @@ class ProposalFolder:
             if files.is_draft(name):
                 files.remove_if_present(self.path_of(name))
 
+    def _keep_out_of_git(self) -> None:
+        """Make `*` the last rule of .gitignore. One that came with a clone may cover less."""
+        rules = self._read_bytes(".gitignore")
+        lines = [line.rstrip(b"\r ") for line in rules.split(b"\n")]
+        harmless = (b"", b"!.gitignore", b"!/.gitignore", b"!.gitkeep")
+        patterns = [line for line in lines if line not in harmless and not line.startswith(b"#")]
+        if patterns[-1:] != [b"*"]:
+            separator = b"\n" if lines[-1] else b""
+            path = self.path_of(".gitignore")
+            files.write_atomically(path, rules + separator + _IGNORE_ALL, durable=True)
 
-def _exact_codec(data: bytes) -> tuple[str, str]:
-    """Name a codec and an error handler under which `data` comes back byte for byte."""
-    encoding: str = json.detect_encoding(data)
-    if encoding.startswith("utf-8"):
-        return "utf-8", "surrogateescape"
-    if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    return encoding, "surrogatepass"
+    def _take_over(self, old: str) -> None:
+        """Copy in, once, the queue that release 0.1.0 kept in a bare repository's worktree."""
+        if os.path.lexists(mark := os.path.join(old, _COPIED)):
+            return
+        with os.scandir(old) as children:
+            names = [child.name for child in children if child.is_file(follow_symlinks=False)]
+        if not (names := [n for n in names if n.endswith(".md") or n in (DISPOSITIONS, LEDGER)]):
+            return
+        with self.writing():
+            for name in names:
+                self._copy_in(name, files.read_bytes(os.path.join(old, name), _limit_for(name)))
+            files.write_atomically(
+                mark, f"This queue goes on in {self.path}\n".encode(errors="replace")
+            )
+
+    def _copy_in(self, name: str, data: bytes | None) -> None:
+        """Add another queue's file. Doing so twice changes nothing, in case a run is killed."""
+        if data and name == DISPOSITIONS:
+            known = set(self.read(name).splitlines())
+            lines = text.decode(data).splitlines()
+            self.append(name, "".join(f"{line}\n" for line in lines if line not in known))
+        elif data and not (name == LEDGER and self._read_bytes(name)):
+            while self._read_bytes(name) not in (b"", data):
+                name = name.removesuffix(".md") + "_.md"
+            files.write_atomically(self.path_of(name), data, durable=True)
+
+
+def _limit_for(name: str) -> int:
+    """Return a file's size limit. A full proposal goes on in a new file; a record cannot."""
+    return limits.CONFIG_BYTES if name.endswith(".md") else limits.QUEUE_RECORD_BYTES
+
+
+def _refuse_links(folder: str) -> str:
+    _refuse_link(os.path.dirname(folder))
+    return _refuse_link(folder)
 
 
 def _refuse_link(path: str) -> str:

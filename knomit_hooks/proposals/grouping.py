@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from knomit_hooks.proposals.contrast import Contrasts
 from knomit_hooks.proposals.dispositions import Disposition
 from knomit_hooks.proposals.item import ID_LENGTH, Item
 from knomit_hooks.proposals.lessons import Lesson
-from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.proposals.verdicts import Quotation, SiftedLesson, SiftedPage
 from knomit_hooks.signals.finding import CORRECTION, Finding
 from knomit_hooks.signals.redaction import REDACTED
@@ -17,7 +18,9 @@ _MOST_COMPARED = 6
 
 
 def group(
-    entries: list[Entry], dispositions: list[Disposition], verdicts: Sequence[SiftedPage] = ()
+    entries: list[FiledFinding],
+    dispositions: list[Disposition],
+    verdicts: Sequence[SiftedPage] = (),
 ) -> list[Item]:
     """Return the items that the findings, decisions and verdicts make.
 
@@ -40,11 +43,11 @@ def group(
     return list(groups.items.values())
 
 
-def _time_of(entry: Entry) -> str:
+def _time_of(entry: FiledFinding) -> str:
     return entry.finding.at
 
 
-def _as_entry(quotation: Quotation) -> Entry:
+def _as_entry(quotation: Quotation) -> FiledFinding:
     """Return an entry for a quotation that no proposal file holds."""
     finding = Finding(
         quotation.signal,
@@ -55,7 +58,7 @@ def _as_entry(quotation: Quotation) -> Entry:
         said=quotation.said,
         did=quotation.did,
     )
-    return Entry(finding, "", quotation.conversation)
+    return FiledFinding(finding, "", quotation.conversation)
 
 
 class _Groups:
@@ -69,6 +72,7 @@ class _Groups:
         self._by_wording: dict[tuple[str, ...], Item] = {}
         self._lessons: list[tuple[Lesson, Item]] = []
         self._first_lessons: dict[str, Lesson] = {}
+        self._contrasts: defaultdict[str, Contrasts] = defaultdict(Contrasts)
         self._by_term: defaultdict[str, list[int]] = defaultdict(list)
 
     def add_decision(self, disposition: Disposition) -> None:
@@ -79,18 +83,18 @@ class _Groups:
             self._by_key[key] = item
             self._place(Finding(disposition.signal, key, words), item)
 
-    def add_lesson(self, lesson: SiftedLesson, entries: list[Entry]) -> None:
+    def add_lesson(self, lesson: SiftedLesson, entries: list[FiledFinding]) -> None:
         signals = [entry.finding.signal for entry in entries]
         signal = signals[0] if signals and CORRECTION not in signals else CORRECTION
         item = self.items.setdefault(lesson.id, Item(lesson.id, signal))
         item.lessons.append(lesson)
-        self._place(Finding(CORRECTION, lesson.id, lesson.text), item)
         known = {entry.finding.key for entry in item.entries}
         for entry in entries:
             if entry.finding.key not in known:
                 self._place(entry.finding, item).entries.append(entry)
+        self._place(Finding(CORRECTION, lesson.id, lesson.text), item)
 
-    def add_entry(self, entry: Entry) -> None:
+    def add_entry(self, entry: FiledFinding) -> None:
         finding, item = entry.finding, self._by_key.get(entry.finding.key)
         item = (item or self._begin(finding)) if entry.is_whole_file else self._place(finding, item)
         item.entries.append(entry)
@@ -115,6 +119,7 @@ class _Groups:
         self._by_wording[wording] = item
         if lesson:
             self._index(lesson, item)
+            self._contrasts[item.id].add(finding.text)
         return item
 
     def _may_join(self, finding: Finding, item: Item) -> bool:
@@ -133,6 +138,7 @@ class _Groups:
         self._lessons.append((lesson, item))
 
     def _like(self, finding: Finding, lesson: Lesson) -> Item | None:
+        """Return an item that teaches the same as `finding`, if there is one."""
         candidates: list[int] = []
         # The rarest terms say most.
         for holders in sorted((self._by_term[term] for term in sorted(lesson.terms)), key=len):
@@ -140,7 +146,8 @@ class _Groups:
         for number, _ in Counter(candidates).most_common(_MOST_COMPARED):
             other, item = self._lessons[number]
             is_like = lesson.is_like(other) and self._keeps_to_subject(lesson, item)
-            if is_like and self._may_join(finding, item):
+            may_join = is_like and self._may_join(finding, item)
+            if may_join and not self._contrasts[item.id].is_reversed_by(finding.text):
                 return item
         return None
 

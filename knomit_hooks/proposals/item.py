@@ -1,9 +1,10 @@
 """One item of the queue: similar findings or a sifted lesson, and the decisions made on it."""
 
 from knomit_hooks.proposals.dispositions import DISCARDED, PROMOTED, Disposition
-from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.proposals.verdicts import SiftedLesson
-from knomit_hooks.signals.finding import LIKELY
+from knomit_hooks.signals.finding import LIKELY, STANDING
+from knomit_hooks.signals.registry import SIGNALS
 
 ID_LENGTH = 8
 
@@ -22,7 +23,7 @@ class Item:
     def __init__(self, identifier: str, signal: str) -> None:
         self.id = identifier
         self.signal = signal
-        self.entries: list[Entry] = []
+        self.entries: list[FiledFinding] = []
         self.decisions: list[Disposition] = []
         self.lessons: list[SiftedLesson] = []
         self.aside: set[str] = set()
@@ -68,7 +69,7 @@ class Item:
             return RECURRED if self.recurred else WAITING
         return SET_ASIDE if self.undecided() or not self.decisions else self.decisions[-1].decision
 
-    def undecided(self) -> list[Entry]:
+    def undecided(self) -> list[FiledFinding]:
         """Return what has happened since the last decision. After a discard, nothing counts."""
         if not self.decisions:
             return self.entries
@@ -78,7 +79,7 @@ class Item:
         decided = self.decided_keys()
         return [e for e in self.entries if e.finding.key not in decided and e.finding.at >= last.at]
 
-    def waiting(self) -> list[Entry]:
+    def waiting(self) -> list[FiledFinding]:
         """Return the undecided entries that no sift has set aside."""
         return [entry for entry in self.undecided() if entry.finding.key not in self.aside]
 
@@ -90,13 +91,25 @@ class Item:
         keys = (self.id, *self.decided_keys(), *(entry.finding.key for entry in self.entries))
         return any(key[:ID_LENGTH] == identifier[:ID_LENGTH] for key in keys)
 
-    def rank(self) -> tuple[bool, int, bool, bool, int, str]:
+    def rank(self) -> tuple[bool, int, int, bool, int, str]:
         """Return a sort key. The greater it is, the sooner the item deserves a reader."""
         findings = [entry.finding for entry in self.entries]
         if self.lessons:
-            is_sure, is_plausible = bool(self.sure), self.sure is not False
+            certainty, is_plausible = int(bool(self.sure)), self.sure is not False
         else:
-            is_sure = any(e.finding.rule != LIKELY and not e.is_whole_file for e in self.entries)
+            certainty = max(map(_certainty, self.entries))
             is_plausible = any(finding.rule for finding in findings)
         count = sum(finding.count for finding in findings)
-        return self.recurred, self.sessions, is_sure, is_plausible, count, findings[-1].at
+        return self.recurred, self.sessions, certainty, is_plausible, count, findings[-1].at
+
+
+def verb_of(signal: str) -> str:
+    """Return what the agent repeated, as in "Read", or "" for a signal that quotes the person."""
+    return SIGNALS[signal].verb if signal in SIGNALS else ""
+
+
+def _certainty(entry: FiledFinding) -> int:
+    """Rank a standing rule first, and a likely correction or another tool's file last."""
+    if entry.is_whole_file or entry.finding.rule == LIKELY:
+        return 0
+    return 2 if entry.finding.rule == STANDING else 1

@@ -8,15 +8,14 @@ import json
 
 from knomit_hooks.base import jsondata
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import ProposalFolder, newer_format
+from knomit_hooks.proposals.folder import LEDGER, ProposalFolder, newer_format
 from knomit_hooks.proposals.parsing import Proposal
 
-_NAME = ".ledger.json"
 _VERSION = 1
 
 
 class Ledger:
-    """Use it only while writing to the folder."""
+    """The record of what has been filed. Use it inside `folder.writing()`."""
 
     def __init__(self, folder: ProposalFolder) -> None:
         self._folder = folder
@@ -27,9 +26,9 @@ class Ledger:
             self._adopt(name)
 
     def file_of(self, conversation: str) -> str | None:
-        """Name the conversation's file, even one that has been deleted."""
+        """Name the conversation's latest file, even one that has been deleted."""
         names = [name for name, (owner, _) in self._files.items() if owner == conversation]
-        return max(names, key=self._present.__contains__, default=None)
+        return max(reversed(names), key=self._present.__contains__, default=None)
 
     def is_taken(self, name: str) -> bool:
         return name in self._files
@@ -43,13 +42,13 @@ class Ledger:
         }
 
     def filed_by_others(self, conversation: str) -> str:
-        """Return their marks as one string, which is quicker to search than a set is to build."""
+        """Return the other conversations' marks as one string: quicker than building a set."""
         return " ".join(marks for owner, marks in self._files.values() if owner != conversation)
 
     def record(self, name: str, conversation: str, marks: set[str]) -> None:
         self._files[name] = (conversation, " ".join(sorted(self.filed_by(conversation) | marks)))
         content = json.dumps({"version": _VERSION, "files": self._files})
-        self._folder.revise(_NAME, lambda _: content + "\n")
+        self._folder.revise(LEDGER, lambda _: content + "\n")
 
     def _adopt(self, name: str) -> None:
         """Take note of a file that was renamed, or written just before its writer was killed."""
@@ -62,14 +61,14 @@ class Ledger:
 
 
 def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
-    """A ledger that is missing or damaged is rebuilt from the files."""
+    """Read the ledger. One that is missing or damaged reads as empty, and is rebuilt."""
     try:
-        content = jsondata.parse(folder.read(_NAME), _NAME)
+        content = jsondata.parse(folder.read(LEDGER), LEDGER)
     except KnomitError:
         return {}
     match content:
         case {"version": int(version)} if version > _VERSION:
-            raise newer_format(folder.path_of(_NAME))
+            raise newer_format(folder.path_of(LEDGER))
     try:
         files = content["files"].items()
         return {name: (str(owner), str(marks)) for name, (owner, marks) in files if _is_plain(name)}
@@ -78,5 +77,5 @@ def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
 
 
 def _is_plain(name: str) -> bool:
-    """A ledger that came with a clone could name any path."""
+    """Say whether a name stays in the folder. A ledger that came with a clone could name any."""
     return name.endswith(".md") and not name.startswith(".") and not {"/", "\\", "\0"} & set(name)

@@ -6,6 +6,7 @@ So the doubtful cases stay apart.
 
 import functools
 import re
+from collections.abc import Callable
 
 from knomit_hooks.proposals import vocabulary
 from knomit_hooks.signals import wording
@@ -15,17 +16,19 @@ _WANTED, _REJECTED, _SETTING = "wanted", "rejected", "setting"
 # The role of the "without" in "don't commit without tests", where what follows must come first.
 _PRECONDITION = "precondition"
 _MOST_TERMS = 24
-_ENDINGS = ("ation", "ying", "ing", "ied", "ed", "er", "ar", "ly", "ie", "y", "e", "a")
 
 
 class Lesson:
-    """In "use tabs, not spaces, in Go", tab is wanted, space is rejected and go is just a term."""
+    """The terms of one correction, by their role.
+
+    In "use tabs, not spaces, in Go", tab is wanted, space is rejected and go is just a term.
+    """
 
     __slots__ = ("acts", "earlier", "head", "later", "rejected", "terms", "wanted")
 
     def __init__(self, text: str) -> None:
         tokens = _tokens(text)
-        found = [(_stem(word), role) for word, role in _words_with_roles(tokens)][:_MOST_TERMS]
+        found = _as_terms(tokens)
         wanted = [term for term, role in found if role == _WANTED]
         rejected = frozenset(term for term, role in found if role == _REJECTED)
         self.terms = frozenset(term for term, _ in found)
@@ -36,6 +39,7 @@ class Lesson:
         self.earlier, self.later = _order_asked_for(found)
 
     def is_like(self, other: "Lesson") -> bool:
+        """Say whether the two teach the same thing."""
         shared = len(self.terms & other.terms)
         fewer, more = sorted((len(self.terms), len(other.terms)))
         if not shared or self.contradicts(other):
@@ -52,7 +56,7 @@ class Lesson:
         return not self.is_variant_of(other) and 10 * shared >= 3 * (fewer + more)
 
     def is_variant_of(self, other: "Lesson") -> bool:
-        """One word exchanged for another is how two rules of one pattern differ."""
+        """Say whether they differ by one word, as two rules of the same pattern do."""
         mine, theirs = self.terms - other.terms, other.terms - self.terms
         if not len(mine) == len(theirs) == 1:
             return False
@@ -61,6 +65,7 @@ class Lesson:
         return in_same_role or len(self.terms & other.terms) < 3 or not self.wanted & other.wanted
 
     def contradicts(self, other: "Lesson") -> bool:
+        """Say whether one rules out what the other asks for, or reverses its order."""
         clashes = bool(self.wanted & other.rejected) + bool(self.rejected & other.wanted)
         # "Don't indent with spaces" agrees with "indent with tabs, not spaces".
         if clashes > bool(self.rejected & other.rejected):
@@ -71,7 +76,7 @@ class Lesson:
         return any(vocabulary.OPPOSITES.get(term) in theirs for term in mine)
 
     def _has_same_one_point(self, other: "Lesson") -> bool:
-        """One word in common is too few, except as in "use pnpm" and "use pnpm, not npm"."""
+        """Say whether one shared word is enough, as in "use pnpm" and "use pnpm, not npm"."""
         if self.acts and other.acts and self.acts.isdisjoint(other.acts):
             return False
         short, long = sorted((self, other), key=lambda lesson: len(lesson.terms))
@@ -147,26 +152,37 @@ def _negates(token: str, following: list[str], position: int) -> bool:
     return True
 
 
-@functools.cache
-def _stem(word: str) -> str:
-    """Reduce the forms of a word to one string, which need not be a word."""
-    stem = _without_ending(word)
-    return _synonyms().get(stem, stem)
+def _as_terms(tokens: list[str]) -> list[tuple[str, str]]:
+    """Return each term with its role. Synonyms become one term, unless the lesson has both."""
+    stems = [(_stem(word), role) for word, role in _words_with_roles(tokens)[:_MOST_TERMS]]
+    if not vocabulary.PORTUGUESE.isdisjoint(tokens):
+        # After the English stemmer, since the technical words are English in any case.
+        stems = [(_stem(stem, "portuguese"), role) for stem, role in stems]
+    synonyms = _synonyms()
+    present = [synonyms.get(stem) for stem in {stem for stem, _ in stems} if stem in synonyms]
+    return [
+        (synonyms[stem] if present.count(synonyms.get(stem)) == 1 else stem, role)
+        for stem, role in stems
+    ]
 
 
 @functools.cache
 def _synonyms() -> dict[str, str]:
-    groups = ([_without_ending(word) for word in group] for group in vocabulary.SYNONYMS)
+    groups = ([_stem(word) for word in group] for group in vocabulary.SYNONYMS)
     return {stem: stems[0] for stems in groups for stem in stems}
 
 
-def _without_ending(word: str) -> str:
-    if not word.isalpha() or word in vocabulary.OPPOSITES:
-        return word
-    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "https")):
-        word = word[:-1]
-    for suffix in _ENDINGS:
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
-            word = word.removesuffix(suffix)
-            break
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+@functools.cache
+def _stem(word: str, language: str = "english") -> str:
+    """Reduce the forms of a word to one string, which need not be a word."""
+    is_plain = word.isascii() and word.isalpha() and word not in vocabulary.UNSTEMMED
+    return _stemmer(language)(word) if is_plain else word
+
+
+@functools.cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    # Imported only now: it takes 20 ms, and a hook that files a finding groups nothing.
+    import snowballstemmer
+
+    stem_word: Callable[[str], str] = snowballstemmer.stemmer(language).stemWord
+    return stem_word

@@ -6,7 +6,7 @@ The cache holds offsets and hashes, and no text.
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from knomit_hooks.base import state
@@ -18,10 +18,10 @@ from knomit_hooks.proposals import prose
 from knomit_hooks.proposals.code_stamp import code_stamp
 from knomit_hooks.proposals.lessons import topic_words
 from knomit_hooks.signals.finding import short_id
+from knomit_hooks.signals.messages import SentMessage, sent_messages
 
 Kind = TypeVar("Kind", bound=events.Event)
 
-_NOWHERE = -1
 _SHORT = 40
 
 
@@ -39,9 +39,8 @@ class MessagePlace(NamedTuple):
     length: int
     text_id: str
     offset: int
-    reply_offset: int
-    call_offset: int
-    stopped_agent: bool
+    reply_offset: int | None
+    stopped_offset: int | None
 
 
 class TranscriptIndex(NamedTuple):
@@ -53,7 +52,7 @@ class TranscriptIndex(NamedTuple):
 
 
 class Exchange(NamedTuple):
-    """A message as it was typed, and the agent's last words and last tool call before it."""
+    """A message as it was typed, and the agent's last words, and the tool call that it stopped."""
 
     message: str
     reply: events.Reply | None
@@ -95,14 +94,14 @@ def read_exchange(path: str, place: MessagePlace) -> Exchange:
             message = f"{path} was rewritten while it was being read; run this again"
             raise KnomitError("unreadable_transcript", message)
         replies = _events_at(transcript, place.reply_offset, events.Reply)
-        calls = _events_at(transcript, place.call_offset, events.ToolCall)
+        calls = _events_at(transcript, place.stopped_offset, events.ToolCall)
     return Exchange(texts[0], replies[-1] if replies else None, calls[-1] if calls else None)
 
 
-def wording_of(words: str, context: str) -> str:
-    """Return an id that repeats share. "No, the other one" is a repeat only in one context."""
+def wording_of(words: str, key: str) -> str:
+    """Return an id that repeats share. "No, the other one" means something new each time."""
     needs_context = len(words) < _SHORT and not topic_words(words)
-    return short_id(words.casefold().rstrip(".!。！ "), context if needs_context else "")
+    return key if needs_context else short_id(words.casefold().rstrip(".!。！ "))
 
 
 def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str] | None:
@@ -115,50 +114,30 @@ def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str]
 
 def _index(path: str) -> tuple[list[MessagePlace], str]:
     with Transcript(path) as transcript:
-        return list(_places(transcript)), str(transcript.damage() or "")
+        sent = sent_messages(conversation_of(path), transcript)
+        return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
 
 
-def _places(transcript: Transcript) -> Iterator[MessagePlace]:
-    conversation = conversation_of(transcript.path)
-    reply_offset = call_offset = _NOWHERE
-    said, stopped_agent, count, last = "", False, 0, ""
-    queued: dict[str, MessagePlace] = {}
-    for event in transcript.events():
-        if isinstance(event, events.Reply):
-            reply_offset, said, stopped_agent, last = transcript.offset, event.text, False, ""
-        elif isinstance(event, events.ToolCall):
-            call_offset, stopped_agent, last = transcript.offset, False, ""
-        elif isinstance(event, events.Interruption):
-            stopped_agent = True
-        elif isinstance(event, events.Message):
-            count += 1
-            words_id = short_id(*event.text[:2000].split())
-            key = short_id(event.origin.uuid or f"{conversation} {count}", words_id)
-            is_feedback = isinstance(event, events.Feedback)
-            if words_id in queued and not isinstance(event, events.QueuedMessage):
-                queued.pop(words_id).keys.append(key)
-            elif not (is_feedback and words_id == last) and (words := prose.own_words(event.text)):
-                place = MessagePlace(
-                    [key],
-                    event.origin.uuid,
-                    event.origin.at,
-                    wording_of(words, said),
-                    len(words),
-                    short_id(event.text),
-                    transcript.offset,
-                    reply_offset,
-                    call_offset,
-                    stopped_agent or is_feedback,
-                )
-                if isinstance(event, events.QueuedMessage):
-                    queued[words_id] = place
-                yield place
-            last = words_id
+def _place_of(sent: SentMessage) -> MessagePlace | None:
+    message = sent.message
+    if not (words := prose.own_words(message.text)):
+        return None
+    return MessagePlace(
+        sent.keys,
+        message.origin.uuid,
+        message.origin.at,
+        wording_of(words, sent.keys[0]),
+        len(words),
+        short_id(message.text),
+        sent.offset,
+        sent.reply_offset,
+        sent.stopped_offset,
+    )
 
 
-def _events_at(transcript: Transcript, offset: int, kind: type[Kind]) -> list[Kind]:
+def _events_at(transcript: Transcript, offset: int | None, kind: type[Kind]) -> list[Kind]:
     """Return the events of one kind on the line at `offset`."""
-    if offset == _NOWHERE:
+    if offset is None:
         return []
     transcript.offset = offset
     # With no time to spare, reading stops after one line.

@@ -5,24 +5,30 @@ This is a cache. Without it the transcript is read again, and filing ignores wha
 
 from __future__ import annotations
 
-from knomit_hooks import __version__
 from knomit_hooks.base import state
 from knomit_hooks.claude.project import Project
-from knomit_hooks.claude.settings import Settings
+from knomit_hooks.claude.settings import MARKERS_ONLY, Settings
 from knomit_hooks.claude.transcript import Transcript
+from knomit_hooks.proposals.code_stamp import code_stamp
 from knomit_hooks.signals.detectors import Detectors
 from knomit_hooks.signals.finding import Finding
+from knomit_hooks.signals.registry import SIGNALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _NAME = "progress"
+_SETTINGS = (MARKERS_ONLY, *(signal.threshold for signal in SIGNALS.values()))
 _MOST_REMEMBERED = 500
 
 
 class Progress:
-    """`unfiled` holds the findings that are still to be filed, and `filed` the latest that were."""
+    """The reading of one conversation, which starts again if the detectors or settings change.
+
+    `unfiled` holds the findings that are still to be filed, and `filed` the latest that were.
+    `taken_back` holds the keys of filed findings that are still to be withdrawn.
+    """
 
     def __init__(self, project: Project, settings: Settings, conversation: str) -> None:
         self._project = project
@@ -30,12 +36,14 @@ class Progress:
         self._conversation = conversation
         self._folder = state.entry("scans", project.shared_root, conversation)
         saved = state.load(self._folder, _NAME)
-        self._saved = saved if saved.get("version") == __version__ else {}
+        self._rules = [code_stamp("claude", "signals"), *map(settings.get, _SETTINGS)]
+        self._saved = saved if saved.get("rules") == self._rules else {}
         self._has_moved = False
         self.newest_row_at = ""
         self.unfiled: list[Finding] = []
-        filed = self._saved.get("filed")
+        filed = saved.get("filed")
         self.filed: list[str] = list(map(str, filed)) if isinstance(filed, list) else []
+        self.taken_back: set[str] = set()
         self.thresholds: dict[str, int] = {}
 
     def advance(self, transcript: Transcript, seconds: float) -> None:
@@ -54,7 +62,8 @@ class Progress:
     def save(self) -> None:
         if self._has_moved:
             unfiled = [vars(finding) for finding in self.unfiled]
-            state.save(self._folder, _NAME, self._saved | {"unfiled": unfiled, "filed": self.filed})
+            work = {"unfiled": unfiled, "filed": self.filed, "taken_back": sorted(self.taken_back)}
+            state.save(self._folder, _NAME, self._saved | work)
 
     def _resume(self, transcript: Transcript) -> Detectors:
         saved = self._saved
@@ -62,6 +71,7 @@ class Progress:
             return self._detectors(None)
         detectors = self._detectors(saved["detectors"])
         detectors.add(Finding(**fields) for fields in saved["unfiled"])
+        detectors.taken_back.update(saved["taken_back"])
         transcript.offset = saved["offset"]
         return detectors
 
@@ -74,11 +84,12 @@ class Progress:
             detectors.observe(event)
             self.newest_row_at = event.origin.at or self.newest_row_at
         self._saved = {
-            "version": __version__,
+            "rules": self._rules,
             "offset": transcript.offset,
             "bookmark": transcript.bookmark(transcript.offset),
             "detectors": detectors.saved(),
         }
         self.unfiled = detectors.finish()
         self.thresholds = detectors.thresholds
-        self._has_moved = transcript.offset != start or bool(self.unfiled)
+        self.taken_back = set(detectors.taken_back)
+        self._has_moved = transcript.offset != start or bool(self.unfiled or self.taken_back)

@@ -11,7 +11,7 @@ from knomit_hooks.proposals.dispositions import Disposition
 from knomit_hooks.proposals.folder import ProposalFolder, timestamp
 from knomit_hooks.proposals.grouping import group
 from knomit_hooks.proposals.item import Item
-from knomit_hooks.proposals.parsing import Entry, Proposal
+from knomit_hooks.proposals.parsing import FiledFinding, Proposal
 from knomit_hooks.proposals.verdicts import read_verdicts
 from knomit_hooks.signals.finding import Finding
 
@@ -64,7 +64,7 @@ class Queue:
                 return decisions
             decisions = limited
 
-    def _read(self, folder: ProposalFolder, name: str) -> list[Entry]:
+    def _read(self, folder: ProposalFolder, name: str) -> list[FiledFinding]:
         try:
             content = folder.read(name)
             proposal = Proposal(name, content)
@@ -109,7 +109,7 @@ def _texts_by_key(item: Item) -> dict[str, str]:
 
 def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
     """Say whether any of `findings` needs review. One that repeats a discarded item does not."""
-    entries = [Entry(finding, "", "") for finding in findings]
+    entries = [FiledFinding(finding, "", "") for finding in findings]
     return any(map(Item.waiting, group(entries, dispositions.read_dispositions(folder, []))))
 
 

@@ -8,8 +8,9 @@ from knomit_hooks.claude import events
 from knomit_hooks.claude.transcript import conversation_of
 from knomit_hooks.proposals import prose
 from knomit_hooks.proposals.folder import moment_of, timestamp
+from knomit_hooks.proposals.item import verb_of
 from knomit_hooks.proposals.messages import MessagePlace, TranscriptIndex, read_exchange, wording_of
-from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.proposals.queue import Queue
 from knomit_hooks.proposals.verdicts import Quotation
 from knomit_hooks.signals import redaction
@@ -24,7 +25,7 @@ class Spoken(NamedTuple):
 
     transcript: TranscriptIndex
     place: MessagePlace
-    queued: Entry | None
+    queued: FiledFinding | None
 
     @property
     def keys(self) -> list[str]:
@@ -43,8 +44,8 @@ class Spoken(NamedTuple):
         return self.place.wording
 
     @property
-    def stopped_agent(self) -> bool:
-        return self.place.stopped_agent
+    def length(self) -> int:
+        return self.place.length
 
     def quote(self) -> Quotation:
         """Read the message from its transcript, and redact it."""
@@ -64,7 +65,7 @@ class Spoken(NamedTuple):
 class QueuedOnly(NamedTuple):
     """A finding with no message to show for it: a repeat, or one whose transcript has gone."""
 
-    queued: Entry
+    queued: FiledFinding
 
     @property
     def keys(self) -> list[str]:
@@ -81,16 +82,16 @@ class QueuedOnly(NamedTuple):
     @property
     def wording(self) -> str:
         finding = self.queued.finding
-        if finding.signal == CORRECTION:
-            return wording_of(finding.text, finding.said)
+        if not verb_of(finding.signal):
+            return wording_of(finding.text, finding.key)
         # What was redacted may be all that told two paths apart.
         return short_id(
             finding.signal, finding.text, finding.key * (redaction.REDACTED in finding.text)
         )
 
     @property
-    def stopped_agent(self) -> bool:
-        return not self.queued.finding.said
+    def length(self) -> int:
+        return len(self.queued.finding.text)
 
     def quote(self) -> Quotation:
         """Quote the finding, redacted again, as its file may be older than today's rules."""

@@ -10,6 +10,7 @@ NEGATIONS = _words(
     """
     no not dont doesnt didnt isnt arent never stop avoid without quit shouldnt mustnt
     cant cannot wont instead rather over nor nao nunca sem evite evita pare vez inves nem
+    nicht kein keine statt pas jamais
     """
 )
 # These rule a thing out, and after a negation ask for it: "don't forget the changelog".
@@ -30,6 +31,8 @@ PRECONDITIONS = {
 AFFIRMATIONS = _words("use always prefer just usa sempre")
 # What follows these is where a rule applies, and is neither wanted nor ruled out.
 SETTINGS = _words("for in on inside when while during para em na nas nos quando")
+# Any of these shows that a lesson is in Portuguese.
+PORTUGUESE = _words("nao nunca sempre sem antes usa evite evita errado voce uma nos para")
 # After one of these, an opening "no" was an interjection.
 OPENERS = _words(
     "use always just please we i you it its the that thats put keep make run do remove skip usa"
@@ -64,6 +67,7 @@ SYNONYMS = [
         directory/folder/dir database/db dependency/dep documentation/doc config/configuration
         javascript/js typescript/ts edit/change/modify/touch/alter old/existing function/method
         delete/erase log/logger environment/env main/master error/exception
+        lint/linter format/formatter pr/prs
         """
     )
 ]
@@ -74,6 +78,8 @@ OPPOSITES = {
     for pair in _PAIRS.split()
     for word, opposite in (pair.split("/"), pair.split("/")[::-1])
 }
+# Words that are matched as they are, or that are not the plural they look like.
+UNSTEMMED = frozenset(OPPOSITES) | {"https"}
 
 # A message of only these words says yes, thanks or go on.
 APPROVALS = _words(

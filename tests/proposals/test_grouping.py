@@ -2,15 +2,21 @@ import itertools
 import random
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
+from knomit_hooks.proposals import vocabulary
+from knomit_hooks.proposals.dispositions import DISCARDED, Disposition
 from knomit_hooks.proposals.grouping import group
-from knomit_hooks.proposals.parsing import Entry
+from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.signals.finding import CORRECTION, REGREP, REREAD, Finding, short_id
 from tests.support.transcripts import lessons
 
 
 def grouped(*wordings, signal=CORRECTION):
-    entries = [Entry(Finding(signal, short_id(words), words), "a.md", "a") for words in wordings]
+    entries = [
+        FiledFinding(Finding(signal, short_id(words), words), "a.md", "a") for words in wordings
+    ]
     return [[entry.finding.text for entry in item.entries] for item in group(entries, [])]
 
 
@@ -40,6 +46,10 @@ def test_one_lesson_in_other_words(pair):
         ("don't mock the database in tests", "don't mock the clock in tests"),
         ("no emojis in commit messages", "no, commit messages are in English"),
         ("don't hardcode the URL, read the config", "don't hardcode the port, read the config"),
+        ("no, push to master, not main", "always push to main instead of master"),
+        ("no, use master, not main branch", "please use main, not master branch"),
+        ("no, push to master, not main", "no, push to main"),
+        ("no, restart the dock first", "no, restart the docker first"),
         ("no, the other one", "no, not that"),
         ("remove the comments", "don't remove the comments"),
         ("no remove the comments", "stop removing comments"),
@@ -54,6 +64,46 @@ def test_one_lesson_in_other_words(pair):
 )
 def test_different_lessons_in_like_words(pair):
     assert len(grouped(*pair)) == 2
+
+
+SWAPS = (
+    "no, push to {}, not {}",
+    "don't put the cart totals in {} when they belong in {}",
+    "keep the long names of the cart tables as {} instead of {}",
+    "não, grava os totais em {} e não em {}",
+    "nimm für die Summen {} statt {}",
+    "合計 テーブル は {} じゃなくて {}",
+)
+SMALL_WORDS = vocabulary.FILLERS | vocabulary.NEGATIONS | vocabulary.REVERSALS
+WORDS = st.text(st.characters(exclude_categories=("C", "Z")), min_size=1, max_size=6)
+# Words that grouping could take for one, or could overlook.
+PAIRS = st.one_of(
+    st.sampled_from([group[:2] for group in vocabulary.SYNONYMS]),
+    st.sampled_from([("test", "tests"), ("Id", "id"), ("==", "==="), ("-f", "-F"), ("é", "e")]),
+    st.tuples(*2 * [st.sampled_from(sorted(SMALL_WORDS)) | WORDS]),
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(SWAPS), PAIRS)
+def test_a_not_b_never_joins_b_not_a(pattern, pair):
+    assume(pair[0] != pair[1])
+    one, opposite = pattern.format(*pair), pattern.format(*pair[::-1])
+    discard = Disposition("00000000", DISCARDED, "", None, CORRECTION, {"000000000000": one})
+    entry = FiledFinding(Finding(CORRECTION, short_id(opposite), opposite), "a.md", "a")
+
+    assert [item.text for item in group([entry], [discard]) if item.waiting()] == [opposite]
+    # Nor by way of a wording that is like both.
+    items = grouped(pattern.format(pair[0], pair[0]), one, opposite)
+    assert [item for item in items if one in item and opposite in item] == []
+
+
+def test_a_stored_decision_keeps_its_findings_however_they_would_group_now():
+    findings = {"a" * 12: "no, restart the dock", "b" * 12: "no, restart the docker"}
+    discard = Disposition("aaaaaaaa", DISCARDED, "", None, CORRECTION, findings)
+    entries = [FiledFinding(Finding(CORRECTION, *pair), "a.md", "a") for pair in findings.items()]
+
+    assert [(len(item.entries), item.waiting()) for item in group(entries, [discard])] == [(2, [])]
 
 
 @pytest.mark.parametrize("signal", [REREAD, REGREP])

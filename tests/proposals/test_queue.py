@@ -199,4 +199,6 @@ def test_a_refusal_is_shown_with_the_call_that_was_refused(box):
 
     talk.refuse("no, not like that").stop()
 
-    assert "objected to this: Edit cart.py" in proposal_files(box)[0].read_text()
+    filed = proposal_files(box)[0].read_text()
+    assert "The agent did: `Edit cart.py`" in filed
+    assert "Suggested text" not in filed
