@@ -1,4 +1,4 @@
-"""Print the anchor that cites a committed file, or some of its lines, for a fact's `refs`."""
+"""Print the anchor that cites a file, or some of its lines, for a fact's `refs`."""
 
 import argparse
 import os
@@ -14,14 +14,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "place", metavar="FILE[:A-B]", help="a file, with a line or a range of lines"
     )
+    parser.add_argument(
+        "--uncommitted",
+        action="store_true",
+        help="pin the file as it is on the disk, so that code and fact can share a commit",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
-    print(cite(*_split(options.place)))
+    print(cite(*split_place(options.place), options.uncommitted))
     return 0
 
 
-def _split(place: str) -> tuple[str, tuple[int, int] | None]:
+def split_place(place: str) -> tuple[str, tuple[int, int] | None]:
+    """Split FILE[:A-B] into the file and its lines."""
     file, colon, lines = place.rpartition(":")
     match = re.fullmatch(r"L?([0-9]{1,9})(?:-L?([0-9]{1,9}))?", lines)
     if os.path.exists(place) or not colon or not (match or os.path.exists(file)):

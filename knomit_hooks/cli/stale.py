@@ -1,85 +1,68 @@
 """List the facts whose code has changed, moved or been deleted since they cited it.
 
-Exits 1 when there are any, and when the server cannot be asked.
+Exits 1 when there are any, and when the facts cannot be fetched.
 """
 
 import argparse
-import itertools
-from collections import Counter
+import os
 
-from knomit_hooks.base import text
+from knomit_hooks.cli import stale_views
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.knomit.anchors.audit import Audit, audit
-from knomit_hooks.knomit.anchors.stale import STATUSES, Finding
-from knomit_hooks.knomit.facts import describe
+from knomit_hooks.knomit.anchors.audit import audit
+from knomit_hooks.knomit.anchors.stale import STATUSES, StaleAnchor
 from knomit_hooks.knomit.locate import current_project
 
 EXAMPLE = "knomit-hooks stale --since origin/main --fail-on deleted"
 
-_NEXT_STEPS = {
-    "changed": "check the fact against the code, then run /knomit-update FACT in Claude Code",
-    "moved": "run /knomit-update FACT in Claude Code, to cite the new path",
-    "deleted": "run /knomit-retract FACT in Claude Code, or /knomit-update FACT if it still holds",
-    "unverifiable": "not known to be stale; /knomit-why FACT in Claude Code looks closer",
-}
+_FAILURES = (*STATUSES, "named")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
-    parser.add_argument("--since", metavar="REV", help="check only the files changed since REV")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the report as JSON")
+    output.add_argument(
+        "--format", choices=["github"], help="annotate the lines, from a GitHub Actions job"
+    )
+    parser.add_argument("--diff", action="store_true", help="show how the cited text changed")
+    parser.add_argument(
+        "--since", metavar="REV", help="report only what this branch has changed since it left REV"
+    )
     parser.add_argument(
         "--fail-on",
         metavar="STATUSES",
         type=_statuses,
         default="changed,moved,deleted",
-        help=f"exit 1 on these, out of {', '.join(STATUSES)} and none (default: %(default)s)",
+        help=f"exit 1 on these, out of {', '.join(_FAILURES)} and none (default: %(default)s)",
     )
 
 
 def run(options: argparse.Namespace) -> int:
     project = current_project()
     settings = settings_of(project)
-    with progress_bar("Fetching facts") as progress:
-        result = audit(project, settings, options.since, progress)
+    with progress_bar("Reading facts") as progress:
+        result = audit(project, settings, options.since, progress, options.diff)
     if result.binding.entry is None:
         warn(f"nothing in {project.root} names a repo, so its folder's name gives {result.repo}")
-    findings = result.findings
-    if options.json:
-        print_json([_as_json(finding) for finding in findings])
+
+    def fails(row: StaleAnchor) -> bool:
+        return ("named" if row.verdict.is_named else row.verdict.status) in options.fail_on
+
+    if options.format == "github":
+        top = project.checkout.top if project.checkout else project.root
+        stale_views.print_annotations(result, os.path.relpath(project.root, top), fails)
     else:
-        _print_by_file(findings)
-        _print_summary(result, options.since)
-    return 1 if any(finding.verdict.status in options.fail_on for finding in findings) else 0
+        warn(*(f"not checked: {file}" for file in result.unreadable))
+    if options.json:
+        print_json([stale_views.as_json(row, options.diff) for row in result.findings])
+    else:
+        if not options.format:
+            stale_views.print_by_file(result.findings)
+        stale_views.print_summary(result, options.since)
+    return 1 if any(map(fails, result.findings)) else 0
 
 
 def _statuses(value: str) -> set[str]:
     chosen = set(value.replace(",", " ").split())
-    if not chosen or not chosen <= {*STATUSES, "none"}:
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(STATUSES)} and none")
+    if not chosen or not chosen <= {*_FAILURES, "none"}:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(_FAILURES)} and none")
     return chosen
-
-
-def _as_json(finding: Finding) -> dict[str, str]:
-    verdict = finding.verdict
-    row = {"fact": finding.fact, "title": finding.title, "file": finding.file}
-    moved = {"moved_to": verdict.moved_to} if verdict.moved_to else {}
-    return row | {"status": verdict.status} | moved
-
-
-def _print_by_file(findings: list[Finding]) -> None:
-    for file, in_file in itertools.groupby(findings, lambda finding: finding.file):
-        print(text.one_line(file))
-        for _, fact, title, verdict in in_file:
-            detail = f" ({text.one_line(verdict.detail)})" if verdict.detail else ""
-            print(f"  {verdict.status}{detail}: {describe(fact, title)}")
-        print()
-
-
-def _print_summary(result: Audit, since: str | None) -> None:
-    checked = f"{text.counted(result.anchors, 'anchor')} of repo {text.one_line(result.repo, 80)}"
-    if since:
-        checked += f", into files changed since {since}"
-    counts = Counter(finding.verdict.status for finding in result.findings)
-    print(f"Checked {checked}. {'What to do next:' if counts else 'Nothing is stale.'}")
-    for status in filter(counts.get, STATUSES):
-        print(f"  {counts[status]} {status}: {_NEXT_STEPS[status]}")

@@ -60,12 +60,19 @@ def files_named(text: str) -> list[tuple[str, str]]:
     ref = parse_ref(text)
     if ref is None:
         return [(posixpath.normpath(text), "")]
+    source_id = ref.source if is_source_id(ref.source) else ""
+    return [(path, source_id) for path in paths_meant(ref)]
+
+
+def paths_meant(ref: SourceRef) -> list[str]:
+    """List the paths that `ref` can mean, the likeliest first.
+
+    An older ref can end in `@main` or `#Cart.total`, but so can the name of a file.
+    """
     paths = [ref.path]
     if not ref.commit:
-        # Older refs can end in `@main` or `#function`, which a file's name can too.
         paths += [ref.path.rpartition(mark)[0] for mark in "@#"]
-    source_id = ref.source if is_source_id(ref.source) else ""
-    return [(posixpath.normpath(p), source_id) for p in paths if p and not p.endswith("/")]
+    return [posixpath.normpath(path) for path in paths if path and not path.endswith("/")]
 
 
 def is_hash(text: str) -> bool:

@@ -50,6 +50,7 @@ def test_the_shape_of_the_json_and_the_exit_codes(repo, kb):
     done = repo.cli("stale", "--json")
 
     row = {"fact": path, "title": "Tax is a fifth", "file": "tax.py", "status": "changed"}
+    row |= {"lines": None, "commit": None}
     assert (done.returncode, json.loads(done.stdout)) == (1, [row])
     assert repo.cli("stale", "--fail-on", "deleted,moved").returncode == 0
     assert repo.cli("stale", "--fail-on", "stale").returncode == 2

@@ -1,1 +1,1 @@
-"""Anchors: source refs that pin a version, made from and held against the working tree."""
+"""Anchors: source refs that pin a version of a file. Making, checking and renewing them."""

@@ -1,43 +1,97 @@
-"""Making the anchor for a committed file."""
+"""Making the anchor for a file, as it is committed or as it is on the disk."""
 
 import os
 
 from knomit_hooks.base import git, text
 from knomit_hooks.base.checkout import find_checkout
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.project import Project
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.knomit.anchors.blobs import SHA1_DIGITS
 from knomit_hooks.knomit.anchors.lines import split_lines
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
+from knomit_hooks.knomit.binding import find_binding
+from knomit_hooks.knomit.locate import locate_project
 from knomit_hooks.knomit.refs import SourceRef
-from knomit_hooks.knomit.source_ids import is_shallow, root_ids
+from knomit_hooks.knomit.source_ids import own_id
 
-_MEANWHILE = "Until then, name the file in the fact's `entities`"
+_INSTEAD = "name the file in the fact's `entities`"
+_OR_PIN_IT = "or pin the file as it is now with --uncommitted"
 
 
-def cite(file: str, lines: tuple[int, int] | None) -> SourceRef:
+def cite(file: str, lines: tuple[int, int] | None, uncommitted: bool = False) -> SourceRef:
+    """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`."""
     top, path = _locate(file)
     commit = head_commit(top)
-    if is_shallow(top):
+    check_hash_format(locate_project(os.path.dirname(os.path.join(top, path))), commit)
+    source = own_id(top)
+    if source is None:
         raise KnomitError(
             "shallow_clone",
             "this is a shallow clone, so the root commit that names the repository is unknown; "
-            f"run `git fetch --unshallow`. {_MEANWHILE}",
+            f"run `git fetch --unshallow`. Until then, {_INSTEAD}",
         )
-    blob = _committed_blob(WorkingTree(top), commit, path, lines)
-    # Of several roots, the oldest comes last.
-    return SourceRef(root_ids(top)[-1], path, commit, blob, lines)
+    tree = WorkingTree(top, only=[path])
+    if lines and lines[1] > (length := len(split_lines(tree.read(path) or b""))):
+        raise KnomitError(
+            "past_the_end",
+            f"line {lines[1]} is past the end of {path}, which has {text.counted(length, 'line')}",
+        )
+    if uncommitted and not tree.can_commit(path):
+        raise KnomitError(
+            "uncommitted", f"git ignores {path}, so no clone will have it; {_INSTEAD}"
+        )
+    blob = working_blob(tree, path) if uncommitted else _committed_blob(tree, commit, path)
+    return SourceRef(source, path, commit, blob, lines)
 
 
 def head_commit(top: str) -> str:
-    # Unlike the next question, this one passes git's own complaint on, such as a foreign owner.
-    git.run(top, "rev-parse", "--git-dir")
+    """Return HEAD's id, or raise an error that says why there is none."""
     if commit := git.ask(top, "rev-parse", "--verify", "--quiet", "HEAD"):
         return commit
+    # Unlike the last question, this one passes git's own complaint on, such as a foreign owner.
+    git.run(top, "rev-parse", "--git-dir")
     raise KnomitError(
         "no_commit", f"{top} has no commit yet, and an anchor needs one; commit first"
     )
 
 
+def check_hash_format(project: Project, commit: str) -> None:
+    """Raise if the project's store would refuse an anchor with hashes as long as `commit`."""
+    if len(commit) == SHA1_DIGITS:
+        return
+    try:
+        if find_binding(project, read_settings(project)).address.is_local:
+            return
+    except KnomitError:
+        pass
+    raise KnomitError(
+        "sha256_checkout",
+        "this repository uses SHA-256, and a knomit server accepts only SHA-1 anchors; "
+        f"{_INSTEAD}, or use the local store, which accepts both",
+    )
+
+
+def working_blob(tree: WorkingTree, path: str) -> str:
+    """Return the blob that a commit of the file would hold, and keep it among git's objects.
+
+    Nothing is staged. git drops the object after some weeks, unless a commit comes to hold it.
+    """
+    if path in tree.clean_blobs:
+        return tree.clean_blobs[path]
+    is_link = os.path.islink(os.path.join(tree.top, path))
+    command = ("hash-object", "--stdin", "--no-filters" if is_link else f"--path={path}")
+    content = tree.read(path) or b""
+    try:
+        blob = git.run(tree.top, *command, "-w", stdin=content)
+    except KnomitError:
+        # A sandbox may leave .git read-only, and the id is all that an anchor needs.
+        blob = git.run(tree.top, *command, stdin=content)
+    return blob.decode().strip()
+
+
 def _locate(file: str) -> tuple[str, str]:
+    """Return the top of the checkout that holds `file`, and the file's path in it."""
     real = os.path.realpath(file)
     if not os.path.exists(real) and (here := find_checkout(os.getcwd())):
         # Facts name files from the top, so a path copied from one works in any folder.
@@ -57,21 +111,14 @@ def _locate(file: str) -> tuple[str, str]:
     return checkout.top, path
 
 
-def _committed_blob(
-    tree: WorkingTree, commit: str, path: str, lines: tuple[int, int] | None
-) -> str:
+def _committed_blob(tree: WorkingTree, commit: str, path: str) -> str:
     blob = tree.resolve([f"{commit}:{path}"], "blob").get(f"{commit}:{path}")
     if blob is None:
-        raise KnomitError("uncommitted", f"{path} is not committed; commit it first. {_MEANWHILE}")
+        raise KnomitError("uncommitted", f"{path} is not committed; commit it, {_OR_PIN_IT}")
     if not tree.holds(path, blob):
         raise KnomitError(
             "uncommitted",
             f"{path} has uncommitted changes, and an anchor would pin the old text; "
-            f"commit them first. {_MEANWHILE}",
-        )
-    if lines and lines[1] > (length := len(split_lines(tree.read(path) or b""))):
-        raise KnomitError(
-            "past_the_end",
-            f"line {lines[1]} is past the end of {path}, which has {text.counted(length, 'line')}",
+            f"commit them, {_OR_PIN_IT}",
         )
     return blob

@@ -25,24 +25,27 @@ if TYPE_CHECKING:
 
 
 def range_digests(project: Project, refs: Iterable[str]) -> dict[str, str]:
-    """Map each of `refs` that pins a blob of this checkout's to the digest of what it cites.
+    """Map each of `refs` that pins a file of this checkout to the digest of what it cites.
 
     git runs at most once, and only if a cited file is no longer the version that its ref pins.
     """
+    from contextlib import suppress
+
     pinned = {written: ref for written in refs if (ref := parse_ref(written)) and ref.blob}
     if project.checkout is None:
         return {}
     top = project.checkout.top
     contents = {}
-    try:
+    edited = set()
+    # A fact is worth saving without a digest: its anchor still works wherever the blob is.
+    with suppress(KnomitError, OSError):
         for path, blob in {(posixpath.normpath(ref.path), ref.blob) for ref in pinned.values()}:
             content = blobs.read_working_file(top, path)
             if content is not None and blobs.is_blob(content, blob):
                 contents[blob] = content
-        contents |= blobs.read_blobs(top, {ref.blob for ref in pinned.values()} - set(contents))
-    except (KnomitError, OSError):
-        # A fact is worth saving without a digest: its anchor still works wherever the blob is.
-        pass
+            elif content is not None:
+                edited.add(blob)
+        contents |= blobs.read_blobs(top, edited)
     return {
         written: digest
         for written, ref in pinned.items()

@@ -6,6 +6,7 @@ post-edit imports this, so difflib is loaded only when a plain search cannot ans
 from __future__ import annotations
 
 import codecs
+import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +20,10 @@ Step = tuple[str, int, int, int, int]
 
 # A run this long that turns up elsewhere has moved. A shorter one may be a coincidence.
 _DISTINCTIVE_LINES = 3
-# Two lines this alike are one line, edited. The search is quadratic, so it has bounds.
+# Two lines this alike are one line, edited.
 _ALIKE = 0.75
+# Searches for a line's heirs are quadratic, so they have bounds.
+_MOST_WORDS = 2000
 _MOST_CANDIDATES = 200
 _COMPARED_BYTES = 200
 
@@ -43,6 +46,10 @@ def clamped(span: Span, lines: Sequence[bytes]) -> Span | None:
 
 def is_empty(span: Span) -> bool:
     return span[1] < span[0]
+
+
+def describe_span(span: Span) -> str:
+    return f"line {span[0]}" if span[0] == span[1] else f"lines {span[0]}-{span[1]}"
 
 
 def survived(old: list[bytes], new: list[bytes], first: int, last: int) -> bool:
@@ -117,23 +124,36 @@ class Edit:
         return fates == {"equal"} or (has_all_copies and "replace" not in fates)
 
     def _new_start(self, span: Span) -> int:
-        twin, (_, start, _, new_start, new_end) = self._counterpart(span[0] - 1)
-        return twin + 1 if twin is not None else min(new_start + span[0] - 1 - start, new_end) + 1
+        step = self._step_at(span[0] - 1)
+        _, start, _, new_start, new_end = step
+        heirs = self._heirs(span[0] - 1, step, span, is_inside=span[0] - 1 > start)
+        return min(heirs, default=min(new_start + span[0] - 1 - start, new_end)) + 1
 
     def _new_end(self, span: Span) -> int:
-        twin, (_, start, end, new_start, new_end) = self._counterpart(span[1] - 1)
-        if twin is not None:
-            return twin + 1
+        step = self._step_at(span[1] - 1)
+        _, start, end, new_start, new_end = step
+        if heirs := self._heirs(span[1] - 1, step, span, is_inside=span[1] < end):
+            return max(heirs) + 1
         return new_end if span[1] == end else min(new_start + span[1] - start, new_end)
 
-    def _counterpart(self, index: int) -> tuple[int | None, Step]:
-        """Return the new index of an old line, if it can be told, and the step that covers it."""
-        step = next(step for step in self.steps() if step[1] <= index < step[2])
+    def _step_at(self, index: int) -> Step:
+        return next(step for step in self.steps() if step[1] <= index < step[2])
+
+    def _heirs(self, index: int, step: Step, span: Span, is_inside: bool) -> list[int]:
+        """List the new lines that stand for one end of `span`, the old line `index`, if any do.
+
+        `is_inside` says that the step also replaced the lines beyond that end.
+        """
         _, start, end, new_start, new_end = step
         if end - start == new_end - new_start:
-            return new_start + index - start, step
-        alike = _most_alike(self.old[index], self.new[new_start:new_end][:_MOST_CANDIDATES])
-        return None if alike is None else new_start + alike, step
+            return [new_start + index - start]
+        replacement = self.new[new_start:new_end]
+        if is_inside:
+            pairs = _shared_words(self.old[start:end], replacement)
+            if heirs := [new_start + b for a, b in pairs if span[0] <= start + a + 1 <= span[1]]:
+                return heirs
+        alike = _most_alike(self.old[index], replacement[:_MOST_CANDIDATES])
+        return [] if alike is None else [new_start + alike]
 
     def _find_moved(self, span: Span) -> Span | None:
         """Find lines that were both moved and edited, by those of them that are unique."""
@@ -174,6 +194,21 @@ def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
         if lines[index - offset : index - offset + len(run)] == run:
             starts.append(index - offset)
     return starts
+
+
+def _shared_words(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+    """Pair the index of an old line with that of a new one for each word that went between them."""
+    from difflib import SequenceMatcher
+
+    was, now = (
+        [(word, n) for n, line in enumerate(lines) for word in re.findall(rb"\w+|\S", line)]
+        for lines in (old, new)
+    )
+    if max(len(was), len(now)) > _MOST_WORDS:
+        return []
+    matcher = SequenceMatcher(None, [word for word, _ in was], [word for word, _ in now])
+    blocks = matcher.get_matching_blocks()
+    return [(was[a + n][1], now[b + n][1]) for a, b, size in blocks for n in range(size)]
 
 
 def _most_alike(line: bytes, candidates: list[bytes]) -> int | None:

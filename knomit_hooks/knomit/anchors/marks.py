@@ -6,13 +6,15 @@ import os
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit.refs import parse_ref
+from knomit_hooks.knomit.anchors import blobs
+from knomit_hooks.knomit.refs import SourceRef, parse_ref, paths_meant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
     from typing import Protocol
 
+    from knomit_hooks.base.checkout import Checkout
     from knomit_hooks.claude.project import Project
 
     class Citing(Protocol):
@@ -41,20 +43,53 @@ def stale_marks(
 
     It returns what it has found after `seconds`, or when git fails: facts are shown either way.
     """
-    if project.checkout is None:
-        return {}
-    from knomit_hooks.knomit.anchors.stale import Anchor, find_stale
-
-    anchors = [
-        Anchor(fact.path, "", ref) for fact in facts for r in fact.refs if (ref := parse_ref(r))
-    ]
     marks: dict[str, list[Mark]] = {}
-    names = {os.path.basename(project.checkout.main)}
+    if project.checkout is None:
+        return marks
     try:
         with git.time_limit(seconds):
-            for found in find_stale(project.checkout.top, anchors, names) if anchors else ():
-                if found.verdict.status in ("changed", "deleted"):
-                    marks.setdefault(found.fact, []).append(Mark(found.file, found.verdict.status))
+            for fact, file, status in _stale_files(project.checkout, facts):
+                if all(mark.file != file for mark in marks.setdefault(fact, [])):
+                    marks[fact].append(Mark(file, status))
     except (KnomitError, OSError, git.OutOfTimeError):
         pass
     return marks
+
+
+def _stale_files(checkout: Checkout, facts: Iterable[Citing]) -> Iterator[tuple[str, str, str]]:
+    """Yield the fact, the file and the status of each anchor that has really gone stale."""
+    doubtful = _not_plainly_current(checkout.top, facts)
+    if not doubtful:
+        return
+    from knomit_hooks.knomit.anchors.checks import Anchor, check_anchors
+    from knomit_hooks.knomit.anchors.worktree import WorkingTree
+
+    anchors = [Anchor(fact, "", ref, digest) for fact, ref, digest in doubtful]
+    paths = {path for anchor in anchors for path in paths_meant(anchor.ref)}
+    tree = WorkingTree(checkout.top, only=set(filter(blobs.is_safe_path, paths)))
+    for check in check_anchors(tree, anchors, {os.path.basename(checkout.main)}):
+        if check.status == "deleted":
+            yield check.anchor.fact, check.file, "deleted"
+        elif check.is_changed and not check.is_cosmetic:
+            yield check.anchor.fact, check.file, "changed"
+
+
+def _not_plainly_current(top: str, facts: Iterable[Citing]) -> list[tuple[str, SourceRef, str]]:
+    """List (fact, ref, digest) for the anchors that the file itself cannot vouch for.
+
+    Usually there are none, and then git never runs.
+    """
+    by_file: dict[str, list[tuple[str, SourceRef, str]]] = {}
+    for fact in facts:
+        for written in fact.refs:
+            if ref := parse_ref(written):
+                cited = (fact.path, ref, fact.digests.get(written, ""))
+                by_file.setdefault(ref.path, []).append(cited)
+    doubtful = []
+    for path, citations in by_file.items():
+        git.check_time()
+        content = blobs.read_working_file(top, path)
+        pinned = {ref.blob for _, ref, _ in citations if ref.blob}
+        held = {blob for blob in pinned if content is not None and blobs.is_blob(content, blob)}
+        doubtful += [cited for cited in citations if cited[1].blob not in held]
+    return doubtful

@@ -1,21 +1,22 @@
 """Which version of which file an anchor means, and whether it is in this repository at all."""
 
 import posixpath
-import re
+from collections.abc import Collection
 from typing import NamedTuple
 
+from knomit_hooks.knomit.anchors import blobs
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
-from knomit_hooks.knomit.refs import SourceRef, is_source_id
-from knomit_hooks.knomit.source_ids import is_shallow, root_ids
+from knomit_hooks.knomit.refs import SourceRef, is_source_id, paths_meant
+from knomit_hooks.knomit.source_ids import root_ids
 
-# Older refs can end in `@main` or `#function`.
-_OLD_SUFFIX = r"(?<=\w)[@#][\w-]+$"
+NO_COMMIT = "it has no commit"
 
 
 class Pin(NamedTuple):
-    """`blob` is "" when the version is unknown, and `commit` when this clone lacks it.
+    """A ref, looked up in this clone.
 
-    `doubt` says why the anchor cannot be checked.
+    `blob` is "" when the version is unknown, and `commit` when this clone lacks it. `doubt` says
+    why the anchor cannot be checked.
     """
 
     path: str
@@ -26,27 +27,47 @@ class Pin(NamedTuple):
 
 
 class Pins:
-    """Looks all of `refs` up at once, so that git runs a fixed number of times."""
+    """Looks all of `refs` up at once, so that git runs a fixed number of times.
 
-    def __init__(self, tree: WorkingTree, refs: list[SourceRef], own_names: set[str]) -> None:
-        self.is_shallow = is_shallow(tree.top)
+    `own_names` are what an older ref may call this repository, and `made_here` are the refs that
+    are known to be its own.
+    """
+
+    def __init__(
+        self,
+        tree: WorkingTree,
+        refs: list[SourceRef],
+        own_names: set[str],
+        made_here: Collection[SourceRef] = (),
+    ) -> None:
         self._tree = tree
-        self._own_sources = own_names | set(root_ids(tree.top))
-        if not self.is_shallow:
+        self._made_here = made_here
+        self._own_sources = set(own_names)
+        if any(map(self._has_unknown_id, refs)):
+            self._own_sources.update(root_ids(tree.top))
+        strangers = set(filter(self._has_unknown_id, refs))
+        if strangers and not self.is_shallow:
             # A partial clone would ask its remote for each object of another repository's.
-            refs = [r for r in refs if r.source in self._own_sources or not is_source_id(r.source)]
+            refs = [ref for ref in refs if ref not in strangers]
         self._commits = tree.resolve((ref.commit for ref in refs if ref.commit), "commit")
-        if self.is_shallow:
-            # The root is out of reach, but an id that goes with one of our commits is ours.
-            self._own_sources |= {ref.source for ref in refs if ref.commit in self._commits}
-        self._blobs = tree.resolve(filter(None, map(self._blob_name, refs)), "blob")
+        # A shallow clone cannot see its root, but an id that goes with one of its commits is ours.
+        self._own_sources |= {
+            ref.source for ref in strangers if self.is_shallow and ref.commit in self._commits
+        }
+        # A ref's own blob needs looking up only if it is shortened, or must prove the ref ours.
+        unsure = (ref for ref in refs if len(ref.blob) != blobs.SHA1_DIGITS or ref in strangers)
+        self._blobs = tree.resolve(filter(None, map(self._blob_name, unsure)), "blob")
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._tree.is_shallow
 
     def pin(self, ref: SourceRef) -> Pin:
         path = posixpath.normpath(ref.path)
         if not is_safe_path(path):
             return Pin(ref.path, False, doubt="its path is not inside the project")
-        if not ref.commit and not self._tree.exists(path):
-            path = re.sub(_OLD_SUFFIX, "", path)
+        if not ref.commit:
+            path = next(filter(self._tree.exists, filter(is_safe_path, paths_meant(ref))), path)
         if not self._is_ours(ref):
             if self.is_shallow:
                 doubt = "this clone is too shallow to tell if it is the one cited"
@@ -56,10 +77,14 @@ class Pins:
             return Pin(path, True, blob, commit=self._commits.get(ref.commit, ""))
         if ref.commit in self._commits:
             return Pin(path, True, doubt="its commit has no such file")
-        return Pin(path, True, doubt="its commit is not here" if ref.commit else "it has no commit")
+        return Pin(path, True, doubt="its commit is not here" if ref.commit else NO_COMMIT)
+
+    def _has_unknown_id(self, ref: SourceRef) -> bool:
+        is_known = ref.source in self._own_sources or ref in self._made_here
+        return not is_known and is_source_id(ref.source)
 
     def _is_ours(self, ref: SourceRef) -> bool:
-        if ref.source in self._own_sources:
+        if ref.source in self._own_sources or ref in self._made_here:
             return True
         if is_source_id(ref.source):
             return self.is_shallow and ref.blob in self._blobs

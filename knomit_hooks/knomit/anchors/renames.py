@@ -3,39 +3,72 @@
 import collections
 import contextlib
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.anchors.history import diff_commits
 from knomit_hooks.knomit.anchors.pins import Pin
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path, split_paths
 
-_FIND_REMOVALS = ("-z", "--name-status", "--find-renames", "--diff-filter=DR")
+# Without -l0, git gives up on renames once a commit removes and adds a thousand files.
+_FIND_REMOVALS = ("-z", "--name-status", "--find-renames", "-l0", "--diff-filter=DR")
 
 # A file that has gone, mapped to its next name or, if it was deleted, to None.
 Fates = dict[str, str | None]
 
 
+class Trail(NamedTuple):
+    """Where a file went.
+
+    `names` are all that it has had, oldest first. `end` is None if it was deleted. `commit` made
+    the last step, and is None if that step is not committed. Without `is_seen`, git has no record
+    of the file, and it is only taken to have been here.
+    """
+
+    names: tuple[str, ...]
+    end: str | None
+    commit: str | None = None
+    is_seen: bool = True
+
+
+class _Removal(NamedTuple):
+    to: str | None
+    commit: str | None
+
+
 def trace(tree: WorkingTree, missing: Iterable[str]) -> Fates:
-    """Follow each path through its renames. One that this history never held is left out."""
-    paths = set(missing)
+    """Map each path to where its file is now. One that this history never held is left out."""
+    return {path: trail.end for path, trail in trails(tree, missing).items()}
+
+
+def trails(
+    tree: WorkingTree, missing: Iterable[str], maybe_files: Iterable[str] = ()
+) -> dict[str, Trail]:
+    """Follow each path through its renames. One that this history never held is left out.
+
+    Most `maybe_files` never were files, so the slow search of merges is not made for them.
+    """
+    guesses = set(maybe_files).difference(missing := set(missing))
+    paths = missing | guesses
     if not paths:
         return {}
     steps = _uncommitted_removals(tree.top)
     asked: set[str] = set()
-    while unknown := {_follow(tree, steps, path) or "" for path in paths} - asked - {""}:
+    while unknown := {_follow(tree, steps, path).names[-1] for path in paths} - asked:
         asked |= unknown
-        steps = _committed_removals(tree.top, [p for p in unknown if not tree.exists(p)]) | steps
-    ends = {path: _follow(tree, steps, path) for path in paths if path in steps}
-    return {path: end if end and tree.exists(end) else None for path, end in ends.items()}
+        gone = {path for path in unknown if path not in steps and not tree.exists(path)}
+        steps |= _committed_removals(tree.top, gone)
+        # A merge repeats all that its side did, so merges are asked only about what is left.
+        steps |= _committed_removals(tree.top, gone - steps.keys() - guesses, "-m")
+    return {path: _follow(tree, steps, path) for path in paths if path in steps}
 
 
 def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[Pin, str]:
     """Find files that moved unchanged where git sees no rename: in two steps, or out of reach."""
     holders = collections.defaultdict(list)
-    for path, blob in tree.clean_blobs.items() if lost else ():
+    for path, blob in tree.whole().clean_blobs.items() if lost else ():
         holders[blob].append(path)
     copies = {
         pin: holders[pin.blob][0]
@@ -49,46 +82,47 @@ def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[P
     return {pin: path for pin, path in copies.items() if names.get(pin) not in twins}
 
 
-def _follow(tree: WorkingTree, steps: Fates, start: str) -> str | None:
-    path: str | None = start
-    seen = set()
-    while path in steps and path not in seen and not tree.exists(path):
-        seen.add(path)
-        path = steps[path]
-    return path
+def _follow(tree: WorkingTree, steps: dict[str, _Removal], start: str) -> Trail:
+    names = [start]
+    commit = None
+    while names[-1] in steps and not tree.exists(names[-1]):
+        to, commit = steps[names[-1]]
+        if to is None or to in names or not is_safe_path(to):
+            break
+        names.append(to)
+    return Trail(tuple(names), names[-1] if tree.exists(names[-1]) else None, commit)
 
 
-def _committed_removals(top: str, paths: list[str]) -> Fates:
-    """A merge repeats all that its side did, so merges are asked only about what is left."""
-    fates = _removals(top, paths)
-    return fates | _removals(top, [path for path in paths if path not in fates], "-m")
-
-
-def _removals(top: str, paths: list[str], *flags: str) -> Fates:
+def _committed_removals(top: str, paths: Collection[str], *flags: str) -> dict[str, _Removal]:
     """Find the commit that last removed each path, then ask what else that commit did."""
     if not paths:
         return {}
-    log = git.run(
-        top,
-        *("log", "--stdin", "-z", "--format=%x00%H", "--name-only", "--diff-filter=D"),
-        *("--no-renames", "--no-follow", "--full-history", "--no-show-signature", *flags),
-        stdin=os.fsencode("\n".join(["HEAD", "--", *paths, ""])),
-    )
+    walk = ("--full-history", "HEAD")
+    deletions = diff_commits(top, paths, walk, "--name-status", "--diff-filter=D", *flags)
     removed_by: dict[str, str] = {}
-    for record in os.fsdecode(log).strip("\0").split("\0\0"):
-        commit, *names = record.split("\0")
-        for name in names:
-            removed_by.setdefault(name.removeprefix("\n"), commit)
-    commits = "".join(f"{commit}\n" for commit in set(removed_by.values()))
-    diffs = git.run(
-        top, "diff-tree", "--stdin", "-r", *flags, *_FIND_REMOVALS, stdin=commits.encode()
-    )
-    fates = _read_removals(diffs)
-    return {path: fates.get((commit, path)) for path, commit in removed_by.items()}
+    for commit, path in _read_removals(deletions):
+        if path in paths:
+            removed_by.setdefault(path, commit)
+    if not removed_by:
+        return {}
+    commits = "".join(f"{commit}\n" for commit in set(removed_by.values())).encode()
+    diffs = git.run(top, "diff-tree", "--stdin", "-r", *flags, *_FIND_REMOVALS, stdin=commits)
+    fates = _read_removals(split_paths(diffs))
+    return {
+        path: _Removal(fates.get((commit, path)), commit) for path, commit in removed_by.items()
+    }
 
 
-def _uncommitted_removals(top: str) -> Fates:
-    """Git sees a plain `mv` only once the new name is in the index, so use a copy of the index."""
+def _uncommitted_removals(top: str) -> dict[str, _Removal]:
+    """Find what has been deleted or moved since HEAD.
+
+    git sees a plain `mv` only once the new name is in the index, so a copy of the index gets it.
+    """
+    if not git.run(top, "diff-index", "--name-only", "--diff-filter=D", "HEAD", "--"):
+        return {}
+    import shutil
+    import tempfile
+
     locations = git.run(top, "rev-parse", "--git-path", "index", "--git-path", "objects")
     index, objects = (os.path.join(top, line) for line in os.fsdecode(locations).splitlines())
     with tempfile.TemporaryDirectory() as scratch:
@@ -103,14 +137,15 @@ def _uncommitted_removals(top: str) -> Fates:
         with contextlib.suppress(KnomitError):
             git.run(top, "add", "--intent-to-add", "--ignore-errors", ".", variables=aside)
         diff = git.run(top, "diff-index", *_FIND_REMOVALS, "HEAD", "--", variables=aside)
-    return {path: fate for (_, path), fate in _read_removals(diff).items()}
+    fates = _read_removals(split_paths(diff))
+    return {path: _Removal(fate, None) for (_, path), fate in fates.items()}
 
 
-def _read_removals(output: bytes) -> dict[tuple[str, str], str | None]:
+def _read_removals(output: list[str]) -> dict[tuple[str, str], str | None]:
     """Map (commit, path) to the path's fate. A diff of the working tree has "" for a commit."""
     fates: dict[tuple[str, str], str | None] = {}
     commit = ""
-    fields = iter(split_paths(output))
+    fields = iter(output)
     for field in fields:
         if field[0] in "DR":
             path = next(fields)
@@ -122,5 +157,5 @@ def _read_removals(output: bytes) -> dict[tuple[str, str], str | None]:
 
 
 def _quoted(path: str) -> str:
-    """Unquoted, a colon would end the path."""
+    """Quote a path for a list of paths, where a colon would otherwise end it."""
     return '"' + path.replace("\\", "\\\\").replace('"', '\\"') + '"'

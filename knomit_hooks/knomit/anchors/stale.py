@@ -1,118 +1,99 @@
-"""Holding every anchor against the working tree."""
+"""The rows of `stale`'s report: which anchors are stale, where, and since which commit."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-from knomit_hooks.knomit.anchors import renames
-from knomit_hooks.knomit.anchors.branches import ahead_of_us
-from knomit_hooks.knomit.anchors.lines import split_lines, survived
-from knomit_hooks.knomit.anchors.pins import Pin, Pins
+from knomit_hooks.knomit.anchors.blame import blame
+from knomit_hooks.knomit.anchors.checks import NOT_IN_THIS_CLONE, Anchor, Check, check_anchors
+from knomit_hooks.knomit.anchors.lines import Span, describe_span
+from knomit_hooks.knomit.anchors.since import Branch
 from knomit_hooks.knomit.anchors.worktree import WorkingTree
-from knomit_hooks.knomit.refs import SourceRef
+
+__all__ = ["STATUSES", "Anchor", "Drift", "Finding", "StaleAnchor", "Verdict", "find_stale"]
 
 STATUSES = ("changed", "moved", "deleted", "unverifiable")
 
 
-class Anchor(NamedTuple):
-    fact: str
-    title: str
-    ref: SourceRef
+class Drift(NamedTuple):
+    """How the code has left an anchor behind.
 
+    `lines` is where the cited range now sits. `commit` made the change, and is None if that is
+    not committed or not known. `is_named` is for a file that the fact only names.
+    """
 
-class Verdict(NamedTuple):
     status: str
     detail: str = ""
     moved_to: str | None = None
+    lines: Span | None = None
+    commit: str | None = None
+    is_cosmetic: bool = False
+    is_named: bool = False
+    diff: str | None = None
 
 
-class Finding(NamedTuple):
+class StaleAnchor(NamedTuple):
     file: str
     fact: str
     title: str
-    verdict: Verdict
+    verdict: Drift
 
 
-def find_stale(top: str, anchors: list[Anchor], own_names: set[str]) -> list[Finding]:
-    """`own_names` are what a ref in the older form may call this repository."""
+# Their names in 0.1.0.
+Verdict = Drift
+Finding = StaleAnchor
+
+
+def find_stale(
+    top: str,
+    anchors: list[Anchor],
+    own_names: set[str],
+    branch: Branch | None = None,
+    with_diffs: bool = False,
+) -> list[StaleAnchor]:
+    """List the stale anchors by file. With a `branch`, list only those that it made stale.
+
+    `own_names` are what a ref in the older form may call this repository.
+    """
     tree = WorkingTree(top)
-    pins = Pins(tree, [anchor.ref for anchor in anchors], own_names)
-    pinned = ((anchor, pins.pin(anchor.ref)) for anchor in anchors)
-    suspects = [
-        (anchor, pin) for anchor, pin in pinned if not (pin.blob and tree.holds(pin.path, pin.blob))
-    ]
-    judge = _Judge(tree, [pin for _, pin in suspects if pin.is_ours], pins.is_shallow)
-    findings = {}
-    for anchor, pin in sorted(suspects, key=lambda pair: (pair[1].path, pair[0].fact)):
-        if verdict := judge.verdict(pin, anchor.ref.lines):
-            finding = Finding(pin.path, anchor.fact, anchor.title, verdict)
-            findings[pin.path, anchor.fact, verdict.status] = finding
-    return list(findings.values())
+    if branch:
+        # A file that moved before the branch began can have been edited under its new name.
+        anchors = [a for a in anchors if branch.touches(a) or not tree.exists(a.ref.path)]
+    checks = [check for check in check_anchors(tree, anchors, own_names) if check.status]
+    if branch:
+        checks = branch.own_part(tree, checks)
+    commits = blame(tree, checks, branch.base if branch else None)
+    rows = {}
+    # Of a fact's several ranges in a file that moved, one that changed too has the most to say.
+    for check in sorted(checks, key=lambda c: (c.file, c.anchor.fact, c.is_changed)):
+        drift = _drift(check, commits.get(check), with_diffs)
+        cited = check.anchor.ref.lines if drift.status == "changed" else None
+        key = (check.file, check.anchor.fact, drift.status, cited)
+        rows[key] = StaleAnchor(check.file, check.anchor.fact, check.anchor.title, drift)
+    return list(rows.values())
 
 
-class _Judge:
-    """Decides about the anchors whose file is not byte for byte what it was."""
-
-    def __init__(self, tree: WorkingTree, pins: list[Pin], is_shallow: bool) -> None:
-        self._tree = tree
-        self._is_shallow = is_shallow
-        missing = [pin for pin in pins if not tree.exists(pin.path)]
-        self._fates = renames.trace(tree, {pin.path for pin in missing})
-        lost = [pin for pin in missing if not self._fates.get(pin.path)]
-        self._copies = renames.exact_copies(tree, lost, is_shallow)
-        self._ahead = ahead_of_us(tree, pins)
-        places = {pin: self._fates.get(pin.path) or pin.path for pin in pins if pin.blob}
-        self._contents = tree.read_blobs(
-            blob
-            for pin, place in places.items()
-            if tree.exists(place)
-            for blob in (pin.blob, tree.clean_blobs.get(place, pin.blob))
-        )
-        # Anchors come sorted by file, so a few entries save nearly all the splitting.
-        self._lines = lru_cache(maxsize=8)(split_lines)
-
-    def verdict(self, pin: Pin, lines: tuple[int, int] | None) -> Verdict | None:
-        if pin.is_ours and not self._tree.exists(pin.path):
-            return self._whereabouts(pin, lines)
-        if pin.doubt:
-            return Verdict("unverifiable", pin.doubt)
-        verdict = self._difference(pin, lines, pin.path)
-        if verdict and pin in self._ahead:
-            return Verdict("unverifiable", "it cites a later version than this branch has")
-        return verdict
-
-    def _difference(self, pin: Pin, lines: tuple[int, int] | None, path: str) -> Verdict | None:
-        old = self._contents.get(pin.blob)
-        if old is None:
-            status = "unverifiable" if lines else "changed"
-            return Verdict(status, "the file differs, and the version cited is not in this clone")
-        return _compare(self._lines(old), self._lines(self._current(path)), lines)
-
-    def _current(self, path: str) -> bytes:
-        stored = self._contents.get(self._tree.clean_blobs.get(path, ""))
-        return stored if stored is not None else self._tree.read(path) or b""
-
-    def _whereabouts(self, pin: Pin, lines: tuple[int, int] | None) -> Verdict:
-        if moved_to := self._fates.get(pin.path):
-            difference = self._difference(pin, lines, moved_to) if pin.blob else None
-            also = ", and changed" if difference and difference.status == "changed" else ""
-            return Verdict("moved", f"to {moved_to}{also}", moved_to)
-        if pin.path not in self._fates and not (self._is_shallow and pin.blob):
-            return Verdict("unverifiable", "this branch's history has no such file")
-        if moved_to := self._copies.get(pin):
-            return Verdict("moved", f"to {moved_to}", moved_to)
-        if pin.path not in self._fates:
-            return Verdict("deleted", "or not merged yet: a shallow clone cannot tell")
-        return Verdict("deleted")
+def _drift(check: Check, commit: str | None, with_diff: bool) -> Drift:
+    change = check.change if with_diff and check.is_changed else None
+    return Drift(
+        check.status,
+        _detail(check),
+        moved_to=check.place if check.trail else None,
+        lines=check.lines,
+        commit=commit,
+        is_cosmetic=check.status == "changed" and check.is_cosmetic,
+        is_named=check.anchor.is_named,
+        diff=change.diff(check.file) if change else None,
+    )
 
 
-def _compare(old: list[bytes], new: list[bytes], lines: tuple[int, int] | None) -> Verdict | None:
-    if old == new:
-        return None
-    if lines is None:
-        return Verdict("changed")
-    first, last = lines[0], min(lines[1], len(old))
-    if not 1 <= first <= last:
-        return Verdict("unverifiable", "the version cited has no such lines")
-    if survived(old, new, first, last):
-        return None
-    return Verdict("changed", f"line {first}" if first == last else f"lines {first}-{last}")
+def _detail(check: Check) -> str:
+    if check.status == "moved":
+        is_rewritten = check.is_changed and not check.is_cosmetic
+        return f"to {check.place}{', and changed' if is_rewritten else ''}"
+    if check.status == "deleted":
+        is_unsure = check.trail and not check.trail.is_seen and not check.anchor.digest
+        return "or not merged yet: a shallow clone cannot tell" if is_unsure else ""
+    if check.doubt:
+        return check.doubt
+    if span := check.anchor.ref.lines:
+        return describe_span(span)
+    return "" if check.change or check.anchor.digest else NOT_IN_THIS_CLONE

@@ -53,6 +53,11 @@ class WorkingTree:
         """Say whether there is such a file. One that a sparse checkout leaves out counts."""
         return path in self.clean_blobs or objects.is_on_disk(self.top, path)
 
+    def can_commit(self, path: str) -> bool:
+        """Say whether git tracks the file, or would add it: it is not ignored."""
+        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path)
+        return path in self.clean_blobs or path in split_paths(git.run(self.top, *listing))
+
     def holds(self, path: str, blob: str) -> bool:
         """Say whether the file has that content, without needing the blob itself."""
         if path in self.clean_blobs:

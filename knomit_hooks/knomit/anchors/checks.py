@@ -1,0 +1,224 @@
+"""Holding anchors against the working tree. `stale`, the marks and `facts confirm` all use this."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from knomit_hooks.base import git
+from knomit_hooks.knomit.anchors import renames
+from knomit_hooks.knomit.anchors.branches import ahead_of_us
+from knomit_hooks.knomit.anchors.changes import Change
+from knomit_hooks.knomit.anchors.digests import find_digest
+from knomit_hooks.knomit.anchors.history import History, common_ancestor
+from knomit_hooks.knomit.anchors.lines import Edit, Span, clamped, split_lines
+from knomit_hooks.knomit.anchors.pins import Pin, Pins
+from knomit_hooks.knomit.anchors.renames import Trail
+from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
+from knomit_hooks.knomit.refs import SourceRef, parse_ref, paths_meant
+
+NOT_IN_THIS_CLONE = "the file differs, and the version cited is not in this clone"
+NOT_ON_THIS_BRANCH = "this branch's history has no such file"
+AHEAD_OF_THIS_BRANCH = "it cites a later version than this branch has"
+
+
+class Anchor(NamedTuple):
+    """One fact's citation of one file. `written` is its text in the fact.
+
+    With `is_named`, it is an entity that may be the name of a file, and pins no version.
+    """
+
+    fact: str
+    title: str
+    ref: SourceRef
+    digest: str = ""
+    written: str = ""
+    is_named: bool = False
+
+
+def anchors_of(
+    fact: str,
+    title: str,
+    refs: Sequence[str],
+    digests: Mapping[str, str],
+    entities: Sequence[str] = (),
+) -> list[Anchor]:
+    """List a fact's source refs and pinned entities, then the entities that may name a file."""
+    anchors, named = [], []
+    for written in dict.fromkeys([*refs, *entities]):
+        ref = parse_ref(written)
+        if ref and (ref.commit or written in refs):
+            anchors.append(Anchor(fact, title, ref, digests.get(written, ""), written))
+        elif ref or written in entities:
+            named.append(Anchor(fact, title, ref or SourceRef("", written), "", written, True))
+    cited = {path for anchor in anchors for path in paths_meant(anchor.ref)} if named else set()
+    return anchors + [one for one in named if cited.isdisjoint(paths_meant(one.ref))]
+
+
+class Check:
+    """What became of one anchor.
+
+    `file` is the path that it cites, and `trail` is set if the file is no longer there. `doubt`
+    says why it cannot be checked. `lines` is where its range now sits. `change` is None if the
+    version that it cites cannot be had.
+    """
+
+    def __init__(self, anchor: Anchor, pin: Pin) -> None:
+        self.anchor = anchor
+        self.pin = pin
+        self.file = pin.path
+        self.doubt = pin.doubt
+        self.trail: Trail | None = None
+        self.change: Change | None = None
+        self.is_changed = False
+        self.found_at: Span | None = None
+
+    @property
+    def place(self) -> str | None:
+        """Return the file's path today, or None if it was deleted."""
+        return self.trail.end if self.trail else self.file
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.trail.names if self.trail else (self.file,)
+
+    @property
+    def status(self) -> str:
+        """Return one of `stale`'s statuses, or "" for an anchor that is current."""
+        if self.trail:
+            return "moved" if self.trail.end else "deleted"
+        if self.doubt:
+            return "unverifiable"
+        return "changed" if self.is_changed else ""
+
+    @property
+    def lines(self) -> Span | None:
+        return self.change.lines if self.change and self.place else self.found_at
+
+    @property
+    def is_cosmetic(self) -> bool:
+        return self.is_changed and self.change is not None and self.change.is_cosmetic
+
+
+def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str]) -> Iterator[Check]:
+    """Yield a check for each anchor whose file is not byte for byte the version that it pins.
+
+    Files that are still in place come first, as they are the quickest. `own_names` are what an
+    older ref may call this repository.
+    """
+    holds, exists = cache(tree.holds), cache(tree.exists)
+    suspects = [
+        anchor
+        for anchor in anchors
+        if not (anchor.ref.blob and holds(posixpath.normpath(anchor.ref.path), anchor.ref.blob))
+    ]
+    # A digest is made only of a file in this checkout, whatever its root commit has since become.
+    made_here = {anchor.ref for anchor in anchors if anchor.digest or not anchor.ref.source}
+    pins = Pins(tree, [anchor.ref for anchor in anchors], own_names, made_here)
+    present, missing = [], []
+    for anchor in suspects:
+        pin = pins.pin(anchor.ref)
+        if pin.is_ours and not exists(pin.path):
+            missing.append(Check(anchor, pin))
+        elif not (pin.blob and holds(pin.path, pin.blob)):
+            present.append(Check(anchor, pin))
+
+    _compare(tree, [check for check in present if not check.doubt])
+    _excuse_unmerged_work(tree, present)
+    yield from (check for check in present if not check.anchor.is_named)
+
+    _locate(tree, missing)
+    _compare(tree, [check for check in missing if check.trail and check.pin.blob])
+    yield from (check for check in missing if check.trail or not check.anchor.is_named)
+
+
+def history_of(tree: WorkingTree, checks: list[Check], start: str | None = None) -> History:
+    """Return what happened to these checks' files since `start`, or else since they were cited."""
+    start = start or common_ancestor(tree.top, {check.pin.commit for check in checks})
+    return History(tree, [check.names for check in checks], start)
+
+
+def _compare(tree: WorkingTree, checks: list[Check]) -> None:
+    """Fill in whether each cited text changed, and where it now sits."""
+    places = {check.place for check in checks if check.place}
+    stored = {place: tree.clean_blobs[place] for place in places if place in tree.clean_blobs}
+    contents = tree.read_blobs([*(check.pin.blob for check in checks), *stored.values()])
+
+    @cache
+    def lines_now(place: str | None) -> list[bytes]:
+        if place is None:
+            return []
+        return split_lines(contents.get(stored.get(place, "")) or tree.read(place) or b"")
+
+    @cache
+    def edit(blob: str, place: str | None) -> Edit:
+        return Edit(split_lines(contents[blob]), lines_now(place))
+
+    lost = []
+    for check in checks:
+        git.check_time()
+        span = check.anchor.ref.lines
+        if check.pin.blob in contents:
+            _compare_versions(check, edit(check.pin.blob, check.place), span)
+        elif not check.anchor.digest:
+            check.is_changed = span is None
+            check.doubt = NOT_IN_THIS_CLONE if span else ""
+        elif found := find_digest(lines_now(check.place), span, check.anchor.digest):
+            check.found_at = span and found
+        else:
+            check.is_changed = True
+            lost.append((check, lines_now(check.place)))
+    if lost:
+        _compare_with_history(tree, lost)
+
+
+def _compare_versions(check: Check, edit: Edit, span: Span | None) -> None:
+    if span and not (span := clamped(span, edit.old)):
+        check.doubt = "" if edit.old == edit.new else "the version cited has no such lines"
+        return
+    check.change = Change(check.place or check.file, edit, span)
+    check.is_changed = not check.change.is_intact
+
+
+def _compare_with_history(tree: WorkingTree, lost: list[tuple[Check, list[bytes]]]) -> None:
+    """Let the last committed version that has the cited lines stand in for a blob never pushed."""
+    lost.sort(key=lambda pair: pair[0].names)
+    history = history_of(tree, [check for check, _ in lost])
+    for check, new in lost:
+        span = check.anchor.ref.lines
+        for old in filter(None, map(history.lines, history.versions(check.names))):
+            if found := find_digest(old, span, check.anchor.digest):
+                _compare_versions(check, Edit(old, new), span and found)
+                break
+
+
+def _excuse_unmerged_work(tree: WorkingTree, checks: Iterable[Check]) -> None:
+    """Doubt the anchors that are ahead of this branch. Those with a digest came with the branch."""
+    shared = [c for c in checks if c.status and c.pin.is_ours and not c.anchor.digest]
+    ahead = ahead_of_us(tree, [check.pin for check in shared])
+    for check in shared:
+        if check.pin in ahead:
+            check.doubt, check.is_changed, check.change = AHEAD_OF_THIS_BRANCH, False, None
+
+
+def _locate(tree: WorkingTree, missing: list[Check]) -> None:
+    """Fill in the trail of each missing file, or the reason that it has none."""
+    meant = {check: list(filter(is_safe_path, paths_meant(check.anchor.ref))) for check in missing}
+    cited = {path for check in missing if not check.anchor.is_named for path in meant[check]}
+    named = {path for paths in meant.values() for path in paths} - cited
+    folders = {path for path in named if os.path.isdir(os.path.join(tree.top, path))}
+    trails = renames.trails(tree, cited, named - folders)
+    for check in missing:
+        check.file = next(filter(trails.get, meant[check]), check.file)
+        check.trail, check.doubt = trails.get(check.file), NOT_ON_THIS_BRANCH
+        # Where history cannot show the file, a digest or a shallow clone says that it was there.
+        if not check.trail and check.pin.blob and (check.anchor.digest or tree.is_shallow):
+            check.trail = Trail((check.file,), None, is_seen=False)
+        if check.trail:
+            check.doubt = ""
+    lost = [check for check in missing if check.trail and not check.trail.end and check.pin.blob]
+    copies = renames.exact_copies(tree, [c.pin for c in lost], bool(lost) and tree.is_shallow)
+    for check in lost:
+        if check.trail and (copy := copies.get(check.pin)):
+            check.trail = Trail((*check.names, copy), copy, check.trail.commit)

@@ -1,0 +1,124 @@
+"""Telling a change to comments or layout from a change to code. In doubt, it is to code."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from knomit_hooks.base import text
+from knomit_hooks.knomit.anchors.languages import Language, language_of
+from knomit_hooks.knomit.anchors.lines import Edit, Span, common_head
+from knomit_hooks.knomit.anchors.tokens import CodeToken, code_tokens
+
+# Pygments reads about 200 kB a second.
+MOST_BYTES = 512 * 1024
+# A formatter that rewraps the neighbours too can leave the lines this far from where a diff says.
+_SLACK_LINES = 3
+
+
+def is_same_code(path: str, edit: Edit) -> bool:
+    """Say whether two versions of a file differ only in comments and layout."""
+    if (language := _language_for(path, edit)) is None:
+        return False
+    midway = _top_level_line(language, edit.old, common_head(edit.old, edit.new))
+    # Most changes are real, which shows without reading the file from the top.
+    return all(_match_from(language, edit, start) for start in dict.fromkeys((midway, 1)))
+
+
+def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | None:
+    """Return where the code in `span` now sits, if only its comments and layout changed.
+
+    `near` is where a diff puts it. A range that holds nothing but comments cites their words.
+    """
+    if (language := _language_for(path, edit)) is None:
+        return None
+    window = (near[0] - _SLACK_LINES, near[1] + _SLACK_LINES)
+    midway = (
+        _top_level_line(language, edit.old, span[0] - 1),
+        _top_level_line(language, edit.new, window[0] - 1),
+    )
+    found = None
+    for starts in dict.fromkeys((midway, (1, 1))):
+        if not (found := _find(language, edit, span, near, window, starts)):
+            break
+    return found
+
+
+def _language_for(path: str, edit: Edit) -> Language | None:
+    for version in (edit.old, edit.new):
+        if sum(map(len, version)) > MOST_BYTES or any(b"\0" in line for line in version):
+            return None
+    return language_of(path)
+
+
+def _top_level_line(language: Language, lines: list[bytes], at_most: int) -> int:
+    """Return the last line, up to `at_most`, that seems to be outside any string or comment."""
+    if language.can_start_midway:
+        for number in range(min(at_most, len(lines)), 1, -1):
+            if lines[number - 1][:1].isalpha():
+                above = b"\n".join(lines[: number - 1])
+                is_quoted = any(above.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))
+                return 1 if is_quoted or above.rfind(b"/*") > above.rfind(b"*/") else number
+    return 1
+
+
+def _tokens(
+    language: Language, lines: list[bytes], start: int, with_comments: bool
+) -> Iterator[CodeToken]:
+    source = text.decode(b"\n".join(lines[start - 1 :]))
+    return code_tokens(language, source, start, with_comments=with_comments)
+
+
+def _match_from(language: Language, edit: Edit, start: int) -> bool:
+    is_all_comments = next(_tokens(language, edit.old, 1, False), None) is None
+    old, new = (_tokens(language, lines, start, is_all_comments) for lines in (edit.old, edit.new))
+    return all(a and b and a[:2] == b[:2] for a, b in zip_longest(old, new))
+
+
+def _find(
+    language: Language, edit: Edit, span: Span, near: Span, window: Span, starts: tuple[int, int]
+) -> Span | None:
+    for with_comments in (False, True):
+        old = _excerpt(_tokens(language, edit.old, starts[0], with_comments), span)
+        if len(old) > 2:
+            new = _excerpt(_tokens(language, edit.new, starts[1], with_comments), window)
+            places = (place for place in _matches(old, new) if _overlap(place, near))
+            if (place := next(places, None)) is None:
+                return None
+            return _with_outer_comments(place, near, old, span)
+    return None
+
+
+def _excerpt(tokens: Iterator[CodeToken], span: Span) -> list[CodeToken]:
+    """List the tokens in `span`, between the one before and the one after, which may be blanks."""
+    found = [CodeToken("", "", 0)]
+    for token in tokens:
+        if token.line < span[0]:
+            found[0] = token
+            continue
+        found.append(token)
+        if token.line > span[1]:
+            return found
+    return [*found, CodeToken("", "", 0)]
+
+
+def _matches(old: list[CodeToken], new: list[CodeToken]) -> Iterator[Span]:
+    """Yield each place in `new` that has the code of `old`, with nothing added to its lines."""
+    wanted = [token[:2] for token in old[1:-1]]
+    offered = [token[:2] for token in new]
+    for start in range(1, len(new) - len(wanted)):
+        end = start + len(wanted)
+        if offered[start] == wanted[0] and offered[start:end] == wanted:
+            before, first, last, after = new[start - 1], new[start], new[end - 1], new[end]
+            starts_alike = before.line != first.line or before.text == old[0].text
+            if starts_alike and (after.line != last.line or after.text == old[-1].text):
+                yield first.line, last.line
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def _with_outer_comments(code: Span, near: Span, old: list[CodeToken], span: Span) -> Span:
+    """Widen `code` to `near` at each end where the cited range had a comment or a blank line."""
+    first = min(code[0], near[0]) if old[1].line > span[0] else code[0]
+    last = max(code[1], near[1]) if old[-2].line < span[1] else code[1]
+    return first, last

@@ -1,0 +1,147 @@
+"""Source code as the tokens that give it its meaning, without its comments and layout."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pygments.token import Comment, Literal, Name, Operator, Other, Punctuation, String, _TokenType
+
+from knomit_hooks.base import git
+from knomit_hooks.knomit.anchors.languages import Language
+
+# Comments that a compiler or an interpreter obeys.
+_DIRECTIVE = re.compile(
+    r"//go:|// \+build|//export |///\s*<reference|/\*[+!]"
+    r"|#.*\bcoding[:=]|#\s*(frozen_string_literal:|syntax=|escape=)"
+)
+_WORDS = re.compile(r"(\s+)|\S+")
+_MARKS = re.compile(r"(\s+)|\S")
+# Where semicolons are optional, a line break after one of these ends the statement.
+_ENDED_BY_A_LINE_BREAK = frozenset({"return", "throw", "yield", "break", "continue"})
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+
+
+class CodeToken(NamedTuple):
+    """A token, after whatever white space before it has a meaning. `line` counts from 1."""
+
+    space: str
+    text: str
+    line: int
+
+
+def code_tokens(
+    language: Language, source: str, first_line: int = 1, *, with_comments: bool = False
+) -> Iterator[CodeToken]:
+    """Yield the tokens of `source`. It is read only as far as they are asked for.
+
+    `with_comments` adds the words of comments, and then no white space counts.
+    """
+    pieces = _pieces(language, source, first_line, with_comments)
+    if with_comments:
+        return (CodeToken("", value, line) for _, _, value, line in pieces)
+    tokens = _with_meaningful_space(language, pieces)
+    # In a shell, or in JSON, even a last comma means something.
+    is_comma_free = not language.has_spaces and language.name != "JSON"
+    return _without_last_commas(tokens) if is_comma_free else tokens
+
+
+def _pieces(
+    language: Language, source: str, line: int, with_comments: bool
+) -> Iterator[tuple[str, _TokenType, str, int]]:
+    """Yield the white space before each token, then its kind, its text and its line."""
+    space = "\n"
+    for kind, value in language.lexer.get_tokens(source):
+        git.check_time()
+        if _is_comment(kind, value) and not with_comments:
+            space += "\n" if "\n" in value else " "
+            line += value.count("\n")
+        elif _is_verbatim(kind, value):
+            for part in filter(None, re.split(r"(?<=\n)", value)):
+                yield space, kind, part, line
+                space, line = "", line + part.count("\n")
+        elif value == "\\\n":
+            space, line = space + " ", line + 1
+        else:
+            # Some lexers join neighbouring brackets into one token.
+            for match in (_MARKS if _is(kind, Punctuation) else _WORDS).finditer(value):
+                if match[1]:
+                    space, line = space + match[1], line + match[1].count("\n")
+                else:
+                    yield space, kind, match[0], line
+                    space = ""
+
+
+def _is(kind: _TokenType, *families: _TokenType) -> bool:
+    return any(kind[: len(family)] == family for family in families)
+
+
+def _is_comment(kind: _TokenType, value: str) -> bool:
+    if _is(kind, Comment):
+        is_code = kind in (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
+        return not (is_code or _DIRECTIVE.match(value))
+    # Rust's `///` comments are documentation, and so is a Python docstring, which is a value.
+    return _is(kind, String.Doc) and value.startswith("/")
+
+
+def _is_verbatim(kind: _TokenType, value: str) -> bool:
+    """Say whether white space inside the token is part of it. YAML's `|` text is a constant."""
+    if _is(kind, Comment.Preproc):
+        return value == "\n"
+    return _is(kind, Literal, Other, Name.Constant)
+
+
+def _with_meaningful_space(
+    language: Language, pieces: Iterator[tuple[str, _TokenType, str, int]]
+) -> Iterator[CodeToken]:
+    depth = 0
+    last_kind, last = Other, ""
+    for space, kind, value, line in pieces:
+        if language.name == "YAML" and kind == last_kind == Name.Constant:
+            kept = space
+        elif "\n" in space and _ends_a_statement(language, last, depth):
+            kept = "\n" + space.rpartition("\n")[2] * language.has_indentation
+        else:
+            kept = " " if space and _needs_a_space(language, last_kind, last, kind, value) else ""
+        yield CodeToken(kept, value, line)
+        if not _is(kind, Literal) and not language.has_spaces:
+            depth = max(depth + sum((c in _OPENERS) - (c in _CLOSERS) for c in value), 0)
+        last_kind, last = kind, value
+
+
+def _ends_a_statement(language: Language, last: str, depth: int) -> bool:
+    if not language.has_line_breaks:
+        return last in _ENDED_BY_A_LINE_BREAK
+    # Only Python and TOML have no blocks of statements between brackets.
+    is_continued = language.name in ("Python", "TOML") or last in ("(", "[", ",")
+    return not (depth and is_continued)
+
+
+def _needs_a_space(
+    language: Language, last_kind: _TokenType, last: str, kind: _TokenType, value: str
+) -> bool:
+    if language.has_selectors:
+        # `a .b` is not `a.b`.
+        return _is(last_kind, Name) and (value[0] in ".:#[" or _is(kind, Name))
+    # `a - -b` is not `a--b`.
+    is_doubled = _is(kind, Operator) and value == last
+    return language.has_spaces or is_doubled
+
+
+def _without_last_commas(tokens: Iterator[CodeToken]) -> Iterator[CodeToken]:
+    """Drop the comma that a formatter adds after the last of several items, on a line each."""
+    commas = [0]
+    held = None
+    for token in tokens:
+        if held and not (token.text in _CLOSERS and token.line > held.line and commas[-1] > 1):
+            yield held
+        held = token if token.text == "," else None
+        if held:
+            commas[-1] += 1
+            continue
+        if token.text in _OPENERS:
+            commas.append(0)
+        elif token.text in _CLOSERS and len(commas) > 1:
+            commas.pop()
+        yield token
+    if held:
+        yield held

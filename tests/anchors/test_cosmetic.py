@@ -1,0 +1,118 @@
+import pytest
+
+from knomit_hooks.knomit.anchors.changes import Change
+from knomit_hooks.knomit.anchors.lines import Edit, split_lines
+
+
+def change(path, old, new, span):
+    return Change(path, Edit(split_lines(old.encode()), split_lines(new.encode())), span)
+
+
+COSMETIC = [
+    ("a.py", "x = 1  # one\n", "x = 1  # uno\n"),
+    ("a.py", "x=f(1,2)\ny=2\n", "x = f(1, 2)\n\n# Why.\ny = 2   \n"),
+    ("a.py", "x = f(a, b)\n", "x = f(\n    a,\n    b,\n)\n"),
+    ("a.py", "x = a + b\n", "x = a + \\\n    b\n"),
+    ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\n# Why.\n    c()\n"),
+    ("a.py", 'def f():\n    """Doc."""\n    g()\n', 'def f():\n\n    """Doc."""\n\n    g()\n'),
+    ("a.py", "  # Keep sorted.\n", "# Keep   sorted.\n"),
+    ("a.py", "x = 'é'  # 日本\n", "x  = 'é'\n"),
+    ("A.PY", "x = 1\n", "x=1\n"),
+    ("a.js", "if (a) { b(); }\n", "if (a) {\n\tb(); /* why\n not */\n}\n"),
+    ("a.ts", "const a: T = {b: 1, c: 2};\n", "const a: T = {\n  b: 1, // b\n  c: 2,\n};\n"),
+    ("a.tsx", "const a = <B c={1} />;\n", "// B.\nconst a = <B c={1} />;\n"),
+    ("a.go", "func f() {\n  x := 1\n}\n", "// f does.\nfunc f() {\n\tx := 1\n}\n"),
+    ("a.rs", "/// One.\nfn f() {}\n", "/// Two.\nfn f() {\n}\n"),
+    ("a.c", "#define A 1\nint f(){return A;}\n", "#define A 1\nint f()\n{\n  return A; // a\n}\n"),
+    ("A.java", "class A { int a=1; }\n", "/** A. */\nclass A {\n  int a = 1;\n}\n"),
+    ("a.php", "<?php\n$a=1;\n", "<?php\n// One.\n$a = 1;\n"),
+    ("a.rb", "def f\n  a=1\nend\n", "def f\n    a = 1 # one\nend\n"),
+    ("a.sql", "SELECT a FROM b; -- x\n", "SELECT a\nFROM b; -- y\n"),
+    ("a.css", "a{color:red}\n", "a {\n  color: red /* x */\n}\n"),
+    ("a.json", '{"a":[1,2]}\n', '{\n  "a": [1, 2]\n}\n'),
+    ("a.yml", "a:\n  b: 1 # x\n", "# Top.\na:\n\n  b:   1\n"),
+    ("a.toml", "a=1\n", "# One.\na = 1\n"),
+    ("a.sh", "if a; then\nb  c\nfi\n", "if a; then\n  b c # why\nfi\n"),
+    ("a.html", "<p>\n<b>a</b>\n</p>\n", "<p>\n  <!-- x -->\n  <b>a</b>\n</p>\n"),
+    ("Dockerfile", "FROM a\nRUN b\n", "FROM a\n\n# Why.\nRUN b\n"),
+    ("Makefile", "a:\n\tb\n", "# Why.\na:\n\tb\n"),
+]
+REAL = [
+    ("a.py", "x = 1  # one\n", "x = 2  # two\n"),
+    ("a.py", "x = 5\n", "x = 5 + 1\n"),
+    ("a.py", "f()\n", "x = f()\n"),
+    ("a.py", "a()\nb()\n", "a()\n# b()\n"),
+    ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n"),
+    ("a.py", "x = 'a b'\n", "x = 'a  b'\n"),
+    ("a.py", "x = '# a'\n", "x = '# b'\n"),
+    ("a.py", 'x = """\n# a\n\nb\n"""\n', 'x = """\n# a\nb\n"""\n'),
+    ("a.py", 'run(\n    """a # b"""\n)\n', 'run(\n    """a # c"""\n)\n'),
+    ("a.py", "x = (a)\n", "x = (\n    a,\n)\n"),
+    ("a.py", "# Never reorder these.\n", "# Reorder these freely.\n"),
+    ("a.py", "#!/usr/bin/python2\nx = 1\n", "#!/usr/bin/python3\nx = 1\n"),
+    ("a.js", "function f() { return 1 }\n", "function f() { return\n1 }\n"),
+    ("a.js", "a = `x // y`\n", "a = `x // z`\n"),
+    ("a.js", "a = /x y/\n", "a = /x  y/\n"),
+    ("a.js", 'a = "http://x"\n', 'a = "http://y"\n'),
+    ("a.go", "//go:build linux\npackage a\n", "//go:build darwin\npackage a\n"),
+    ("a.c", "#define A 1\n", "#define A 2\n"),
+    ("a.c", "#define A(x) x\nint a;\n", "#define A (x) x\nint a;\n"),
+    ("a.c", "#include <a.h>\nint a;\n", "#include <b.h>\nint a;\n"),
+    ("a.c", "int a;\n#if 0\nint b;\n#endif\n", "int a;\n#if 1\nint b;\n#endif\n"),
+    ("a.c", "x = a - -b;\n", "x = a--b;\n"),
+    ("a.rs", "#[cfg(test)]\nfn f() {}\n", "#[cfg(unix)]\nfn f() {}\n"),
+    ("a.css", "a .b { top: 0 }\n", "a.b { top: 0 }\n"),
+    ("a.json", "[1, 2]\n", "[\n1,\n2,\n]\n"),
+    ("a.yml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
+    ("a.yml", "a: |\n  b\n  # c\n", "a: |\n  b\n  # d\n"),
+    ("a.yml", "a: |\n  b\n\n  c\n", "a: |\n  b\n  c\n"),
+    ("a.yml", "a: b c\n", "a: b  c\n"),
+    ("a.sh", "a=1\n", "a = 1\n"),
+    ("a.sh", "a\nb\n", "a b\n"),
+    ("a.sh", "cat <<E\n# a\nE\n", "cat <<E\n# b\nE\n"),
+    ("a.md", "# One\ntext\n", "# Two\ntext\n"),
+    ("Makefile", "a:\n\tb\n", "a:\nb\n"),
+    ("a.txt", "a b\n", "a  b\n"),
+    ("a.unheard-of", "a # b\n", "a # c\n"),
+    ("a.py", "x = 1\0\n", "x =  1\0\n"),
+]
+
+
+@pytest.mark.parametrize("is_whole_file", [True, False])
+def test_what_is_cosmetic(is_whole_file):
+    def is_cosmetic(path, old, new):
+        found = change(path, old, new, None if is_whole_file else (1, old.count("\n")))
+        return found.is_intact or found.is_cosmetic
+
+    assert [case for case in COSMETIC if not is_cosmetic(*case)] == []
+    assert [case for case in REAL if is_cosmetic(*case)] == []
+
+
+def test_a_cited_comment_counts_and_its_neighbours_code_does_not():
+    old = "a = 1\n# Cents.\nb=2\nc = 3\n"
+    new = "a = 9\n# Euros.\nb = 2\nc = 9\n"
+
+    assert not change("a.py", old, new, (2, 2)).is_cosmetic
+    assert change("a.py", old, new, (3, 3)).is_cosmetic
+    assert change("a.py", old, new, (2, 3)).is_cosmetic
+
+
+def test_a_line_inside_a_string_is_read_as_part_of_it():
+    old = 'SQL = """\nselect 1\nfrom t  # x\n"""\n'
+
+    assert not change("a.py", old, old.replace("# x", "# y"), (3, 3)).is_cosmetic
+
+
+def test_code_that_has_a_twin_nearby_is_not_excused_by_it():
+    old = "if a:\n    return 1\nif b:\n    return 1\n"
+
+    assert not change("a.py", old, old.replace("1", "2", 1), (2, 2)).is_cosmetic
+
+
+def test_a_formatter_that_rewraps_the_neighbours_too_leaves_the_exact_lines():
+    old = "a=f(1,2)\nb=g(3,4)\nc=h(5,6)\n"
+    new = "a = f(\n    1, 2\n)\nb = g(\n    3, 4\n)\nc = h(5, 6)\n"
+
+    found = change("a.py", old, new, (2, 2))
+
+    assert (found.is_cosmetic, found.lines) == (True, (4, 6))

@@ -1,0 +1,107 @@
+"""A project with facts, whose commands run in the test's own process, which is far quicker."""
+
+import json
+import os
+
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.cli.main import main
+from knomit_hooks.knomit.anchors.marks import stale_marks
+from knomit_hooks.knomit.binding import find_binding
+from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.knomit.store import open_store
+
+CART = """\
+import tax
+
+
+def total(items):
+    # Prices are in cents.
+    net = sum(item.price for item in items)
+    return net + tax.on(net)
+
+
+def is_free(items):
+    return total(items) == 0
+"""
+TOTAL = "cart.py:4-7"
+
+
+class Shop:
+    """`box`, with cart.py and tax.py committed. A fact's path is made from its title."""
+
+    def __init__(self, box, monkeypatch, capsys):
+        self.box = box
+        self._monkeypatch = monkeypatch
+        self._capsys = capsys
+        self._titles = []
+        box.write("cart.py", CART)
+        box.write("tax.py", "RATE = 0.2\n")
+        box.commit()
+        for name in [name for name in os.environ if name.startswith("GIT_")]:
+            monkeypatch.delenv(name)
+        for name, value in box.env.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.chdir(box.project)
+
+    def run(self, *arguments):
+        """Return the exit code, stdout and stderr."""
+        try:
+            code = main(list(arguments))
+        except SystemExit as stop:
+            code = stop.code
+        out, err = self._capsys.readouterr()
+        assert "bug in knomit-claude" not in err, err
+        return code or 0, out, err
+
+    def ref(self, place):
+        code, out, err = self.run("ref", "--uncommitted", place)
+        assert code == 0, err
+        return out.strip()
+
+    def learn(self, title, *places, **fields):
+        fields.setdefault("refs", [self.ref(place) for place in places])
+        with self._store() as store:
+            store.write(Document(self.path(title), title, "Why.", **fields))
+        self._titles.append(title)
+        return self.path(title)
+
+    def path(self, title):
+        return f"kb/gotchas/shop/{title}.md"
+
+    def read(self, title):
+        with self._store() as store:
+            return store.read(self.path(title))
+
+    def edit(self, old, new, file="cart.py"):
+        assert old in self.box.read(file)
+        self.box.write(file, self.box.read(file).replace(old, new))
+
+    def rows(self, *arguments):
+        """Map each stale fact's title to its row."""
+        _, out, err = self.run("stale", "--json", *arguments)
+        assert err == ""
+        return {row["title"]: row for row in json.loads(out)}
+
+    def statuses(self, *arguments):
+        return {title: row["status"] for title, row in self.rows(*arguments).items()}
+
+    def marks(self, seconds=None):
+        facts = [self.read(title) for title in self._titles]
+        found = stale_marks(current_project(), facts, seconds)
+        return {
+            fact.title: [(mark.file, mark.status) for mark in found[fact.path]]
+            for fact in facts
+            if fact.path in found
+        }
+
+    def clone(self, *options):
+        """Carry on in a fresh clone, which has only the objects that were committed."""
+        target = self.box.home / "clones" / str(len(options)) / "shop"
+        self.box.git("clone", "-q", *options, self.box.project.as_uri(), target)
+        self.box.project = target
+        self._monkeypatch.chdir(target)
+
+    def _store(self):
+        project = current_project()
+        return open_store(find_binding(project, read_settings(project)), 10)
