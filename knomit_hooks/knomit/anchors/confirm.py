@@ -1,0 +1,164 @@
+"""`facts confirm`: a person says that facts still hold, and their anchors are renewed."""
+
+import dataclasses
+import functools
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.project import Project
+from knomit_hooks.knomit.anchors.audit import all_anchors, committed_checkout, own_names
+from knomit_hooks.knomit.anchors.checks import Anchor, Check, anchors_of, check_anchors
+from knomit_hooks.knomit.anchors.cite import check_hash_format, head_commit, working_blob
+from knomit_hooks.knomit.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
+from knomit_hooks.knomit.anchors.pins import NO_COMMIT
+from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
+from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.refs import SourceRef, is_source_id
+from knomit_hooks.knomit.source_ids import own_id
+from knomit_hooks.knomit.store import Progress, Store
+
+_CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
+
+
+class Confirmation(NamedTuple):
+    """What confirming did to one fact. With a `refusal`, the fact is as it was.
+
+    `renewed` are its new anchors, and `left` has a file and a reason for each that was not touched.
+    """
+
+    fact: Document
+    renewed: Sequence[SourceRef] = ()
+    left: Sequence[tuple[str, str]] = ()
+    refusal: str = ""
+
+
+class Confirmer:
+    """Renews anchors against the working tree, uncommitted changes included."""
+
+    def __init__(self, project: Project, binding: Binding, store: Store) -> None:
+        checkout = committed_checkout(project)
+        self._binding = binding
+        self._store = store
+        self._commit = head_commit(checkout.top)
+        check_hash_format(project, self._commit)
+        self._tree = WorkingTree(checkout.top)
+        self._source = own_id(checkout.top)
+        self._own_names = own_names(checkout, binding.scope.name)
+        self._blob = functools.cache(functools.partial(working_blob, self._tree))
+
+    def confirm(self, facts: list[Document]) -> Iterator[Confirmation]:
+        """Renew every anchor of each fact, and anchor the files that it only names."""
+        anchors = {fact.path: _anchors(fact) for fact in facts}
+        checks = self._check([anchor for own in anchors.values() for anchor in own])
+        for fact in facts:
+            named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
+            yield self._renew(fact, checks[fact.path], named)
+
+    def confirm_cosmetic(self, progress: Progress) -> Iterator[Confirmation]:
+        """Renew each anchor whose comments or layout alone have changed, and no other."""
+        pinned = [a for a in all_anchors(self._binding, self._store, progress) if not a.is_named]
+        return self._renew_cosmetic(self._check(pinned))
+
+    def _renew_cosmetic(self, by_fact: dict[str, list[Check]]) -> Iterator[Confirmation]:
+        for path, checks in sorted(by_fact.items()):
+            cosmetic = [c for c in checks if c.status == "changed" and c.is_cosmetic]
+            if cosmetic and (fact := self._store.read(path)):
+                yield self._renew(fact, cosmetic, [])
+
+    def _check(self, anchors: list[Anchor]) -> dict[str, list[Check]]:
+        by_fact = defaultdict(list)
+        for check in check_anchors(self._tree, anchors, self._own_names):
+            by_fact[check.anchor.fact].append(check)
+        return by_fact
+
+    def _names_a_file(self, anchor: Anchor) -> bool:
+        path = posixpath.normpath(anchor.ref.path)
+        is_ours = anchor.ref.source in ("", self._source, *self._own_names)
+        is_file = anchor.is_named and is_ours and is_safe_path(path) and self._tree.exists(path)
+        return is_file and self._tree.can_commit(path)
+
+    def _renew(self, fact: Document, checks: list[Check], named: list[Anchor]) -> Confirmation:
+        if refusal := next(filter(None, map(_obstacle, checks)), ""):
+            return Confirmation(fact, refusal=refusal)
+        left = [(c.file, c.doubt) for c in checks if c.doubt not in ("", NO_COMMIT)]
+        wanted = [
+            (check.anchor, check.place, self._span(check))
+            for check in checks
+            if check.place and check.doubt in ("", NO_COMMIT)
+        ]
+        wanted += [(anchor, posixpath.normpath(anchor.ref.path), None) for anchor in named]
+        renewed = {}
+        for anchor, path, span in wanted:
+            if source := self._source or _source_among([anchor, *(c.anchor for c in checks)]):
+                renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
+            else:
+                left.append((path, "a shallow clone cannot name the repository"))
+        moves = {check.file: check.place for check in checks if check.trail and check.place}
+        try:
+            if (revised := _revised(fact, renewed, moves)) != fact:
+                self._store.write(revised, replaces=fact)
+        except KnomitError as error:
+            return Confirmation(fact, refusal=str(error))
+        return Confirmation(revised, list({str(r): r for r in renewed.values()}.values()), left)
+
+    def _span(self, check: Check) -> Span | None:
+        """Return the lines to cite. A ref that pins no version keeps its own, if they exist."""
+        if check.pin.blob or not (cited := check.anchor.ref.lines):
+            return check.lines
+        return clamped(cited, split_lines(self._tree.read(check.place or check.file) or b""))
+
+
+def _anchors(fact: Document) -> list[Anchor]:
+    return anchors_of(fact.path, fact.title, fact.refs, fact.digests, fact.entities)
+
+
+def _obstacle(check: Check) -> str:
+    """Say why the fact cannot be confirmed, if this anchor has nothing left to point at."""
+    file, cited = text.one_line(check.file), check.anchor.ref.lines
+    if check.status == "deleted":
+        return (
+            f"{file} was deleted; run /knomit-retract in Claude Code, or /knomit-update if the "
+            "fact holds without it"
+        )
+    if not (cited and check.pin.blob) or check.status == "unverifiable":
+        return ""
+    if check.lines is None:
+        return (
+            f"this clone cannot tell what became of {describe_span(cited)} of {file}; {_CITE_AGAIN}"
+        )
+    if is_empty(check.lines):
+        return f"{file} no longer has what stood at {describe_span(cited)}; {_CITE_AGAIN}"
+    return ""
+
+
+def _source_among(anchors: list[Anchor]) -> str | None:
+    """Borrow the source id of an anchor that was made in this repository."""
+    first = anchors[0]
+    own = (a.ref.source for a in anchors if a is first or a.digest)
+    return next(filter(is_source_id, own), None)
+
+
+def _revised(fact: Document, renewed: dict[Anchor, SourceRef], moves: dict[str, str]) -> Document:
+    """Return `fact` with its new anchors, and with the new names of the files that moved."""
+    replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
+    added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
+    renamed = {
+        a.written: ref.path
+        for a, ref in renewed.items()
+        if a.is_named and ref.path in moves.values()
+    }
+    refs = [replaced.get(ref, ref) for ref in fact.refs] + added
+    entities = [
+        replaced.get(name) or renamed.get(name) or moves.get(posixpath.normpath(name), name)
+        for name in fact.entities
+    ]
+    if refs == fact.refs and entities == fact.entities:
+        return fact
+    return dataclasses.replace(
+        fact, refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities))
+    )
