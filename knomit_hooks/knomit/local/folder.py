@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from knomit_hooks.base import files, limits, processes, text
@@ -80,9 +81,8 @@ class FactFolder:
         while waiting:
             folder = waiting.pop()
             try:
-                with os.scandir(f"{self.top}/{folder}") as children:
-                    for child in children:
-                        _take(child, f"{folder}/{child.name}", listing, waiting)
+                with _children(f"{self.top}/{folder}") as children:
+                    waiting += _take(children, folder, listing)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -163,22 +163,37 @@ def unreadable(path: str, line: int, problem: str) -> Unreadable:
     return Unreadable(f"{LOCAL_FOLDER}/{path}", line, problem)
 
 
-def _take(child: os.DirEntry[str], path: str, listing: Listing, folders: list[str]) -> None:
-    """Add `child` to `listing`, or to the `folders` that are still to be scanned."""
-    if child.name.startswith("."):
-        return
-    if child.is_symlink():
-        listing.skipped.append(unreadable(path, 1, _LINK))
-    elif _UNSAFE_NAME.search(child.name):
-        listing.skipped.append(unreadable(path, 1, "not every system allows this name; rename it"))
-    elif child.is_dir():
-        folders.append(path)
-    elif _is_fact_name(child.name):
-        try:
-            status = os.lstat(child.path)
-        except FileNotFoundError:
-            return
-        listing.stamps[path] = _stamp(status)
+@contextlib.contextmanager
+def _children(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """List a folder through a descriptor where that is possible: it halves the cost of `stat`."""
+    with contextlib.ExitStack() as stack:
+        if os.scandir in os.supports_fd:
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            yield stack.enter_context(os.scandir(descriptor))
+        else:
+            yield stack.enter_context(os.scandir(folder))
+
+
+def _take(children: Iterator[os.DirEntry[str]], folder: str, listing: Listing) -> list[str]:
+    """Add the files among `children` to `listing`, and return the folders."""
+    folders = []
+    for child in children:
+        name, path = child.name, f"{folder}/{child.name}"
+        if name[0] == ".":
+            continue
+        if child.is_symlink():
+            listing.skipped.append(unreadable(path, 1, _LINK))
+        elif _UNSAFE_NAME.search(name):
+            listing.skipped.append(unreadable(path, 1, "not every system allows this name"))
+        elif child.is_dir():
+            folders.append(path)
+        elif _is_fact_name(name):
+            try:
+                listing.stamps[path] = _stamp(child.stat())
+            except FileNotFoundError:
+                continue
+    return folders
 
 
 def _is_allowed(name: str) -> bool:
@@ -191,4 +206,4 @@ def _is_fact_name(name: str) -> bool:
 
 
 def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))

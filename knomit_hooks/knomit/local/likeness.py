@@ -3,9 +3,10 @@
 from collections.abc import Set
 
 from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.local.search import sharing_rare_terms
 from knomit_hooks.knomit.local.store import LocalStore
 
-_CANDIDATES = 8
+_CANDIDATES = 5
 _MOST_SIMILAR = 3
 _ALIKE = 0.4
 
@@ -18,12 +19,15 @@ def overlap(first: Set[str], second: Set[str]) -> float:
 def similar_facts(store: LocalStore, fact: Document) -> list[Document]:
     """List the few facts whose title, or whole text, shares much of its wording with `fact`."""
     title, whole = _wording(fact)
-    found = store.search(f"{fact.title} {fact.body[:200]}", _CANDIDATES)
-    scores = [
-        (max(map(overlap, (title, whole), _wording(other))), other)
-        for other in found
-        if other.path != fact.path
-    ]
+    paths = store.consult(
+        lambda catalog: [
+            path
+            for terms in (title, whole)
+            for path in sharing_rare_terms(catalog, sorted(terms), _CANDIDATES)
+        ]
+    )
+    found = store.readable(path for path in dict.fromkeys(paths) if path != fact.path)
+    scores = [(max(map(overlap, (title, whole), _wording(other))), other) for other in found]
     scores.sort(key=lambda scored: -scored[0])
     return [other for score, other in scores[:_MOST_SIMILAR] if score >= _ALIKE]
 

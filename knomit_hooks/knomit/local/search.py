@@ -1,6 +1,7 @@
 """Finding facts in the catalog, by their words and by filters."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.knomit.local.catalog import DOMAIN, ENTITY, Catalog, domain_key, entity_key
@@ -8,6 +9,9 @@ from knomit_hooks.knomit.local.catalog import DOMAIN, ENTITY, Catalog, domain_ke
 # BM25, weighing a term by where it is: the title, the tags, the body, or among the near terms.
 _RANK = "bm25(words, 3.0, 2.0, 1.0, 0.3)"
 _MOST_TERMS = 100
+_RARE_TERMS = 8
+_COMMON = 500
+_COUNT = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
 _TAGGED = "files.id IN (SELECT id FROM tags WHERE kind = ? AND ({}))"
 
 Condition = tuple[str, Sequence[object]]
@@ -63,6 +67,19 @@ def find(catalog: Catalog, query: Query, limit: int | None = None) -> list[Hit]:
     return [Hit(path, round(100 * weight / best, 1)) for path, weight in rows]
 
 
+def sharing_rare_terms(catalog: Catalog, terms: Iterable[str], limit: int) -> list[str]:
+    """List the facts that best match the rarest of `terms`. The common ones would be slow."""
+    counts = (
+        (catalog.rows(_COUNT, _quoted([term]), _COMMON)[0][0], term)
+        for term in itertools.islice(terms, _MOST_TERMS)
+    )
+    # A term that only one fact has is taken for the asking fact's own.
+    rarest = [term for count, term in sorted(counts) if count > 1][:_RARE_TERMS]
+    best = f"SELECT rowid AS id FROM words WHERE words MATCH ? ORDER BY {_RANK} LIMIT ?"
+    sql = f"SELECT path FROM ({best}) JOIN files USING (id)"
+    return [path for (path,) in catalog.rows(sql, _quoted(rarest), limit)] if rarest else []
+
+
 def areas(catalog: Catalog) -> list[str]:
     """List the top-level domains that have facts, the fullest first."""
     rows = catalog.rows(
@@ -74,11 +91,14 @@ def areas(catalog: Catalog) -> list[str]:
 
 
 def _any_term(text: str) -> str:
-    """Write an FTS5 query. Each term is quoted and holds no quote, so none is taken for syntax."""
     from knomit_hooks.knomit.local.terms import telling_terms
 
     exact, near = telling_terms(text)
-    terms = dict.fromkeys(exact[:_MOST_TERMS] + near[:_MOST_TERMS])
+    return _quoted(dict.fromkeys(exact[:_MOST_TERMS] + near[:_MOST_TERMS]))
+
+
+def _quoted(terms: Iterable[str]) -> str:
+    """Write an FTS5 query for any of `terms`. None holds a quote, so none is taken for syntax."""
     return " OR ".join(f'"{term}"' for term in terms)
 
 
