@@ -3,17 +3,25 @@
 import os
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import MCP_JSON, Project
+from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings, read_settings
-from knomit_hooks.knomit.address import Address, resolve_address
-from knomit_hooks.knomit.binding import Binding, entry_with_address, find_binding, placed
-from knomit_hooks.knomit.entries import Entry, read_entries
+from knomit_hooks.knomit.address import Address
+from knomit_hooks.knomit.binding import (
+    Binding,
+    address_of,
+    check_variables,
+    entry_with_address,
+    find_binding,
+    placed,
+)
+from knomit_hooks.knomit.entries import McpEntry
+from knomit_hooks.knomit.in_use import entries_in_use
 from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.scope import Scope
 
 
 class Destination:
-    """`scope` and `address` are what the command line gave, if anything."""
+    """Where the relay sends. `scope` and `address` are what its command line gave, if anything."""
 
     def __init__(self, scope: Scope | None, address: Address | None) -> None:
         self._scope = scope
@@ -21,13 +29,14 @@ class Destination:
         self._implied: Binding | None = None
 
     def find(self) -> Binding:
-        """Look afresh, as a server that starts later may announce another port."""
+        """Work out the binding afresh, as a server that starts later may announce another port."""
         if self._scope and self._address and not self._address.is_local:
             return Binding(self._scope, self._address)
         project = current_project()
         settings = read_settings(project)
         if self._scope:
-            address = self._address or _address_of(self._scope, project, settings)
+            twins = _entries_for(self._scope, project, settings)
+            address = self._address or address_of(_own_entry(twins), settings)
             return Binding(self._scope, placed(address, self._scope, project))
         found = find_binding(project, settings)
         # Whatever becomes of .mcp.json, one conversation never writes to two repos.
@@ -39,20 +48,19 @@ class Destination:
         return Binding(scope, self._implied.address)
 
 
-def _address_of(scope: Scope, project: Project, settings: Settings) -> Address:
-    entry = _own_entry(scope, project, settings)
-    url, env = (entry.url, entry.env) if entry else (None, {})
-    return resolve_address(url, env, settings)
-
-
-def _own_entry(scope: Scope, project: Project, settings: Settings) -> Entry | None:
-    """We inherit our entry's `env`, but only the file tells it from the rest, which ranks lower."""
+def _entries_for(scope: Scope, project: Project, settings: Settings) -> list[McpEntry]:
     try:
-        entries = read_entries(os.path.join(project.root, MCP_JSON), settings)
+        twins = [entry for entry in entries_in_use(project, settings) if entry.scope == scope]
     except KnomitError:
         # The relay may have been registered elsewhere, and its flag says enough.
-        return None
-    twins = [entry for entry in entries if entry.scope == scope]
+        return []
+    for entry in twins:
+        check_variables(entry, settings)
+    return twins
+
+
+def _own_entry(twins: list[McpEntry]) -> McpEntry | None:
+    """Find the entry that started us. We inherit its `env`, but mixed with weaker variables."""
     try:
         return entry_with_address(twins)
     except KnomitError:
@@ -61,5 +69,5 @@ def _own_entry(scope: Scope, project: Project, settings: Settings) -> Entry | No
         raise
 
 
-def _could_have_started_us(entry: Entry) -> bool:
+def _could_have_started_us(entry: McpEntry) -> bool:
     return entry.url is None and entry.env.items() <= os.environ.items()

@@ -7,9 +7,10 @@ from typing import NoReturn
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
+from knomit_hooks.base.concealment import conceal_all
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli.boundary import guarded
-from knomit_hooks.knomit.address import Address, chosen_by_entry
+from knomit_hooks.knomit.address import URL_ARGUMENT, Address, chosen_by_entry, not_an_address
 from knomit_hooks.knomit.arguments import Arguments, parse_arguments
 from knomit_hooks.knomit.entries import BRIDGE
 from knomit_hooks.knomit.scope import Scope, is_valid_name, scope_from_flags
@@ -19,12 +20,14 @@ usage: knomit-bridge [--repo NAME | --lens NAME] [--log PATH] [URL]
        knomit-bridge claude init | claude hook EVENT
        knomit-bridge version
 
-Relay MCP between stdin and stdout and a knomit server. Claude Code starts it from .mcp.json.
+Serve the knomit tools over MCP on stdin and stdout, from a knomit server or the local store.
+Claude Code starts it from .mcp.json.
 With neither --repo nor --lens, it serves whatever the project's hooks read.
 `knomit-bridge claude COMMAND` is `knomit-hooks COMMAND`.
 
 arguments:
-  URL          the server: http://, https:// or unix:// (default: where the hooks find it)
+  URL          the server (http://, https:// or unix://), or `local` for the facts in .knomit/
+               (default: what the hooks use)
 
 options, with one dash or two:
   --repo NAME  serve one repo, on its agent branch
@@ -38,6 +41,7 @@ example:
 
 
 def run_relay(arguments: list[str]) -> int:
+    """Run `knomit-bridge` with these arguments, and return its exit code."""
     return guarded(BRIDGE, lambda: _run(parse_arguments(arguments)))
 
 
@@ -63,7 +67,9 @@ def _scope(arguments: Arguments) -> Scope | None:
         raise _misuse("give --repo or --lens, not both")
     scope = scope_from_flags(arguments.flags)
     if scope and not is_valid_name(scope.name):
-        raise _misuse(f"there can be no {scope}: a name holds only a-z, 0-9, _ and -")
+        # Claude Code has expanded any variable, and its value may be a secret.
+        shown = Scope(scope.kind, conceal_all(scope.name))
+        raise _misuse(f"there can be no {shown}: a name holds only a-z, 0-9, _ and -")
     if not scope and arguments.unknown_flags:
         # It may be a misspelt --repo, and then going on would serve another repo.
         raise _misuse(f"there is no flag {_names(arguments.unknown_flags)}")
@@ -75,7 +81,8 @@ def _address(arguments: Arguments) -> Address | None:
         raise _misuse("give at most one URL")
     try:
         return chosen_by_entry(next(iter(arguments.words), None), {})
-    except KnomitError as error:
+    except KnomitError:
+        error = not_an_address(conceal_all(arguments.words[0]), URL_ARGUMENT)
         raise _misuse(str(error)) from None
 
 

@@ -4,15 +4,16 @@ import os
 import re
 import sys
 
-from knomit_hooks.base import jsondata, processes, state, text
+from knomit_hooks.base import jsondata, processes, reasons, state, text
+from knomit_hooks.base.concealment import conceal, conceal_all
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.settings import Settings
+from knomit_hooks.claude.settings import BASE_URL, DEFAULT_SERVER, SERVER, Settings
 
-DEFAULT = "http://localhost:19278"
+DEFAULT = DEFAULT_SERVER
 LOCAL = "local"
 LOCAL_FOLDER = ".knomit"
 URL_ARGUMENT = "the URL argument"
-VARIABLES = ("KNOMIT_SERVER", "KNOMIT_BASE_URL")
+VARIABLES = (SERVER, BASE_URL)
 
 _HTTP_URL = r"(?ai)https?://(?:[^/@\s]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?(?:/[^\s?#]*)?"
 
@@ -21,17 +22,26 @@ class Address:
     """A checked `http://`, `https://` or `unix://` URL, or `local`, and where it was set.
 
     In a binding to the local store, `folder` is the one that holds LOCAL_FOLDER.
+    `variables` were expanded into the URL. Use `url` to connect or compare, and str() to show.
     """
 
-    __slots__ = ("folder", "origin", "url")
+    __slots__ = ("folder", "origin", "url", "variables")
 
     def __init__(self, url: str, origin: str, folder: str = "") -> None:
         self.url = url
         self.origin = origin
         self.folder = folder
+        self.variables: dict[str, str] = {}
 
     def __str__(self) -> str:
-        return self.url if self.socket_path else without_credentials(self.url)
+        """Show the URL with no password or secret, and with no variable's value in its path."""
+        variables = os.environ | self.variables
+        if self.is_local or self.socket_path:
+            return conceal(self.url, variables)
+        scheme, separator, rest = without_credentials(self.url).partition("://")
+        host, slash, path = rest.partition("/")
+        # A host name is no secret unless its variable says so, but a gateway's path often is.
+        return conceal(scheme + separator + host + slash + conceal_all(path, variables), variables)
 
     @property
     def is_local(self) -> bool:
@@ -43,22 +53,31 @@ class Address:
 
 
 def without_credentials(url: str) -> str:
-    scheme, separator, rest = url.rpartition("://")
-    return scheme + separator + rest.rpartition("@")[2]
+    """Drop a user name, a password and a query from a URL, even a malformed one."""
+    scheme, separator, rest = url.partition("://") if "://" in url else ("", "", url)
+    place, question_mark, _ = rest.rpartition("@")[2].partition("?")
+    return scheme + separator + place + (question_mark and "?…")
 
 
 def parse_address(value: str, origin: str) -> Address:
+    """Check a server's URL. `origin` says where it was set, for any message about it."""
     url = value.strip().rstrip("/")
     if url.isprintable():
-        if url.startswith("unix:///"):
+        if url.startswith("unix:///") and sys.platform != "win32":
             return Address(url, origin)
         if (match := re.fullmatch(_HTTP_URL, url)) and int(match[1] or 0) <= 65535:
             return Address(url.removesuffix("/api/v1"), origin)
-    shown = text.one_line(without_credentials(value), 100)
-    raise KnomitError(
-        "invalid_address",
-        f'{origin} is "{shown}", which is not a server address; '
-        "write it as http://HOST:PORT, https://HOST or unix:///PATH",
+    raise not_an_address(value, origin)
+
+
+def not_an_address(value: str, origin: str) -> KnomitError:
+    """Word the refusal of `value`, and say what to write."""
+    shown = text.one_line(without_credentials(conceal(value)), 100)
+    advice = "write it as http://HOST:PORT, https://HOST or, except on Windows, unix:///PATH"
+    if value.strip().lower() == LOCAL:
+        advice = "to keep facts in the project, run `knomit-hooks init --merge --server local`"
+    return KnomitError(
+        reasons.INVALID_ADDRESS, f'{origin} is "{shown}", which is not a server address; {advice}'
     )
 
 
@@ -68,11 +87,14 @@ def chosen_by_entry(url: str | None, entry_env: dict[str, str]) -> Address | Non
         return Address(LOCAL, URL_ARGUMENT)
     if url:
         return parse_address(url, URL_ARGUMENT)
-    return _from_variables(entry_env, "the entry's env in .mcp.json")
+    return _from_variables(entry_env, "the entry's env")
 
 
 def resolve_address(url: str | None, entry_env: dict[str, str], settings: Settings) -> Address:
-    """A malformed value is an error: going on to the next source could reach another server."""
+    """Take the first address in the entry, the settings or the lockfile, or else the default.
+
+    A malformed value is an error: going on to the next source could reach another server.
+    """
     if address := chosen_by_entry(url, entry_env):
         return address
     for source, variables in settings.layers.items():
@@ -89,7 +111,7 @@ def _from_variables(variables: dict[str, str], source: str) -> Address | None:
 
 
 def _from_lockfile() -> Address | None:
-    """knomit's desktop app records its port, and leaves the record behind when it crashes."""
+    """Read the port that knomit's desktop app records. A crash leaves that record behind."""
     path = os.path.join(_lockfile_home(), "knomit", "server.json")
     try:
         content = jsondata.read(path)

@@ -1,34 +1,74 @@
-"""The one scope and server that a project is bound to. When that is unclear, nothing is guessed."""
+"""The one scope and store that a project is bound to. When that is unclear, nothing is guessed."""
 
 import os
 
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_COMPANION, MCP_JSON, Project
 from knomit_hooks.claude.settings import Settings
-from knomit_hooks.knomit.address import LOCAL_FOLDER, Address, chosen_by_entry, resolve_address
-from knomit_hooks.knomit.entries import BRIDGE, INVALID, Entry, read_entries
+from knomit_hooks.knomit.address import (
+    LOCAL,
+    LOCAL_FOLDER,
+    VARIABLES,
+    Address,
+    chosen_by_entry,
+    resolve_address,
+    without_credentials,
+)
+from knomit_hooks.knomit.entries import BRIDGE, McpEntry, read_entries
+from knomit_hooks.knomit.in_use import entries_in_use
 from knomit_hooks.knomit.scope import Scope, is_valid_name
 
 _BIND = "run `knomit-hooks init --merge --repo NAME` (or --lens NAME)"
 
 
 class Binding:
-    """`entry` is None when .mcp.json has no knomit entry and the folder's name serves."""
+    """A scope at an address. `entry` is None when there is none and the folder's name serves."""
 
     __slots__ = ("address", "entry", "scope")
 
-    def __init__(self, scope: Scope, address: Address, entry: Entry | None = None) -> None:
+    def __init__(self, scope: Scope, address: Address, entry: McpEntry | None = None) -> None:
         self.scope = scope
         self.address = address
         self.entry = entry
 
 
 def find_binding(project: Project, settings: Settings) -> Binding:
-    entries = read_entries(os.path.join(project.root, MCP_JSON), settings)
+    """Return what the project's tools use, or raise an error that says why that is unclear."""
+    entries = entries_in_use(project, settings)
+    for one in entries:
+        check_variables(one, settings)
     scope = _named_scope(entries) or _scope_from_folder(project, entries, settings)
     entry = entry_with_address([e for e in entries if e.scope == scope] or entries)
-    url, env = (entry.url, entry.env) if entry else (None, {})
-    return Binding(scope, placed(resolve_address(url, env, settings), scope, project), entry)
+    return Binding(scope, placed(address_of(entry, settings), scope, project), entry)
+
+
+def address_of(entry: McpEntry | None, settings: Settings) -> Address:
+    """Return the address that `entry` gives or, failing that, the one that the settings do."""
+    if entry is None:
+        return resolve_address(None, {}, settings)
+    address = _own_address(entry) or resolve_address(None, {}, settings)
+    address.variables = entry.variables(settings)
+    return address
+
+
+def check_variables(entry: McpEntry, settings: Settings) -> None:
+    """Refuse an entry in which a variable decides what none may."""
+    if "${" not in repr(entry.definition):
+        return
+    written = entry.as_written()
+    if entry.is_disabled and entry.variables(settings) and _target(entry) != _target(written):
+        # Anyone who can commit a .mcp.json could have a token sent to a server of theirs.
+        raise KnomitError(
+            reasons.DISABLED,
+            f"{entry} is disabled in Claude Code, so the variables in it are not expanded",
+        )
+    if entry.url == LOCAL and written.url != LOCAL:
+        raise KnomitError(
+            reasons.INVALID_ADDRESS,
+            f"a variable makes the address of {entry} `local`, which would split the team's facts "
+            "between two places; run `knomit-hooks init --merge --server local`",
+        )
 
 
 def placed(address: Address, scope: Scope, project: Project) -> Address:
@@ -47,54 +87,91 @@ def placed(address: Address, scope: Scope, project: Project) -> Address:
         problem = f"~/{LOCAL_FOLDER} is the knomit server's; work in a project's own folder"
     else:
         return Address(address.url, address.origin, folder)
-    raise KnomitError("invalid_address", f"the address cannot be `local` here: {problem}")
+    raise KnomitError(reasons.INVALID_ADDRESS, f"the address cannot be `local` here: {problem}")
 
 
-def _named_scope(entries: list[Entry]) -> Scope | None:
-    scopes = list(dict.fromkeys(entry.scope for entry in entries if entry.scope))
-    if len(scopes) > 1:
-        raise _ambiguous(scopes)
-    if scopes and not is_valid_name(scopes[0].name):
-        raise KnomitError(
-            "lens_unresolved" if scopes[0].is_lens else INVALID,
-            f"{MCP_JSON} names {scopes[0]}, but a name holds only a-z, 0-9, _ and -; "
-            f"set any variable in it, or {_BIND}",
-        )
-    return scopes[0] if scopes else None
+def entry_with_address(twins: list[McpEntry]) -> McpEntry | None:
+    """Of several entries for one scope, return the one that says where the server is, if any."""
+    located = {address.url: (address, one) for one in twins if (address := _own_address(one))}
+    if len(located) > 1:
+        raise _ambiguous(twins[0], [str(address) for address, _ in located.values()])
+    return next((entry for _, entry in located.values()), twins[0] if twins else None)
 
 
-def _scope_from_folder(project: Project, entries: list[Entry], settings: Settings) -> Scope:
-    if unbound := [entry for entry in entries if entry.program != BRIDGE]:
-        raise KnomitError(
-            "unbound", f'the entry "{unbound[0].key}" in {MCP_JSON} names no repo or lens; {_BIND}'
-        )
+def _target(entry: McpEntry) -> tuple[object, ...]:
+    """Return all that decides where the hooks' requests go."""
+    return entry.scope, entry.url, *map(entry.env.get, VARIABLES)
+
+
+def _own_address(entry: McpEntry) -> Address | None:
+    """Return the entry's own address. An error quotes it as written: a value may be a secret."""
+    try:
+        return chosen_by_entry(entry.url, entry.env)
+    except KnomitError:
+        written = entry.as_written()
+        if _target(written)[1:] == _target(entry)[1:]:
+            raise
+    value = written.url or next(filter(None, map(written.env.get, VARIABLES)), "")
+    raise KnomitError(
+        reasons.INVALID_ADDRESS,
+        f'{entry} has "{text.one_line(without_credentials(value), 100)}", which does not expand '
+        "to a server address such as http://HOST:PORT; check the variables in it",
+    )
+
+
+def _named_scope(entries: list[McpEntry]) -> Scope | None:
+    named = {entry.scope: entry for entry in entries if entry.scope}
+    if len(named) > 1:
+        raise _ambiguous(entries[0], [_scope_as_written(entry) for entry in named.values()])
+    for scope, entry in named.items():
+        if not is_valid_name(scope.name):
+            raise KnomitError(
+                reasons.LENS_UNRESOLVED if scope.is_lens else reasons.INVALID_MCP_JSON,
+                f"{entry.source} names {_scope_as_written(entry)}, but a name holds only a-z, 0-9, "
+                f"_ and -; set any variable in it, or {_BIND}",
+            )
+    return next(iter(named), None)
+
+
+def _scope_as_written(entry: McpEntry) -> str:
+    return str(entry.as_written().scope or "a scope through a variable")
+
+
+def _scope_from_folder(project: Project, entries: list[McpEntry], settings: Settings) -> Scope:
+    """Name the repo after the folder, but only if nothing at all tries to name another."""
+    for entry in entries:
+        if cause := _attempt_to_name_a_scope(entry):
+            raise KnomitError(reasons.UNBOUND, f"{entry} {cause}; {_BIND}")
     if read_entries(os.path.join(project.root, MCP_COMPANION), settings):
         raise KnomitError(
-            "unmerged", f"the knomit entry is still in {MCP_COMPANION}; run `knomit-hooks merge`"
+            reasons.UNMERGED,
+            f"the knomit entry is still in {MCP_COMPANION}; run `knomit-hooks merge`",
         )
     scope = Scope("repo", os.path.basename(project.shared_root))
     if not is_valid_name(scope.name):
         raise KnomitError(
-            "unbound",
+            reasons.UNBOUND,
             f"nothing in {MCP_JSON} names a repo, and the folder's name gives {scope}, "
             f"which is not a valid name; {_BIND}",
         )
     return scope
 
 
-def entry_with_address(twins: list[Entry]) -> Entry | None:
-    """Of several entries for one scope, prefer one that says where the server is."""
-    located = {
-        str(address): entry for entry in twins if (address := chosen_by_entry(entry.url, entry.env))
-    }
-    if len(located) > 1:
-        raise _ambiguous(list(located))
-    return next(iter(located.values() or twins), None)
+def _attempt_to_name_a_scope(entry: McpEntry) -> str | None:
+    """Say why an entry with neither --repo nor --lens may still mean some repo."""
+    if entry.program != BRIDGE:
+        return "names no repo or lens"
+    if flags := entry.as_written().unknown_flags or entry.unknown_flags:
+        flag = text.one_line(flags[0].partition("=")[0], 40)
+        return f'has "{flag}", which the relay refuses, and neither --repo nor --lens'
+    if names := [name for name in entry.env if {"REPO", "LENS"} & set(name.upper().split("_"))]:
+        return f"sets {text.one_line(names[0], 40)}, but only --repo or --lens names a scope"
+    return None
 
 
-def _ambiguous(choices: list[Scope] | list[str]) -> KnomitError:
+def _ambiguous(entry: McpEntry, choices: list[str]) -> KnomitError:
     return KnomitError(
-        "multiple_knomit_servers",
-        f"{MCP_JSON} names {' and '.join(map(str, choices[:5]))}, so the hooks cannot tell "
+        reasons.MULTIPLE_KNOMIT_SERVERS,
+        f"{entry.source} names {' and '.join(choices[:5])}, so the hooks cannot tell "
         "which to read; keep one knomit entry and delete the others",
     )

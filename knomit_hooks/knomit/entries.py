@@ -71,6 +71,10 @@ class McpEntry:
         """Read the entry again, with other variables."""
         return _read_entry(self.key, self.definition, expand(self.definition, settings))
 
+    def as_written(self) -> McpEntry:
+        """Read the entry again, with no variable expanded."""
+        return _read_entry(self.key, self.definition, self.definition)
+
 
 Entry = McpEntry
 

@@ -44,10 +44,14 @@ def _among_words(words: list[str]) -> Launch | None:
     for position in reversed(range(len(words))):
         before, after = words[:position], words[position + 1 :]
         if (program := _program_in(words[position])) and _is_run(words[position], before, after):
-            assignments = (word.removeprefix("--env=").partition("=") for word in before)
-            env = {name: value for name, _, value in assignments if name.startswith("KNOMIT_")}
-            return Launch(program, after, position, {k: v for k, v in env.items() if v})
+            return Launch(program, after, position, _assignments(before))
     return None
+
+
+def _assignments(words: list[str]) -> dict[str, str]:
+    """Collect our variables from words such as `KNOMIT_SERVER=URL`, for env, docker or a shell."""
+    parts = (word.removeprefix("--env=").partition("=") for word in words)
+    return {name: value for name, _, value in parts if name.startswith("KNOMIT_") and value}
 
 
 def _program_in(word: str) -> str | None:
@@ -71,28 +75,27 @@ def _is_run(word: str, before: list[str], after: list[str]) -> bool:
 
 
 def _inside_a_string(words: list[str]) -> Launch | None:
-    """Look into an argument that is itself a command line, for a shell to run."""
+    """Look into each word that is itself a command line, for a shell to run."""
     for position, word in enumerate(words):
-        if " " in word and (BRIDGE in word or f"{KB} -" in word):
-            inner = _split(word, words[position + 2 :])
+        if " " not in word or not (BRIDGE in word or f"{KB} -" in word):
+            continue
+        earlier = words[:position]
+        for inner in _commands_in(word, parameters=words[position + 2 :]):
             if launch := _among_words(inner) or _inside_a_string([w for w in inner if w != word]):
-                return Launch(launch.program, _up_to_operator(launch.arguments), None, launch.env)
+                env = _assignments(earlier) | launch.env
+                return Launch(launch.program, launch.arguments, None, env)
+            earlier += inner
     return None
 
 
-def _split(line: str, parameters: list[str]) -> list[str]:
-    """Split a shell's command line into words, with `parameters` in the place of "$@"."""
-    import shlex
+def _commands_in(line: str, parameters: list[str]) -> list[list[str]]:
+    """Return the words of each command in `line`, with `parameters` in the place of "$@"."""
+    # Few entries get here, and the lexer's patterns take time to compile.
+    from knomit_hooks.base.shell import commands_in
 
-    lexer = shlex.shlex(line.replace("2>", " >"), posix=True, punctuation_chars=True)
     # A backslash separates folders on Windows.
-    lexer.whitespace_split, lexer.escape = True, ""
-    try:
-        return [part for word in lexer for part in (parameters if word == "$@" else [word])]
-    except ValueError:
-        return line.split()
-
-
-def _up_to_operator(words: list[str]) -> list[str]:
-    ends = (index for index, word in enumerate(words) if word.startswith(tuple(";&|<>)")))
-    return words[: next(ends, len(words))]
+    commands = commands_in(line.replace("\\ ", "_").replace("\\", "/"))
+    return [
+        [part for word in command.words for part in (parameters if word == "$@" else [word])]
+        for command in commands
+    ]
