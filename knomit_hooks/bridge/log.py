@@ -10,6 +10,7 @@ log = logging.getLogger("knomit-bridge")
 
 
 def start_logging(path: str | None) -> None:
+    """Send warnings to stderr and, given a `path`, everything to that file."""
     # A full disk must cost no more than the log.
     logging.raiseExceptions = False
     to_stderr = logging.StreamHandler(sys.stderr)

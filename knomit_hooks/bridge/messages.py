@@ -14,6 +14,9 @@ Id = str | int | float
 
 INITIALIZE = "initialize"
 INITIALIZED = "notifications/initialized"
+PING = "ping"
+LIST_TOOLS = "tools/list"
+CALL_TOOL = "tools/call"
 EDGE_BYTES = 1024
 
 _CODES = {
@@ -39,8 +42,11 @@ class BadMessageError(KnomitError):
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
-    """A request has both `method` and `id`, a notification no `id`, a response no `method`."""
+class RpcMessage:
+    """One message, as the `line` that carries it.
+
+    A request has both `method` and `id`, a notification no `id`, and a response no `method`.
+    """
 
     line: bytes
     method: str | None
@@ -60,9 +66,11 @@ class Message:
 
     @property
     def is_quick(self) -> bool:
-        return not self.is_request or self.method in (INITIALIZE, "ping")
+        """Whether a healthy server needs no time for it, and nothing is written by it."""
+        return not self.is_request or self.method in (INITIALIZE, PING, LIST_TOOLS)
 
-    def answers(self, request: "Message") -> bool:
+    def answers(self, request: "RpcMessage") -> bool:
+        """Say whether this is the response to `request`."""
         return request.is_request and self.method is None and self.id == request.id
 
     def detail(self, member: str, name: str) -> str | None:
@@ -72,7 +80,17 @@ class Message:
         return value if isinstance(value, str) else None
 
 
-def parse_message(data: bytes) -> Message:
+Message = RpcMessage
+
+
+def build_message(**members: Any) -> RpcMessage:
+    """Make a message of the relay's own."""
+    line = json.dumps({"jsonrpc": "2.0", **members}).encode()
+    return RpcMessage(line, members.get("method"), members.get("id"))
+
+
+def parse_message(data: bytes) -> RpcMessage:
+    """Check one message from either side. Raise BadMessageError if it cannot be passed on."""
     data = data.removeprefix(codecs.BOM_UTF8)
     fields = _parse_json(data)
     if not isinstance(fields, dict):
@@ -83,19 +101,21 @@ def parse_message(data: bytes) -> Message:
         raise BadMessageError("invalid_request", f"the message is not JSON-RPC 2.0: {fault}", id)
     # In valid JSON a line break can only be spacing, and on stdio it would end the message.
     line = data.strip().replace(b"\n", b" ").replace(b"\r", b" ")
-    return Message(line, fields.get("method"), id)
+    return RpcMessage(line, fields.get("method"), id)
 
 
 def too_large(head: bytes, tail: bytes) -> BadMessageError:
+    """Word the refusal of an oversized message, of which only the two ends were kept."""
     complaint = limits.too_large("the message", limits.MCP_MESSAGE_BYTES)
     advice = "send less in one call"
     return BadMessageError("invalid_request", f"{complaint}; {advice}", _id_at_edge(head, tail))
 
 
 def error_response(id: Id | None, error: KnomitError) -> bytes:
+    """Return the line that tells the client of `error`, with its reason in `data`."""
     code = _CODES.get(error.reason, _SERVER_ERROR)
     details = {"code": code, "message": str(error), "data": {"reason": error.reason}}
-    return json.dumps({"jsonrpc": "2.0", "id": id, "error": details}).encode()
+    return build_message(id=id, error=details).line
 
 
 def _parse_json(data: bytes) -> Any:

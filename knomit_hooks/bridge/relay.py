@@ -10,7 +10,7 @@ from knomit_hooks.bridge import timeouts
 from knomit_hooks.bridge.backend import ChosenBackend
 from knomit_hooks.bridge.destination import Destination
 from knomit_hooks.bridge.log import log
-from knomit_hooks.bridge.messages import BadMessageError, Id, Message, error_response
+from knomit_hooks.bridge.messages import BadMessageError, Id, RpcMessage, error_response
 from knomit_hooks.bridge.stdio import Output, read_messages
 
 CALLS_AT_ONCE = 64
@@ -19,6 +19,8 @@ _NO_DISCOVERY = KnomitError("method_not_found", "server/discover is not offered;
 
 
 class Relay:
+    """Reads the client's messages, and writes their answers to `output`."""
+
     def __init__(self, destination: Destination, output: BinaryIO) -> None:
         self._output = Output(output)
         self._backend = ChosenBackend(destination, lambda message: self._output.write(message.line))
@@ -26,7 +28,7 @@ class Relay:
         self._calls = ThreadPoolExecutor(CALLS_AT_ONCE)
         self._quick = ThreadPoolExecutor(CALLS_AT_ONCE)
         self._handshake: Future[None] | None = None
-        self._in_flight: dict[int, Message] = {}
+        self._in_flight: dict[int, RpcMessage] = {}
         self._progress = threading.Condition()
 
     def run(self, stream: BinaryIO) -> None:
@@ -42,7 +44,7 @@ class Relay:
         self._abandon_the_rest()
         self._backend.close()
 
-    def _take(self, ticket: int, message: Message | BadMessageError) -> None:
+    def _take(self, ticket: int, message: RpcMessage | BadMessageError) -> None:
         if isinstance(message, BadMessageError):
             log.warning("%s", message)
             self._refuse(message.id, message)
@@ -57,11 +59,11 @@ class Relay:
             if message.is_handshake:
                 self._handshake = future
 
-    def _forward(self, ticket: int, message: Message, handshake: Future[None] | None) -> None:
+    def _forward(self, ticket: int, message: RpcMessage, handshake: Future[None] | None) -> None:
         if handshake:
             handshake.result()
         started = time.monotonic()
-        outcome: Message | KnomitError | None
+        outcome: RpcMessage | KnomitError | None
         try:
             outcome = self._backend.send(message)
             log.info("%s: %.0f ms", message, (time.monotonic() - started) * 1000)
@@ -69,7 +71,7 @@ class Relay:
             outcome = _as_failure(error)
         self._settle(ticket, outcome)
 
-    def _settle(self, ticket: int, outcome: Message | KnomitError | None) -> None:
+    def _settle(self, ticket: int, outcome: RpcMessage | KnomitError | None) -> None:
         with self._progress:
             if (message := self._in_flight.get(ticket)) is None:
                 return
@@ -99,7 +101,7 @@ def _as_failure(error: Exception) -> KnomitError:
     if isinstance(error, KnomitError):
         return error
     if isinstance(error, OSError):
-        return KnomitError("io_error", f"{error}; mend that, and call again")
+        return KnomitError("io_error", f"{error}; fix that, and call again")
     log.info("an unexpected failure", exc_info=error)
     return KnomitError(
         "internal_error",

@@ -9,7 +9,7 @@ from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.bridge import sse
 from knomit_hooks.bridge.log import log
-from knomit_hooks.bridge.messages import BadMessageError, Message, parse_message
+from knomit_hooks.bridge.messages import BadMessageError, RpcMessage, parse_message
 from knomit_hooks.knomit import transport
 from knomit_hooks.knomit.address import Address
 
@@ -24,6 +24,7 @@ class NotDeliveredError(KnomitError):
 
 
 def outcome_unknown(cause: str) -> KnomitError:
+    """Word the failure of a call that was sent, and that the server may have acted on."""
     return KnomitError(
         "outcome_unknown",
         f"{cause}. The outcome is unknown, and the call was not sent again. {_CHECK_FIRST}",
@@ -31,8 +32,8 @@ def outcome_unknown(cause: str) -> KnomitError:
 
 
 def read_response(
-    reply: httpx.Response, sent: Message, address: Address, pass_on: Callable[[Message], None]
-) -> Message | None:
+    reply: httpx.Response, sent: RpcMessage, address: Address, pass_on: Callable[[RpcMessage], None]
+) -> RpcMessage | None:
     """Return the response to `sent` as soon as it arrives, since a stream may stay open."""
     if not reply.is_success:
         return _read_refusal(reply, sent, address)
@@ -53,7 +54,8 @@ def read_response(
     raise KnomitError("unexpected_reply", cause) if sent.is_quick else outcome_unknown(cause)
 
 
-def refused(address: Address, response: Message) -> KnomitError:
+def refused(address: Address, response: RpcMessage) -> KnomitError:
+    """Word a JSON-RPC error of the server's that answers no request of the client's."""
     complaint = text.one_line(response.detail("error", "message") or "no reason given", 200)
     return KnomitError(
         "refused", f"the knomit server at {address} refused a message: {complaint}; see its log"
@@ -73,7 +75,7 @@ def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:
     raise KnomitError("too_large", f"{complaint}; ask for less. {_CHECK_FIRST}")
 
 
-def _read_refusal(reply: httpx.Response, sent: Message, address: Address) -> Message:
+def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> RpcMessage:
     status = reply.status_code
     body = transport.read_body(reply, limits.REST_REPLY_BYTES) or b""
     failure = transport.status_failure(address, status, body)
@@ -91,7 +93,7 @@ def _read_refusal(reply: httpx.Response, sent: Message, address: Address) -> Mes
     raise failure
 
 
-def _not_found(reply: httpx.Response, sent: Message, address: Address) -> KnomitError | None:
+def _not_found(reply: httpx.Response, sent: RpcMessage, address: Address) -> KnomitError | None:
     if SESSION_HEADER in reply.request.headers:
         return NotDeliveredError(
             "session_lost",

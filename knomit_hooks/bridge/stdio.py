@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 from knomit_hooks.base import limits
 from knomit_hooks.bridge import messages
-from knomit_hooks.bridge.messages import EDGE_BYTES, BadMessageError, Message
+from knomit_hooks.bridge.messages import EDGE_BYTES, BadMessageError, RpcMessage
 
 _LONGEST_LINE = limits.MCP_MESSAGE_BYTES + len(b"\r\n")
 
 
-def read_messages(stream: BinaryIO) -> Iterator[Message | BadMessageError]:
+def read_messages(stream: BinaryIO) -> Iterator[RpcMessage | BadMessageError]:
     """Yield, for each line that is not blank, its message or what is wrong with it."""
     while line := _read_line(stream):
         if isinstance(line, BadMessageError):
@@ -43,8 +43,10 @@ class Output:
         self._lock = threading.Lock()
 
     def write(self, line: bytes) -> None:
+        """Write one line, unless the client has gone."""
         # When the client has gone the input ends as well, and that is what stops the relay.
-        with self._lock, contextlib.suppress(BrokenPipeError, ConnectionResetError):
+        # Windows reports a closed pipe as a plain OSError.
+        with self._lock, contextlib.suppress(OSError):
             self._stream.write(line)
             self._stream.write(b"\n")
             self._stream.flush()
