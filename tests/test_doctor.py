@@ -1,8 +1,13 @@
 import json
+import os
 import shutil
+from dataclasses import asdict
+from unittest import mock
 
 import pytest
 
+from knomit_hooks.scaffold.doctor.examine import examine
+from knomit_hooks.scaffold.doctor.probes import Prober
 from tests.support.index import start_session
 from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import Sandbox, snapshot
@@ -30,6 +35,26 @@ def doctor(box, **options):
     report = json.loads(done.stdout)
     assert done.returncode == (0 if report["ok"] else 1)
     return report
+
+
+_HOOK_PROBES = {}
+
+
+def examined(box):
+    """Return doctor's report from this process, where each hook command is only ever run once."""
+    probe = Prober.hook
+
+    def probe_once(prober, words):
+        if str(words) not in _HOOK_PROBES:
+            _HOOK_PROBES[str(words)] = probe(prober, words)
+        return _HOOK_PROBES[str(words)]
+
+    with (
+        mock.patch.dict(os.environ, box.env, clear=True),
+        mock.patch.object(Prober, "hook", probe_once),
+    ):
+        report = examine(str(box.project))
+    return {"ok": not report.count("broken"), "checks": list(map(asdict, report.checks))}
 
 
 def said(report, status):
@@ -134,7 +159,7 @@ def test_when_each_hook_ran_and_why_it_skipped(box):
 def test_what_is_broken_is_named(box, name, content, check, words):
     box.write(name, content)
 
-    assert words in said(doctor(box), "broken")[check]
+    assert words in said(examined(box), "broken")[check]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +185,7 @@ def test_what_is_broken_is_named(box, name, content, check, words):
 def test_what_deserves_a_warning_is_not_broken(box, name, content, check, words):
     box.write(name, content)
 
-    report = doctor(box)
+    report = examined(box)
 
     assert report["ok"]
     assert words in said(report, "warning")[check]
@@ -168,23 +193,23 @@ def test_what_deserves_a_warning_is_not_broken(box, name, content, check, words)
 
 def test_a_missing_skill_and_its_remedy(box):
     shutil.rmtree(box.project / ".claude/skills/knomit-why")
-    assert said(doctor(box), "broken") == {"skills": "missing: knomit-why knomit-hooks update"}
+    assert said(examined(box), "broken") == {"skills": "missing: knomit-why knomit-hooks update"}
 
     box.cli("update")
-    assert doctor(box)["ok"]
+    assert examined(box)["ok"]
 
 
 def test_an_approval_in_the_clients_own_file(box):
     choices = {str(box.project): {"enabledMcpjsonServers": [KEY]}}
     box.write("../.claude/.claude.json", {"projects": choices})
 
-    assert "approval" in said(doctor(box), "ok")
+    assert "approval" in said(examined(box), "ok")
 
 
 def test_a_command_that_does_more_than_our_hook_is_not_run(box):
     box.write(SETTINGS, registration("PreCompact", "touch ran; knomit-hooks hook pre-compact"))
 
-    assert "not tried" in said(doctor(box), "note")["pre-compact"]
+    assert "not tried" in said(examined(box), "note")["pre-compact"]
     assert not (box.project / "ran").exists()
 
 
@@ -198,7 +223,7 @@ def test_a_dead_server_is_broken_and_named(box, dead_address):
 def test_an_unknown_scope_is_broken(box, kind):
     box.bind(f"--{kind}", "nope")
 
-    assert f'no {kind} named "nope"' in said(doctor(box), "broken")[kind]
+    assert f'no {kind} named "nope"' in said(examined(box), "broken")[kind]
 
 
 @pytest.mark.parametrize(("preset", "status"), [("default", "warning"), ("code", "note")])
@@ -207,7 +232,7 @@ def test_an_ontology_without_principles(box, standin, preset, status):
     knowledge.learn("A fact", "science" if preset == "default" else "gotchas")
     box.bind("--repo", knowledge.repo)
 
-    assert "principles" in said(doctor(box), status)["ontology"]
+    assert "principles" in said(examined(box), status)["ontology"]
 
 
 def test_a_subfolder_gets_a_warning_and_the_remedy(box):
@@ -221,17 +246,17 @@ def test_a_source_that_teammates_cannot_reach(box):
     rest = "".join(line for line in lines if not line.startswith("_src_path"))
 
     box.write(".copier-answers.yml", rest + "_src_path: /home/dev/knomit-claude\n")
-    assert "local path" in said(doctor(box), "warning")["template source"]
+    assert "local path" in said(examined(box), "warning")["template source"]
 
     box.write(".copier-answers.yml", rest + "_src_path: https://example.com/knomit-claude.git\n")
-    assert "template source" not in said(doctor(box), "warning")
+    assert "template source" not in said(examined(box), "warning")
 
 
 def test_a_read_only_server_is_a_warning(box, standin):
     about = Reply(200, {"version": "0.5.3", "read_only": True})
     standin.intercept = lambda request: about if request.path.endswith("/version") else None
 
-    assert "read-only" in said(doctor(box), "warning")["server"]
+    assert "read-only" in said(examined(box), "warning")["server"]
 
 
 def test_a_worktree_that_lacks_the_set_up(box):
@@ -249,4 +274,4 @@ def test_the_remedy_for_a_dead_server_suits_where_its_address_came_from(box, dea
     box.bind("--repo", "shop", dead_address)
 
     assert "correct that variable" in said(by_variable, "broken")["server"]
-    assert "--server URL" in said(doctor(box), "broken")["server"]
+    assert "--server URL" in said(examined(box), "broken")["server"]

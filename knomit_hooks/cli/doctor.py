@@ -1,7 +1,7 @@
-"""Check that the hooks, the skills, the relay and the server work, and say what to type if not.
+"""Check that the hooks, the skills, the relay and the store work, and say what to type if not.
 
 Exits 1 when something is broken. It runs the project's knomit hooks and relay, and changes
-nothing.
+nothing in the project.
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""Is it working, and if not, what do I type? Nothing here changes a file."""
+"""Is it working, and if not, what do I type? Nothing here changes the project."""

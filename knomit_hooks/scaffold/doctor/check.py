@@ -1,4 +1,4 @@
-"""One finding of doctor's."""
+"""The result of one of doctor's checks."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +8,8 @@ UPDATE = "knomit-hooks update"
 
 
 class Level(StrEnum):
+    """How much a result matters. Only BROKEN changes the exit code."""
+
     OK = "ok"
     NOTE = "note"
     WARNING = "warning"
@@ -16,7 +18,7 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """`fix` is empty when nothing is wrong, or when `detail` already holds the remedy."""
+    """One row of the report. `fix` is empty if nothing is wrong, or `detail` holds the remedy."""
 
     name: str
     status: Level

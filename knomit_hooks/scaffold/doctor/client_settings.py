@@ -2,32 +2,46 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from knomit_hooks.base import jsondata, schema
+from knomit_hooks.base import jsondata, reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import settings as names
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.claude.project import Project
-from knomit_hooks.claude.settings import Settings, settings_files
+from knomit_hooks.claude.settings import Settings, keys_in, refused_servers_in, settings_files
+from knomit_hooks.claude.user_config import UserConfig
+from knomit_hooks.knomit.in_use import same_key
 from knomit_hooks.scaffold.doctor.check import Check, Level
 from knomit_hooks.scaffold.layout import SETTINGS
+from knomit_hooks.scaffold.registrations import find_registrations
+from knomit_hooks.signals.registry import SIGNALS
 
 # Each settings file that Claude Code accepts, strongest first, under the name to show for it.
 Files = dict[str, dict[str, Any]]
 
 
+MANAGED_FOLDER = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+
+
 def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
-    accepted: Files = {}
+    """Return the settings files that Claude Code accepts, and a check for each that it drops."""
+    accepted = _managed_files()
     checks = []
     for path in filter(os.path.lexists, settings_files(project)):
         name = path.removeprefix(os.path.join(project.root, ""))
         try:
             content = jsondata.read(path)
-            schema.validate(content, schema.load("settings"), name, "invalid_settings")
+            for rules in ("settings", "client-settings"):
+                schema.validate(content, schema.load(rules), name, reasons.INVALID_SETTINGS)
         except KnomitError as error:
-            fix = "mend it: Claude Code ignores such a file, and every hook in it"
+            fix = "fix it: Claude Code ignores such a file, and every hook in it"
             checks.append(Check("settings", Level.BROKEN, str(error), fix))
         else:
             accepted[name] = content
@@ -36,12 +50,44 @@ def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
     return accepted, checks
 
 
-def check_switches(files: Files, settings: Settings) -> Iterator[Check]:
-    deciding = next((name for name in files if "disableAllHooks" in files[name]), None)
-    if deciding and files[deciding]["disableAllHooks"] is True:
-        fix = f"remove disableAllHooks from {deciding}"
+def _managed_files() -> Files:
+    """Read the settings that an administrator has installed. A later drop-in is stronger."""
+    drop_ins = sorted(Path(MANAGED_FOLDER, "managed-settings.d").glob("[!.]*.json"), reverse=True)
+    found = {}
+    for path in (*drop_ins, Path(MANAGED_FOLDER, "managed-settings.json")):
+        with contextlib.suppress(KnomitError):
+            if isinstance(content := jsondata.read(path), dict) and content:
+                found[str(path)] = content
+    return found
+
+
+def _is_managed(name: str) -> bool:
+    return Path(name).is_relative_to(MANAGED_FOLDER)
+
+
+def _switched_on_by(files: Files, key: str) -> str | None:
+    """Name the strongest file that sets `key`, if it sets it to true."""
+    deciding = next((name for name in files if key in files[name]), None)
+    return deciding if deciding and files[deciding][key] is True else None
+
+
+def _check_hooks_allowed(files: Files) -> Iterator[Check]:
+    managed = {name: content for name, content in files.items() if _is_managed(name)}
+    if name := _switched_on_by(files, "disableAllHooks"):
+        fix = f"remove disableAllHooks from {name}"
         yield Check("settings", Level.BROKEN, "all hooks are disabled", fix)
-    for threshold in (names.REREAD_THRESHOLD, names.REGREP_THRESHOLD):
+    elif name := _switched_on_by(managed, "allowManagedHooksOnly"):
+        allowed = {one.runs.hook for file in managed.values() for one in find_registrations(file)}
+        if barred := [hook for hook in HOOKS if hook not in allowed]:
+            detail = f"allowManagedHooksOnly in {name} switches off {', '.join(barred)}"
+            fix = f"ask your administrator to copy the hooks from {SETTINGS.name} into that file"
+            yield Check("settings", Level.BROKEN, detail, fix)
+
+
+def check_switches(files: Files, settings: Settings) -> Iterator[Check]:
+    """Check the settings that switch hooks off, and the values of our own variables."""
+    yield from _check_hooks_allowed(files)
+    for threshold in filter(None, (signal.threshold for signal in SIGNALS.values())):
         try:
             settings.threshold(threshold)
         except KnomitError as error:
@@ -55,18 +101,23 @@ def check_switches(files: Files, settings: Settings) -> Iterator[Check]:
 
 
 def check_approval(project: Project, files: Files, key: str) -> Check:
-    sources = files | _saved_choices(project)
+    """Check that the user lets Claude Code run the entry `key` of .mcp.json."""
+    config = UserConfig(project)
+    sources = files | {config.path: config.for_project}
 
     def listed_in(field: str) -> list[str]:
-        lists = {name: content.get(field) for name, content in sources.items()}
-        return [name for name, keys in lists.items() if isinstance(keys, list) and key in keys]
+        lists = {name: keys_in(content, field) for name, content in sources.items()}
+        return [name for name, keys in lists.items() if same_key(key) in map(same_key, keys)]
 
+    disabled = f'the MCP server "{key}" is disabled'
     if refusals := listed_in("disabledMcpjsonServers"):
         fix = f"remove it from disabledMcpjsonServers in {refusals[0]}"
-        return Check("approval", Level.WARNING, f'the MCP server "{key}" is disabled', fix)
+        return Check("approval", Level.WARNING, disabled, fix)
     if listed_in("disabledMcpServers"):
-        fix = "enable it with /mcp in Claude Code"
-        return Check("approval", Level.WARNING, f'the MCP server "{key}" is disabled', fix)
+        return Check("approval", Level.WARNING, disabled, "enable it with /mcp in Claude Code")
+    if denials := [name for name in files if key in refused_servers_in(files[name])]:
+        fix = f"remove it from deniedMcpServers in {denials[0]}"
+        return Check("approval", Level.WARNING, disabled, fix)
     approves_all = any(content.get("enableAllProjectMcpServers") for content in sources.values())
     if approves_all or listed_in("enabledMcpjsonServers"):
         return Check("approval", Level.OK, f'the MCP server "{key}" is approved')
@@ -79,6 +130,7 @@ def check_approval(project: Project, files: Files, key: str) -> Check:
 
 
 def check_starting_folder(project: Project, start: str) -> Check:
+    """Say that no hook runs when Claude Code starts in a subfolder; in one, as a warning."""
     path = os.path.join(project.root, SETTINGS.name)
     is_subfolder = start.startswith(os.path.join(project.root, ""))
     return Check(
@@ -90,7 +142,7 @@ def check_starting_folder(project: Project, start: str) -> Check:
 
 
 def check_worktree(project: Project) -> Iterator[Check]:
-    """The hooks can borrow the main checkout's .mcp.json, but Claude Code borrows no settings."""
+    """Check that a linked worktree has its own settings.json: Claude Code borrows none."""
     checkout = project.checkout
     if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
         return
@@ -102,15 +154,3 @@ def check_worktree(project: Project) -> Iterator[Check]:
             f"the set-up above is the main checkout's; {checkout.top} has none, so no hook runs",
             "commit the set-up, and merge it into this worktree's branch",
         )
-
-
-def _saved_choices(project: Project) -> Files:
-    """Claude Code keeps some of a person's answers in its own file, by project."""
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
-    path = os.path.join(folder, ".claude.json")
-    with contextlib.suppress(KnomitError):
-        match jsondata.read(path):
-            case {"projects": dict(projects)}:
-                choices = projects.get(project.root) or projects.get(project.shared_root)
-                return {path: choices} if isinstance(choices, dict) else {}
-    return {}

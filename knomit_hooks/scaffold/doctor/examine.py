@@ -1,8 +1,9 @@
-"""All of doctor's checks, in the order that a person would mend them."""
+"""All of doctor's checks, in the order that a person would fix them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from knomit_hooks.base.concealment import conceal
 from knomit_hooks.claude import journal
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.claude.settings import read_settings
@@ -18,15 +19,19 @@ from knomit_hooks.scaffold.doctor.runs import check_runs
 
 @dataclass(frozen=True)
 class Report:
+    """What doctor found in the project at `root`."""
+
     root: str
     checks: list[Check]
     last_runs: dict[str, journal.Run | None]
 
     def count(self, level: Level) -> int:
+        """Count the checks that ended at `level`."""
         return sum(check.status is level for check in self.checks)
 
 
 def examine(start: str) -> Report:
+    """Run every check on the project that holds the folder `start`."""
     project = locate_project(start)
     settings = read_settings(project)
     prober = Prober(project, settings)
@@ -38,8 +43,12 @@ def examine(start: str) -> Report:
         *client_settings.check_switches(files, settings),
         *check_hooks(files, prober),
         *check_connection(project, settings, files, prober),
-        *check_runs(runs),
+    ]
+    checks += [
+        *check_runs(runs, shown=" ".join(check.detail for check in checks)),
         *client_settings.check_worktree(project),
         client_settings.check_starting_folder(project, start),
     ]
-    return Report(project.root, checks, runs)
+    variables = settings.variables()
+    concealed = [replace(check, detail=conceal(check.detail, variables)) for check in checks]
+    return Report(project.root, concealed, runs)

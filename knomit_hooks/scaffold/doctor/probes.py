@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,8 +14,10 @@ from typing import Any
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
+from knomit_hooks.base.concealment import conceal
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
+from knomit_hooks.scaffold.doctor.shells import in_shell
 
 _TIMEOUT = 8
 _INITIALIZE = {
@@ -30,65 +33,83 @@ _INITIALIZE = {
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`code` is None for a command that could not start or did not end."""
+class ProbeResult:
+    """How a command ended. `code` is None if it could not start or did not end.
+
+    `complaint` is its last line on stderr, or why it has no `code`.
+    """
 
     code: int | None
     stdout: str
     complaint: str
+    has_timed_out: bool = False
+
+
+Outcome = ProbeResult
 
 
 class Prober:
+    """Runs commands in the project's root, with the `variables` that Claude Code would set."""
+
     def __init__(self, project: Project, settings: Settings) -> None:
         self._root = project.root
-        self._env = {"CLAUDE_PROJECT_DIR": project.root}
-        for layer in settings.layers.values():
-            self._env = layer | self._env
+        self.variables = settings.variables() | {"CLAUDE_PROJECT_DIR": project.root}
 
-    def hook(self, command: str) -> tuple[Outcome, bool]:
-        """Also say whether our runner was reached, which its journal shows.
+    def hook(self, command: str | list[str]) -> tuple[ProbeResult, bool]:
+        """Run a hook's command line or words, and say whether that reached our runner.
 
         The payload is not JSON, so no hook acts on it, and the journal goes to a scratch folder.
         """
+        words = in_shell(command, self.variables) if isinstance(command, str) else command
         with tempfile.TemporaryDirectory() as scratch:
-            outcome = self._run(["sh", "-c", command], {"XDG_STATE_HOME": scratch}, b"doctor")
-            return outcome, any(Path(scratch).glob("knomit-claude/runs/*/*.json"))
+            result = self._run(words, {"XDG_STATE_HOME": scratch}, b"doctor")
+            return result, any(Path(scratch).glob("knomit-claude/runs/*/*.json"))
 
-    def relay(self, command: list[str], env: dict[str, str]) -> tuple[Outcome, Any]:
-        """Also return the reply to `initialize`, or None."""
-        outcome = self._run(command, env, json.dumps(_INITIALIZE).encode() + b"\n")
-        for line in outcome.stdout.split("\n"):
+    def relay(self, command: list[str], env: dict[str, str]) -> tuple[ProbeResult, Any]:
+        """Send a relay `initialize`. Return how it ended, and its reply or None."""
+        result = self._run(command, env, json.dumps(_INITIALIZE).encode() + b"\n")
+        for line in result.stdout.split("\n"):
             with contextlib.suppress(ValueError, RecursionError):
                 if isinstance(reply := json.loads(line), dict) and reply.get("id") == 1:
-                    return outcome, reply
-        return outcome, None
+                    return result, reply
+        return result, None
 
-    def _run(self, command: list[str], env: dict[str, str], stdin: bytes) -> Outcome:
-        pipe = subprocess.PIPE
+    def _run(self, command: list[str], env: dict[str, str], stdin: bytes) -> ProbeResult:
+        pipe, variables = subprocess.PIPE, self.variables | env
+        if sys.platform == "win32":
+            # There, Popen searches our own PATH, and only for an .exe.
+            program = shutil.which(command[0], path=variables.get("PATH"))
+            command = [program or command[0], *command[1:]]
         try:
             process = subprocess.Popen(
                 command,
                 cwd=self._root,
-                env=self._env | env,
+                env=variables,
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Outcome(None, "", getattr(error, "strerror", None) or str(error))
+            return ProbeResult(None, "", getattr(error, "strerror", None) or str(error))
         try:
             stdout, stderr = process.communicate(stdin, _TIMEOUT)
         except subprocess.TimeoutExpired as expired:
             _end(process)
-            return Outcome(None, text.decode(expired.stdout or b""), f"no end after {_TIMEOUT} s")
-        last_line = text.decode(stderr).strip().rpartition("\n")[2]
-        return Outcome(process.returncode, text.decode(stdout), text.one_line(last_line, 300))
+            printed = text.decode(expired.stdout or b"")
+            return ProbeResult(
+                None, printed, f"still running after {_TIMEOUT} s", has_timed_out=True
+            )
+        last_line = conceal(text.decode(stderr), variables).strip().rpartition("\n")[2]
+        return ProbeResult(process.returncode, text.decode(stdout), text.one_line(last_line, 300))
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """A wrapper script's children must go with it."""
+    """Kill a process, and the children that it has if it is a wrapper."""
     if sys.platform == "win32":
+        with contextlib.suppress(OSError):
+            tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+            subprocess.run(tree, capture_output=True, check=False)
         process.kill()
     else:
         with contextlib.suppress(ProcessLookupError):

@@ -10,8 +10,8 @@ from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import Answers, read_answers
 from knomit_hooks.scaffold.block import State, block_state
 from knomit_hooks.scaffold.doctor.check import SET_UP, UPDATE, Check, Level
-from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, unmerged_targets
-from knomit_hooks.scaffold.neighbours import hides_agents_md
+from knomit_hooks.scaffold.layout import CLAUDE_MD, MCP, SKILLS, TARGETS, unmerged_targets
+from knomit_hooks.scaffold.neighbours import hides_agents_md, ignored_by_git
 from knomit_hooks.scaffold.owned import Condition, owned_conditions
 
 _UPGRADE = "upgrade knomit-claude"
@@ -24,6 +24,7 @@ _CONDITIONS = {
 
 
 def check_project_files(root: Path) -> Iterator[Check]:
+    """Check that the files of set-up are there, current, readable and shared."""
     try:
         answers = read_answers(root)
     except KnomitError as error:
@@ -43,6 +44,7 @@ def check_project_files(root: Path) -> Iterator[Check]:
         detail = "Claude Code does not read AGENTS.md, since there is a CLAUDE.md"
         yield Check("AGENTS.md", Level.WARNING, detail, "add the line `@AGENTS.md` to CLAUDE.md")
     yield from _check_skills(root, answers, refresh)
+    yield from _check_sharing(root, answers)
 
 
 def _check_template(answers: Answers | None) -> Iterator[Check]:
@@ -67,7 +69,7 @@ def _check_template(answers: Answers | None) -> Iterator[Check]:
 
 
 def _check_encodings(root: Path) -> Iterator[Check]:
-    """We read UTF-16, so every other check passes on a file that Claude Code cannot use."""
+    """Check that no file is UTF-16, which we can read and Claude Code cannot."""
     for target in (MCP, CLAUDE_MD):
         with suppress(KnomitError):
             if text.is_wide(files.read_bytes(root / target.name) or b""):
@@ -95,6 +97,18 @@ def _check_skills(root: Path, answers: Answers | None, refresh: str) -> Iterator
         if names := [_short(name) for name, found in conditions.items() if found is condition]:
             fix = "" if level is Level.NOTE else refresh
             yield Check("skills", level, f"{what}: {', '.join(names)}", fix)
+
+
+def _check_sharing(root: Path, answers: Answers | None) -> Iterator[Check]:
+    shared = [*(target.name for target in TARGETS), *owned_conditions(root, answers)]
+    present = [name for name in shared if (root / name).exists()]
+    if ignored := ignored_by_git(root, present + ([answers.file] if answers else [])):
+        skills = [name for name in ignored if name.startswith(SKILLS)]
+        names = [name for name in ignored if name not in skills]
+        names += [text.counted(len(skills), "skill")] if skills else []
+        detail = f"git ignores {', '.join(names)}, so teammates will not get them"
+        fix = f"remove the rule that `git check-ignore -v {ignored[0]}` names"
+        yield Check("sharing", Level.WARNING, detail, fix)
 
 
 def _short(name: str) -> str:

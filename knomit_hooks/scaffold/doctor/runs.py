@@ -4,44 +4,38 @@ import os
 import time
 from collections.abc import Iterator
 
-from knomit_hooks.base import state, text
+from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.checkout import lineage
 from knomit_hooks.claude.journal import Run
 from knomit_hooks.scaffold.doctor.check import Check, Level
 
-# A hook that skips for one of these has simply had nothing to do.
-_ROUTINE = {
-    "already_mentioned",
-    "catching_up",
-    "disabled",
-    "index_behind",
-    "no_answers",
-    "no_facts",
-    "no_findings",
-    "no_intents",
-    "other_tool",
-    "outside_project",
-}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
-def check_runs(runs: dict[str, Run | None]) -> Iterator[Check]:
+def check_runs(runs: dict[str, Run | None], shown: str = "") -> Iterator[Check]:
+    """Check the state directory and each last run, repeating no error that is `shown` already."""
     existing = next(filter(os.path.lexists, lineage(state.root())))
     if not (os.path.isdir(existing) and os.access(existing, os.W_OK | os.X_OK)):
         detail = f"cannot write to {existing}, so there is no index and no record of runs"
         yield Check("state", Level.BROKEN, detail, "set XDG_STATE_HOME to a writable folder")
     for hook, run in runs.items():
-        yield _check_run(f"last {hook}", run)
+        check = _check_run(f"last {hook}", run, shown)
+        shown += check.detail
+        yield check
 
 
-def _check_run(name: str, run: Run | None) -> Check:
+def _check_run(name: str, run: Run | None, shown: str) -> Check:
     if run is None:
         return Check(name, Level.OK, "has not run yet")
     detail = f"{_ago(time.time() - run.at)}, in {run.duration_ms:.0f} ms"
     if run.reason is None:
         return Check(name, Level.OK, detail)
-    level = Level.OK if run.reason in _ROUTINE else Level.WARNING
-    return Check(name, level, f"{detail}; {run.reason}: {run.detail}")
+    if reasons.is_routine(run.reason):
+        return Check(name, Level.OK, f"{detail}; {run.reason}: {run.detail}")
+    # The rest names where the address came from, which can differ between a hook and us.
+    is_repeat = run.detail and run.detail.partition(" (from ")[0] in shown
+    cause = f"{run.reason}, as above" if is_repeat else f"{run.reason}: {run.detail}"
+    return Check(name, Level.WARNING, f"{detail}; {cause}")
 
 
 def _ago(seconds: float) -> str:
