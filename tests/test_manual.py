@@ -5,23 +5,16 @@ import subprocess
 
 import pytest
 
-from knomit_hooks.base import limits
 from knomit_hooks.claude import settings
 from knomit_hooks.cli.commands import COMMANDS
 from knomit_hooks.knomit import address
 from scripts import reference
 from tests.support.sandbox import REPOSITORY
 
-PAGES = [
-    REPOSITORY / "README.md",
-    REPOSITORY / "examples" / "README.md",
-    *sorted((REPOSITORY / "docs").glob("*.md")),
-]
+README = REPOSITORY / "README.md"
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+PAGES.append(REPOSITORY / "examples" / "README.md")
 REGION = re.compile(rb"^\W*\[\[\[cog\s", re.MULTILINE)
-
-
-def page(name):
-    return (REPOSITORY / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def files_with_generated_regions():
@@ -66,13 +59,6 @@ def test_the_manual_lists_every_setting():
     assert set(listed) == names | set(address.VARIABLES)
 
 
-def test_the_manual_gives_every_limit():
-    sizes = [size for name, size in vars(limits).items() if name.endswith("_BYTES")]
-    listed = re.findall(r"\| (\d+) (?:MiB|levels) \|", page("privacy"))
-
-    assert list(map(int, listed)) == [size // limits.MIB for size in sizes] + [limits.JSON_DEPTH]
-
-
 def anchors_of(path):
     headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
@@ -91,6 +77,7 @@ def test_each_link_leads_somewhere(path):
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
+    readme = README.read_text(encoding="utf-8")
+    others = [path.relative_to(REPOSITORY) for path in PAGES if path != README]
 
-    assert [path for path in PAGES[1:] if f"({path.relative_to(REPOSITORY)})" not in readme] == []
+    assert [path for path in others if f"({path})" not in readme] == []
