@@ -19,10 +19,20 @@ STORIES = (
     ("mcp_learn_principle",),
     ("mcp_sse_response",),
 )
-INDEPENDENT = sorted(set(RECORDINGS).difference(*STORIES, ["repo_create"]))
+WRITING_FILES = (
+    "put_repo_exists_error",
+    "put_ref_to_missing_fact_error",
+    "put_new",
+    "put_with_fact_ref",
+    "put_then_get",
+    "put_overwrite",
+    "put_no_front_matter_error",
+)
+INDEPENDENT = sorted(set(RECORDINGS).difference(*STORIES, WRITING_FILES, ["repo_create"]))
 
 # What differs from one real server to the next: ids, clocks, prose, and the embedder's scores.
 UNSTABLE = {"uid", "commit", "hash", "created_at", "updated_at", "date", "score", "instructions"}
+UNREAD = {"description", "highlights", "avg_confidence", "default_axis"}
 FACT_FILE = r"[0-9a-f]{8}\.md"
 CURSOR = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -50,13 +60,15 @@ def comparable(value, key=None):
             name: comparable(child, name)
             for name, child in value.items()
             # Only a listing's links are followed by anyone.
-            if name != "description" and (name != "_links" or "_embedded" in value)
+            if name not in UNREAD and (name != "_links" or "_embedded" in value)
         }
     if isinstance(value, list):
         items = [comparable(item) for item in value]
         return sorted(items, key=lambda row: row["path"]) if key == "results" else items
     if key == "text" and value.startswith("{"):
         return comparable(json.loads(value))
+    if key == "detail":
+        return value.removesuffix("\n\n<omitted>")
     if key == "text":
         # A refusal names the file that would have been written.
         return re.sub(FACT_FILE, "ID.md", value.removesuffix("\n\n<omitted>"))
@@ -89,6 +101,14 @@ def test_a_run_of_exchanges_matches_its_recordings(standin, story):
         # The first reply shows which file name or cursor the stand-in chose in their place.
         ours = ours or [*re.findall(f"{FACT_FILE}|{CURSOR}", response.text), ""][-2:][0]
         assert_same(response, json.loads(re.sub(chosen, ours, recording))["response"])
+
+
+def test_writing_files_matches_its_recordings(standin):
+    standin.add_repo("harbour")
+    standin.repo("harbour").id = "bd7eb75dfeec"
+
+    for name in WRITING_FILES:
+        assert_same(send(standin, RECORDINGS[name]["request"]), RECORDINGS[name]["response"])
 
 
 def test_creating_a_repo_ends_as_recorded(standin):

@@ -43,6 +43,14 @@ class Reply:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Trickle:
+    """Instead of a reply: send the raw bytes `start`, and then a space after each `pause`."""
+
+    start: bytes = b"HTTP/1.1 200 OK\r\nContent-Length: 1000000\r\n\r\n"
+    pause: float = 0.02
+
+
 def event(name, data):
     """Return one server-sent event."""
     return f"event: {name}\ndata: {json.dumps(data, separators=(',', ':'))}\n\n"
@@ -141,6 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = self.server.owner.answer(Request(self.command, self.path, self.headers, body))
         self._obey_fault(reply)
+        if isinstance(reply, Trickle):
+            self._trickle(reply)
         self.send_response_only(reply.status)
         for name, value in ({"Content-Type": reply.content_type} | reply.headers).items():
             if value is not None:
@@ -150,13 +160,19 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send_whole(_encode(reply.body))
 
-    do_GET = do_HEAD = do_POST = do_DELETE = _serve  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = _serve  # noqa: N815
 
     def _obey_fault(self, reply):
         if reply is HANG:
             self._stopped.wait()
         if reply is HANG or reply is DROP:
             raise ConnectionAbortedError
+
+    def _trickle(self, trickle):
+        self.wfile.write(trickle.start)
+        while not self._stopped.wait(trickle.pause):
+            self.wfile.write(b" ")
+        raise ConnectionAbortedError
 
     def _send_whole(self, body):
         self.send_header("Content-Length", str(len(body)))

@@ -4,7 +4,7 @@ tests/harness replays recordings of the real one against it. It has no embedding
 finds the facts that hold all of its words, and learning never merges near-duplicates.
 """
 
-from tests.support.loopback import DROP, HANG, Reply
+from tests.support.loopback import DROP, HANG, Reply, Trickle
 from tests.support.standin.server import StandIn, spawn
 
-__all__ = ["DROP", "HANG", "Reply", "StandIn", "spawn"]
+__all__ = ["DROP", "HANG", "Reply", "StandIn", "Trickle", "spawn"]

@@ -1,8 +1,10 @@
-"""The REST reads of one branch: facts, search, one fact, and topics."""
+"""The REST routes of one branch."""
 
 import time
+from collections import Counter
 from urllib.parse import parse_qs, urlencode
 
+from tests.support.standin import files
 from tests.support.standin.filters import oldest_first, select
 from tests.support.standin.problems import HttpError, invalid_parameter
 from tests.support.standin.refs import describe_ref
@@ -13,9 +15,7 @@ _LISTS = ("entities", "domain", "type", "exclude_type", "kind", "origin", "ep")
 
 
 def read(repo, branch, parts, target):
-    if branch not in (AGENT_BRANCH, "main"):
-        raise HttpError(404, "Branch not found", f'no branch named "{branch}"')
-    repo = repo.on_branch(branch)
+    repo = _on_branch(repo, branch)
     match parts:
         case ["facts"]:
             return _facts(repo, _Query(target))
@@ -24,10 +24,27 @@ def read(repo, branch, parts, target):
         case ["facts", *path]:
             return _fact(repo, branch, "/".join(path))
         case ["topics"]:
-            names = sorted({path.split("/")[1] for path in repo.facts})
+            names = sorted(
+                {path.removeprefix(f"{repo.root}/").split("/")[0] for path in repo.facts}
+            )
             topics = [{"name": name, "is_dir": True} for name in names]
             return _collection(target, "topics", topics, len(topics))
+        case ["stats"]:
+            return _stats(repo, _Query(target))
+        case ["completions"] if _Query(target).values.get("category") == "path":
+            return {"values": sorted({path.split("/")[0] for path in repo.facts})}
     return None
+
+
+def write(repo, branch, path, content):
+    fact = files.put(_on_branch(repo, branch), path, content)
+    return _whole(repo, fact) | {"as_of": {"branch": branch, "commit": ""}}
+
+
+def _on_branch(repo, branch):
+    if branch not in (AGENT_BRANCH, "main"):
+        raise HttpError(404, "Branch not found", f'no branch named "{branch}"')
+    return repo.on_branch(branch)
 
 
 class _Query:
@@ -101,13 +118,28 @@ def _collection(target, name, rows, count):
     return {"count": count, "_links": {"self": {"href": target}}, "_embedded": {name: rows}}
 
 
+def _stats(repo, query):
+    """Count facts. The server's `highlights` and average are left out, as nothing reads them."""
+    found = select(repo.newest_first(), {"path": query.values.get("path")})
+    return {
+        "total": len(found),
+        "domains": Counter(domain for fact in found for domain in fact.domain),
+        "entities": Counter(entity for fact in found for entity in fact.entities),
+        "types": Counter(fact.type for fact in found),
+    }
+
+
 def _fact(repo, branch, path):
-    if path not in repo.facts:
+    fact = repo.find(path)
+    if fact is None:
         raise HttpError(404, "Fact not found", f'no fact at path "{path}" on branch "{branch}"')
-    fact = repo.facts[path]
     date = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fact.committed_at))
-    return fact.row("body", "domain", "entities", "sources") | {
+    return _whole(repo, fact) | {"as_of": {"branch": branch, "commit": fact.commit, "date": date}}
+
+
+def _whole(repo, fact):
+    origin = [] if fact.origin == "authored" else ["origin"]
+    return fact.row("body", "domain", "entities", "sources", *origin) | {
         "confidence": fact.confidence,
         "refs": [describe_ref(ref, repo) for ref in fact.refs],
-        "as_of": {"branch": branch, "commit": fact.commit, "date": date},
     }

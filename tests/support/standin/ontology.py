@@ -8,7 +8,12 @@ _TOPICS = {
     "default": "business culture geography health history meta people philosophy reference "
     "religion science society technology",
 }
-_PRAGMATIC_TYPES = ("policy", "heuristic")
+_TYPES = {
+    "pragmatic": "policy heuristic",
+    "epistemic": "observation concept process principle pattern reference synthesis insight "
+    "hypothesis methodology",
+}
+_TYPES_OF_ORIGIN = {"distilled": ("synthesis",), "discovered": ("synthesis", "hypothesis")}
 _PRINCIPLE_RULES = (
     (
         "must-have-designer-entity",
@@ -29,17 +34,27 @@ _PRINCIPLE_RULES = (
 )
 
 
-def check_fact(fact, preset):
-    _, topic, *category, _ = fact.path.split("/")
-    if topic not in _TOPICS[preset].split():
+def check_fact(fact, repo):
+    """Check all that the tools check."""
+    topic, *category, _ = fact.path.removeprefix(f"{repo.root}/").split("/")
+    if topic not in _TOPICS[repo.preset].split():
         raise ToolError(f'validate path: unknown topic "{topic}"')
     if not all(category) or any(segment.startswith(".") for segment in category):
         raise ToolError("validate path: a category is required, and none may start with a dot")
     for name, complaint, holds in _PRINCIPLE_RULES if topic == "principles" else ():
         if not holds(fact):
             raise ToolError(f'validation "{name}" at principles: {complaint}')
-    if (fact.kind == "pragmatic") != (fact.type in _PRAGMATIC_TYPES):
+    check_fields(fact)
+
+
+def check_fields(fact):
+    """Check what holds for every fact, whatever its repo's ontology."""
+    if fact.type not in _TYPES.get(fact.kind, "").split():
         raise ToolError(f'the type "{fact.type}" is not of the kind "{fact.kind}"')
+    if fact.origin != "authored" and fact.type not in _TYPES_OF_ORIGIN.get(fact.origin, ()):
+        raise ToolError(f'the origin "{fact.origin}" does not suit the type "{fact.type}"')
+    if fact.sources < 0:
+        raise ToolError("sources must not be negative")
     if not 0 <= fact.confidence <= 1:
         raise ToolError("confidence must be between 0 and 1")
     check_ref_syntax(fact.path, fact.refs)

@@ -5,6 +5,7 @@ import re
 from tests.support.standin.problems import ToolError
 
 _REPO_ID = r"[0-9a-f]{12}"
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]*:"
 _LINES = r"#L\d+(?:-L?\d+)?$"
 
 
@@ -17,12 +18,15 @@ def describe_ref(ref, repo):
 
 
 def resolve_refs(path, refs, repo):
-    """Return refs as they are stored. One with no scheme must be a fact of this repo."""
-    bare = [ref for ref in refs if ":" not in ref]
-    if missing := [ref for ref in bare if ref not in repo.facts]:
+    """Return refs as they are stored. A new one into this repo needs a fact that it once had."""
+    own = f"kb://{repo.id}/"
+    stored = [ref if re.match(_SCHEME, ref) else own + ref for ref in refs]
+    old = repo.facts[path].refs if path in repo.facts else []
+    cited = [ref.removeprefix(own) for ref in stored if ref.startswith(own) and ref not in old]
+    if missing := [ref for ref in cited if ref not in repo.ever_held]:
         lines = "".join(f"\n  {path} cites {ref}, which does not exist" for ref in missing)
         raise ToolError(f"unresolvable fact references — nothing was written:{lines}")
-    return [f"kb://{repo.id}/{ref}" if ref in bare else ref for ref in refs]
+    return stored
 
 
 def check_ref_syntax(path, refs):

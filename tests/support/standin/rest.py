@@ -10,7 +10,7 @@ from tests.support.standin.problems import HttpError, invalid_parameter
 from tests.support.standin.store import AGENT_BRANCH, Lens, Repo
 
 _HAL = "application/hal+json"
-_VERSION = {"commit": "", "full": "0.5.3", "read_only": False, "version": "0.5.3"}
+_VERSION = {"commit": "", "full": "0.5.3", "version": "0.5.3"}
 
 
 def route(store, request, sse):
@@ -35,6 +35,11 @@ def _dispatch(store, request, parts, sse):
             return mcp.serve(store, _lens(store, name, f"lens not found: {name}"), request, sse)
         case "GET", rest:
             return _read(store, request, rest)
+        case "PUT" | "POST", _ if store.is_read_only:
+            raise HttpError(403, "Forbidden", "this server is read-only")
+        case "PUT", ["repos", name, "branches", on, "facts", *path]:
+            content = request.json.get("content", "")
+            return branch.write(_repo(store, name), on.replace(":", "/"), "/".join(path), content)
         case "POST", ["repos"]:
             return _create_repo(store, request.json)
         case "POST", ["lenses"]:
@@ -45,7 +50,7 @@ def _dispatch(store, request, parts, sse):
 def _read(store, request, parts):
     match parts:
         case ["version"]:
-            return _VERSION
+            return _VERSION | {"read_only": store.is_read_only}
         case ["repos", name]:
             return _describe_repo(_repo(store, name))
         case ["lenses", name]:
@@ -93,8 +98,10 @@ def _new_name(wanted, taken):
 
 
 def _create_repo(store, wanted):
+    if wanted.get("name") in store.repos:
+        raise HttpError(409, "Repo exists", "repo already exists")
     name = _new_name(wanted, store.repos)
-    store.repos[name] = Repo(name, preset=wanted.get("ontology_preset", "default"))
+    store.repos[name] = Repo(name, store.root, wanted.get("ontology_preset", "default"))
     steps = (
         {"message": "repo ready", "pct": 100, "step": "done", "type": "progress"},
         {"repo": {"name": name}, "type": "done"},

@@ -16,11 +16,11 @@ _RECORDED_IDS = {"shop": "889474a933cf", "platform": "b4bdcd52a6b6"}
 
 
 class StandIn(LoopbackServer):
-    """Four attributes steer it.
+    """A stand-in server, which four attributes steer.
 
     requests   all that has arrived, oldest first
     delay      seconds added to each request
-    intercept  called with each request first; returns None to go on, or a Reply, HANG or DROP
+    intercept  called with each request first; returns None to go on, or a Reply or a fault
     sse        whether MCP requests are answered with an event stream
     """
 
@@ -45,9 +45,17 @@ class StandIn(LoopbackServer):
         with self._lock:
             return rest.route(self._store, request, self.sse)
 
-    def add_repo(self, name, root="kb", preset="code"):
+    def configure(self, root="kb", is_read_only=False):
+        """Change the server's settings. `root` is the folder of facts in each new repo."""
+        self._store.root, self._store.is_read_only = root, is_read_only
+
+    def add_repo(self, name, root=None, preset="code"):
         with self._lock:
-            self._store.repos[name] = Repo(name, root, preset)
+            self._store.repos[name] = Repo(name, root or self._store.root, preset)
+
+    def repo(self, name):
+        """Return a repo's state, for a test to look at."""
+        return self._store.repos[name]
 
     def add_lens(self, name, write, reads=()):
         with self._lock:

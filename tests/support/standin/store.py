@@ -25,6 +25,7 @@ class Fact:
     refs: list = field(default_factory=list)
     confidence: float = 0.7
     sources: int = 1
+    evidence_weight: float = 0
     committed_at: int = field(default_factory=now)
     operation: str = "learn"
     expired: bool = False
@@ -49,13 +50,21 @@ class Repo:
         self.id = secrets.token_hex(6)
         self.uid = secrets.token_hex(13)
         self.facts = {}
+        # What was written outside the root folder, or below a name that starts with a dot.
+        self.unlisted = {}
+        self.ever_held = set()
         self._newest_first = None
 
     def put(self, path, title, **fields):
         operation = "update" if path in self.facts else "learn"
         self.facts[path] = Fact(path, title, **{"operation": operation} | fields)
+        self.ever_held.add(path)
         self._newest_first = None
         return self.facts[path]
+
+    def find(self, path):
+        """Return a fact, or None. One with upper case in its path is listed, but never found."""
+        return self.facts.get(path.lower()) or self.unlisted.get(path)
 
     def retract(self, path):
         del self.facts[path]
@@ -97,3 +106,5 @@ class Store:
         self.repos = {}
         self.lenses = {}
         self.cursors = {}
+        self.root = "kb"
+        self.is_read_only = False

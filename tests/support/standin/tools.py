@@ -29,7 +29,7 @@ def update(store, lens, arguments):
     repo, old = _existing(lens, arguments["file"])
     changes = _writable_fields(arguments["updates"])
     fact = dataclasses.replace(old, **changes, committed_at=now(), operation="update")
-    check_fact(fact, repo.preset)
+    check_fact(fact, repo)
     stored = repo.put(**vars(_with_resolved_refs(fact, repo)))
     return {"commit": stored.commit, "file": fact.path} | _receipt(repo, "1 fact revision")
 
@@ -85,9 +85,9 @@ def _existing(lens, file):
             f"read-only mount: repo {path.split('/')[2]} is not this binding's write repo — "
             "facts there can only be changed through their own endpoint"
         )
-    if path not in repo.facts:
+    if repo.find(path) is None:
         raise ToolError(f"file not found: {path}")
-    return repo, repo.facts[path]
+    return repo, repo.find(path)
 
 
 def _writable_fields(fields):
@@ -100,7 +100,7 @@ def _draft(repo, number, fields):
         if not fields.get("title"):
             raise ToolError("title is required")
         fact = Fact(f"{folder}/{secrets.token_hex(4)}.md", **_writable_fields(fields))
-        check_fact(fact, repo.preset)
+        check_fact(fact, repo)
     except ToolError as error:
         raise ToolError(f"fact {number}: {error}") from None
     return fact
