@@ -1,24 +1,30 @@
-"""The REST routes that the product reads."""
+"""A client for the REST routes of a knomit server."""
 
 from __future__ import annotations
 
+import contextlib
+import time
+from collections import Counter
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
-import httpx
-
-from knomit_hooks.base import jsondata, limits, schema
+from knomit_hooks.base import jsondata, schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit import transport
 from knomit_hooks.knomit.address import Address
-from knomit_hooks.knomit.facts import Fact
+from knomit_hooks.knomit.facts import ROOT, TOPICS, Fact, root_of
 from knomit_hooks.knomit.failures import unresolved_lens
 from knomit_hooks.knomit.scope import Scope
 
 PAGE_SIZE = 500
+MOST_PAGES = 1000
+
+_CREATION_POLL = 0.2
 
 
 class Page(NamedTuple):
+    """Some rows of a listing, which has `total` rows in all."""
+
     facts: list[Fact]
     total: int
 
@@ -29,6 +35,8 @@ class About(NamedTuple):
 
 
 class Server:
+    """One server. `timeout` is the longest silence within a request. Safe between threads."""
+
     def __init__(self, address: Address, timeout: float) -> None:
         self.address = address
         self.clients = transport.Clients(address, timeout)
@@ -41,35 +49,74 @@ class Server:
     def __exit__(self, *exception: object) -> None:
         self.clients.close()
 
+    def send(self, method: str, route: str, **options: Any) -> transport.HttpReply:
+        """Send a request, with httpx's `options`, and raise unless it succeeds."""
+        reply = self.clients.request(method, route, **options)
+        if not 200 <= reply.status < 300:
+            raise transport.status_failure(self.address, reply.status, reply.body)
+        return reply
+
     def get(self, route: str, shape: str, **query: str | float) -> Any:
         """Return the reply to `route`, once it is known to have that `shape`."""
-        try:
-            with (
-                self.clients.borrow() as client,
-                client.stream("GET", route, params=query or None) as response,
-            ):
-                body = transport.read_body(response, limits.REST_REPLY_BYTES)
-        except httpx.HTTPError as error:
-            raise transport.connection_failure(self.address, error) from error
-        if body is None:
-            raise KnomitError("too_large", limits.too_large(self._source, limits.REST_REPLY_BYTES))
-        if response.status_code != httpx.codes.OK:
-            raise transport.status_failure(self.address, response.status_code, body)
-        return self.checked(jsondata.parse(body, self._source, "reply_not_json"), shape)
+        return self.checked(self.parse(self.send("GET", route, params=query or None).body), shape)
+
+    def parse(self, body: bytes) -> Any:
+        return jsondata.parse(body, self._source, "reply_not_json")
 
     def checked(self, reply: Any, shape: str) -> Any:
+        """Return `reply` if it meets that definition in schemas/server.schema.json."""
         schema.validate(reply, self._shapes[shape], self._source, "unexpected_reply")
         return reply
+
+    def unexpected(self, problem: str) -> KnomitError:
+        """Return the failure for a reply that no healthy knomit server gives."""
+        return KnomitError("unexpected_reply", f"{self._source}: {problem}")
 
     def about(self) -> About:
         reply = self.get("/version", "version")
         return About(reply["version"], reply.get("read_only", False))
 
     def repo(self, name: str) -> Repo:
-        """Facts are on the agent branch, which has no alias and so must be looked up."""
+        """Look up the branch that holds a repo's facts.
+
+        That is its agent branch, which has no alias. A repo that a newer server only follows
+        has a read branch instead.
+        """
         route = f"/repos/{quote(name, safe='')}"
-        branch = self.get(route, "repo")["agent_branch"].replace("/", ":")
-        return Repo(self, name, f"{route}/branches/{quote(branch, safe=':')}")
+        reply = self.get(route, "repo")
+        branch = reply.get("agent_branch") or reply.get("read_branch")
+        if not branch:
+            raise self.unexpected("the repo has neither an agent_branch nor a read_branch")
+        route += f"/branches/{quote(branch.replace('/', ':'), safe=':')}"
+        return Repo(self, name, route, reply.get("id", ""), bool(reply.get("agent_branch")))
+
+    def find_repo(self, name: str) -> Repo | None:
+        """Look a repo up, or return None if the server has none of that name."""
+        try:
+            return self.repo(name)
+        except KnomitError as error:
+            if error.reason == "repo_not_found":
+                return None
+            raise
+
+    def create_repo(self, name: str) -> Repo:
+        """Create a repo with the `code` preset, unless someone else just has, and wait for it."""
+        wanted = {"name": name, "mode": "preset", "ontology_preset": "code"}
+        reply = self.clients.request("POST", "/repos", json=wanted)
+        if reply.status not in (200, 201, 202, 409):
+            raise transport.status_failure(self.address, reply.status, reply.body)
+        # 0.5.3 streams its progress, and a failure is the last line. Later ones start a job.
+        give_up = time.monotonic() + (transport.REQUEST_SECONDS if reply.status == 202 else 0)
+        while (repo := self.find_repo(name)) is None:
+            if time.monotonic() >= give_up:
+                said = text.one_line(text.decode(reply.body).strip().rpartition("\n")[2], 300)
+                raise KnomitError(
+                    "repo_not_created",
+                    f'the knomit server at {self.address} has not created repo "{name}"; '
+                    f"its last word was {said}",
+                )
+            time.sleep(_CREATION_POLL)
+        return repo
 
     def write_repo(self, scope: Scope) -> Repo:
         """Return the repo that hooks read: for a lens, the one that it writes to."""
@@ -88,12 +135,16 @@ class Server:
 
 
 class Repo:
-    """One repo's agent branch."""
+    """The branch of one repo that holds its facts. `id` is what `kb://` refs call the repo."""
 
-    def __init__(self, server: Server, name: str, route: str) -> None:
+    def __init__(
+        self, server: Server, name: str, route: str, id: str = "", is_writable: bool = True
+    ) -> None:
         self.server = server
         self.name = name
         self.route = route
+        self.id = id
+        self.is_writable = is_writable
 
     def page(self, offset: int = 0, limit: int = PAGE_SIZE, **filters: str) -> Page:
         """List facts, newest first."""
@@ -103,8 +154,9 @@ class Repo:
         return Page(self._facts(reply["_embedded"]["facts"]), int(reply["count"]))
 
     def search(self, **filters: str | float) -> list[Fact]:
-        """Filter facts. Unlike `page` this gives confidence, but at most PAGE_SIZE rows."""
-        reply = self.server.get(f"{self.route}/search", "search", limit=PAGE_SIZE, **filters)
+        """Filter facts, or rank them by `q`. This gives confidence, but at most PAGE_SIZE rows."""
+        query = {"limit": PAGE_SIZE} | filters
+        reply = self.server.get(f"{self.route}/search", "search", **query)
         return self._facts(reply["_embedded"]["results"])
 
     def topics(self) -> set[str]:
@@ -112,17 +164,46 @@ class Repo:
         reply = self.server.get(f"{self.route}/topics", "topics")
         return {topic["name"] for topic in reply["_embedded"]["topics"] or []}
 
+    def domains(self) -> dict[str, float]:
+        """Count the facts of each domain."""
+        return self.server.get(f"{self.route}/stats", "stats").get("domains") or {}
+
+    def root_among(self, paths: list[str]) -> str:
+        """Work out the root folder from some of the repo's paths, since no route states it."""
+        if not paths or any(path.startswith(f"{ROOT}/") for path in paths):
+            return ROOT
+        topics = set(TOPICS)
+        with contextlib.suppress(KnomitError):
+            topics = self.topics() or topics
+        return Counter(root_of(path, topics) for path in paths).most_common(1)[0][0]
+
     def fact(self, path: str) -> Fact | None:
         """Fetch one fact with its refs, or None if it has been retracted."""
+        row = self.fact_row(path)
+        return None if row is None else Fact(row)
+
+    def fact_row(self, path: str) -> Any:
+        """Fetch the server's JSON for one fact, or None if it has no such fact."""
         try:
-            return Fact(self.server.get(f"{self.route}/facts/{quote(path)}", "fact"))
+            return self.server.get(self.fact_route(path), "fact")
         except KnomitError as error:
             if error.reason == "fact_not_found":
                 return None
             raise
 
+    def fact_route(self, path: str) -> str:
+        """Return a fact's route. A `..` in it would lead to another route, even another repo's."""
+        if not {"", ".", ".."}.isdisjoint(path.split("/")) or not _is_unicode(path):
+            shown = text.one_line(path, 200)
+            raise KnomitError("invalid_path", f'"{shown}" is not the path of a fact')
+        return f"{self.route}/facts/{quote(path)}"
+
     def _facts(self, rows: list[object] | None) -> list[Fact]:
         return [Fact(self.server.checked(row, "fact")) for row in rows or []]
+
+
+def _is_unicode(path: str) -> bool:
+    return path.encode(errors="ignore").decode() == path
 
 
 def _lens_route(scope: Scope) -> str:

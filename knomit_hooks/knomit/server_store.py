@@ -1,22 +1,30 @@
-"""A knomit server, behind the interface that it shares with the local store."""
+"""A knomit server, behind the interface that it shares with the local store.
 
+Session start only briefs, so what handles whole facts is imported where it is used.
+"""
+
+from __future__ import annotations
+
+import contextlib
 import functools
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING
 
-import httpx
-
+from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit import transport
-from knomit_hooks.knomit.binding import Binding
-from knomit_hooks.knomit.briefing import fetch_briefing
-from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.briefing import briefing_of
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.listing import in_parallel, or_its_fault
 from knomit_hooks.knomit.refresh import refresh
-from knomit_hooks.knomit.rules import ROOT
 from knomit_hooks.knomit.server import PAGE_SIZE, Repo, Server
 from knomit_hooks.knomit.store import Briefing, Health, Progress, changed_meanwhile, no_progress
+
+if TYPE_CHECKING:
+    from knomit_hooks.knomit.binding import Binding
+    from knomit_hooks.knomit.document import Document
+    from knomit_hooks.knomit.index import Index
+
+_PATHS_FOR_A_ROOT = 25
+_QUERY_CHARACTERS = 2000
 
 
 class ServerStore:
@@ -28,53 +36,69 @@ class ServerStore:
         self._server = Server(binding.address, timeout)
 
     def brief(self) -> Briefing:
-        return fetch_briefing(self._binding, self._timeout)
+        return briefing_of(self._repo)
 
     def with_refs(self, facts: list[Fact]) -> list[Fact]:
-        return [self._repo.fact(fact.path) or fact for fact in facts]
+        """Fetch each fact again. One that has gone or is broken comes back as it was."""
+        fetched = in_parallel(or_its_fault(self._repo.fact), [fact.path for fact in facts])
+        completed = []
+        for fact, whole in zip(facts, fetched, strict=True):
+            if isinstance(whole, Fact):
+                whole.committed_at = fact.committed_at
+            completed.append(whole if isinstance(whole, Fact) else fact)
+        return completed
 
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         refresh(index, self._binding, self._timeout, progress)
 
     def search(self, words: str, limit: int) -> list[Document]:
-        route = f"{self._repo.route}/search"
-        reply = self._server.get(route, "search", q=words, limit=min(limit, PAGE_SIZE))
-        found = (self.read(row["path"]) for row in reply["_embedded"]["results"] or [])
-        return list(filter(None, found))
+        # With no words, the server would answer with every fact.
+        if not (query := text.one_line(words, _QUERY_CHARACTERS)):
+            return []
+        found = self._repo.search(q=query, limit=min(limit, PAGE_SIZE))
+        paths = [fact.path for fact in found if not fact.expired]
+        return list(filter(None, in_parallel(self.read, paths)))
 
     def read(self, path: str) -> Document | None:
-        try:
-            return _document(self._server.get(self._route(path), "fact"))
-        except KnomitError as error:
-            if error.reason == "fact_not_found":
-                return None
-            raise
+        from knomit_hooks.knomit.server_documents import read_document
+
+        return read_document(self._repo, path)
 
     def write(self, fact: Document, replaces: Document | None = None) -> None:
-        from knomit_hooks.knomit.fact_file import canonical, render_document
+        from dataclasses import replace
 
-        if self.read(fact.path) != replaces:
+        from knomit_hooks.knomit.server_documents import check_writable, put_document
+        from knomit_hooks.knomit.server_tools import update_fields
+
+        check_writable(self._server, self._repo)
+        if (current := self.read(fact.path)) != replaces:
             raise changed_meanwhile(fact.path)
-        address, content = self._binding.address, render_document(canonical(fact)).decode()
-        try:
-            with self._server.clients.borrow() as client:
-                reply = client.put(self._route(fact.path), json={"content": content})
-        except httpx.HTTPError as error:
-            raise transport.connection_failure(address, error) from error
-        if not reply.is_success:
-            raise transport.status_failure(address, reply.status_code, reply.content)
+        if current is None:
+            self._check_new_path(fact.path)
+            put_document(self._repo, fact)
+        elif fact != replace(current, refs=fact.refs, entities=fact.entities):
+            put_document(self._repo, replace(fact, written=current.written | fact.written))
+        elif fact != current:
+            update_fields(self._repo, fact.path, {"refs": fact.refs, "entities": fact.entities})
 
     def root(self) -> str:
-        newest = self._repo.page(limit=1).facts
-        return newest[0].path.partition("/")[0] if newest else ROOT
+        return self._root
 
     def check(self) -> Health:
         address, about = self._binding.address, self._server.about()
+        repo = self._repo
+        total = repo.page(limit=1).total
+        topics = None
+        with contextlib.suppress(KnomitError):
+            topics = repo.topics()
+        is_writable = repo.is_writable and not about.is_read_only
         return Health(
-            f"knomit {about.version} at {address} (from {address.origin})",
-            self._repo.name,
-            self._repo.page(limit=1).total,
-            warnings=["it is read-only, so no skill can save a fact"] if about.is_read_only else [],
+            f"knomit {text.one_line(about.version, 40)} at {address} (from {address.origin})",
+            repo.name,
+            total,
+            warnings=[] if is_writable else ["it is read-only, so no skill can save a fact"],
+            kind="server",
+            topics=topics,
         )
 
     def close(self) -> None:
@@ -84,22 +108,20 @@ class ServerStore:
     def _repo(self) -> Repo:
         return self._server.write_repo(self._binding.scope)
 
-    def _route(self, path: str) -> str:
-        return f"{self._repo.route}/facts/{quote(path)}"
+    @functools.cached_property
+    def _root(self) -> str:
+        from knomit_hooks.knomit.server_documents import root_for_writing
 
+        newest = self._repo.page(limit=_PATHS_FOR_A_ROOT).facts
+        return root_for_writing(self._repo, [fact.path for fact in newest])
 
-def _document(row: dict[str, Any]) -> Document:
-    """Read the server's JSON for one fact. Refs to facts of the same repo become bare paths."""
-    refs = [ref["path"] if ref.get("kind") == "fact" else ref["raw"] for ref in row["refs"] or []]
-    return Document(
-        row["path"],
-        row["title"],
-        row.get("body", ""),
-        type=row.get("type", "observation"),
-        domain=row.get("domain") or [],
-        confidence=row.get("confidence", 0),
-        sources=row.get("sources", 0),
-        origin=row.get("origin", ""),
-        entities=row.get("entities") or [],
-        refs=refs,
-    )
+    def _check_new_path(self, path: str) -> None:
+        """Refuse a path that the server would accept, and then never list or never read."""
+        below = path.removeprefix(self._root)
+        if not (below[:1] == "/" and below.endswith(".md")) or "/." in below or not below.islower():
+            raise KnomitError(
+                "invalid_path",
+                f'"{text.one_line(path, 200)}" is not the path of a fact, which looks like '
+                f"{self._root}/TOPIC/CATEGORY/NAME.md, in lower case, and has no part that "
+                "starts with a dot",
+            )

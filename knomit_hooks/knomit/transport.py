@@ -1,24 +1,37 @@
-"""HTTP to the server, and what to tell a person when it fails. REST and the relay share this."""
+"""HTTP connections to a server, and messages for their failures. REST and the relay use both."""
 
 import contextlib
 import ipaddress
 import json
+import shlex
 import ssl
 from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import httpx
 
-from knomit_hooks.base import text
+from knomit_hooks.base import limits, text
+from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import URL_ARGUMENT, VARIABLES, Address
 from knomit_hooks.knomit.failures import timed_out
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
 
-_NOT_FOUND = {
-    "Repo not found": ("repo_not_found", "create it there with the `code` preset"),
-    "Lens not found": ("lens_not_found", "create it there"),
-}
+USE_LOCAL = "To keep facts in the project instead, run `knomit-hooks init --merge --server local`"
+# The origin of an address that was typed for one command, and is not the project's.
+COMMAND_LINE = "the command line"
+# The longest that one REST request may take, from the name lookup to the reply's last byte.
+REQUEST_SECONDS = 12.0
+
+_NOT_FOUND = {"Repo not found": "repo_not_found", "Lens not found": "lens_not_found"}
+
+
+class HttpReply(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    body: bytes
 
 
 class Clients:
@@ -49,6 +62,25 @@ class Clients:
         for client in self._idle:
             client.close()
 
+    def request(self, method: str, route: str, **options: Any) -> HttpReply:
+        """Send one request, with httpx's `options`, and read its reply within REQUEST_SECONDS.
+
+        A socket's timeout is not enough: it covers neither a name lookup nor a slow trickle.
+        """
+
+        def exchange() -> HttpReply:
+            with self.borrow() as client, client.stream(method, route, **options) as response:
+                body = read_body(response, limits.REST_REPLY_BYTES)
+            if body is None:
+                source = f"the reply from {self._address}"
+                raise KnomitError("too_large", limits.too_large(source, limits.REST_REPLY_BYTES))
+            return HttpReply(response.status_code, response.headers, body)
+
+        try:
+            return within(REQUEST_SECONDS, exchange, timed_out(self._address))
+        except httpx.HTTPError as error:
+            raise connection_failure(self._address, error) from error
+
     def _open(self) -> httpx.Client:
         address = self._address
         try:
@@ -65,7 +97,8 @@ class Clients:
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise KnomitError(
                 "invalid_address",
-                f"cannot connect to {address} (from {address.origin}): {error}; "
+                f"cannot connect to {address} (from {address.origin}): "
+                f"{_quoted(str(error), address)}; "
                 "check the address, and the proxy and certificate variables",
             ) from error
 
@@ -84,6 +117,14 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
+def _quoted(said: str, address: Address, limit: int = 200) -> str:
+    """Return what a library or a server said as one line, without the address's credentials."""
+    userinfo = address.url.partition("://")[2].partition("/")[0].rpartition("@")[0]
+    if secret := userinfo.partition(":")[2] or userinfo:
+        said = said.replace(secret, "***").replace(unquote(secret), "***")
+    return text.one_line(said, limit)
+
+
 def read_body(response: httpx.Response, limit: int) -> bytes | None:
     """Read a streamed response, or return None as soon as it passes `limit`."""
     body = bytearray()
@@ -95,18 +136,23 @@ def read_body(response: httpx.Response, limit: int) -> bytes | None:
 
 
 def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
+    """Explain why no reply came, and what to do about it."""
     if isinstance(error, httpx.TimeoutException):
         return timed_out(address)
+    remedies = f"Start it, or {_how_to_change(address)}; {GET_A_SERVER}"
+    if address.origin != COMMAND_LINE:
+        remedies += f". {USE_LOCAL}"
     return KnomitError(
         "server_unreachable",
         f"cannot reach a knomit server at {address} (from {address.origin}): "
-        f"{text.one_line(str(error), 200)}. Start it, or {_how_to_change(address)}; "
-        f"{GET_A_SERVER}",
+        f"{_quoted(str(error), address)}. {remedies}",
     )
 
 
 def _how_to_change(address: Address) -> str:
-    """Setting a variable is no remedy when the address came from a source that outranks it."""
+    """Say how to choose another address. A variable cannot outrank the entry's own URL."""
+    if address.origin == COMMAND_LINE:
+        return "correct the URL"
     if address.origin == URL_ARGUMENT:
         return "name another with `knomit-hooks init --merge --server URL`"
     if address.origin.startswith(VARIABLES):
@@ -115,8 +161,9 @@ def _how_to_change(address: Address) -> str:
 
 
 def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
+    """Explain a reply that is not a success, and what to do about it."""
     server = f"the knomit server at {address}"
-    title, detail = _problem(body)
+    title, detail = (_quoted(part, address, 300) for part in _problem(body))
     if status in (401, 403):
         return KnomitError(
             "unauthorized",
@@ -126,7 +173,8 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
             "`knomit-hooks init --merge --bridge kb`",
         )
     if status == 404 and title in _NOT_FOUND:
-        reason, remedy = _NOT_FOUND[title]
+        reason = _NOT_FOUND[title]
+        remedy = _how_to_create(address) if reason == "repo_not_found" else "create it there"
         return KnomitError(
             reason,
             f"{server} says: {detail or title}; {remedy}, or bind to another with "
@@ -134,6 +182,8 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
         )
     if status == 404 and title == "Fact not found":
         return KnomitError("fact_not_found", f"{server} says: {detail or title}")
+    if status == 422:
+        return KnomitError("fact_refused", f"{server} refused the fact: {detail or title}")
     said = f" ({detail or title})" if detail or title else ""
     if status >= 500:
         return KnomitError("server_error", f"{server} answered {status}{said}; see its log")
@@ -142,10 +192,13 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
     )
 
 
+def _how_to_create(address: Address) -> str:
+    return f"create it with `knomit-hooks facts push {shlex.quote(str(address))}`"
+
+
 def _problem(body: bytes) -> tuple[str, str]:
     """Return the title and detail of an error. Not every error is JSON."""
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(problem := json.loads(body), dict):
-            title, detail = (str(problem.get(key) or "") for key in ("title", "detail"))
-            return text.one_line(title, 100), text.one_line(detail, 200)
+            return str(problem.get("title") or ""), str(problem.get("detail") or "")
     return "", ""
