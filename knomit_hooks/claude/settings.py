@@ -29,8 +29,6 @@ DESCRIPTIONS = {
     DEBUG: "`1` makes a hook print on stderr why it did nothing",
 }
 
-_ENVIRONMENT = "the environment"
-
 
 class Settings:
     """The variables that a hook would see.
@@ -97,8 +95,8 @@ def settings_files(project: Project) -> list[str]:
 def read_settings(project: Project) -> Settings:
     """Read the settings files and the environment, ranked as Claude Code ranks them.
 
-    The files outrank the shell. But a process that Claude Code starts has been given the result
-    already, with `--settings` and managed settings on top, so there the environment comes first.
+    The files outrank the shell. But a process that Claude Code starts has been given their values
+    already, so one that differs there comes from a stronger source, such as `--settings`.
     """
     layers, ignored, refused = {}, [], []
     for path in settings_files(project):
@@ -109,9 +107,11 @@ def read_settings(project: Project) -> Settings:
         else:
             layers[path] = _variables_in(content)
             refused += refused_servers_in(content)
-    environment = {_ENVIRONMENT: dict(os.environ)}
-    ranked = environment | layers if _was_started_by_claude_code() else layers | environment
-    return Settings(ranked, tuple(ignored), tuple(refused))
+    if _was_started_by_claude_code():
+        in_files = Settings(layers).variables().items()
+        overrides = {n: os.environ[n] for n, v in in_files if os.environ.get(n, v) != v}
+        layers = {"Claude Code's environment": overrides} | layers
+    return Settings(layers | {"the environment": dict(os.environ)}, tuple(ignored), tuple(refused))
 
 
 def refused_servers_in(content: object) -> list[str]:

@@ -174,6 +174,14 @@ def test_a_long_record_is_found_among_text_that_quotes_it(tmp_path, box, escapes
     assert UserConfig(current_project(str(folder))).for_project == record
 
 
+def test_a_record_is_found_wherever_a_chunk_ends(box):
+    record = json.dumps({str(box.project): {"mcpServers": {"k": B}}})
+    for padding in range(2**16 - len(record), 2**16 + 2):
+        box.write("../.claude/.claude.json", " " * padding + f'{{"projects": {record}}}')
+
+        assert UserConfig(current_project(str(box.project))).local_servers() == {"k": B}
+
+
 @pytest.mark.parametrize("content", ["", "[]", '{"projects": {"PATH": {"mcpServers": ', "{" * 9999])
 def test_a_damaged_file_of_the_clients_changes_nothing(box, content):
     box.write("../.claude/.claude.json", content.replace("PATH", str(box.project)))
@@ -242,6 +250,26 @@ def test_no_variable_chooses_the_local_store(box, monkeypatch, entry):
     configure(box, {"k": entry})
 
     assert "--server local" in refusal(box)
+
+
+@pytest.mark.parametrize(
+    ("in_file", "is_in_a_hook", "expected"),
+    [
+        ("KNOMIT_SERVER", True, "a"),
+        ("KNOMIT_SERVER", False, "a at http://file"),
+        ("KNOMIT_BASE_URL", True, "a at http://file"),
+    ],
+)
+def test_in_a_hook_the_clients_value_of_a_variable_outranks_the_files(
+    box, monkeypatch, in_file, is_in_a_hook, expected
+):
+    configure(box, {"k": A})
+    box.write(".claude/settings.json", {"env": {in_file: "http://file"}})
+    monkeypatch.setenv("CLAUDECODE", "1")
+    if is_in_a_hook:
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+
+    assert outcome(box) == expected
 
 
 def test_in_claude_code_the_hooks_and_the_tools_agree(box, standin, claude, dead_address):
