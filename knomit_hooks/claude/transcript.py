@@ -38,13 +38,18 @@ def conversation_of(path: str) -> str:
 
 
 class Transcript:
-    """An open transcript. `offset` is the end of the last line whose events were all given."""
+    """An open transcript. `offset` is the end of the last line whose events were all given.
 
-    def __init__(self, path: str) -> None:
+    `batch_bytes` is the size of all the transcripts that the caller is about to read, which
+    decides whether a faster parser is worth importing.
+    """
+
+    def __init__(self, path: str, *, batch_bytes: int = 0) -> None:
         self.path = path
         self.offset = 0
         self.rows_read = 0
         self.broken_lines = 0
+        self._batch_bytes = batch_bytes
         self._oversized_lines = 0
         self._ran_out_of_time = False
         self._file = _open(path)
@@ -58,7 +63,7 @@ class Transcript:
     def events(self, seconds: float = float("inf")) -> Iterator[Event]:
         """Yield what follows `offset`. Stop after `seconds`, or at a half-written line."""
         give_up = time.monotonic() + seconds
-        parse = lines.parser_for(self._size() - self.offset)
+        parse = lines.parser_for(max(self._size() - self.offset, self._batch_bytes))
         for line, end in self._lines(self.offset):
             is_whole = line.endswith(b"\n")
             if is_whole and lines.is_surely_unwanted(line):

@@ -7,12 +7,13 @@ from functools import partial
 
 from knomit_hooks.claude import events
 from knomit_hooks.claude.settings import MARKERS_ONLY
-from knomit_hooks.signals import markers, objections, redaction
+from knomit_hooks.signals import markers, objections, redaction, standing
 from knomit_hooks.signals.declaration import Detector, Signal, Watch
 from knomit_hooks.signals.finding import (
     CORRECTION,
     LIKELY,
     MARKER,
+    STANDING,
     TEXT_LENGTH,
     Finding,
     message_key,
@@ -130,23 +131,41 @@ class Corrections:
         if isinstance(message, events.Feedback) and words == self._unanswered:
             return None
         found, self._doubtful = self._deliver(message, words), None
-        if found is None:
-            score, finding = self._judge(message)
-            if score >= objections.ENOUGH:
-                found = finding()
-            elif score >= 0:
-                self._doubtful = (score, finding)
+        if found is None or found.rule == STANDING:
+            found = self._judge_sent(message, found)
         self._unanswered, self._moment = words, self._moment and objections.AFTER_REPLY
         self._is_reviewing = False
+        return found
+
+    def _judge_sent(self, message: events.Message, held: Finding | None) -> Finding | None:
+        """Judge a message as it reaches the agent. `held` is its standing rule, if queued."""
+        score, finding = self._judge(message)
+        if held:
+            fields: dict[str, Any] = vars(held) | {"rule": LIKELY}
+            finding = partial(Finding, **fields)
+        if score >= objections.ENOUGH:
+            return finding()
+        if score >= 0:
+            self._doubtful = (score, finding)
+        return held or self._standing_rule(message)
+
+    def _standing_rule(self, message: events.Message) -> Finding | None:
+        if self._markers_only or self._is_reviewing or not standing.rule_in(message.text):
+            return None
+        found = _finding(message, self._identify(message), STANDING, self._said, self._did)
+        if found.text.endswith("…") and not standing.rule_in(found.text):
+            # The rule comes late in a long message, so the quotation starts there.
+            redacted = redaction.redact(message.text)
+            start = max(0, redacted.find(standing.rule_in(redacted)))
+            found.text = redaction.excerpt(redacted[start:], TEXT_LENGTH)
         return found
 
     def _hold(self, message: events.Message, words: str) -> Finding | None:
         """Keep the verdict on a queued message, so that its delivery does not count again."""
         score, finding = self._judge(message)
-        if score < objections.ENOUGH:
-            return None
-        found = finding()
-        remember(self._queued, words, dict(vars(found)), _MOST_QUEUED)
+        found = finding() if score >= objections.ENOUGH else self._standing_rule(message)
+        if found:
+            remember(self._queued, words, dict(vars(found)), _MOST_QUEUED)
         return found
 
     def _deliver(self, message: events.Message, words: str) -> Finding | None:

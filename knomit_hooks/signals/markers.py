@@ -1,38 +1,33 @@
-"""The words that make a message a correction when it opens with one."""
+"""Recognise the words that make a message a correction when it opens with one."""
 
-from knomit_hooks.signals import wording
+from knomit_hooks.signals import languages, wording
 
 _MARKERS = ("no", "nao", "dont", "stop", "wrong", "actually", "instead", "remove")
-_IDIOMS = wording.Cues(
-    idiom="""
-    ^ no problem/problems/problemo/prob/probs/worries/worry/rush/hurry/pressure/biggie/sweat;
-    ^ no idea/clue/doubt/wonder/matter/preference/objection/objections/offense/offence;
-    ^ no big deal; ^ dont worry/know/mind; ^ nao sei/importa; ^ nao tem/ha problema/pressa;
-    ^ nao se/te preocupe/preocupa/preocupes; ^ nao faz mal
-    """
-)
-_LANGUAGES = wording.Cues(
-    english="the; is; are; it; its; that; thats; this; not; dont; you; we; and; with; wrong",
-    portuguese="""
-    um; uma; que; para; pra; da; de; esta; isso; esse; essa; tem; voce; mais; tambem; arquivo;
-    coloca; adiciona; cria; muda; troca; quero; pode; precisa; , o; , os
-    """,
-)
-_DECORATION = ' \t"“*_'
+_DECORATION = ' \t"“*_¡'
 
 
 def opens_with_marker(text: str) -> bool:
+    """Say whether `text` starts with a marker, as a whole word and in no idiom."""
     opening = wording.unaccented(text[:200]).lstrip(_DECORATION)
     marker = next(filter(opening.startswith, _MARKERS), None)
     if marker is None or not _ends_word(opening[len(marker) :]):
         return False
     words = wording.words_of(opening)
-    return not _IDIOMS.found_in(words) and not _means_in_the(words)
+    cues = _opening_cues(words)
+    # In Portuguese, "no menu" is "in the menu".
+    may_be_preposition = words[1] == "no" and words[2] != wording.PAUSE
+    return "idiom" not in cues and not (may_be_preposition and cues == {"preposition_no"})
 
 
 def without_idiom(words: list[str]) -> list[str]:
     """Drop an opening such as "no problem", whose "no" objects to nothing."""
-    return [wording.START, *words[3:]] if _IDIOMS.found_in(words) else words
+    is_idiom = words[1] in _MARKERS and "idiom" in _opening_cues(words)
+    return [wording.START, *words[3:]] if is_idiom else words
+
+
+def _opening_cues(words: list[str]) -> set[str]:
+    text = languages.Text(" ".join(words), languages.written_in(languages.LATIN))
+    return text.cues("opening")
 
 
 def _ends_word(rest: str) -> bool:
@@ -42,9 +37,3 @@ def _ends_word(rest: str) -> bool:
     if rest[0] in "-_./":
         return not rest[1:2].isalnum()
     return not rest[0].isalnum() and rest[0] not in "(="
-
-
-def _means_in_the(words: list[str]) -> bool:
-    """In Portuguese, "no menu" is "in the menu"."""
-    is_preposition = words[1] == "no" and words[2] != wording.PAUSE
-    return is_preposition and _LANGUAGES.found_in(words) == {"portuguese"}

@@ -90,6 +90,38 @@ def test_other_replies_are_no_corrections(box, message):
     assert rules(Conversation(box).begin().user(message).agent("On it.")) == []
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        "2026-01-01 10:00:01 ERROR wrong berth id",
+        "2026-01-01T10:00:01Z wrong berth id\n2026-01-01T10:00:02Z still failing",
+        "Jan  1 10:00:01 dock berths[7]: wrong berth id",
+        "10:00:01.250 [main] wrong berth id",
+        "WARN wrong berth id",
+        "FAILED tests/test_dock.py::test_berth - wrong berth id",
+        'level=error msg="wrong berth id"',
+        "dock.c:12:5: error: wrong type",
+        "dock.ts(12,5): error TS2322: wrong type",
+        "error[E0308]: wrong type",
+        "fatal: wrong branch",
+        "npm ERR! wrong version",
+    ],
+)
+def test_pasted_output_is_no_correction_even_after_an_interrupt(box, output):
+    talk = Conversation(box).begin().correct(output).call("Bash").interrupt().user(output)
+
+    assert rules(talk.agent("Good catch.")) == []
+    assert rules(talk.user(f"{output}\nsame error as before")) == ["likely"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["#12 is the wrong issue", "dock.py:12: wrong type here", "ERROR IS STILL THERE", "3 is wrong"],
+)
+def test_typed_words_may_look_a_little_like_output(box, typed):
+    assert rules(Conversation(box).begin().user(typed)) == ["likely"]
+
+
 def test_plain_words_count_after_stopping_the_agent_or_refusing_a_call(box):
     def working():
         return Conversation(box).begin().call("Bash", command="make")

@@ -1,0 +1,125 @@
+"""Load the cues of the languages that a text is written in.
+
+Each language is one file in `cues/`, whose README.md gives the format. A hook is a new process
+every turn, so a file is read only for a text in its script, and each group of cues in it is
+indexed only when it is asked for.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+
+from knomit_hooks.signals import wording
+
+LATIN = "latin"
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "cues")
+# People mix English into every language, so its cues always apply.
+_ENGLISH = "en"
+_SAMPLE_LENGTH = 600
+_SCRIPT_NAMES = {"hiragana": "cjk", "katakana": "cjk"}
+
+
+class Language:
+    """The cues of one language, from its file."""
+
+    def __init__(self, path: str) -> None:
+        self.code, self.script, _ = os.path.basename(path).split(".")
+        with open(path, encoding="utf-8") as file:
+            _, *sections = file.read().split("\n[")
+        self.sections = dict(section.split("]\n", 1) for section in sections)
+        self._common = frozenset(self._section("common").split())
+        self._variants = {ord(pair[0]): pair[1] for pair in self._section("variants").split()}
+        self._groups: dict[str, wording.Cues | wording.Fragments] = {}
+
+    def familiarity(self, text: Text) -> int:
+        """Count this language's common words, or common characters, in `text`."""
+        tokens = text.words if self.script == LATIN else text.unspaced.translate(self._variants)
+        return sum(map(self._common.__contains__, tokens[:_SAMPLE_LENGTH]))
+
+    def cues_in(self, text: Text, group: str) -> set[str]:
+        """Name the classes of `group` that have a phrase in `text`."""
+        cues = self._groups.get(group) or self._groups.setdefault(group, self._index(group))
+        if isinstance(cues, wording.Cues):
+            return cues.found_in(self._without_ignored(text.words))
+        return cues.found_in(text.unspaced.translate(self._variants))
+
+    def _without_ignored(self, words: list[str]) -> list[str]:
+        if "ignore" not in self.sections:
+            return words
+        line = f"{' '.join(words)} "
+        for phrase in self._phrases(self.sections["ignore"]).split(";"):
+            line = line.replace(f" {phrase.strip()} ", f" {wording.PAUSE} ")
+        return line.split()
+
+    def _index(self, group: str) -> wording.Cues | wording.Fragments:
+        classes = {name: self._phrases(body) for name, body in self._under(group).items()}
+        if self.script == LATIN:
+            return wording.Cues(**classes)
+        return wording.Fragments(classes, ignored=self._phrases(self._section("ignore")))
+
+    def _phrases(self, body: str) -> str:
+        """Return a section as phrases between semicolons, with its aliases spelt out."""
+        if not body.islower():
+            # The longest goes first, since one name can begin another.
+            for alias, choices in sorted(self._under("alias").items(), reverse=True):
+                body = body.replace(alias, "".join(choices.split()))
+        return ";".join(line for line in body.split("\n") if line.strip())
+
+    def _section(self, name: str) -> str:
+        return self.sections.get(name, "")
+
+    def _under(self, group: str) -> dict[str, str]:
+        prefix = f"{group}."
+        return {n[len(prefix) :]: body for n, body in self.sections.items() if n.startswith(prefix)}
+
+
+class Text:
+    """A piece of prose, ready to be searched for cues. `languages` are guessed unless given."""
+
+    def __init__(self, prose: str, languages: list[Language] | None = None) -> None:
+        self.words = wording.words_of(prose)
+        self.unspaced = "" if prose.isascii() else wording.unspaced(prose)
+        self.languages = languages or self._guess_languages()
+
+    def cues(self, group: str) -> set[str]:
+        """Name the classes of `group` that this text has a phrase of, in any of its languages."""
+        return {cue for language in self.languages for cue in language.cues_in(self, group)}
+
+    def _guess_languages(self) -> list[Language]:
+        """Return English, and in each script of the text the languages that fit it best."""
+        english = _load(f"{_ENGLISH}.{LATIN}.txt")
+        if scripts := _scripts_in(self.unspaced[:_SAMPLE_LENGTH]):
+            return [english, *(one for s in scripts for one in self._best(written_in(s), 0))]
+        others = [language for language in written_in(LATIN) if language is not english]
+        return [english, *self._best(others, english.familiarity(self) / 2)]
+
+    def _best(self, candidates: list[Language], least: float) -> list[Language]:
+        scores = [language.familiarity(self) for language in candidates]
+        best = max([least, *scores])
+        return [one for one, score in zip(candidates, scores, strict=True) if score == best]
+
+
+@cache
+def written_in(script: str) -> list[Language]:
+    """Return every language that has a file for `script`."""
+    return [_load(name) for name in sorted(os.listdir(_FOLDER)) if name.endswith(f".{script}.txt")]
+
+
+@cache
+def _load(name: str) -> Language:
+    return Language(os.path.join(_FOLDER, name))
+
+
+def _scripts_in(sample: str) -> list[str]:
+    """Name the scripts, other than Latin, that `sample` has letters of."""
+    return sorted({_script_of(letter) for letter in set(sample) if letter.isalpha()} - {LATIN})
+
+
+@cache
+def _script_of(letter: str) -> str:
+    import unicodedata
+
+    name = unicodedata.name(letter, LATIN).replace("-", " ").split()[0].lower()
+    return _SCRIPT_NAMES.get(name, name)
