@@ -1,6 +1,7 @@
-"""The Stop hook and the queue, on transcripts with the mix of rows and sizes of real ones."""
+"""The Stop hook, the digest and the queue, on transcripts with the rows and sizes of real ones."""
 
 import itertools
+import json
 import random
 import shutil
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from benchmarks.harness import (
     against_floor,
     hook_peak_megabytes,
     in_milliseconds,
+    peak_megabytes,
     sandbox,
     seconds,
 )
@@ -59,6 +61,13 @@ class Workload(Conversation):
     def correction(self) -> str:
         return self._random.choice(_CORRECTIONS).format(*self.nouns(3))
 
+    def request(self) -> str:
+        """Return a message of one to eight sentences, unlike any other."""
+        count = self._random.choice((1, 1, 2, 2, 3, 8))
+        return " ".join(
+            "Now show the {} beside the {} of each {}.".format(*self.nouns(3)) for _ in range(count)
+        )
+
     def turn(self, prompt: str = "Now add a test for the empty cart, and run the suite") -> None:
         self.user(prompt)
         for _ in range(3):
@@ -84,7 +93,7 @@ class Workload(Conversation):
         while self.path.stat().st_size < size:
             self.turn(self.correction())
             for _ in range(5):
-                self.turn()
+                self.turn(self.request())
             self.append()
 
 
@@ -95,6 +104,8 @@ def measure() -> Iterable[Figure]:
         yield from _turns(box)
     with sandbox() as box:
         yield from _first_scan(box)
+    with sandbox() as box:
+        yield from _digest(box)
     with sandbox() as box:
         yield from _queue(box)
 
@@ -186,6 +197,38 @@ def _first_scan(box: Sandbox) -> Iterable[Figure]:
     yield Figure("pre-compact, peak memory on the same transcript", peak, "MB", at_most=60)
     speed = megabytes / seconds(lambda: box.cli("scan", talk.path, "--json").check_returncode())
     yield Figure("scan of 500 MB, with intents", speed, "MB/s", at_least=100)
+
+
+def _digest(box: Sandbox) -> Iterable[Figure]:
+    """Each later page follows a sift, and a turn of the conversation that is doing the review."""
+    talks = [Workload(box, f"s{number}") for number in range(200)]
+    written = 0
+    for number, talk in enumerate(talks, 1):
+        talk.grow_to(max(1, number * 1.5 * MEGABYTE - written))
+        written += talk.path.stat().st_size
+    box.cli("proposals", "backfill").check_returncode()
+    page = {}
+
+    def print_page() -> None:
+        page.update(json.loads(box.cli("proposals", "digest", "--json").stdout))
+        assert page["entries"]
+
+    def forget() -> None:
+        shutil.rmtree(box.state, ignore_errors=True)
+
+    def sift() -> None:
+        lessons = [{"text": e["text"], "entries": [e["id"]]} for e in page["entries"][:10]]
+        verdict = json.dumps({"page": page["page"], "lessons": lessons}).encode()
+        box.cli("proposals", "sift", stdin=verdict).check_returncode()
+        talks[-1].turn()
+        talks[-1].append()
+
+    forget()
+    peak = peak_megabytes(box, "knomit-hooks", "proposals", "digest")
+    name = f"proposals digest, first page, 200 conversations of {written / MEGABYTE:.0f} MB"
+    yield in_milliseconds(name, print_page, 5000, forget, runs=3)
+    yield Figure("proposals digest, peak memory for that page", peak, "MB", at_most=100)
+    yield in_milliseconds("proposals digest, later pages", print_page, 1000, sift, runs=5)
 
 
 def _queue(box: Sandbox) -> Iterable[Figure]:

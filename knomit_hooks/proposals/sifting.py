@@ -110,7 +110,11 @@ class Sifting:
                 problem = f'"{text.one_line(cited, 40)}" is not an entry of page {page}'
                 raise KnomitError("invalid_verdict", f"{where}.entries, {problem}")
             quotations |= {quotation.key: quotation for quotation in self._quote(cited, keys)}
-        identifier = self._joined(given.get("joins"), where) or short_id(page, str(number))
+        identifier = (
+            self._joined(given.get("joins"), where)
+            or self._worded_alike(words)
+            or short_id(page, str(number))
+        )
         written_in = _safe(given.get("written_in") or "") or None
         return SiftedLesson(
             identifier[:ID_LENGTH], words, list(quotations.values()), given.get("sure"), written_in
@@ -134,6 +138,11 @@ class Sifting:
             problem = f'no lesson has the id "{text.one_line(identifier, 40)}"'
             remedy = "use one from the top of the page, or leave `joins` out"
             raise KnomitError("invalid_verdict", f"{where}.joins, {problem}; {remedy}") from None
+
+    def _worded_alike(self, words: str) -> str | None:
+        """Return the id of a known lesson with these very words, which the page may not list."""
+        known = (lesson for verdict in self._queue.verdicts for lesson in verdict.lessons)
+        return next((x.id for x in known if x.text.casefold() == words.casefold()), None)
 
 
 def _refuse_if_sifted(page: str, keys: list[str], verdicts: list[SiftedPage]) -> None:

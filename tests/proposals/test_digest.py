@@ -203,7 +203,7 @@ def test_800_messages_take_seven_pages_with_the_latest_lessons_on_each(review, w
         assert page["remaining"] == 800 - sum(map(len, pages)) - len(page["entries"])
         assert not pages or page["lessons"][0]["text"].startswith(f"Page {len(pages)} ")
         pages.append([text.split()[0] for text in texts(page["entries"])])
-        found = (lesson(f"Page {len(pages)} {'long ' * 60}", f"{m} ") for m in pages[-1][:9])
+        found = (lesson(f"Page {len(pages)} {m} {'long ' * 60}", f"{m} ") for m in pages[-1][:9])
         review.sift(page, *found)
 
     assert len(pages) <= 7

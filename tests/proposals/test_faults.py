@@ -7,15 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.review import proposals, queue
 from tests.support.sandbox import snapshot
-from tests.support.transcripts import (
-    Conversation,
-    corrected,
-    proposal_files,
-    proposals,
-    queue,
-    texts,
-)
+from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
 HOOK = ("hook", "propose-knowledge-update")
 # The real program, with `fault` run before each change that it makes to a file or a folder.

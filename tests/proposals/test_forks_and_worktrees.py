@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from tests.support.transcripts import Conversation, proposal_files, proposals, queue
+from tests.support.review import proposals, queue
+from tests.support.transcripts import Conversation, proposal_files
 
 
 def sessions(box, **options):

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from tests.support.sandbox import FIXTURES
-from tests.support.transcripts import Conversation, corrected, proposals, queue, texts
+from tests.support.review import lesson, proposals, queue
+from tests.support.sandbox import FIXTURES, snapshot
+from tests.support.transcripts import Conversation, corrected, texts
 
 WAITING = [
     ("correction", "don't indent with spaces, use tabs", 2, True),
@@ -87,3 +88,64 @@ def test_decisions_in_a_newer_format_are_not_guessed_at(box, folder):
 
     assert (done.returncode, done.stdout) == (1, "")
     assert "upgrade knomit-claude" in done.stderr
+
+
+@pytest.fixture
+def sifted(review):
+    return shutil.copytree(FIXTURES / "proposals" / "verdicts-1", review.folder)
+
+
+def test_verdicts_in_format_1_open(review, sifted):
+    items = review.queue("--all")
+
+    assert [(*tuple(item.values())[1:5], item.get("sure", "unsifted")) for item in items] == [
+        ("correction", "Lint before pushing.", 1, True, None),
+        ("correction", "Never amend a commit.", 3, False, True),
+        ("regrep", "Carts load in cart.py.", 1, False, False),
+        ("correction", "stop the server", 1, False, "unsifted"),
+    ]
+    assert "The user said: コミットは書き換えないで" in review("show", items[1]["id"])
+
+
+def test_a_conversation_that_was_sifted_in_format_1_is_not_offered_again(review, sifted):
+    review.said("third", "why did you rewrite the history?", "and a new remark")
+
+    assert [entry["text"][:16] for entry in review.page()["entries"]] == ["and a new remark"]
+
+
+@pytest.mark.parametrize(
+    ("written", "retyped", "complaint"),
+    [
+        ("{", "", "not valid JSON"),
+        ('"read"', '"seen"', "'read' is a required property"),
+        ("2026-03-03T09:00:00Z", "03/03/2026", '"03/03/2026" is not a time'),
+    ],
+)
+def test_a_damaged_verdict_is_named_and_hides_no_other(review, sifted, written, retyped, complaint):
+    path = sifted / "verdict-0002.json"
+    path.write_text(path.read_text().replace(written, retyped, 1))
+
+    done = review.run("list")
+
+    assert "Never amend a commit." in done.stdout
+    assert str(path) in done.stderr
+    assert complaint in done.stderr
+
+
+def test_a_verdict_in_a_newer_format_is_not_guessed_at(review, sifted):
+    (sifted / "verdict-0003.json").write_text('{"version": 2}')
+
+    for action in ("list", "digest"):
+        done = review.run(action)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "upgrade knomit-claude" in done.stderr
+
+
+def test_a_queue_in_format_1_can_be_sifted_and_its_files_stay_as_they_are(review, folder):
+    before, page = snapshot(folder), review.page()
+    (promoted,) = (known["id"] for known in page["lessons"] if known["status"] == "recurred")
+
+    review.sift(page, lesson("Indent with tabs.", "indent", joins=promoted))
+
+    assert waiting(review.box)[0][:4] == ("correction", "Indent with tabs.", 2, True)
+    assert snapshot(folder).items() > before.items()

@@ -5,14 +5,8 @@ import textwrap
 
 import pytest
 
-from tests.support.transcripts import (
-    Conversation,
-    corrected,
-    proposal_files,
-    proposals,
-    queue,
-    texts,
-)
+from tests.support.review import proposals, queue
+from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
 SHELL_HOOKS_FILE = """\
 # Knowledge update proposal

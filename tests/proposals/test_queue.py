@@ -2,14 +2,8 @@ import shutil
 
 import pytest
 
-from tests.support.transcripts import (
-    Conversation,
-    corrected,
-    proposal_files,
-    proposals,
-    queue,
-    texts,
-)
+from tests.support.review import proposals, queue
+from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
 TABS = "no, use tabs, not spaces"
 TABS_AGAIN = "don't indent with spaces, use tabs"

@@ -117,6 +117,15 @@ def test_what_a_decided_lesson_does_when_it_is_said_again(review, decision, said
     assert [item["recurred"] for item in review.queue()] == recurred
 
 
+def test_a_lesson_in_the_very_words_of_a_discarded_one_stays_away(review):
+    review("discard", sifted(review))
+    review.said("b", AMEND_AGAIN, at=LATER)
+
+    review.sift(review.page(), lesson(NO_AMENDING, AMEND_AGAIN))
+
+    assert review.queue() == []
+
+
 def test_a_finding_joins_a_lesson_by_its_words_until_a_sift_says_otherwise(review):
     review.said("a", TABS)
     review.sift(review.page(), lesson("Indent with tabs.", TABS))

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from tests.support.review import queue
 from tests.support.sandbox import BIN, snapshot
-from tests.support.transcripts import Conversation, corrected, proposal_files, queue, texts
+from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
 HEAVY = {"typing", "pathlib", "dataclasses", "hashlib", "argparse", "httpx", "jsonschema"}
 

@@ -8,9 +8,7 @@ import subprocess
 import sys
 from unittest import mock
 
-from knomit_hooks.claude.project import find_project
 from knomit_hooks.cli.commands import run_command
-from knomit_hooks.proposals.folder import ProposalFolder
 from tests.support.transcripts import Conversation
 
 
@@ -72,9 +70,6 @@ class Review:
         os.utime(path, (newest, newest))
         return talk
 
-    def open_folder(self):
-        return ProposalFolder(find_project(str(self.box.project)))
-
 
 def lesson(text, *entries, **fields):
     return {"text": text, "entries": entries, **fields}
@@ -82,3 +77,11 @@ def lesson(text, *entries, **fields):
 
 def id_of(page, words):
     return next(entry["id"] for entry in page["entries"] if words in entry["text"])
+
+
+def proposals(box, *arguments):
+    return Review(box)(*arguments)
+
+
+def queue(box, **options):
+    return Review(box).queue(**options)
