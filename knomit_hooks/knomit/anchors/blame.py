@@ -34,7 +34,7 @@ def _culprit(history: History, check: Check, blob_when_cited: str | None) -> str
             return None
         for position, revision in enumerate(revisions):
             if _breaks(revision, towards):
-                return _first_to_matter(revisions[position::-1], towards, check.is_cosmetic)
+                return _first_to_matter(revisions[position::-1], towards, change)
     # No commit ever had the cited text: it changed again before its file was committed.
     if in_head == blob_when_cited:
         return None
@@ -48,11 +48,13 @@ def _breaks(revision: Revision, towards: Callable[[str], Change]) -> bool:
 
 
 def _first_to_matter(
-    oldest_first: list[Revision], towards: Callable[[str], Change], is_cosmetic: bool
+    oldest_first: list[Revision], towards: Callable[[str], Change], final: Change
 ) -> str | None:
     """Pass over a formatter's commit, if the code itself changed afterwards."""
     for revision in oldest_first:
         change = towards(revision.after)
-        if is_cosmetic or not (change.is_intact or change.is_cosmetic):
+        if change.leaves_the_same_text(final) or final.is_cosmetic:
+            return revision.commit
+        if not (change.is_intact or change.is_cosmetic):
             return revision.commit
     return None

@@ -38,15 +38,23 @@ class Change:
             return None
         return self._intact_at or self._reformatted_at or self._replaced_by
 
+    def leaves_the_same_text(self, other: "Change") -> bool:
+        """Say whether both changes turned the cited text into the same lines."""
+        return self._new_text() == other._new_text()
+
     def diff(self, old_path: str) -> str:
         """Return the change to the cited text as a unified diff, with the file's line numbers."""
         old, new = self.edit.old, self.edit.new
-        if any(b"\0" in line for version in (old, new) for line in version):
+        if b"\0" in b"".join(old + new):
             return "Binary files differ\n"
         rows = list(_hunks(old, self.span or (1, len(old)), new, self.lines or (1, len(new))))
         if (left_out := len(rows) - MOST_DIFF_LINES) > 0:
             rows[MOST_DIFF_LINES:] = [f"... and {text.counted(left_out, 'more line')}"]
         return "".join(f"{row}\n" for row in (f"--- a/{old_path}", f"+++ b/{self.path}", *rows))
+
+    def _new_text(self) -> list[bytes]:
+        first, last = self._replaced_by or (1, len(self.edit.new))
+        return self.edit.new[first - 1 : last]
 
     @cached_property
     def _replaced_by(self) -> Span | None:

@@ -107,7 +107,7 @@ def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str])
     Files that are still in place come first, as they are the quickest. `own_names` are what an
     older ref may call this repository.
     """
-    holds, exists = cache(tree.holds), cache(tree.exists)
+    holds = cache(tree.holds)
     suspects = [
         anchor
         for anchor in anchors
@@ -119,7 +119,7 @@ def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str])
     present, missing = [], []
     for anchor in suspects:
         pin = pins.pin(anchor.ref)
-        if pin.is_ours and not exists(pin.path):
+        if pin.is_ours and not tree.exists(pin.path):
             missing.append(Check(anchor, pin))
         elif not (pin.blob and holds(pin.path, pin.blob)):
             present.append(Check(anchor, pin))

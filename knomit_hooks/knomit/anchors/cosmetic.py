@@ -1,7 +1,13 @@
-"""Telling a change to comments or layout from a change to code. In doubt, it is to code."""
+"""Telling a change to comments or layout from a change to code. In doubt, it is to code.
+
+Most changes are to code, which shows when the lexer starts just above them. Only one that looks
+cosmetic from there is read again from the top of the file.
+"""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from copy import copy
+from functools import lru_cache
+from itertools import tee, zip_longest
 
 from knomit_hooks.base import text
 from knomit_hooks.knomit.anchors.languages import Language, language_of
@@ -19,7 +25,6 @@ def is_same_code(path: str, edit: Edit) -> bool:
     if (language := _language_for(path, edit)) is None:
         return False
     midway = _top_level_line(language, edit.old, common_head(edit.old, edit.new))
-    # Most changes are real, which shows without reading the file from the top.
     return all(_match_from(language, edit, start) for start in dict.fromkeys((midway, 1)))
 
 
@@ -30,21 +35,16 @@ def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | No
     """
     if (language := _language_for(path, edit)) is None:
         return None
-    window = (near[0] - _SLACK_LINES, near[1] + _SLACK_LINES)
     midway = (
         _top_level_line(language, edit.old, span[0] - 1),
-        _top_level_line(language, edit.new, window[0] - 1),
+        _top_level_line(language, edit.new, near[0] - _SLACK_LINES - 1),
     )
-    found = None
-    for starts in dict.fromkeys((midway, (1, 1))):
-        if not (found := _find(language, edit, span, near, window, starts)):
-            break
-    return found
+    return _find(language, edit, span, near, midway) and _find(language, edit, span, near, (1, 1))
 
 
 def _language_for(path: str, edit: Edit) -> Language | None:
     for version in (edit.old, edit.new):
-        if sum(map(len, version)) > MOST_BYTES or any(b"\0" in line for line in version):
+        if len(content := b"".join(version)) > MOST_BYTES or b"\0" in content:
             return None
     return language_of(path)
 
@@ -61,29 +61,40 @@ def _top_level_line(language: Language, lines: list[bytes], at_most: int) -> int
 
 
 def _tokens(
-    language: Language, lines: list[bytes], start: int, with_comments: bool
-) -> Iterator[CodeToken]:
-    source = text.decode(b"\n".join(lines[start - 1 :]))
-    return code_tokens(language, source, start, with_comments=with_comments)
+    language: Language, edit: Edit, starts: tuple[int, int], with_comments: bool
+) -> tuple[Iterator[CodeToken], Iterator[CodeToken]]:
+    """Return the tokens of the old version and of the new, each from its line in `starts`."""
+    old, new = _streams(language, edit, starts, with_comments)
+    return copy(old), copy(new)
+
+
+@lru_cache(maxsize=8)
+def _streams(
+    language: Language, edit: Edit, starts: tuple[int, int], with_comments: bool
+) -> list[Iterator[CodeToken]]:
+    """Lex a file once for all its anchors: a copy of a `tee` replays what has been read."""
+    streams: list[Iterator[CodeToken]] = []
+    for lines, start in zip((edit.old, edit.new), starts, strict=True):
+        source = text.decode(b"\n".join(lines[start - 1 :]))
+        streams += tee(code_tokens(language, source, start, with_comments=with_comments), 1)
+    return streams
 
 
 def _match_from(language: Language, edit: Edit, start: int) -> bool:
-    is_all_comments = next(_tokens(language, edit.old, 1, False), None) is None
-    old, new = (_tokens(language, lines, start, is_all_comments) for lines in (edit.old, edit.new))
+    is_all_comments = not any(_tokens(language, edit, (1, 1), False)[0])
+    old, new = _tokens(language, edit, (start, start), is_all_comments)
     return all(a and b and a[:2] == b[:2] for a, b in zip_longest(old, new))
 
 
 def _find(
-    language: Language, edit: Edit, span: Span, near: Span, window: Span, starts: tuple[int, int]
+    language: Language, edit: Edit, span: Span, near: Span, starts: tuple[int, int]
 ) -> Span | None:
     for with_comments in (False, True):
-        old = _excerpt(_tokens(language, edit.old, starts[0], with_comments), span)
-        if len(old) > 2:
-            new = _excerpt(_tokens(language, edit.new, starts[1], with_comments), window)
+        before, after = _tokens(language, edit, starts, with_comments)
+        if len(old := _excerpt(before, span)) > 2:
+            new = _excerpt(after, (near[0] - _SLACK_LINES, near[1] + _SLACK_LINES))
             places = (place for place in _matches(old, new) if _overlap(place, near))
-            if (place := next(places, None)) is None:
-                return None
-            return _with_outer_comments(place, near, old, span)
+            return next((_with_outer_comments(place, near, old, span) for place in places), None)
     return None
 
 

@@ -56,7 +56,7 @@ def trails(
         return {}
     steps = _uncommitted_removals(tree.top)
     asked: set[str] = set()
-    while unknown := {_follow(tree, steps, path).names[-1] for path in paths} - asked:
+    while unknown := (paths | _last_names(tree, steps, paths)) - asked:
         asked |= unknown
         gone = {path for path in unknown if path not in steps and not tree.exists(path)}
         steps |= _committed_removals(tree.top, gone)
@@ -80,6 +80,10 @@ def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[P
     names = {pin: f"{pin.commit}:{path}" for pin, path in copies.items() if pin.commit}
     twins = tree.resolve(names.values(), "blob")
     return {pin: path for pin, path in copies.items() if names.get(pin) not in twins}
+
+
+def _last_names(tree: WorkingTree, steps: dict[str, _Removal], paths: set[str]) -> set[str]:
+    return {_follow(tree, steps, path).names[-1] for path in paths & steps.keys()}
 
 
 def _follow(tree: WorkingTree, steps: dict[str, _Removal], start: str) -> Trail:

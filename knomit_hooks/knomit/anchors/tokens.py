@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from pygments.token import Comment, Literal, Name, Operator, Other, Punctuation, String, _TokenType
@@ -14,11 +15,27 @@ _DIRECTIVE = re.compile(
     r"//go:|// \+build|//export |///\s*<reference|/\*[+!]"
     r"|#.*\bcoding[:=]|#\s*(frozen_string_literal:|syntax=|escape=)"
 )
-_WORDS = re.compile(r"(\s+)|\S+")
-_MARKS = re.compile(r"(\s+)|\S")
+# The first that fits counts. YAML's lexer calls the text of a `|` block a constant.
+_ROLES = (
+    (Comment.Preproc, "preprocessor"),
+    (Comment.PreprocFile, "words"),
+    (Comment.Hashbang, "words"),
+    (Comment, "comment"),
+    (String.Doc, "documentation"),
+    (Literal, "verbatim"),
+    (Other, "verbatim"),
+    (Name.Constant, "verbatim"),
+    (Punctuation, "marks"),
+)
+_WORDS = re.compile(r"(\s+)|(\S+)")
+_MARKS = re.compile(r"(\s+)|(\S)")
+_AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
 # Where semicolons are optional, a line break after one of these ends the statement.
 _ENDED_BY_A_LINE_BREAK = frozenset({"return", "throw", "yield", "break", "continue"})
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+
+# The white space before a token, then its kind, its text and its line.
+_Piece = tuple[str, _TokenType, str, int]
 
 
 class CodeToken(NamedTuple):
@@ -45,54 +62,52 @@ def code_tokens(
     return _without_last_commas(tokens) if is_comma_free else tokens
 
 
-def _pieces(
-    language: Language, source: str, line: int, with_comments: bool
-) -> Iterator[tuple[str, _TokenType, str, int]]:
-    """Yield the white space before each token, then its kind, its text and its line."""
+def _pieces(language: Language, source: str, line: int, with_comments: bool) -> Iterator[_Piece]:
     space = "\n"
     for kind, value in language.lexer.get_tokens(source):
-        git.check_time()
-        if _is_comment(kind, value) and not with_comments:
+        role = _role(kind, value)
+        if role == "comment" and not with_comments:
             space += "\n" if "\n" in value else " "
             line += value.count("\n")
-        elif _is_verbatim(kind, value):
-            for part in filter(None, re.split(r"(?<=\n)", value)):
+        elif role == "verbatim":
+            for part in filter(None, _AFTER_LINE_BREAK.split(value)):
                 yield space, kind, part, line
                 space, line = "", line + part.count("\n")
         elif value == "\\\n":
             space, line = space + " ", line + 1
         else:
             # Some lexers join neighbouring brackets into one token.
-            for match in (_MARKS if _is(kind, Punctuation) else _WORDS).finditer(value):
-                if match[1]:
-                    space, line = space + match[1], line + match[1].count("\n")
-                else:
-                    yield space, kind, match[0], line
-                    space = ""
+            for blank, word in (_MARKS if role == "marks" else _WORDS).findall(value):
+                if word:
+                    yield space, kind, word, line
+                space, line = space + blank if blank else "", line + blank.count("\n")
+        git.check_time()
 
 
-def _is(kind: _TokenType, *families: _TokenType) -> bool:
-    return any(kind[: len(family)] == family for family in families)
+def _role(kind: _TokenType, value: str) -> str:
+    """Say how to read a token: as a "comment", "verbatim", or split into "marks" or "words"."""
+    role = _role_of_kind(kind)
+    if role == "comment" and _DIRECTIVE.match(value):
+        return "words"
+    if role == "documentation":
+        # Rust's `///` is a comment. A Python docstring is a value that the program can read.
+        return "comment" if value.startswith("/") else "verbatim"
+    if role == "preprocessor":
+        return "verbatim" if value == "\n" else "words"
+    return role
 
 
-def _is_comment(kind: _TokenType, value: str) -> bool:
-    if _is(kind, Comment):
-        is_code = kind in (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
-        return not (is_code or _DIRECTIVE.match(value))
-    # Rust's `///` comments are documentation, and so is a Python docstring, which is a value.
-    return _is(kind, String.Doc) and value.startswith("/")
+@cache
+def _role_of_kind(kind: _TokenType) -> str:
+    return next((role for family, role in _ROLES if _is(kind, family)), "words")
 
 
-def _is_verbatim(kind: _TokenType, value: str) -> bool:
-    """Say whether white space inside the token is part of it. YAML's `|` text is a constant."""
-    if _is(kind, Comment.Preproc):
-        return value == "\n"
-    return _is(kind, Literal, Other, Name.Constant)
+@cache
+def _is(kind: _TokenType, family: _TokenType) -> bool:
+    return kind[: len(family)] == family
 
 
-def _with_meaningful_space(
-    language: Language, pieces: Iterator[tuple[str, _TokenType, str, int]]
-) -> Iterator[CodeToken]:
+def _with_meaningful_space(language: Language, pieces: Iterator[_Piece]) -> Iterator[CodeToken]:
     depth = 0
     last_kind, last = Other, ""
     for space, kind, value, line in pieces:
@@ -103,8 +118,8 @@ def _with_meaningful_space(
         else:
             kept = " " if space and _needs_a_space(language, last_kind, last, kind, value) else ""
         yield CodeToken(kept, value, line)
-        if not _is(kind, Literal) and not language.has_spaces:
-            depth = max(depth + sum((c in _OPENERS) - (c in _CLOSERS) for c in value), 0)
+        if not (language.has_spaces or _is(kind, Literal)):
+            depth = max(depth + (value in _OPENERS) - (value in _CLOSERS), 0)
         last_kind, last = kind, value
 
 

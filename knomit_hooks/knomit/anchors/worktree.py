@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from knomit_hooks.base import git
 from knomit_hooks.knomit.anchors import blobs as objects
@@ -38,6 +38,7 @@ class WorkingTree:
     def __init__(self, top: str, only: Collection[str] = ()) -> None:
         self.top = top
         self._is_partial = bool(only)
+        self._is_on_disk = cache(partial(objects.is_on_disk, top))
         self.clean_blobs = self._read_clean_blobs(only)
         self._in_head: dict[str, bool] = {}
 
@@ -51,7 +52,7 @@ class WorkingTree:
 
     def exists(self, path: str) -> bool:
         """Say whether there is such a file. One that a sparse checkout leaves out counts."""
-        return path in self.clean_blobs or objects.is_on_disk(self.top, path)
+        return path in self.clean_blobs or self._is_on_disk(path)
 
     def can_commit(self, path: str) -> bool:
         """Say whether git tracks the file, or would add it: it is not ignored."""
@@ -94,7 +95,7 @@ class WorkingTree:
             details, _, path = row.partition("\t")
             tag, mode, blob, stage = details.split()
             # A modified file is listed again, as "C". Other tags tell git not to look at a file.
-            is_watched = tag == "H" or (tag == "S" and not objects.is_on_disk(self.top, path))
+            is_watched = tag == "H" or (tag == "S" and not self._is_on_disk(path))
             if is_watched and stage == "0" and mode != _SUBMODULE:
                 blobs[path] = blob
             else:
