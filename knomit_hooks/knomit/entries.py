@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from knomit_hooks.base import jsondata, reasons, schema
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import MCP_JSON
 from knomit_hooks.knomit.arguments import parse_arguments
 from knomit_hooks.knomit.launchers import BRIDGE as BRIDGE
@@ -97,7 +98,7 @@ def find_entries(config: Any, source: str, settings: Settings) -> list[McpEntry]
     keys = [key for key, server in servers.items() if _is_surely_knomit(key, server)]
     keys = keys or [key for key in servers if is_knomit_key(key)]
     for key in keys:
-        schema.validate(servers[key], schema.load("mcp", "entry"), f'{source}, "{key}"', INVALID)
+        _validate(servers[key], f'{source}, "{key}"')
     return [_read_entry(key, written[key], servers[key]) for key in keys]
 
 
@@ -127,6 +128,13 @@ def command_line(server: dict[str, Any]) -> list[str]:
     arguments = server.get("args", [])
     words = arguments if isinstance(arguments, list) else [arguments]
     return [str(word) for word in (server.get("command", ""), *words)]
+
+
+def _validate(server: dict[str, Any], source: str) -> None:
+    if "command" not in server and not {"type", "url"} <= server.keys():
+        # The schema says so too, but its error would not name what is missing.
+        raise KnomitError(INVALID, f'{source}: it needs a "command", or a "type" and a "url"')
+    schema.validate(server, schema.load("mcp", "entry"), source, INVALID)
 
 
 def _is_surely_knomit(key: str, server: dict[str, Any]) -> bool:

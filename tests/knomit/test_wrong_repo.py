@@ -107,10 +107,13 @@ def test_an_entry_under_any_key(box, entry, expected):
     assert outcome(box) == expected
 
 
-def test_a_misspelt_flag_is_named(box):
-    configure(box, {"memory": bridge("--rep a")})
+@pytest.mark.parametrize(
+    ("entry", "cause"), [(bridge("--rep a"), '"--rep"'), ({"args": []}, 'needs a "command"')]
+)
+def test_what_is_wrong_with_an_entry_is_named(box, entry, cause):
+    configure(box, {"knomit": entry})
 
-    assert '"--rep"' in refusal(box)
+    assert cause in refusal(box)
 
 
 @pytest.mark.parametrize("nest", [dict, lambda servers: {"servers": servers}])

@@ -23,7 +23,12 @@ _STALE_SECONDS = 5
 _STALE = "knomit-hooks stale"
 _USE_LOCAL = f"{SET_UP} --server local"
 _NO_ANSWER = (reasons.SERVER_UNREACHABLE, reasons.SERVER_TIMEOUT)
-_ABOUT_FILES = (reasons.INDEX_UNUSABLE, reasons.UNREADABLE_FILE, reasons.BUSY, "store_unusable")
+_ABOUT_FILES = (
+    reasons.INDEX_UNUSABLE,
+    reasons.UNREADABLE_FILE,
+    reasons.BUSY,
+    reasons.STORE_UNUSABLE,
+)
 
 
 class _TooSlowError(Exception):
