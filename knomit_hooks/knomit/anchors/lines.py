@@ -22,6 +22,7 @@ Step = tuple[str, int, int, int, int]
 _DISTINCTIVE_LINES = 3
 # Two lines this alike are one line, edited.
 _ALIKE = 0.75
+_FIRST_BYTES = 3
 # Searches for a line's heirs are quadratic, so they have bounds.
 _MOST_WORDS = 2000
 _MOST_CANDIDATES = 200
@@ -212,12 +213,19 @@ def _shared_words(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
 
 
 def _most_alike(line: bytes, candidates: list[bytes]) -> int | None:
+    """Pick the candidate that is `line`, edited. A piece of it, wrapped, does not count."""
     from difflib import SequenceMatcher
 
     matcher = SequenceMatcher(None, b"", line.strip()[:_COMPARED_BYTES])
     best, score = None, _ALIKE
     for index, candidate in enumerate(candidates):
-        matcher.set_seq1(candidate.strip()[:_COMPARED_BYTES])
-        if matcher.quick_ratio() > score and matcher.ratio() > score:
-            best, score = index, matcher.ratio()
+        if _outline(candidate) == _outline(line):
+            matcher.set_seq1(candidate.strip()[:_COMPARED_BYTES])
+            if matcher.ratio() > score:
+                best, score = index, matcher.ratio()
     return best
+
+
+def _outline(line: bytes) -> tuple[bytes, int]:
+    """Return how a line starts, and how many brackets it leaves open."""
+    return line.strip()[:_FIRST_BYTES], sum(map(line.count, b"([{")) - sum(map(line.count, b")]}"))
