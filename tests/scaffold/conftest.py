@@ -1,22 +1,16 @@
 import os
 import subprocess
-import sys
 
 import pytest
 
 from knomit_hooks.cli.main import main
 from knomit_hooks.scaffold import choices, install, origin, render
 from tests.support.sandbox import REPOSITORY, Sandbox
-from tests.support.scaffold import OLDEST_COPIER, Releases
+from tests.support.scaffold import Releases, stock_copier
 
 _RENDERED = {}
 # Neither this checkout's remote nor a commit to it may change what a test's project gets.
 _ORIGIN = origin.Origin(str(REPOSITORY), "0" * 40)
-_WITHOUT_OUR_PACKAGE = """
-import runpy, sys
-sys.modules["knomit_hooks"] = None
-runpy.run_module("copier", run_name="__main__")
-"""
 
 
 def _render_once(*arguments):
@@ -54,14 +48,7 @@ def releases(tmp_path_factory, dead_address):
     return Releases(Sandbox(tmp_path_factory.mktemp("releases"), dead_address))
 
 
-@pytest.fixture(params=["newest", "oldest"])
+@pytest.fixture
 def copier(request, box):
-    """Run stock Copier with no terminal, no --trust and no way to import our package."""
-    env = {"PYTHONPATH": OLDEST_COPIER if request.param == "oldest" else None}
-
-    def run(*arguments, code=0, user=box, cwd=None):
-        done = user.run(sys.executable, "-c", _WITHOUT_OUR_PACKAGE, *arguments, env=env, cwd=cwd)
-        assert done.returncode == code, done.stderr
-        return done
-
-    return run
+    """Run the newest stock Copier or, in a test marked with `on_both_copiers`, each in turn."""
+    return stock_copier(getattr(request, "param", "newest"), box)

@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.sandbox import REPOSITORY
 
 MCP = ".mcp.json"
@@ -26,6 +28,13 @@ BLOCK = "".join((TEMPLATE / "_parts" / name).read_text() for name in ("above-blo
 HOOKS = json.loads((TEMPLATE / "_parts" / "settings.json").read_text())["hooks"]
 
 OLDEST_COPIER = Path(sys.prefix, "oldest-copier")
+
+on_both_copiers = pytest.mark.parametrize("copier", ["newest", "oldest"], indirect=True)
+_WITHOUT_OUR_PACKAGE = """
+import runpy, sys
+sys.modules["knomit_hooks"] = None
+runpy.run_module("copier", run_name="__main__")
+"""
 
 _PRODUCT = (
     *("knomit_hooks", "schemas", "scripts", "template", "copier.yml"),
@@ -112,6 +121,18 @@ def copy_product(box, folder):
             shutil.copy(REPOSITORY / name, folder)
     box.git("init", "-q", cwd=folder)
     return box.commit(cwd=folder)
+
+
+def stock_copier(version, box):
+    """Return a way to run Copier with no terminal, no --trust and no import of our package."""
+    env = {"PYTHONPATH": OLDEST_COPIER if version == "oldest" else None}
+
+    def run(*arguments, code=0, user=box, cwd=None):
+        done = user.run(sys.executable, "-c", _WITHOUT_OUR_PACKAGE, *arguments, env=env, cwd=cwd)
+        assert done.returncode == code, done.stderr
+        return done
+
+    return run
 
 
 def run_from(checkout, box, *arguments):
