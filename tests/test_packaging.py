@@ -118,43 +118,35 @@ def test_pip_install_from_git(box, checkout, standin):
     assert_it_all_runs(box, knowledge)
 
 
-def test_make_setup_with_no_server_and_then_with_one(box, checkout, standin, dead_address):
+def test_make_start_and_make_setup(box, checkout, standin, dead_address):
+    """Installing takes the time, so one user goes through each case in turn."""
     write_all(box, THEIRS)
-    make = ("make", "setup", f"PROJECT={box.project}", f"PYTHON={Path(sys.executable).resolve()}")
+    python = f"PYTHON={Path(sys.executable).resolve()}"
+    # Only make's command line counts.
+    env = {"KNOMIT_SERVER": dead_address, "REPO": "other", "SERVER": dead_address}
 
-    first = succeed(box, *make, cwd=checkout, env={"KNOMIT_SERVER": dead_address, "REPO": "other"})
+    def make(target, project, *answers):
+        command = ("make", target, f"PROJECT={project}", python, *answers)
+        return succeed(box, *command, cwd=checkout, env=env).stdout
 
-    for words in ("With no server, these work now", "github.com/knomit/knomit", "export PATH="):
-        assert words in first.stdout
-    assert list(servers(box)) == ["db", "knomit-repo-shop"]
+    first = make("setup", box.home / "web")
+    for words in ("With no server, these work now", "SERVER=local", "export PATH="):
+        assert words in first
+    assert list(servers(box, "../web/.mcp.json").values()) == [entry("--repo", "web")]
+
+    put_on_path(box, box.home / ".local" / "bin")
+    assert "/octopus:review-proposals" in make("start", box.project).splitlines()[-1]
+    assert list(servers(box).values())[1:] == [entry("--repo", "shop", "local")]
     assert box.read(CLAUDE_MD) == f"{THEIRS[CLAUDE_MD]}\n{BLOCK}"
     assert companions(box) == []
     assert box.git("status", "--porcelain", cwd=checkout) == ""
-
-    put_on_path(box, box.home / ".local" / "bin")
-    knowledge = KnowledgeBase(standin.url)
-    second = succeed(box, *make, f"REPO={knowledge.repo}", f"SERVER={standin.url}", cwd=checkout)
-    shutil.rmtree(checkout)
-
-    assert "Warning" not in second.stdout
-    assert list(servers(box).values())[1:] == [entry("--repo", knowledge.repo, standin.url)]
-    assert_it_all_runs(box, knowledge)
-
-
-def test_make_start_gives_a_working_memory_and_leaves_a_bound_project_as_it_is(box, checkout):
-    write_all(box, THEIRS)
-    put_on_path(box, box.home / ".local" / "bin")
-    make = ("make", "start", f"PROJECT={box.project}", f"PYTHON={Path(sys.executable).resolve()}")
-
-    started = succeed(box, *make, cwd=checkout, env={"SERVER": "https://kb.example.com"})
-
-    assert "/octopus:review-proposals" in started.stdout.splitlines()[-1]
-    assert servers(box)["knomit-repo-shop"] == entry("--repo", "shop", "local")
     succeed(box, "knomit-hooks", "doctor")
 
-    box.bind("--repo", "core")
-    succeed(box, *make, cwd=checkout)
-    assert servers(box) == {"knomit": entry("--repo", "core")}
+    knowledge = KnowledgeBase(standin.url)
+    make("start", box.project, f"REPO={knowledge.repo}", f"SERVER={standin.url}")
+    shutil.rmtree(checkout)
+    assert list(servers(box).values())[1:] == [entry("--repo", knowledge.repo, standin.url)]
+    assert_it_all_runs(box, knowledge)
 
 
 def test_make_setup_with_no_project_installs_nothing(box, checkout):

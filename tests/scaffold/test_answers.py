@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.sandbox import snapshot
-from tests.support.scaffold import ANSWERS, MCP, entry, replace_in, servers
+from tests.support.scaffold import ANSWERS, CLAUDE_MD, MCP, entry, marked, replace_in, servers
 
 
 @pytest.mark.parametrize(
@@ -117,3 +117,20 @@ def test_a_lost_or_spoilt_scope_is_not_guessed(box, cli, line, words):
     assert [part for part in (ANSWERS, words, "knomit-hooks init") if part not in done.stderr] == []
     cli("init", "--merge", "--lens=work")
     assert list(servers(box)) == ["knomit-lens-work"]
+
+
+@pytest.mark.parametrize("command", [["init", "--merge"], ["merge"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "content",
+    [b"# Shop\r\n", "".encode("utf-16"), marked("v9").encode()],
+    ids=["CRLF", "UTF-16", "newer block"],
+)
+def test_a_block_that_stock_copier_could_not_merge_is_noted(box, cli, command, content):
+    box.write(CLAUDE_MD, "# Shop\n")
+    cli("init")
+    assert "block_is_mergeable: true" in box.read(ANSWERS)
+    box.write(CLAUDE_MD, content)
+
+    cli(*command)
+
+    assert "block_is_mergeable: false" in box.read(ANSWERS)

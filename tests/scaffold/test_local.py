@@ -14,6 +14,7 @@ from tests.support.scaffold import (
     MCP,
     THEIRS,
     entry,
+    on_both_copiers,
     saved_texts,
     servers,
     write_all,
@@ -147,6 +148,7 @@ def test_uninstall_leaves_the_facts_and_says_where(box, cli):
     assert snapshot(box.project) == before
 
 
+@on_both_copiers
 def test_stock_copier_takes_it_and_refuses_a_lens_or_the_home_folder(box, copier, releases):
     copy = ("copy", "--defaults", "-d", "server=local", releases.source)
 

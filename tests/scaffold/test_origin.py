@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from knomit_hooks.scaffold.origin import Origin, as_copier_source, origin_of_tree
-from tests.support.scaffold import ANSWERS, replace_in, run_from
+from tests.support.scaffold import ANSWERS, on_both_copiers, replace_in, run_from
 
 URL = "https://git.example.com/acme/knomit-claude.git"
 WITH_LOGIN = URL.replace("//", "//ann:hunter2@")
@@ -56,6 +56,7 @@ def test_the_teams_url_does_not_give_way_to_a_local_path(box, releases):
     assert f"_commit: {releases.second}\n_src_path: {URL}\n" in box.read(ANSWERS)
 
 
+@on_both_copiers
 def test_stock_copier_records_no_credentials(box, copier, releases):
     # git reads the local repository in the URL's place, so nothing leaves this machine.
     for url in (URL, WITH_LOGIN):

@@ -15,10 +15,13 @@ from tests.support.scaffold import (
     THEIRS,
     contents,
     entry,
+    on_both_copiers,
     parsed,
     servers,
     write_all,
 )
+
+pytestmark = on_both_copiers
 
 DEFAULT_MCP_JSON = """\
 {

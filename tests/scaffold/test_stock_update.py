@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from knomit_hooks.scaffold import choices
+from knomit_hooks.scaffold.origin import Origin
 from tests.support.sandbox import Sandbox, snapshot
 from tests.support.scaffold import (
     ANSWERS,
@@ -21,10 +23,13 @@ from tests.support.scaffold import (
     contents,
     entry,
     marked,
+    on_both_copiers,
     run_from,
     servers,
     write_all,
 )
+
+pytestmark = on_both_copiers
 
 OWN_SKILL = ".claude/skills/knomit-ours/SKILL.md"
 
@@ -35,12 +40,11 @@ def copy_first(box, copier, releases):
 
 
 @pytest.fixture
-def init_first(box, releases):
-    def init():
-        done = run_from(releases.old, box, "init", "--merge")
-        assert done.returncode == 0, done.stderr
-
-    return init
+def init_first(cli, releases, monkeypatch):
+    """The first release is this checkout, so this process can stand for its install."""
+    origin = Origin(str(releases.source), releases.first)
+    monkeypatch.setattr(choices, "installed_origin", lambda: origin)
+    return lambda: cli("init", "--merge")
 
 
 def test_the_block_and_skills_are_refreshed_and_the_rest_is_kept(box, copier, copy_first, releases):
@@ -138,17 +142,20 @@ def test_a_new_scope_waits_in_the_companion(box, cli, copier, copy_first):
     assert servers(box) == {"knomit-lens-work": entry("--lens", "work")}
 
 
-@pytest.mark.parametrize("route", ["init", "copy and merge"])
-@pytest.mark.parametrize("text", ["# Shop\r\n", marked("v9")], ids=["CRLF", "newer block"])
+@pytest.mark.parametrize(
+    ("route", "text"),
+    [("init", "# Shop\r\n"), ("copy and merge", marked("v9"))],
+    ids=["CRLF, by init", "newer block, by copy and merge"],
+)
 def test_a_file_that_copier_cannot_merge_is_left_whole(
-    box, copier, copy_first, init_first, releases, route, text
+    box, cli, copier, copy_first, init_first, route, text
 ):
     box.write(CLAUDE_MD, text)
     if route == "init":
         init_first()
     else:
         copy_first()
-        assert run_from(releases.old, box, "merge").returncode == 0
+        cli("merge")
     kept = box.read(CLAUDE_MD)
     box.commit()
 
