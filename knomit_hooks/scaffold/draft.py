@@ -1,9 +1,9 @@
 """An edit to one target, which can be tried and thrown away."""
 
-import json
 from dataclasses import dataclass, field
 
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.text import encoding_of
 from knomit_hooks.scaffold.record import Before
 
 _BOM = "\ufeff"
@@ -12,7 +12,7 @@ _WITH_BOM = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 @dataclass
 class Draft:
-    """`displaced` holds the text that the edit takes out and that we did not write."""
+    """A target's text while it is edited. `displaced` holds the user's text that was taken out."""
 
     name: str
     text: str
@@ -36,7 +36,7 @@ def open_draft(name: str, data: bytes) -> Draft:
     """Decode `data` so that encoding it again gives the same bytes, in a legacy encoding too."""
     marked = (encoding for encoding in _WITH_BOM if data.startswith(_BOM.encode(encoding)))
     # The guess for under four bytes would not hold once we have added to them.
-    encoding = next(marked, None) or json.detect_encoding(data.ljust(4))
+    encoding = next(marked, None) or encoding_of(data.ljust(4))
     try:
         text = data.decode(encoding, _error_handler(encoding))
     except UnicodeDecodeError:

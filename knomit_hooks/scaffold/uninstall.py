@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.proposals.folder import RELATIVE_PATH
+from knomit_hooks.proposals.location import queue_path
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.block import remove_block
 from knomit_hooks.scaffold.layout import CLAUDE_MD, FACTS, MCP, RECORD, SAVED, TARGETS, Target
@@ -74,7 +74,7 @@ def _mentions_knomit(plan: Plan, target: Target) -> bool:
 def _say_what_stays(plan: Plan) -> None:
     if (plan.root / FACTS).is_dir():
         plan.notes.append(f"The facts stay, in {plan.root / FACTS}")
-    proposals = os.path.join(plan.project.shared_root, RELATIVE_PATH)
+    proposals = queue_path(plan.project)
     if os.path.isdir(proposals):
         plan.notes.append(f"The proposals stay, in {proposals}")
     if (plan.root / SAVED).is_dir():
