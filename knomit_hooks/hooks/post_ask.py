@@ -3,8 +3,10 @@
 from knomit_hooks.base import reasons, text
 from knomit_hooks.claude import activity, output
 from knomit_hooks.claude.payload import answered_questions
+from knomit_hooks.claude.rows import options_offered
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.outcome import Outcome, skipped
+from knomit_hooks.signals.answers import is_decision
 
 _HEADING = "knomit: the user has just answered:"
 _CLOSING = (
@@ -14,10 +16,12 @@ _CLOSING = (
 
 
 def respond(call: Call) -> Outcome:
-    """Repeat each answered question, and point to /knomit-decided."""
-    answers = answered_questions(call.payload)
+    """Repeat each question that was decided, and point to /knomit-decided."""
+    asked = call.payload.get("tool_input")
+    options = options_offered(asked) if isinstance(asked, dict) else ()
+    answers = [pair for pair in answered_questions(call.payload) if is_decision(pair[1], options)]
     if not answers:
-        return skipped(reasons.NO_ANSWERS, "no question was answered")
+        return skipped(reasons.NO_ANSWERS, "no question was answered with a decision")
     items = [
         f"{text.one_line(question, 700)} → {text.one_line(answer, 1400)}"
         for question, answer in answers

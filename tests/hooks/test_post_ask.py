@@ -33,6 +33,16 @@ def test_with_no_answer_there_is_no_nudge(box, name, reason):
     assert (done.stdout, done.reason) == ("", reason)
 
 
+def test_a_question_in_reply_is_no_decision_unless_it_was_offered(box):
+    asked = {"questions": [{"options": [{"label": "Why not?"}]}]}
+    answers = {"Which type?": "how do they differ?", "Ship it?": "Why not?"}
+
+    done = box.hook("post-ask", {"tool_input": asked, "tool_response": {"answers": answers}})
+
+    assert "Which type?" not in context_of(done)
+    assert "Ship it? → Why not?" in context_of(done)
+
+
 @pytest.mark.parametrize("env", [{"PYTHONIOENCODING": "cp1252"}, {"LANG": "C", "LC_ALL": "C"}])
 def test_text_survives_any_locale_and_stays_on_one_line(box, env):
     answers = {"Qual não?": "日本語\n🙂\x07"}
