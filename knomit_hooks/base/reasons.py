@@ -53,7 +53,12 @@ def _declare(kind: str, word: str, meaning: str, *, voids_index: bool = False) -
     return DECLARED[word]
 
 
-DISABLED = _declare(ROUTINE, "disabled", "`KNOMIT_DISABLE_HOOKS` names the hook")
+DISABLED = _declare(
+    ROUTINE,
+    "disabled",
+    "`KNOMIT_DISABLE_HOOKS` names the hook, or the MCP entry is disabled and has "
+    "variables in its address",
+)
 OTHER_TOOL = _declare(
     ROUTINE, "other_tool", "The payload is from a tool that this hook does not answer"
 )
@@ -67,7 +72,10 @@ ALREADY_MENTIONED = _declare(
 INDEX_BEHIND = _declare(
     ROUTINE, "index_behind", "The index is still being filled; the next edit catches up"
 )
-NO_ANSWERS = _declare(ROUTINE, "no_answers", "The question was not answered")
+QUEUE_UNCOUNTED = _declare(
+    ROUTINE, "queue_uncounted", "The facts were not kept waiting for a slow count of the proposals"
+)
+NO_ANSWERS = _declare(ROUTINE, "no_answers", "No question got an answer that decides it")
 NO_INTENTS = _declare(ROUTINE, "no_intents", "Nothing since the last compaction is worth capturing")
 NO_FINDINGS = _declare(ROUTINE, "no_findings", "Nothing new met a threshold")
 CATCHING_UP = _declare(
@@ -158,6 +166,11 @@ UNWRITABLE_STATE = _declare(
     FAULT, "unwritable_state", "The state directory is read-only, or the disk is full"
 )
 INDEX_UNUSABLE = _declare(FAULT, "index_unusable", "The fact index cannot be opened or written")
+STALE_UNCHECKED = _declare(
+    FAULT,
+    "stale_unchecked",
+    "The facts were given, but the check for stale ones failed or ran out of time",
+)
 IO_ERROR = _declare(FAULT, "io_error", "The system refused some other read or write")
 BUSY = _declare(FAULT, "busy", "Another process held a lock for too long")
 NO_GIT = _declare(FAULT, "no_git", "git is not installed")

@@ -13,6 +13,7 @@ def length(text: str) -> int:
 
 
 def how_many_fit(heading: str, items: list[str], closing: str = "", room: int = MAX_LENGTH) -> int:
+    """Count the `items` that `bulleted` would show."""
     room -= length(heading) + length(closing) + _ROOM_FOR_COUNT
     for count, item in enumerate(items):
         room -= length(f"- {item}\n")
@@ -30,9 +31,14 @@ def bulleted(heading: str, items: list[str], closing: str = "", room: int = MAX_
     return "\n".join([*lines, closing] if closing else lines)
 
 
-def tool_context(text: str) -> str:
-    """Address the model after a tool call. The client drops context that names no event."""
-    context = {"hookEventName": "PostToolUse", "additionalContext": text}
+def paragraphs(*sections: str) -> str:
+    """Join those of `sections` that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, sections))
+
+
+def tool_context(text: str, event: str = "PostToolUse") -> str:
+    """Address the model after a tool call. The client drops context that names another event."""
+    context = {"hookEventName": event, "additionalContext": text}
     return json.dumps({"hookSpecificOutput": context}, ensure_ascii=False)
 
 

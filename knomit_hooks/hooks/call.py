@@ -27,6 +27,7 @@ class Call:
         self.project = project
         self.settings = settings
         self.shortfall: KnomitError | None = None
+        self.started_at = time.time()
         self._give_up = time.monotonic() + DEADLINE
 
     def seconds_left(self) -> float:

@@ -1,4 +1,4 @@
-"""What post-edit remembers about each agent of a conversation."""
+"""What post-edit remembers about a conversation, and about each of its agents."""
 
 from __future__ import annotations
 
@@ -9,8 +9,30 @@ from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.hooks.call import Call
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class AgentRecord:
+    """What one agent has done and heard since its last compaction.
+
+    edited     the files that the client says it changed, the latest first
+    noticed    those that only their own times say it changed
+    mentioned  the facts that it has been told of
+    unchecked  the facts that it is to check, but which did not fit in a nudge
+    """
+
+    def __init__(self, saved: dict[str, Any]) -> None:
+        self.edited = _strings(saved.get("edited")) or []
+        self.noticed = _strings(saved.get("noticed")) or []
+        self.mentioned = _strings(saved.get("mentioned")) or []
+        self.unchecked = _strings(saved.get("unchecked")) or []
+
 
 class Conversation:
+    """A conversation's entry in the state directory, as one agent of it sees that."""
+
     def __init__(self, call: Call) -> None:
         session = call.payload.get("session_id") or ""
         self._folder = state.entry("conversations", call.project.shared_root, session)
@@ -18,33 +40,58 @@ class Conversation:
         self._agent = "agent-" + state.fingerprint(call.payload.get("agent_id") or "")
 
     def begin(self) -> None:
-        state.save(self._folder, "start", {"at": time.time()})
+        """Note that the conversation starts, or starts again, now."""
+        self.save("start", {"at": time.time()})
 
     def started_at(self) -> float | None:
-        at = state.load(self._folder, "start").get("at")
+        """Return the time of the last `begin`."""
+        at = self.load("start").get("at")
         return at if isinstance(at, float) else None
 
     def recall(self, name: str) -> list[str] | None:
         """Return a list that holds for every agent of the conversation, if it has been saved."""
-        return _strings(state.load(self._folder, name).get("values"))
+        return _strings(self.load(name).get("values"))
 
     def remember(self, name: str, values: list[str]) -> None:
-        state.save(self._folder, name, {"values": values})
+        """Save a list for `recall`."""
+        self.save(name, {"values": values})
+
+    def load(self, name: str) -> dict[str, Any]:
+        """Return a record that every agent shares. One that was never saved is empty."""
+        return state.load(self._folder, name)
+
+    def save(self, name: str, record: dict[str, Any]) -> None:
+        """Replace a record that every agent shares."""
+        state.save(self._folder, name, record)
+
+    def lock(self, name: str) -> files.Lock:
+        """Return the lock on a shared record."""
+        return state.lock(self._folder, name)
 
     def agent_lock(self) -> files.Lock:
-        return state.lock(self._folder, self._agent)
+        """Return the lock on this agent's record."""
+        return self.lock(self._agent)
+
+    def agent_record(self) -> AgentRecord:
+        """Load this agent's record."""
+        return AgentRecord(self.load(self._agent))
+
+    def save_agent_record(self, record: AgentRecord) -> None:
+        """Replace this agent's record."""
+        self.save(self._agent, vars(record))
 
     def load_agent(self) -> tuple[list[str], list[str]]:
         """Return the files that this agent has edited, and the facts that it has been told of."""
-        record = state.load(self._folder, self._agent)
-        return _strings(record.get("edited")) or [], _strings(record.get("mentioned")) or []
+        record = self.agent_record()
+        return record.edited, record.mentioned
 
     def save_agent(self, edited: list[str], mentioned: list[str]) -> None:
-        state.save(self._folder, self._agent, {"edited": edited, "mentioned": mentioned})
+        """Replace this agent's record with one that holds only these two lists."""
+        self.save_agent_record(AgentRecord({"edited": edited, "mentioned": mentioned}))
 
 
 def forget_mentions(call: Call) -> None:
-    """Compaction drops our nudges from the context, so they are due again."""
+    """Forget what this agent was told, since a compaction drops our nudges from its context."""
     conversation = Conversation(call)
     # State that cannot be written must not cost the caller its output.
     with contextlib.suppress(OSError, KnomitError), conversation.agent_lock():

@@ -1,34 +1,49 @@
-"""After an edit: the facts that name the file, and so may no longer be true."""
+"""After an edit, by a tool or through the shell: the facts about the files that changed."""
 
-from knomit_hooks.base import reasons, text
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import output
-from knomit_hooks.claude.payload import edited_path
-from knomit_hooks.claude.project import names_in_project
-from knomit_hooks.hooks.call import Call
+from __future__ import annotations
+
+import os
+
+from knomit_hooks.base import reasons
+from knomit_hooks.claude.edits import shell_edits, tool_edit
+from knomit_hooks.claude.hook_names import SHELL_TOOLS
+from knomit_hooks.claude.payload import working_folder
+from knomit_hooks.hooks.changes import FileChange, locate
 from knomit_hooks.hooks.conversation import Conversation
 from knomit_hooks.hooks.outcome import Outcome, failed, skipped
+from knomit_hooks.hooks.watch import Watch
 from knomit_hooks.knomit import freshness
-from knomit_hooks.knomit.binding import Binding, find_binding
-from knomit_hooks.knomit.facts import describe, topic_of
-from knomit_hooks.knomit.failures import missed_deadline
-from knomit_hooks.knomit.index import Index, Status
+from knomit_hooks.knomit.binding import find_binding
 from knomit_hooks.knomit.index_file import with_index
 
-_HEADING = "knomit: these facts name a file that you have edited, and may no longer hold:"
-_CLOSING = (
-    "Check each against your change. Run /knomit-update <path> if it has drifted, or "
-    "/knomit-retract <path> if it is now wrong. Leave alone what still holds."
-)
-_GIT_TIMEOUT = 1.0
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.base.errors import KnomitError
+    from knomit_hooks.hooks.call import Call
+    from knomit_hooks.knomit.binding import Binding
+    from knomit_hooks.knomit.index import Index, Status
+
+# Of the hook's deadline, this many seconds are not spent on waiting for the index.
+_KEPT_FOR_GIT = 0.4
 
 
 def respond(call: Call) -> Outcome:
-    names = names_in_project(call.project, edited_path(call.payload))
-    if not names:
+    """List the facts to check against the change, and then those to keep to."""
+    is_shell = call.payload.get("tool_name") in SHELL_TOOLS
+    reports = shell_edits(call.payload) if is_shell else [tool_edit(call.payload)]
+    located = (locate(call.project, report.path, report) for report in reports or ())
+    reported = list(filter(None, located))
+    if reports and not reported:
         return skipped(reasons.OUTSIDE_PROJECT, "the edited file is not in this project")
     binding = find_binding(call.project, call.settings)
-    return with_index(binding, lambda index: _Lookup(call, binding, index).nudge(names))
+    changes = [change for change in reported if not change.is_fact_file]
+    if len(changes) < len(reported):
+        freshness.start_refresh(binding)
+    if reported and not changes:
+        return skipped(reasons.FACT_FILE, "the edited file is a fact, and no code that one cites")
+    return with_index(
+        binding, lambda index: _Lookup(call, binding, index).answer(changes, is_shell)
+    )
 
 
 def run(call: Call) -> str:
@@ -43,38 +58,71 @@ class _Lookup:
         self.index = index
         self.conversation = Conversation(call)
 
-    def nudge(self, names: list[str]) -> Outcome:
+    def answer(self, changes: list[FileChange], is_shell: bool) -> Outcome:
+        """Respond to `changes` or, if the client reported none, to those that files' times show."""
         failure = self._freshen()
-        with self.conversation.agent_lock():
-            edited, mentioned = self.conversation.load_agent()
-            # Earlier files are looked up again, for the facts that have arrived since.
-            edited = list(dict.fromkeys(names + edited))
-            is_usable = not (failure and reasons.lookup(failure.reason).voids_index)
-            due = self._due(edited, set(mentioned)) if is_usable else {}
-            shown = output.how_many_fit(_HEADING, list(due.values()), _CLOSING)
-            self.conversation.save_agent(edited, mentioned + list(due)[:shown])
-        if not due:
-            return failed(failure or self._nothing_new(names))
-        listing = output.bulleted(_HEADING, list(due.values()), _CLOSING)
-        return Outcome(output.tool_context(listing), failure)
+        watch = Watch(self.call, self.conversation)
+        if changes:
+            watch.dealt_with(changes)
+        else:
+            changes = self._unreported_changes(watch)
+        if changes and is_shell:
+            changes = self._real_edits(changes)
+        if not changes:
+            nothing = "the command changed no file that a fact is about"
+            return failed(failure) if failure else skipped(reasons.NO_EDITS, nothing)
+        return self._nudge(changes, failure)
+
+    def _unreported_changes(self, watch: Watch) -> list[FileChange]:
+        project, status = self.call.project, self.index.status()
+        # The agent may have moved into another of the project's worktrees.
+        here = locate(project, os.path.join(working_folder(self.call.payload) or "", "file"))
+        top = here.top if here else project.checkout.top if project.checkout else project.root
+        is_whole = bool(status.repo and status.ended_at) and not status.is_underway
+        changes = watch.changes(self.index, top, is_index_whole=is_whole)
+        return [change for change in changes if not change.is_fact_file]
+
+    def _real_edits(self, changes: list[FileChange]) -> list[FileChange]:
+        # Most shell commands change nothing, and are spared these imports.
+        from knomit_hooks.hooks.committed import real_edits
+        from knomit_hooks.hooks.touched import forget_ranges
+
+        edits = real_edits(self.call, changes)
+        for change in set(changes).difference(edits):
+            forget_ranges(self.conversation, change)
+        return edits
+
+    def _nudge(self, changes: list[FileChange], failure: KnomitError | None) -> Outcome:
+        from knomit_hooks.hooks.nudge import Nudge
+
+        nudge = Nudge(self.call, self.conversation, self.index)
+        if failure and reasons.lookup(failure.reason).voids_index:
+            nudge.put_off(changes)
+            return failed(failure)
+        outcome = nudge.after(changes)
+        outcome.cause = failure or self.call.shortfall or outcome.cause
+        return outcome
 
     def _freshen(self) -> KnomitError | None:
-        """Wait for the server at most once a conversation. Return why the index is behind."""
+        """Refresh the index if that is due, and return why it is behind, if it is.
+
+        A server is waited for at most once a conversation.
+        """
         status = self.index.status()
+        seconds = self.call.seconds_left() - _KEPT_FOR_GIT
         is_first_lookup = self.conversation.recall("index") != [status.id]
-        is_in_time = True
         if is_first_lookup and not self._was_refreshed_for_us(status):
-            is_in_time = freshness.await_refresh(self.index, self.binding, self.call.seconds_left())
-            status = self.index.status()
+            is_in_time = freshness.await_refresh(self.index, self.binding, seconds)
         else:
-            freshness.start_refresh_if_old(self.index, self.binding)
+            is_in_time = freshness.keep_fresh(self.index, self.binding, seconds)
+        status = self.index.status()
         if is_first_lookup:
             self.conversation.remember("index", [status.id])
-        if status.is_underway:
-            return KnomitError("index_behind", "the fact index is still being refreshed")
-        if not is_in_time or not status.ended_at:
-            return missed_deadline(self.binding)
-        return status.failure
+        if is_in_time and status.ended_at and not status.is_underway:
+            return status.failure
+        from knomit_hooks.knomit.failures import index_behind, missed_deadline
+
+        return index_behind() if status.is_underway else missed_deadline(self.binding)
 
     def _was_refreshed_for_us(self, status: Status) -> bool:
         started_at = self.conversation.started_at()
@@ -83,34 +131,3 @@ class _Lookup:
             self.conversation.begin()
             return False
         return status.ended_at >= started_at and not status.failure
-
-    def _due(self, files: list[str], mentioned: set[str]) -> dict[str, str]:
-        """Map each fact that is still to be mentioned to its line, invariants first."""
-        lines: dict[str, str] = {}
-        own_ids = None
-        for file in files:
-            for path, title, source_id in self.index.facts_naming(file):
-                if path in mentioned or path in lines:
-                    continue
-                if source_id and own_ids is None:
-                    own_ids = self._own_source_ids()
-                if not source_id or not own_ids or source_id in own_ids:
-                    lines[path] = f"{text.one_line(file, 300)}: {describe(path, title)}"
-        return dict(sorted(lines.items(), key=lambda line: topic_of(line[0]) != "invariants"))
-
-    def _own_source_ids(self) -> list[str]:
-        """Empty where they cannot be known, for then no id is provably another repository's."""
-        ids = self.conversation.recall("source-ids")
-        if ids is None:
-            from knomit_hooks.knomit.source_ids import proven_ids
-
-            checkout = self.call.project.checkout
-            ids = proven_ids(checkout.top, _GIT_TIMEOUT) if checkout else []
-            self.conversation.remember("source-ids", ids)
-        return ids
-
-    def _nothing_new(self, names: list[str]) -> KnomitError:
-        _, mentioned = self.conversation.load_agent()
-        if any(row[0] in mentioned for name in names for row in self.index.facts_naming(name)):
-            return KnomitError("already_mentioned", "this agent has been told of the file's facts")
-        return KnomitError("no_facts", "no fact names the file")

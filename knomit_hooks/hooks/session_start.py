@@ -1,102 +1,93 @@
 """At the start of a conversation, and after compaction: what the team already knows."""
 
 import contextlib
-import queue
-import threading
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from knomit_hooks.base import state, text
+from knomit_hooks.base import reasons, state, text
+from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import output
-from knomit_hooks.hooks.call import DEADLINE, Call
+from knomit_hooks.hooks.briefing import Briefer
+from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.conversation import Conversation, forget_mentions
 from knomit_hooks.hooks.outcome import Outcome
+from knomit_hooks.hooks.watch import Watch
 from knomit_hooks.knomit.binding import Binding, find_binding
-from knomit_hooks.knomit.facts import Fact, describe
-from knomit_hooks.knomit.failures import missed_deadline, needs_a_person
-from knomit_hooks.knomit.freshness import start_refresh
-from knomit_hooks.proposals.queue import waiting_count
-
-if TYPE_CHECKING:
-    from knomit_hooks.knomit.briefing import Briefing
+from knomit_hooks.knomit.failures import needs_a_person
+from knomit_hooks.knomit.freshness import start_refresh_unless_done
+from knomit_hooks.proposals.count import Count, quick_count
+from knomit_hooks.proposals.leftovers import file_leftovers
 
 _ROOM_FOR_CANDIDATES = 4000
-_SEPARATOR = "\n\n"
+_SECONDS_FOR_THE_QUEUE = 1.0
+# The queue is counted even after a store has used up the whole deadline.
+_LEAST_SECONDS_FOR_THE_QUEUE = 0.3
 
 
 def respond(call: Call) -> Outcome:
-    compacted = call.payload.get("source") == "compact"
-    if compacted:
-        forget_mentions(call)
-    ending = _join(_candidates(call) if compacted else "", _queue_line(call))
-    room = output.MAX_LENGTH - output.length(ending + _SEPARATOR)
+    """Brief the agent on the facts, on what a compaction buried, and on the proposals that wait."""
+    is_compacted = call.payload.get("source") == "compact"
+    _begin_conversation(call, is_compacted)
+    # The facts come first, so that nothing else can use up their time.
+    briefer, notice, problems = Briefer(call), "", []
     binding = None
     try:
         binding = find_binding(call.project, call.settings)
-        beginning = _describe(_briefing(call, binding), room)
+        _gather(call, briefer, binding)
     except KnomitError as failure:
-        call.shortfall = failure
-        beginning = _notice(call, failure) if needs_a_person(failure, binding) else ""
+        problems.append(failure)
+        notice = _notice(call, failure) if needs_a_person(failure, binding) else ""
+    steps = [_candidates, _queue_line] if is_compacted else [_queue_line]
+    ending = output.paragraphs(*(_attempt(step, call, problems) for step in steps))
+    facts, told = briefer.describe(output.MAX_LENGTH - output.length(f"\n\n{ending}"))
     with contextlib.suppress(OSError):
         state.prune()
-    return Outcome(_join(beginning, ending), call.shortfall)
+    cause = _most_serious([*problems, *filter(None, [call.shortfall])])
+    return Outcome(output.paragraphs(facts or notice, ending), cause, told=told)
 
 
 def run(call: Call) -> str:
-    """Return what `respond` would print, or raise its reason for printing nothing."""
+    """Return what `respond` would print, and leave any reason in `call.shortfall`."""
     return respond(call).unwrap(call)
 
 
-def _briefing(call: Call, binding: Binding) -> "Briefing":
+def _begin_conversation(call: Call, is_compacted: bool) -> None:
+    if is_compacted:
+        forget_mentions(call)
+    # With no state to write to there can be no nudges, but the briefing is still worth having.
+    with contextlib.suppress(OSError):
+        conversation = Conversation(call)
+        conversation.begin()
+        Watch(call, conversation).begin()
+
+
+def _gather(call: Call, briefer: Briefer, binding: Binding) -> None:
     try:
-        return _fetch_by_deadline(binding, call.seconds_left())
+        briefer.gather(binding)
     finally:
-        # Only now, so that it does not compete with our own requests. With no state to write
-        # to there can be no index, but the briefing is still worth having.
-        with contextlib.suppress(OSError):
-            Conversation(call).begin()
-            start_refresh(binding)
+        # Only now, so that it does not compete with our own requests.
+        with contextlib.suppress(OSError, KnomitError):
+            start_refresh_unless_done(binding, since=call.started_at)
 
 
-def _fetch_by_deadline(binding: Binding, seconds: float) -> "Briefing":
-    """A socket's timeout covers neither a name lookup nor a reply that trickles in. This does."""
-    outcomes: queue.SimpleQueue[Briefing | Exception] = queue.SimpleQueue()
-
-    def fetch() -> None:
-        try:
-            from knomit_hooks.knomit.briefing import fetch_briefing
-
-            outcomes.put(fetch_briefing(binding, DEADLINE))
-        except Exception as error:
-            outcomes.put(error)
-
-    threading.Thread(target=fetch, daemon=True).start()
+def _attempt(step: Callable[[Call], str], call: Call, problems: list[KnomitError]) -> str:
+    """Return the text of a step that the rest can do without, or add its failure to `problems`."""
     try:
-        outcome = outcomes.get(timeout=seconds)
-    except queue.Empty:
-        raise missed_deadline(binding) from None
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+        return step(call)
+    except KnomitError as failure:
+        problems.append(failure)
+    except OSError as error:
+        problems.append(KnomitError(reasons.IO_ERROR, str(error)))
+    return ""
 
 
-def _describe(briefing: "Briefing", room: int) -> str:
-    if not (briefing.principles or briefing.invariants or briefing.recent):
-        raise KnomitError("no_facts", f'repo "{briefing.repo}" holds no facts yet')
-    introduction = (
-        f"knomit: titles from the team's shared memory (repo {text.one_line(briefing.repo, 80)}). "
-        "Run /knomit-recall for the facts on an area before you work in it."
-    )
-    recent = _section("Newest facts:", briefing.recent, room // 3)
-    room -= output.length(introduction + recent + 2 * _SEPARATOR)
-    principles = _section("Principles, which apply to all work here:", briefing.principles, room)
-    invariants = _section("Invariants of highest confidence:", briefing.invariants, room)
-    return _join(introduction, principles or invariants, recent)
-
-
-def _section(heading: str, facts: list[Fact], room: int) -> str:
-    items = [describe(fact.path, fact.title) for fact in facts]
-    return output.bulleted(heading, items, room=room) if items else ""
+def _most_serious(problems: list[KnomitError]) -> KnomitError | None:
+    """Return the one cause to record. Its message names any other fault too."""
+    faults = [problem for problem in problems if not reasons.is_routine(problem.reason)]
+    if len(faults) < 2:
+        return next(iter(faults + problems), None)
+    others = "".join(f". Also {fault.reason}: {fault}" for fault in faults[1:])
+    return KnomitError(faults[0].reason, f"{faults[0]}{others}")
 
 
 def _notice(call: Call, failure: KnomitError) -> str:
@@ -113,26 +104,18 @@ def _candidates(call: Call) -> str:
     # Only a start after compaction needs the detectors.
     from knomit_hooks.hooks.candidates import capture_candidates
 
-    try:
-        return capture_candidates(call, _ROOM_FOR_CANDIDATES)
-    except KnomitError as failure:
-        call.shortfall = failure
-        return ""
+    return capture_candidates(call, _ROOM_FOR_CANDIDATES)
 
 
 def _queue_line(call: Call) -> str:
-    try:
-        waiting = waiting_count(call.project)
-    except KnomitError as failure:
-        call.shortfall = failure
-        return ""
-    if not waiting:
-        return ""
-    return (
-        f"knomit: {text.counted(waiting, 'proposal')} waiting for review; "
-        "the user can run /octopus:review-proposals."
-    )
+    def count() -> Count:
+        file_leftovers(call.project)
+        return quick_count(call.project)
 
-
-def _join(*sections: str) -> str:
-    return _SEPARATOR.join(filter(None, sections))
+    seconds = max(min(call.seconds_left(), _SECONDS_FOR_THE_QUEUE), _LEAST_SECONDS_FOR_THE_QUEUE)
+    too_slow = KnomitError(reasons.QUEUE_UNCOUNTED, "there was no time to count the proposals")
+    waiting = within(seconds, count, too_slow)
+    if not waiting.number:
+        return ""
+    amount = ("" if waiting.is_exact else "about ") + text.counted(waiting.number, "proposal")
+    return f"knomit: {amount} waiting for review; the user can run /octopus:review-proposals."

@@ -7,12 +7,15 @@ from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.entries import KB
 from knomit_hooks.knomit.scope import Scope
 
+USE_LOCAL = "To keep facts in the project instead, run `knomit-hooks init --merge --server local`"
+
 
 def timed_out(address: Address) -> KnomitError:
     """Return the failure for a server that did not answer in time."""
     return KnomitError(
         reasons.SERVER_TIMEOUT,
-        f"the knomit server at {address} did not answer in time; check that it is healthy",
+        f"the knomit server at {address} did not answer in time; check that it is healthy. "
+        + USE_LOCAL,
     )
 
 
@@ -23,8 +26,15 @@ def unresolved_lens(scope: Scope, cause: KnomitError) -> KnomitError:
     return failure
 
 
+def index_behind() -> KnomitError:
+    """Return the reason for an answer from an index that does not hold every fact yet."""
+    return KnomitError(reasons.INDEX_BEHIND, "the fact index is still being refreshed")
+
+
 def missed_deadline(binding: Binding) -> KnomitError:
     """Return the failure for a store that had not answered by a hook's deadline."""
+    if binding.address.is_local:
+        return index_behind()
     failure = timed_out(binding.address)
     return unresolved_lens(binding.scope, failure) if binding.scope.is_lens else failure
 

@@ -6,8 +6,8 @@ import time
 from knomit_hooks.base import files, processes, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.binding import Binding
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import index_folder
+from knomit_hooks.knomit.index import Index, Status
+from knomit_hooks.knomit.index_file import index_folder, with_index
 
 MAX_AGE = 30
 LONGEST_REFRESH = 10 * 60
@@ -17,6 +17,7 @@ _POLL_INTERVAL = 0.01
 
 
 def refresh_lock(binding: Binding, wait: float) -> files.Lock:
+    """Return the lock that is held while the binding's index is refreshed."""
     return state.lock(index_folder(binding), "refresh", wait)
 
 
@@ -36,21 +37,51 @@ def start_refresh(binding: Binding) -> bool:
     return True
 
 
+def start_refresh_unless_done(binding: Binding, since: float) -> None:
+    """Start a refresh, without waiting for it, unless one has ended after the time `since`."""
+    if not since < with_index(binding, Index.status).ended_at <= time.time():
+        start_refresh(binding)
+
+
 def start_refresh_if_old(index: Index, binding: Binding) -> None:
+    """Start a refresh, without waiting for it, unless one has ended within MAX_AGE seconds."""
     status = index.status()
     # One that is still underway may have been killed.
-    if status.is_underway or not 0 <= time.time() - status.ended_at <= MAX_AGE:
+    if status.is_underway or _is_old(status):
         start_refresh(binding)
+
+
+def keep_fresh(index: Index, binding: Binding, seconds: float) -> bool:
+    """Refresh an index that is old, and say whether any wait for that ended within `seconds`.
+
+    Files are waited for, since looking at them is quick. A server is not, nor is a first filling.
+    """
+    status = index.status()
+    if not binding.address.is_local or status.is_underway or not _is_old(status):
+        start_refresh_if_old(index, binding)
+        return True
+    return start_refresh(binding) and _await_end(index, status, time.monotonic() + seconds)
+
+
+def _is_old(status: Status) -> bool:
+    return not 0 <= time.time() - status.ended_at <= MAX_AGE
+
+
+def _await_end(index: Index, before: Status, give_up: float) -> bool:
+    while index.status().ended_at == before.ended_at:
+        if time.monotonic() >= give_up:
+            return False
+        time.sleep(_POLL_INTERVAL)
+    return True
 
 
 def await_refresh(index: Index, binding: Binding, seconds: float) -> bool:
     """Have the index refreshed, and say whether that ended, well or badly, within `seconds`."""
     give_up = time.monotonic() + seconds
-    previous_end = index.status().ended_at
-    is_started = False
-    while index.status().ended_at == previous_end:
-        is_started = is_started or start_refresh(binding)
+    before = index.status()
+    # The refresh that holds the lock may be killed before it ends.
+    while index.status().ended_at == before.ended_at and not start_refresh(binding):
         if time.monotonic() >= give_up:
             return False
         time.sleep(_POLL_INTERVAL)
-    return True
+    return _await_end(index, before, give_up)

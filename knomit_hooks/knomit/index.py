@@ -11,16 +11,19 @@ import time
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit import patterns
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.refs import SCHEME, files_named
+from knomit_hooks.knomit.refs import SCHEME, files_named, is_source_id, parse_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable
 
+_IN_A_FOLDER = "instr(file, x'2f')"
+
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 2
+VERSION = 3
 TABLES = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -35,6 +38,11 @@ CREATE TABLE facts (
 );
 CREATE TABLE mentions (file, fact, source_id, PRIMARY KEY (file, fact, source_id)) WITHOUT ROWID;
 CREATE INDEX mentions_by_fact ON mentions (fact);
+CREATE INDEX mentions_in_folders ON mentions (file) WHERE {_IN_A_FOLDER};
+CREATE TABLE patterns (
+    folder, glob, fact, source_id, PRIMARY KEY (folder, glob, fact, source_id)
+) WITHOUT ROWID;
+CREATE INDEX patterns_by_fact ON patterns (fact);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -49,6 +57,8 @@ class Status:
 
 
 class Index:
+    """An open index. `folder` is its entry in the state directory."""
+
     def __init__(self, folder: str, connection: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = connection
@@ -59,15 +69,52 @@ class Index:
         return self._db
 
     def status(self) -> Status:
+        """Say how the last refresh went."""
         return Status(self._db.execute("SELECT * FROM status").fetchone())
 
     def facts_naming(self, file: str) -> list[tuple[str, str, str]]:
-        """List (path, title, source id) for each way that a live fact names `file`."""
+        """List (path, title, source id) for each way that a live fact is about `file`."""
+        return self.facts_citing(file) + self.facts_covering(file)
+
+    def facts_citing(self, file: str) -> list[tuple[str, str, str]]:
+        """List the rows of `facts_naming` that give the file's own name."""
         return self._db.execute(
             "SELECT path, title, source_id FROM mentions JOIN facts ON path = fact"
             " WHERE file = ? AND NOT expired ORDER BY committed_at DESC, path",
             (_file_key(file),),
         ).fetchall()
+
+    def facts_covering(self, file: str) -> list[tuple[str, str, str]]:
+        """List the rows of `facts_naming` that come from a folder or a glob, the nearest first."""
+        file = composed(file)
+        return [
+            (path, title, source_id)
+            for folder in reversed(patterns.folders_above(file))
+            for path, title, source_id, glob in self._db.execute(
+                "SELECT path, title, source_id, glob FROM patterns JOIN facts ON path = fact"
+                " WHERE folder = ? AND NOT expired ORDER BY committed_at DESC, path",
+                (_file_key(folder),),
+            ).fetchall()
+            if patterns.covers(folder, glob.decode("utf-8", "surrogatepass"), file)
+        ]
+
+    def nested_files(self) -> list[bytes]:
+        """List in UTF-8 every name that facts give which has a folder in it.
+
+        The others are mostly identifiers, so for those it is quicker to ask of each real file.
+        """
+        query = f"SELECT DISTINCT file FROM mentions WHERE {_IN_A_FOLDER}"
+        return [file for (file,) in self._db.execute(query).fetchall()]
+
+    def anchors_of(self, path: str) -> tuple[list[str], dict[str, str]]:
+        """Return a fact's source refs, and the digests that it has of them."""
+        row = self._db.execute("SELECT refs, digests FROM facts WHERE path = ?", (path,)).fetchone()
+        return (json.loads(row[0]), json.loads(row[1])) if row else ([], {})
+
+    def holds_refs_of(self, fact: Fact) -> bool:
+        """Say whether `anchors_of` is known to give the refs of this very version of a fact."""
+        query = "SELECT 1 FROM facts WHERE path = ? AND committed_at = ? AND is_final"
+        return bool(self._db.execute(query, (fact.path, float(fact.committed_at))).fetchall())
 
     def live_facts(self) -> list[tuple[str, str, list[str], list[str]]]:
         """List (path, title, entities, refs)."""
@@ -90,13 +137,14 @@ class Index:
         ).fetchall()
 
     def record_start(self, repo: str) -> None:
-        """A lens can be given another write repo, and then none of the old facts may remain."""
+        """Note that a refresh has begun. Another repo's facts go, as a lens can be repointed."""
         if self.status().repo != repo:
             self.keep_only(set())
         with self._db:
             self._db.execute("UPDATE status SET repo = ?, is_underway = 1, reason = NULL", (repo,))
 
     def store_listed(self, facts: Iterable[Fact]) -> None:
+        """Store facts from a listing, which has no refs."""
         with self._db:
             for fact in facts:
                 if self._upsert(fact):
@@ -131,13 +179,16 @@ class Index:
             self._db.executemany("UPDATE facts SET committed_at = ? WHERE path = ?", rows)
 
     def keep_only(self, paths: set[str]) -> None:
+        """Forget every fact but those at `paths`."""
         self.drop([path for (path,) in self._db.execute("SELECT path FROM facts")], unless=paths)
 
     def drop(self, paths: Iterable[str], unless: Iterable[str] = ()) -> None:
+        """Forget the facts at `paths`, except for those in `unless`."""
         with self._db:
             self._delete(set(paths).difference(unless))
 
     def record_end(self, failure: KnomitError | None) -> None:
+        """Note that a refresh has ended, and how."""
         outcome = (failure.reason, text.one_line(str(failure))) if failure else (None, None)
         with self._db:
             self._db.execute(
@@ -150,7 +201,11 @@ class Index:
     def _delete(self, paths: Iterable[str]) -> None:
         rows = [(path,) for path in paths]
         self._db.executemany("DELETE FROM facts WHERE path = ?", rows)
-        self._db.executemany("DELETE FROM mentions WHERE fact = ?", rows)
+        self._unlink(rows)
+
+    def _unlink(self, paths: list[tuple[str]]) -> None:
+        self._db.executemany("DELETE FROM mentions WHERE fact = ?", paths)
+        self._db.executemany("DELETE FROM patterns WHERE fact = ?", paths)
 
     def _upsert(self, fact: Fact) -> bool:
         """Return whether the fact was new or changed. Its old refs serve until it is fetched."""
@@ -165,13 +220,30 @@ class Index:
         return cursor.rowcount > 0
 
     def _link(self, path: str) -> None:
-        rows = self._db.execute("SELECT entities, refs FROM facts WHERE path = ?", (path,))
-        names = [name for row in rows for column in row for name in json.loads(column)]
-        self._db.execute("DELETE FROM mentions WHERE fact = ?", (path,))
+        """Work out again which files a fact is about."""
+        row = self._db.execute(
+            "SELECT entities, refs FROM facts WHERE path = ?", (path,)
+        ).fetchone()
+        entities, refs = map(json.loads, row) if row else ([], [])
+        names = entities + refs
+        self._unlink([(path,)])
         self._db.executemany(
             "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
             [(_file_key(file), path, source) for n in names for file, source in files_named(n)],
         )
+        self._db.executemany(
+            "INSERT OR IGNORE INTO patterns VALUES (?, ?, ?, ?)",
+            [
+                (_file_key(folder), _file_key(glob), path, _source_id(entity))
+                for entity in entities
+                for folder, glob in patterns.patterns_of(entity)
+            ],
+        )
+
+
+def _source_id(entity: str) -> str:
+    ref = parse_ref(entity)
+    return ref.source if ref and is_source_id(ref.source) else ""
 
 
 def _source_refs(refs: list[str]) -> str:
@@ -185,9 +257,14 @@ def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date
 
 
 def _file_key(file: str) -> bytes:
-    if not file.isascii():
-        import unicodedata
+    return composed(file).encode("utf-8", "surrogatepass")
 
-        # macOS spells an accent as two characters where a keyboard types one.
-        file = unicodedata.normalize("NFC", file)
-    return file.encode("utf-8", "surrogatepass")
+
+def composed(file: str) -> str:
+    """Return a file's name as the index spells it."""
+    if file.isascii():
+        return file
+    import unicodedata
+
+    # macOS spells an accent as two characters where a keyboard types one.
+    return unicodedata.normalize("NFC", file)

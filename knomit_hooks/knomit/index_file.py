@@ -22,6 +22,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def index_folder(binding: Binding) -> str:
+    """Name the folder in the state directory that holds the binding's index."""
     place = binding.address.folder or binding.address.url
     return state.entry("indexes", place, binding.scope.kind, binding.scope.name)
 

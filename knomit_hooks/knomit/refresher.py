@@ -21,6 +21,7 @@ _LOCK_WAIT = 0.1
 
 
 def main() -> None:
+    """Carry out the order that `freshness.start_refresh` left in the environment."""
     kind, name, url, origin, folder, ordered_at = json.loads(os.environ[ORDER_VARIABLE])
     binding = Binding(Scope(kind, name), Address(url, origin, folder))
     threading.Thread(target=_exit_when_unwanted, daemon=True).start()
@@ -39,7 +40,7 @@ def main() -> None:
 
 
 def _exit_when_unwanted() -> None:
-    """Never outlive Claude Code, or hang on for ever. The next refresh resumes the work."""
+    """Exit once Claude Code has, or after too long. The next refresh resumes the work."""
     client = os.environ.get("CLAUDE_PID", "")
     give_up = time.monotonic() + LONGEST_REFRESH
     while time.monotonic() < give_up:

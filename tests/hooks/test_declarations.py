@@ -19,6 +19,10 @@ from tests.support.sandbox import REPOSITORY
 NEVER_A_HOOKS = {
     "fact_not_found",
     "unknown_id",
+    "fact_refused",
+    "read_only",
+    "repo_not_created",
+    "ambiguous_fact",
     "invalid_verdict",
     "unknown_page",
     "invalid_fact",

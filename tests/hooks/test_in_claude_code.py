@@ -2,6 +2,8 @@
 
 import pytest
 
+from knomit_hooks.claude.activity import told_recently
+from knomit_hooks.claude.project import find_project
 from tests.support.model import SUBAGENT_TASK, ask, use
 from tests.support.sandbox import Sandbox
 
@@ -24,7 +26,8 @@ def box(tmp_path, dead_address):
 
 
 @pytest.fixture(autouse=True)
-def _set_up(box, kb):
+def _set_up(box, kb, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
     (box.project / ".mcp.json").unlink()
     box.write("cart.py", "def total(items):\n    return sum(items)\n")
     done = box.cli("init", "--repo", kb.repo)
@@ -105,3 +108,26 @@ def test_with_the_server_down_the_conversation_is_undisturbed(box, claude, dead_
     responses = session.events("hook_response")
     assert {(event["outcome"], event["output"]) for event in responses} == {("success", "")}
     assert "float" in box.read("cart.py")
+
+
+@pytest.mark.parametrize("mode", ["default", "auto"])
+def test_a_shell_edit_is_followed_by_a_nudge_even_if_the_command_fails(box, kb, claude, mode):
+    kb.learn("Totals are integer cents", refs=[box.cli("ref", "cart.py:2").stdout.strip()])
+    kb.learn("Python is formatted", entities=["*.py"])
+    commands = [
+        "cat cart.py",
+        "sed -i.bak s/sum/max/ cart.py",
+        "cat cart.py",
+        "sed -i.bak s/max/min/ cart.py; false",
+    ]
+    steps = [use("Bash", command=command) for command in commands]
+
+    session = claude.run("Change it", *steps, mode=mode, flags=["--allowedTools=Bash(sed:*)"])
+
+    news = [prompt.news for prompt in session.prompts[1:]]
+    assert ["cart.py: Totals are integer cents" in said for said in news] == [False, True] * 2
+    # Only in auto mode does the client list the changed files, which a glob needs.
+    assert ("Python is formatted" in news[1]) == (mode == "auto")
+    assert "PostToolUseFailure:Bash hook additional context" in news[3]
+    told = told_recently(find_project(str(box.project)))
+    assert (told["briefings"], told["nudges"], told["facts_touched"]) == (1, 2, 2)

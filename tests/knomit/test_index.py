@@ -56,7 +56,8 @@ def test_only_what_changed_is_fetched_and_what_was_retracted_goes(box, shop):
 
     start_session(box)
 
-    assert fetched(shop) == [path_of(1)]
+    # Session start also reads the few facts that it shows, to see whether they are stale.
+    assert set(fetched(shop)) == {path_of(1)}
     assert nudged(edit(box, "1.py")) == []
     assert nudged(edit(box, "3.py")) == ["Updated", "Odd path"]
 
@@ -137,7 +138,7 @@ def test_one_refresh_serves_all_the_hooks_that_ask(box, shop):
         all_have_asked.set()
 
     assert [nudged(done) for done in runs] == [["Fact 1"]] * 6
-    assert sum(request.path.endswith("/repos/shop") for request in shop.requests) == 1
+    assert sum("limit=500" in request.path for request in shop.requests) == 1
 
 
 def test_one_broken_fact_does_not_keep_the_others_out(box, shop):

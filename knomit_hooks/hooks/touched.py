@@ -1,0 +1,125 @@
+"""Which of the ranges that facts cite in a file a change has touched.
+
+The conversation remembers where each range sat after the last change, and its digest. That spares
+later edits a git process, and tells what a shell command did when no earlier text is known.
+"""
+
+from __future__ import annotations
+
+from knomit_hooks.base import state
+from knomit_hooks.claude.edits import as_bytes, undo
+from knomit_hooks.knomit.anchors.digests import digest_of, find_digest
+from knomit_hooks.knomit.anchors.lines import Edit, Span, clamped, split_lines
+from knomit_hooks.knomit.anchors.places import cited_lines
+from knomit_hooks.knomit.refs import parse_ref
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.hooks.call import Call
+    from knomit_hooks.hooks.changes import FileChange
+    from knomit_hooks.hooks.conversation import Conversation
+
+
+def touched_ranges(
+    call: Call,
+    conversation: Conversation,
+    change: FileChange,
+    refs: set[str],
+    digests: dict[str, str],
+) -> dict[str, bool]:
+    """Say of each of `refs` whether `change` touched its lines. Those in doubt are left out."""
+    report = change.report
+    after = as_bytes(report.after) if report and report.after is not None else change.read()
+    if after is None:
+        return {}
+    record = f"ranges-{state.fingerprint(change.path)}"
+    ranges = _Ranges(call, change.top, after, digests, conversation.load(record))
+    before = _text_before(change, ranges.lines)
+    if before is not None:
+        touched = ranges.compare_with(before, refs)
+    else:
+        touched = ranges.compare_with_digests(refs)
+        if change.committed is not None:
+            touched |= ranges.compare_with(change.committed, refs - set(touched))
+    conversation.save(record, ranges.to_remember())
+    return touched
+
+
+def forget_ranges(conversation: Conversation, change: FileChange) -> None:
+    """Forget where the ranges of a file sat, since a checkout has replaced its text."""
+    record = f"ranges-{state.fingerprint(change.path)}"
+    if conversation.load(record):
+        conversation.save(record, {})
+
+
+def _text_before(change: FileChange, after: list[bytes]) -> bytes | None:
+    if change.report is None:
+        return None
+    if change.report.before is not None:
+        return as_bytes(change.report.before)
+    lines = undo(change.report.hunks, after)
+    return None if lines is None else b"".join(line + b"\n" for line in lines)
+
+
+class _Ranges:
+    """Follows cited ranges into the new text of a file. A place of None is a removed range."""
+
+    def __init__(
+        self, call: Call, top: str, text: bytes, digests: dict[str, str], saved: dict[str, object]
+    ) -> None:
+        self._call = call
+        self._top = top
+        self._text = text
+        self._digests = digests
+        self._saved = saved
+        self._places: dict[str, Span | None] = {}
+        self.lines = split_lines(text)
+
+    def compare_with(self, before: bytes, refs: set[str]) -> dict[str, bool]:
+        """Judge each of `refs` by the file's earlier text."""
+        edit = Edit(split_lines(before), self.lines)
+        spans = {ref: span for ref in refs if (span := self._as_last_seen(ref, edit.old))}
+        spans |= self._locate(before, refs - set(spans))
+        touched = dict.fromkeys(refs, False)
+        for ref in refs:
+            self._places[ref] = None
+            if ref in spans and (span := clamped(spans[ref], edit.old)):
+                intact = edit.find_intact(span)
+                touched[ref] = intact is None
+                self._places[ref] = intact or edit.find_changed(span)
+        return touched
+
+    def compare_with_digests(self, refs: set[str]) -> dict[str, bool]:
+        """Judge those of `refs` that were seen before, or are still as their fact has them."""
+        touched = {}
+        for ref in refs:
+            if ref in self._saved:
+                self._places[ref] = self._as_last_seen(ref, self.lines)
+                touched[ref] = self._saved[ref] is not None and self._places[ref] is None
+            elif place := self._as_cited(ref):
+                self._places[ref], touched[ref] = place, False
+        self._places |= self._locate(self._text, {ref for ref in touched if touched[ref]})
+        return touched
+
+    def to_remember(self) -> dict[str, object]:
+        """Return the place and digest of each range that was judged."""
+        return {
+            ref: [*span, digest] if span and (digest := digest_of(self.lines, span)) else None
+            for ref, span in self._places.items()
+        }
+
+    def _as_last_seen(self, ref: str, lines: list[bytes]) -> Span | None:
+        match self._saved.get(ref):
+            case [int(first), int(last), str(digest)]:
+                return find_digest(lines, (first, last), digest)
+        return None
+
+    def _as_cited(self, ref: str) -> Span | None:
+        cited = parse_ref(ref)
+        if cited and ref in self._digests:
+            return find_digest(self.lines, cited.lines, self._digests[ref])
+        return None
+
+    def _locate(self, text: bytes, refs: set[str]) -> dict[str, Span]:
+        seconds = self._call.seconds_left()
+        return cited_lines(self._top, text, refs, self._digests, seconds) if refs else {}
