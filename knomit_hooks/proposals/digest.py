@@ -1,15 +1,21 @@
 """The digest: what has not been sifted, a page at a time, for a model to read."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from knomit_hooks.base import text
 from knomit_hooks.claude.transcript import conversation_of
-from knomit_hooks.proposals import prose
+from knomit_hooks.proposals import excerpts
 from knomit_hooks.proposals.dispositions import PROMOTED
 from knomit_hooks.proposals.item import ID_LENGTH, Item, verb_of
+from knomit_hooks.proposals.layout import (
+    LESSONS_LENGTH,
+    MESSAGES_IN_A_MONTH,
+    SHORT_BYTES,
+    Extent,
+    Layout,
+    layout_for,
+)
 from knomit_hooks.proposals.messages import TranscriptIndex
 from knomit_hooks.proposals.queue import Queue
 from knomit_hooks.proposals.unsifted import Occurrence
@@ -17,22 +23,12 @@ from knomit_hooks.proposals.verdicts import Quotation
 from knomit_hooks.signals import redaction
 from knomit_hooks.signals.finding import short_id
 
-# Claude Code cuts a command's output at a length not far above this.
-PAGE_LENGTH = 25_000
-LESSONS_LENGTH = 4_000
-
-# Messages are cut to the longest of these lengths at which the latest 800 fit in seven pages.
-_CLIP_LENGTHS = (600, 500, 400, 320, 260, 200, 160)
-_MESSAGES, _PAGES = 800, 7
 _LESSON_LENGTH = 240
-_NEEDS_CONTEXT_BYTES = 60
-_NOTE_LENGTH = 40
-# Kept free for the first and last lines, and for the headings.
-_FRAME_LENGTH = 700
-_ROOM_FOR_ENTRIES = PAGE_LENGTH - _FRAME_LENGTH - LESSONS_LENGTH
 
 
 class KnownLesson(NamedTuple):
+    """An item that a new message can join."""
+
     id: str
     text: str
     status: str
@@ -116,85 +112,66 @@ class Page(NamedTuple):
         )
 
 
-def clip_length_for(queue: Queue, transcripts: list[TranscriptIndex]) -> int:
-    """Choose how much of a message to show: less, in a project where people write at length.
+def choose_layout(queue: Queue, transcripts: list[TranscriptIndex]) -> Layout:
+    """Choose the layout for the latest messages and the findings of their conversations.
 
-    Sifted messages count too, so that every page of one review is cut alike.
+    Sifted ones count too, so that every page of one review is cut alike.
     """
-    latest = [(each.path, place) for each in transcripts for place in each.places][-_MESSAGES:]
-    lengths = {place.wording: place.length for _, place in latest}.values()
+    places = [(each.path, place) for each in transcripts for place in each.places]
+    latest = places[-MESSAGES_IN_A_MONTH:]
     conversations = {conversation_of(path) for path, _ in latest}
-    repeats = {
-        entry.finding.text
+    extents = {place.wording: place.extent for _, place in latest} | {
+        entry.finding.text: Extent.of(entry.finding.text)
         for item in queue.items
         for entry in item.entries
         if verb_of(item.signal) and entry.conversation in conversations
     }
-    room = _PAGES * _ROOM_FOR_ENTRIES - len(conversations)
-    room -= sum(ID_LENGTH + len(words) + _NOTE_LENGTH for words in repeats)
-
-    def fits(limit: int) -> bool:
-        return _estimated_length(lengths, limit) <= room
-
-    return next(filter(fits, _CLIP_LENGTHS), _CLIP_LENGTHS[-1])
+    return layout_for(extents.values())
 
 
-def next_page(queue: Queue, occurrences: list[Occurrence], clip_length: int) -> Page:
+def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> Page:
     """Return the page that starts `occurrences`, with each repeat folded into its first."""
     by_wording = defaultdict(list)
     for occurrence in occurrences:
         by_wording[occurrence.wording].append(occurrence)
     lessons = _known_lessons(queue)
-    room = PAGE_LENGTH - _FRAME_LENGTH - sum(_length(lesson.line()) for lesson in lessons)
+    room = layout.room - sum(layout.size_of(lesson.line()) for lesson in lessons)
     entries: list[PageEntry] = []
     conversation = None
     for repeats in by_wording.values():
         first = repeats[0]
-        words = _entry_text(first.quote(), repeats, clip_length)
-        entry = PageEntry(first.keys[0][:ID_LENGTH], words, repeats)
-        room -= _length(entry.line()) + (conversation != first.conversation)
+        entry = PageEntry(first.keys[0][:ID_LENGTH], _entry_text(repeats, layout), repeats)
+        room -= layout.size_of(entry.line()) + (conversation != first.conversation)
         if room < 0:
             break
         entries.append(entry)
         conversation = first.conversation
-    later = [repeats[0].length for repeats in by_wording.values()][len(entries) :]
-    pages_after = math.ceil(_estimated_length(later, clip_length) / _ROOM_FOR_ENTRIES)
-    return Page(lessons, entries, len(later), pages_after)
+    later = [repeats[0].extent for repeats in by_wording.values()][len(entries) :]
+    return Page(lessons, entries, len(later), layout.pages_for(later))
 
 
-def _estimated_length(lengths: Iterable[int], clip_length: int) -> int:
-    """Estimate the characters that messages of these lengths take, with their ids and notes."""
-    context = _context_length(clip_length) + len(" {agent: …}")
-    return sum(
-        ID_LENGTH + 2 + min(length, clip_length) + context * (length <= _NEEDS_CONTEXT_BYTES)
-        for length in lengths
-    )
-
-
-def _entry_text(quotation: Quotation, occurrences: list[Occurrence], clip_length: int) -> str:
-    notes = []
+def _entry_text(repeats: list[Occurrence], layout: Layout) -> str:
+    """Return the first of `repeats`, clipped, and then our notes on it in braces."""
+    quotation, notes = repeats[0].quote(), []
     if verb := verb_of(quotation.signal):
         notes.append(f"the agent {verb.lower()} this {quotation.times} times")
-    elif len(occurrences) > 1:
-        notes.append(f"said {len(occurrences)} times")
-    if (conversations := len({each.conversation for each in occurrences})) > 1:
+    elif len(repeats) > 1:
+        notes.append(f"said {len(repeats)} times")
+    if (conversations := len({each.conversation for each in repeats})) > 1:
         notes.append(f"in {conversations} conversations")
-    # In UTF-8, a character of a script that says more with fewer counts for more.
-    if len(quotation.text.encode()) <= _NEEDS_CONTEXT_BYTES:
-        notes += _context(quotation, _context_length(clip_length))
-    words = prose.head_and_tail(quotation.text, clip_length)
+    if len(quotation.text.encode()) <= SHORT_BYTES:
+        notes += _context(quotation, layout.context_bytes)
+    words = excerpts.head_and_tail(quotation.text, layout.clip_length)
     return f"{words} {{{', '.join(notes)}}}" if notes else words
 
 
-def _context_length(clip_length: int) -> int:
-    return clip_length // 6
-
-
-def _context(quotation: Quotation, limit: int) -> list[str]:
+def _context(quotation: Quotation, most_bytes: int) -> list[str]:
     """Return a note of what a short message was a reply to, if that is known."""
     if quotation.did:
-        return [f"after: {text.clip(quotation.did, limit)}"]
-    if said := prose.tail(quotation.said, limit):
+        fitting = quotation.did.encode()[:most_bytes].decode(errors="ignore")
+        return [f"after: {text.clip(quotation.did, len(fitting))}"]
+    fitting = quotation.said.encode()[-most_bytes:].decode(errors="ignore")
+    if said := excerpts.tail(quotation.said, len(fitting)):
         return [f"agent: {'…' * (said != quotation.said)}{said}"]
     return []
 
@@ -218,12 +195,7 @@ def _known_lessons(queue: Queue) -> list[KnownLesson]:
     for item in sorted(known, key=lambda item: (is_lesson(item), latest(item)), reverse=True):
         words = text.clip(redaction.redact(item.text), _LESSON_LENGTH)
         lesson = KnownLesson(item.id, words, item.status)
-        if (room := room - _length(lesson.line())) < 0:
+        if (room := room - len(lesson.line().encode()) - 1) < 0:
             break
         chosen.append((latest(item), lesson))
     return [lesson for _, lesson in sorted(chosen, key=lambda pair: pair[0], reverse=True)]
-
-
-def _length(line: str) -> int:
-    """Measure a line and its break as Claude Code does, in UTF-16, where an emoji is two."""
-    return len(line.encode("utf-16-le")) // 2 + 1

@@ -14,8 +14,9 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import events, history
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.transcript import Transcript, conversation_of
-from knomit_hooks.proposals import prose
+from knomit_hooks.proposals import excerpts
 from knomit_hooks.proposals.code_stamp import code_stamp
+from knomit_hooks.proposals.layout import Extent
 from knomit_hooks.proposals.lessons import topic_words
 from knomit_hooks.signals.finding import short_id
 from knomit_hooks.signals.messages import SentMessage, sent_messages
@@ -29,18 +30,23 @@ class MessagePlace(NamedTuple):
     """One message: how it is known, and the offsets of its line and of the agent's before it.
 
     `keys` are those that a finding made of it could have. `wording` is equal for repeats,
-    and `length` is that of the words without any pasted output.
+    and `characters` and `encoded` measure the words without any pasted output.
     """
 
     keys: list[str]
     uuid: str
     at: str
     wording: str
-    length: int
+    characters: int
+    encoded: int
     text_id: str
     offset: int
     reply_offset: int | None
     stopped_offset: int | None
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.characters, self.encoded)
 
 
 class TranscriptIndex(NamedTuple):
@@ -67,12 +73,16 @@ def index_transcripts(
     rules, saved = code_stamp("claude", "signals", "proposals"), state.load(cache, "places")
     known = saved.get("transcripts") if saved.get("rules") == rules else None
     paths, records, indexes = history.transcripts_of(project), {}, []
+    batch_bytes = 0
     for done, path in enumerate(paths):
         report(done, len(paths))
         try:
             facts = os.stat(path)
             stamp = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-            places, damage = _recall(known, path, stamp) or _index(path)
+            if not (found := _recall(known, path, stamp)):
+                batch_bytes += facts.st_size
+                found = _index(path, batch_bytes)
+            places, damage = found
         except (KnomitError, OSError) as error:
             warnings.append(str(error))
             continue
@@ -112,22 +122,23 @@ def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str]
         return None
 
 
-def _index(path: str) -> tuple[list[MessagePlace], str]:
-    with Transcript(path) as transcript:
+def _index(path: str, batch_bytes: int) -> tuple[list[MessagePlace], str]:
+    """Read a whole transcript. Return its messages, and what was wrong with it if anything."""
+    with Transcript(path, batch_bytes=batch_bytes) as transcript:
         sent = sent_messages(conversation_of(path), transcript)
         return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
 
 
 def _place_of(sent: SentMessage) -> MessagePlace | None:
     message = sent.message
-    if not (words := prose.own_words(message.text)):
+    if not (words := excerpts.condensed(message.text)):
         return None
     return MessagePlace(
         sent.keys,
         message.origin.uuid,
         message.origin.at,
         wording_of(words, sent.keys[0]),
-        len(words),
+        *Extent.of(words),
         short_id(message.text),
         sent.offset,
         sent.reply_offset,

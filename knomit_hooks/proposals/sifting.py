@@ -7,8 +7,8 @@ from typing import Any
 from knomit_hooks.base import jsondata, schema, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
-from knomit_hooks.proposals import prose
-from knomit_hooks.proposals.digest import Page, clip_length_for, next_page
+from knomit_hooks.proposals import excerpts
+from knomit_hooks.proposals.digest import Page, choose_layout, next_page
 from knomit_hooks.proposals.folder import ProposalFolder, timestamp
 from knomit_hooks.proposals.item import ID_LENGTH
 from knomit_hooks.proposals.messages import index_transcripts
@@ -81,8 +81,8 @@ class Sifting:
         return len({each.wording for each in self._unsifted if read.isdisjoint(each.keys)})
 
     def _next_page(self) -> Page:
-        clip_length = clip_length_for(self._queue, self._transcripts)
-        return next_page(self._queue, self._unsifted, clip_length)
+        layout = choose_layout(self._queue, self._transcripts)
+        return next_page(self._queue, self._unsifted, layout)
 
     def _note_of(self, page: str) -> str:
         return state.entry("pages", self._folder.path, page)
@@ -127,7 +127,7 @@ class Sifting:
             message = f"entry {cited.strip()} is no longer in any transcript or proposal"
             raise KnomitError("unknown_page", f"{message}; {_PRINT_AGAIN}")
         quotations = (occurrence.quote() for occurrence in present)
-        return [q._replace(text=prose.head_and_tail(q.text, TEXT_LENGTH)) for q in quotations]
+        return [q._replace(text=excerpts.head_and_tail(q.text, TEXT_LENGTH)) for q in quotations]
 
     def _joined(self, identifier: str | None, where: str) -> str | None:
         if not identifier:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from knomit_hooks.claude import events
 from knomit_hooks.claude.transcript import conversation_of
-from knomit_hooks.proposals import prose
+from knomit_hooks.proposals import excerpts
 from knomit_hooks.proposals.folder import moment_of, timestamp
 from knomit_hooks.proposals.item import verb_of
+from knomit_hooks.proposals.layout import Extent
 from knomit_hooks.proposals.messages import MessagePlace, TranscriptIndex, read_exchange, wording_of
 from knomit_hooks.proposals.parsing import FiledFinding
 from knomit_hooks.proposals.queue import Queue
@@ -44,8 +45,8 @@ class Spoken(NamedTuple):
         return self.place.wording
 
     @property
-    def length(self) -> int:
-        return self.place.length
+    def extent(self) -> Extent:
+        return self.place.extent
 
     def quote(self) -> Quotation:
         """Read the message from its transcript, and redact it."""
@@ -55,8 +56,10 @@ class Spoken(NamedTuple):
             CORRECTION,
             self.conversation,
             timestamp(moment_of(self.place.at) or self.transcript.modified),
-            prose.shown_words(message),
-            said=prose.head_and_tail(prose.shown_words(reply.text), _SAID_LENGTH) if reply else "",
+            excerpts.redacted_and_condensed(message),
+            said=excerpts.head_and_tail(excerpts.redacted_and_condensed(reply.text), _SAID_LENGTH)
+            if reply
+            else "",
             did=_describe(call) if call else "",
             queued_at=self.queued.finding.at if self.queued else "",
         )
@@ -90,8 +93,8 @@ class QueuedOnly(NamedTuple):
         )
 
     @property
-    def length(self) -> int:
-        return len(self.queued.finding.text)
+    def extent(self) -> Extent:
+        return Extent.of(self.queued.finding.text)
 
     def quote(self) -> Quotation:
         """Quote the finding, redacted again, as its file may be older than today's rules."""

@@ -1,10 +1,11 @@
 import json
 import random
+import re
 import shutil
 
 import pytest
 
-from knomit_hooks.proposals import prose
+from knomit_hooks.proposals import excerpts
 from tests.support.review import lesson
 from tests.support.sandbox import snapshot
 from tests.support.transcripts import Conversation, texts
@@ -96,24 +97,32 @@ def test_repeats_are_counted_unless_they_depend_on_what_came_before(review):
             "ja, danke",
         ),
         TRACEBACK,
+        "==== FAILURES ====\n\n    def test_total():\n>       assert total\nE       assert 0",
+        "ERROR connection refused\nINFO giving up",
+        "npm error code ERESOLVE",
+        "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new",
         "2026-01-01 10:00:01 ERROR wrong berth id",
         "$ make\nerror: no rule to make that target here\n$ ",
         '{\n  "name": "shop",\n  "private": true\n}',
     ],
 )
 def test_an_approval_or_a_paste_alone_is_dropped(message):
-    assert prose.own_words(message) == ""
+    assert excerpts.condensed(message) == ""
 
 
 @pytest.mark.parametrize(
     "message",
     [
         *("yes, but in cents", "no", "use C", "英語で", "不好", "ERROR messages are lower case"),
+        "WARNING: never reset the staging database\nWARNING: it is shared",
+        "| rule | why |\n|---|---|\n| tabs in makefiles | make needs them |",
+        "-use tabs\n-small commits",
+        "10:00:00 is when the nightly job runs",
         "Always write the lint settings out in full, like this = {\n  strict = true,\n}",
     ],
 )
 def test_words_that_only_resemble_one_are_kept(message):
-    assert message.split("\n")[0] in prose.own_words(message)
+    assert message.split("\n")[0] in excerpts.condensed(message)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +138,7 @@ def test_words_that_only_resemble_one_are_kept(message):
     ids=range(6),
 )
 def test_the_words_around_a_paste_are_kept(message):
-    words = prose.shown_words(message)
+    words = excerpts.redacted_and_condensed(message)
 
     assert RULE in words
     assert "cart.py" not in words
@@ -144,6 +153,15 @@ def test_a_long_message_keeps_its_head_and_its_tail(review, filler):
     assert text.startswith("Start here")
     assert text.endswith("and stop there")
     assert len(text) <= 600
+
+
+def test_a_standing_rule_in_the_middle_outlasts_the_cut():
+    filler, rule = "The page loads slowly. " * 40, "From now on always run the formatter."
+
+    line = excerpts.head_and_tail(f"First. {filler}{rule} {filler}Last.", 200)
+
+    assert re.fullmatch(f"First.* … {rule} … .*Last.", line)
+    assert len(line) <= 200
 
 
 def test_secrets_and_framing_never_reach_the_page(box, review):
@@ -188,12 +206,16 @@ def test_what_the_person_has_decided_is_not_offered_again(review):
     }
 
 
-@pytest.mark.parametrize("words", [(1, 60), (40, 400)], ids=["terse", "wordy"])
-def test_800_messages_take_seven_pages_with_the_latest_lessons_on_each(review, words):
+@pytest.mark.parametrize(
+    ("word", "most"),
+    [(" word", 60), (" word", 200), ("合計", 100)],
+    ids=["terse", "wordy", "kanji"],
+)
+def test_800_messages_take_seven_pages_with_the_latest_lessons_on_each(review, word, most):
     chance = random.Random(1)
     for session in range(40):
         numbers = range(20 * session, 20 * session + 20)
-        review.said(f"s{session}", *(f"m{n} 🙂{' word' * chance.randint(*words)}" for n in numbers))
+        review.said(f"s{session}", *(f"m{n} 🙂{word * chance.randint(1, most)}" for n in numbers))
     pages = []
 
     while (page := review.page())["entries"]:

@@ -100,3 +100,12 @@ def test_the_review_command_expands_and_each_command_in_it_works(box, claude):
     assert f"Archived {push}" in said["archive"]
     assert f"Discarded {server}" in said["discard"]
     assert queue(box) == []
+
+
+def test_a_full_page_in_any_script_reaches_the_model_whole(review, claude):
+    review.said("a", *(f"{number} {'合計を直して🙂 ' * 25}" for number in range(100)))
+
+    session = claude.run("Go on", bash("knomit-hooks proposals digest"))
+
+    assert review.page()["remaining"]
+    assert review("digest").strip() in session.prompts[-1].news
