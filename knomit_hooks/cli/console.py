@@ -1,5 +1,7 @@
 """Printing for people and for scripts."""
 
+import argparse
+import functools
 import json
 import os
 import sys
@@ -16,10 +18,15 @@ if TYPE_CHECKING:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+    """Print JSON. What a terminal would obey or hide is escaped, and reads back the same."""
+    printed = json.dumps(value, indent=2, ensure_ascii=False)
+    unprintable = (character for character in set(printed) - {"\n"} if not character.isprintable())
+    escapes = {ord(character): json.dumps(character)[1:-1] for character in unprintable}
+    print(printed.translate(escapes) if escapes else printed)
 
 
 def warn(*messages: str) -> None:
+    """Print each message on stderr."""
     for message in messages:
         print(f"knomit-hooks: warning: {text.one_line(message)}", file=sys.stderr)
 
@@ -51,12 +58,32 @@ def console(*, stderr: bool = False) -> "Console":
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a function of (done, total) that draws a bar on stderr, if that is a terminal."""
+    with staged_progress_bar(description) as update:
+        yield functools.partial(update, description)
+
+
+@contextmanager
+def staged_progress_bar(first: str = "Starting") -> Iterator[Callable[[str, int, int], None]]:
+    """Do as `progress_bar` does for work in stages, with a function of (stage, done, total)."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda stage, done, total: None
         return
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console(stderr=True), transient=True) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(first, total=None)
+
+        def update(stage: str, done: int, total: int) -> None:
+            if stage != bar.tasks[0].description:
+                bar.reset(task, description=stage, total=total)
+            bar.update(task, completed=done, total=total)
+
+        yield update
+
+
+def positive_number(value: str) -> int:
+    """Read an argument such as `--limit N`."""
+    if not (value.isdecimal() and len(value) < 10 and int(value)):
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(value)

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import httpx
 
 from knomit_hooks.base import limits, text
+from knomit_hooks.base.concealment import conceal_all
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import URL_ARGUMENT, VARIABLES, Address
@@ -118,11 +119,11 @@ def _is_loopback(host: str) -> bool:
 
 
 def _quoted(said: str, address: Address, limit: int = 200) -> str:
-    """Return what a library or a server said as one line, without the address's credentials."""
+    """Return what a library or a server said as one line, without the binding's secrets."""
     userinfo = address.url.partition("://")[2].partition("/")[0].rpartition("@")[0]
     if secret := userinfo.partition(":")[2] or userinfo:
         said = said.replace(secret, "***").replace(unquote(secret), "***")
-    return text.one_line(said, limit)
+    return text.one_line(conceal_all(said, address.variables), limit)
 
 
 def read_body(response: httpx.Response, limit: int) -> bytes | None:
