@@ -61,6 +61,7 @@ def test_a_fact_on_a_whole_file_is_to_be_checked_once(cart):
 
 
 def test_on_a_server_the_cited_lines_are_followed_through_git(box, work, kb):
+    box.bind("--repo", kb.repo, kb.url)
     box.write(CART, "".join(f"line {number}\n" for number in range(1, 10)))
     box.commit()
     kb.learn("Totals", refs=[pinned(box, CART, "3-5")])
