@@ -8,6 +8,7 @@ from pathlib import Path
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.base.text import decode
 from knomit_hooks.claude.settings import user_config_folder
+from knomit_hooks.knomit.address import LOCAL
 from knomit_hooks.scaffold.answers import (
     free_answers_file,
     is_same_content,
@@ -19,6 +20,7 @@ from knomit_hooks.scaffold.choices import Flags, choose_answers, choose_origin, 
 from knomit_hooks.scaffold.layout import (
     CLAUDE_MD,
     COMMANDS,
+    FACTS,
     MCP,
     REVIEW_COMMAND,
     SETTINGS,
@@ -57,7 +59,7 @@ def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
 
 
 def plan_update(root: Path) -> Plan:
-    """Refresh what has been merged. What has not gets a fresh companion."""
+    """Plan to refresh what has been merged, and to write a new companion for what has not."""
     plan = Plan(root)
     if plan.answers is None:
         raise KnomitError(
@@ -94,7 +96,8 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
     answers = choose_answers(plan, flags, entries)
     rendered = render(folder_name, answers_file, answers, _survey(plan))
     answers_text = rendered.pop(answers_file)
-    plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}")
+    store = f", with its facts in {FACTS}" if answers["server"] == LOCAL else ""
+    plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}{store}")
     if not is_same_content(answers_file, decode(plan.read(answers_file) or b""), answers_text):
         plan.write_text(answers_file, answers_text)
     for target in TARGETS:

@@ -1,8 +1,9 @@
-"""Folding our part into each target: `merge`, and the heart of `init` and `update`."""
+"""Folding our part into each target: `merge`, and the core of `init` and `update`."""
 
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.address import LOCAL
 from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.scaffold import bundled
 from knomit_hooks.scaffold.answers import Answers
@@ -16,7 +17,7 @@ from knomit_hooks.scaffold.owned import remove_retired
 from knomit_hooks.scaffold.plan import Plan
 from knomit_hooks.scaffold.registrations import find_registrations, merge_registrations
 from knomit_hooks.scaffold.render import Findings, render
-from knomit_hooks.scaffold.servers import merge_entry, wanted_entry
+from knomit_hooks.scaffold.servers import is_local, merge_entry, wanted_entry
 from knomit_hooks.scaffold.steps import add_closing_steps
 
 
@@ -81,6 +82,13 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
             f"{MCP.name} names {scopes[0]}, and {MCP.companion} {by_default}, which may be only "
             "the folder's name. Run `knomit-hooks init --merge` to keep the first, or add "
             f"`--repo {by_default.name}` for the second",
+        )
+    if answers.server == LOCAL and not all(map(is_local, entries)):
+        raise KnomitError(
+            "multiple_knomit_servers",
+            f"{MCP.name} uses a knomit server, and {MCP.companion} the local store, which may be "
+            "only Copier's default. Run `knomit-hooks init --merge` to keep the server, or add "
+            "`--server local` to leave it",
         )
     if entries:
         plan.keep_entry_on_uninstall()

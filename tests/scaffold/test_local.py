@@ -168,6 +168,15 @@ def test_merge_does_not_put_a_lens_on_the_local_store(box, cli):
     assert servers(box) == LOCAL
 
 
+def test_merge_does_not_trade_a_server_for_copiers_default(box, cli, copier, releases):
+    box.bind("--repo", "shop", URL)
+    copier("copy", "--defaults", "-d", "server=local", releases.old, ".")
+
+    assert "to keep the server" in cli("merge", code=1).stderr
+    cli("init", "--merge")
+    assert servers(box) == {"knomit": entry("--repo", "shop", URL)}
+
+
 def test_a_person_who_accepts_each_of_copiers_defaults_gets_it(box, releases):
     terminal, their_end = pty.openpty()
     command = [sys.executable, "-m", "copier", "copy", releases.source, "."]
