@@ -26,6 +26,7 @@ has a knomit server. To run one, see github.com/knomit/knomit."""
 
 
 def main(target: str = "setup") -> int:
+    """Do the work of the make target `target`, and return the exit code."""
     project = os.path.expanduser(os.environ.get("PROJECT", ""))
     if not project:
         print(f"Name the project: make {target} PROJECT=DIR [REPO=NAME | LENS=NAME] [SERVER=URL]")
@@ -44,6 +45,7 @@ def main(target: str = "setup") -> int:
 
 
 def environment_folder() -> Path:
+    """Return where the commands' virtual environment goes."""
     chosen = Path(os.environ.get("XDG_DATA_HOME", ""))
     data = chosen if chosen.is_absolute() else Path.home() / ".local" / "share"
     return data / "knomit-claude" / "venv"

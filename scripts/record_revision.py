@@ -10,6 +10,7 @@ from knomit_hooks.scaffold.wording import wording_of
 
 
 def current_digests() -> dict[str, str]:
+    """Map each file of the template to its digest."""
     paths = [bundled.ROOT / "copier.yml", *sorted(bundled.TEMPLATE.rglob("*"))]
     records = (bundled.MANIFEST, bundled.WORDINGS)
     return {

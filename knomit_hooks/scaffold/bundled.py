@@ -13,10 +13,12 @@ WORDINGS = PARTS / "wordings.json"
 
 
 def revision() -> int:
+    """Return the installed template's revision number."""
     return int(jsondata.read(MANIFEST)["revision"])
 
 
 def line_above_block() -> str:
+    """Return the comment that we put above the block's opening marker."""
     return _text(PARTS / "above-block.md").rstrip("\n")
 
 
@@ -31,6 +33,7 @@ def agents_import() -> str:
 
 
 def settings() -> str:
+    """Return the hook registrations, as JSON, with no URL in the install command."""
     return _text(PARTS / "settings.json")
 
 
@@ -41,7 +44,7 @@ def owned_files() -> dict[str, str]:
 
 
 def digest(text: str) -> str:
-    """Fingerprint a text as the template does. Line ends are git's to change, so do not count."""
+    """Fingerprint a text as the template does, ignoring the line ends that git may change."""
     data = text.replace("\r\n", "\n").encode("utf-8", "replace")
     return hashlib.sha256(data).hexdigest()[:12]
 

@@ -12,6 +12,7 @@ _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *rang
 
 
 def unified_diff(change: Change) -> str:
+    """Return the diff of one file, safe to print in a terminal."""
     lines = [
         "--- /dev/null\n" if change.before is None else f"--- a/{change.name}\n",
         "+++ /dev/null\n" if change.after is None else f"+++ b/{change.name}\n",
@@ -49,7 +50,7 @@ def _shared_lines(old: Iterable[str], new: Iterable[str]) -> int:
 
 
 def _range(offset: int, start: int, end: int) -> str:
-    """An empty range is given by the line before it."""
+    """Format a hunk's range. An empty one is given by the line before it."""
     return f"{offset + start + (end > start)},{end - start}"
 
 

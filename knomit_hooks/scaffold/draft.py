@@ -23,12 +23,15 @@ class Draft:
     displaced: list[str] = field(default_factory=list)
 
     def say(self, note: str) -> None:
+        """Add a note about this file to the report."""
         self.notes.append(f"{self.name}: {note}")
 
     def as_bytes(self) -> bytes:
+        """Return the whole file, in its own encoding and with any BOM."""
         return self.encode(self.bom + self.text)
 
     def encode(self, text: str) -> bytes:
+        """Encode `text` as this file is encoded."""
         return text.encode(self.encoding, _error_handler(self.encoding))
 
 

@@ -16,7 +16,7 @@ _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|-?Infinity)')
 
 
 class JsonDraft(JsonText):
-    """Notes in the draft's record which containers were empty, so that `prune` spares them."""
+    """A JSON target being edited. It records which containers were empty, for `prune` to keep."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -46,7 +46,7 @@ class JsonDraft(JsonText):
         return True
 
     def require_single(self, place: Place) -> None:
-        """To remove or rename a member would bring an earlier one with its key into force."""
+        """Refuse a duplicate key, since removing or renaming the last would activate the other."""
         if self.count(place) > 1:
             problem = f'"{place[-1]}" appears more than once; keep only the last'
             raise self._refusal(self.position(place), problem)

@@ -35,7 +35,10 @@ class Origin:
 
 
 def installed_origin() -> Origin:
-    """Prefer the installer's word: it builds in a clone of its own, which it then deletes."""
+    """Return the installed template's origin, from the installer's record if there is one.
+
+    An installer builds in a temporary clone, so the build's own stamp would name that.
+    """
     return _from_installer() or origin_of_tree(Path(bundle.ROOT))
 
 

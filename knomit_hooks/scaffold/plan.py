@@ -86,7 +86,7 @@ class Plan:
         self.touched[path] = Change(name, path, before, data)
 
     def write_text(self, name: str, text: str | None) -> None:
-        """Like `write`, but a file that differs only in its line ends is git's doing, and stays."""
+        """Plan to write or remove a text file, unless it differs only in its line ends."""
         old = self.read(name)
         if old is None or text is None or digest_of(old) != bundled.digest(text):
             self.write(name, None if text is None else text.encode())
@@ -141,7 +141,7 @@ class Plan:
         self.notes.append(f"{name}: its old text is saved in {copy_name}")
 
     def _real_path(self, name: str) -> Path:
-        """Follow links, but not out of the repository: a clone's links are anybody's to choose."""
+        """Resolve a file's links, and refuse any that lead out of the repository or into .git."""
         path = Path(os.path.realpath(self.root / name))
         top = Path(self.project.checkout.top) if self.project.checkout else self.root
         if not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:

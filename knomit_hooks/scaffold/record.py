@@ -29,6 +29,8 @@ class Before:
 
 @dataclass
 class Record:
+    """The content of .knomit-setup.json."""
+
     empty_folders: set[str] = field(default_factory=set)
     targets: dict[str, Before] = field(default_factory=dict)
 
@@ -52,6 +54,7 @@ class Record:
 
 
 def read_record(root: Path) -> Record:
+    """Read a project's record. One that is missing is empty."""
     if not (root / RECORD).exists():
         return Record()
     try:

@@ -75,7 +75,7 @@ def is_local(entry: McpEntry) -> bool:
 def merge_entry(
     draft: Draft, wanted: Wanted, settings: Settings, answers: Answers | None = None
 ) -> None:
-    """Leave the project with the wanted scope alone. `answers` tell our old entry from a user's."""
+    """Add or edit the wanted entry, and remove any other. `answers` tell which one is ours."""
     entries = knomit_entries(draft, settings)
     kept = [entry for entry in entries if entry.scope == wanted.scope] or entries[:1]
     with editing_json(draft) as document:

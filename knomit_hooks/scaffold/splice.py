@@ -47,6 +47,7 @@ class JsonText:
         return _DECODER.raw_decode(self.text, self._find(place).value)[0]
 
     def position(self, place: Place) -> int:
+        """Return the offset in the text at which a value starts."""
         return self._find(place).value
 
     def count(self, place: Place) -> int:
@@ -59,14 +60,17 @@ class JsonText:
         return self.text[container.value + 1 : container.end - 1]
 
     def set_inside(self, place: Place, text: str) -> None:
+        """Replace the text between a container's brackets."""
         container = self._find(place)
         self._splice(container.value + 1, container.end - 1, text)
 
     def set(self, place: Place, value: str) -> None:
+        """Replace the value at `place` with a string."""
         item = self._find(place)
         self._splice(item.value, item.end, json.dumps(value))
 
     def rename(self, place: Place, key: str) -> None:
+        """Change a member's key."""
         item = self._find(place)
         self._splice(item.start, item.key_end, json.dumps(key))
 

@@ -29,9 +29,8 @@ def is_same_wording(one: str, other: str) -> bool:
 
 def is_our_wording(name: str, text: str) -> bool:
     """Say whether any revision of the template gave the project's file `name` these words."""
-    return any(
-        wordings.get(name) == wording_of(text) for wordings in _history() if name in wordings
-    )
+    shipped = {wordings[name] for wordings in _history() if name in wordings}
+    return bool(shipped) and wording_of(text) in shipped
 
 
 @functools.cache
