@@ -4,14 +4,14 @@ from tests.support.anchors import Shop
 
 
 @pytest.fixture
-def local(box, monkeypatch, capsys):
+def local(box):
     box.bind("--repo", "shop", "local")
-    return Shop(box, monkeypatch, capsys)
+    return Shop(box)
 
 
 @pytest.fixture
-def served(box, kb, monkeypatch, capsys):
-    return Shop(box, monkeypatch, capsys)
+def served(box, kb):
+    return Shop(box)
 
 
 @pytest.fixture(params=["local", "served"])

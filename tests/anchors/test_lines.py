@@ -1,9 +1,11 @@
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from knomit_hooks.knomit.anchors import line_diff
 from knomit_hooks.knomit.anchors.digests import digest_of, find_digest
 from knomit_hooks.knomit.anchors.lines import Edit, split_lines
 from knomit_hooks.knomit.anchors.places import cited_lines
@@ -55,6 +57,25 @@ def test_a_range_is_always_followed_to_real_lines(old, new, data):
     if edit.find_intact((first, last)):
         assert new[start - 1 : end] == old[first - 1 : last]
     assert Edit(old, old).find_intact((first, last)) == (first, last)
+
+
+@given(*[st.lists(st.integers(0, 30).map(b"%d".__mod__), max_size=30)] * 2, st.booleans())
+def test_a_diffs_hunks_turn_the_old_lines_into_the_new(old, new, is_long):
+    with mock.patch.object(line_diff, "_MOST_PAIRS", 9 if is_long else 10**6):
+        steps = [step for hunk in line_diff.hunks(old, new) for step in hunk]
+
+    patched = list(old)
+    for fate, start, end, new_start, new_end in reversed(steps):
+        assert fate != "equal" or old[start:end] == new[new_start:new_end]
+        patched[start:end] = new[new_start:new_end]
+    assert patched == new
+
+
+def test_a_range_is_followed_through_thousands_of_changes():
+    old = [b"line %d" % n for n in range(20_000)]
+    new = [b"new", *(line + b"!" * (n % 5 == 0) for n, line in enumerate(old))]
+
+    assert Edit(old, new).follow((15_000, 15_009)) == (15_001, 15_010)
 
 
 @given(lines, lines.filter(bool), lines)

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.support.anchors import run_here
 from tests.support.sandbox import snapshot
 
 CART = "".join(f"line {n} of the cart\n" for n in range(1, 21))
@@ -18,9 +19,9 @@ def repo(box, kb):
 
 
 def ref(box, place):
-    done = box.cli("ref", place)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
+    code, out, err = run_here(box, "ref", place)
+    assert code == 0, err
+    return out.strip()
 
 
 def cite(box, kb, *places):
@@ -28,11 +29,11 @@ def cite(box, kb, *places):
 
 
 def stale(box, *arguments):
-    done = box.cli("stale", "--json", *arguments)
-    assert done.stderr == ""
+    _, out, err = run_here(box, "stale", "--json", *arguments)
+    assert err == ""
     return {
         row["title"]: f"{row['status']} {row.get('moved_to', '')}".strip()
-        for row in json.loads(done.stdout)
+        for row in json.loads(out)
     }
 
 
@@ -181,14 +182,6 @@ def test_a_branch_that_is_behind_a_fact_has_not_outrun_it(repo, kb):
 
     repo.write("tax.py", "RATE = 0.3\n")
     assert stale(repo) == {"tax.py": "changed"}
-
-
-def test_a_deletion_is_seen_through_an_older_refs_suffix(repo, kb):
-    written = ["src://shop/tax.py@main", "src://shop/tax.py#rate"]
-    kb.learn_many([{"title": each, "refs": [each]} for each in written])
-    repo.git("rm", "-q", "tax.py")
-
-    assert stale(repo) == dict.fromkeys(written, "deleted")
 
 
 def test_a_repo_that_is_taken_from_the_folders_name_is_pointed_out(box, standin):

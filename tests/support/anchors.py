@@ -1,7 +1,10 @@
 """A project with facts, whose commands run in the test's own process, which is far quicker."""
 
+import io
 import json
 import os
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from unittest import mock
 
 from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.cli.main import main
@@ -27,32 +30,38 @@ def is_free(items):
 TOTAL = "cart.py:4-7"
 
 
-class Shop:
-    """`box`, with cart.py and tax.py committed. A fact's path is made from its title."""
+@contextmanager
+def inside(box):
+    """Give this process the folder and the environment that `box` gives its own."""
+    with mock.patch.dict(os.environ, box.environment(), clear=True), chdir(box.project):
+        yield
 
-    def __init__(self, box, monkeypatch, capsys):
-        self.box = box
-        self._monkeypatch = monkeypatch
-        self._capsys = capsys
-        self._titles = []
-        box.write("cart.py", CART)
-        box.write("tax.py", "RATE = 0.2\n")
-        box.commit()
-        for name in [name for name in os.environ if name.startswith("GIT_")]:
-            monkeypatch.delenv(name)
-        for name, value in box.env.items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.chdir(box.project)
 
-    def run(self, *arguments):
-        """Return the exit code, stdout and stderr."""
+def run_here(box, *arguments):
+    """Run `knomit-hooks`, and return its exit code, stdout and stderr."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with inside(box), redirect_stdout(out), redirect_stderr(err):
         try:
             code = main(list(arguments))
         except SystemExit as stop:
             code = stop.code
-        out, err = self._capsys.readouterr()
-        assert "bug in knomit-claude" not in err, err
-        return code or 0, out, err
+    printed, complaints = (stream.buffer.getvalue().decode() for stream in (out, err))
+    assert "bug in knomit-claude" not in complaints, complaints
+    return code, printed, complaints
+
+
+class Shop:
+    """`box`, with cart.py and tax.py committed. A fact's path is made from its title."""
+
+    def __init__(self, box):
+        self.box = box
+        self._titles = []
+        box.write("cart.py", CART)
+        box.write("tax.py", "RATE = 0.2\n")
+        box.commit()
+
+    def run(self, *arguments):
+        return run_here(self.box, *arguments)
 
     def ref(self, place):
         code, out, err = self.run("ref", "--uncommitted", place)
@@ -88,7 +97,8 @@ class Shop:
 
     def marks(self, seconds=None):
         facts = [self.read(title) for title in self._titles]
-        found = stale_marks(current_project(), facts, seconds)
+        with inside(self.box):
+            found = stale_marks(current_project(), facts, seconds)
         return {
             fact.title: [(mark.file, mark.status) for mark in found[fact.path]]
             for fact in facts
@@ -100,8 +110,10 @@ class Shop:
         target = self.box.home / "clones" / str(len(options)) / "shop"
         self.box.git("clone", "-q", *options, self.box.project.as_uri(), target)
         self.box.project = target
-        self._monkeypatch.chdir(target)
 
+    @contextmanager
     def _store(self):
-        project = current_project()
-        return open_store(find_binding(project, read_settings(project)), 10)
+        with inside(self.box):
+            project = current_project()
+            with open_store(find_binding(project, read_settings(project)), 10) as store:
+                yield store

@@ -13,10 +13,7 @@ from knomit_hooks.knomit.anchors.cite import head_commit
 from knomit_hooks.knomit.anchors.since import Branch
 from knomit_hooks.knomit.anchors.stale import StaleAnchor, find_stale
 from knomit_hooks.knomit.binding import Binding, find_binding
-from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.freshness import LONGEST_REFRESH, refresh_lock
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import with_index
+from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.store import Progress, Store, Unreadable, open_store
 
 REQUEST_TIMEOUT = 10
@@ -71,15 +68,8 @@ def own_names(checkout: Checkout, repo: str) -> set[str]:
 
 def all_anchors(binding: Binding, store: Store, progress: Progress) -> list[Anchor]:
     """List the anchors of every fact that the store holds now."""
-
-    def sync_and_read(index: Index) -> list[Fact]:
-        store.sync(index, progress)
-        return index.facts()
-
-    with refresh_lock(binding, wait=LONGEST_REFRESH):
-        facts = with_index(binding, sync_and_read)
     return [
         anchor
-        for fact in facts
+        for fact in current_facts(binding, store, progress)
         for anchor in anchors_of(fact.path, fact.title, fact.refs, fact.digests, fact.entities)
     ]

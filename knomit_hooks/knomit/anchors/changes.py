@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from knomit_hooks.base import text
+from knomit_hooks.knomit.anchors.line_diff import hunks
 from knomit_hooks.knomit.anchors.lines import Edit, Span
 
-_CONTEXT_LINES = 3
 MOST_DIFF_LINES = 400
 
 
@@ -47,7 +47,7 @@ class Change:
         old, new = self.edit.old, self.edit.new
         if b"\0" in b"".join(old + new):
             return "Binary files differ\n"
-        rows = list(_hunks(old, self.span or (1, len(old)), new, self.lines or (1, len(new))))
+        rows = list(_unified(old, self.span or (1, len(old)), new, self.lines or (1, len(new))))
         if (left_out := len(rows) - MOST_DIFF_LINES) > 0:
             rows[MOST_DIFF_LINES:] = [f"... and {text.counted(left_out, 'more line')}"]
         return "".join(f"{row}\n" for row in (f"--- a/{old_path}", f"+++ b/{self.path}", *rows))
@@ -72,11 +72,9 @@ class Change:
         return (1, len(self.edit.new)) if cosmetic.is_same_code(self.path, self.edit) else None
 
 
-def _hunks(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[str]:
-    from difflib import SequenceMatcher
-
+def _unified(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[str]:
     before, after = old[was[0] - 1 : was[1]], new[now[0] - 1 : now[1]]
-    for steps in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
+    for steps in hunks(before, after):
         (_, start, _, new_start, _), (_, _, end, _, new_end) = steps[0], steps[-1]
         removed = _numbered(was[0] + start, end - start)
         yield f"@@ -{removed} +{_numbered(now[0] + new_start, new_end - new_start)} @@"

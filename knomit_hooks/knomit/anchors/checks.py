@@ -212,8 +212,7 @@ def _locate(tree: WorkingTree, missing: list[Check]) -> None:
     for check in missing:
         check.file = next(filter(trails.get, meant[check]), check.file)
         check.trail, check.doubt = trails.get(check.file), NOT_ON_THIS_BRANCH
-        # Where history cannot show the file, a digest or a shallow clone says that it was there.
-        if not check.trail and check.pin.blob and (check.anchor.digest or tree.is_shallow):
+        if not check.trail and check.pin.blob and _may_have_been_here(tree, check):
             check.trail = Trail((check.file,), None, is_seen=False)
         if check.trail:
             check.doubt = ""
@@ -222,3 +221,8 @@ def _locate(tree: WorkingTree, missing: list[Check]) -> None:
     for check in lost:
         if check.trail and (copy := copies.get(check.pin)):
             check.trail = Trail((*check.names, copy), copy, check.trail.commit)
+
+
+def _may_have_been_here(tree: WorkingTree, check: Check) -> bool:
+    """Say whether the file can have been on this branch, though no commit here shows it."""
+    return bool(check.anchor.digest) or (tree.is_shallow and not check.pin.commit)

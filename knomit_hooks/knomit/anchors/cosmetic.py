@@ -11,7 +11,8 @@ from itertools import tee, zip_longest
 
 from knomit_hooks.base import text
 from knomit_hooks.knomit.anchors.languages import Language, language_of
-from knomit_hooks.knomit.anchors.lines import Edit, Span, common_head
+from knomit_hooks.knomit.anchors.line_diff import common_head
+from knomit_hooks.knomit.anchors.lines import Edit, Span
 from knomit_hooks.knomit.anchors.tokens import CodeToken, code_tokens
 
 # Pygments reads about 200 kB a second.

@@ -12,11 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from knomit_hooks.knomit.anchors.line_diff import Step
+
 # The first and last line, counting from 1. Lines that were removed leave a span with
 # last == first - 1, at the place where they stood.
 Span = tuple[int, int]
-# One of difflib's opcodes: what happened, then a slice of the old lines and one of the new.
-Step = tuple[str, int, int, int, int]
 
 # A run this long that turns up elsewhere has moved. A shorter one may be a coincidence.
 _DISTINCTIVE_LINES = 3
@@ -97,20 +97,10 @@ class Edit:
         return self._find_moved(span) or (first, first - 1)
 
     def steps(self) -> list[Step]:
-        """List difflib's opcodes. The common head and tail are kept from it, as it is slow."""
         if self._steps is None:
-            from difflib import SequenceMatcher
+            from knomit_hooks.knomit.anchors.line_diff import diff_lines
 
-            old, new = self.old, self.new
-            head = common_head(old, new)
-            tail = common_head(old[head:][::-1], new[head:][::-1])
-            old_end, new_end = len(old) - tail, len(new) - tail
-            middle = SequenceMatcher(None, old[head:old_end], new[head:new_end]).get_opcodes()
-            self._steps = [
-                ("equal", 0, head, 0, head),
-                *((fate, a + head, b + head, c + head, d + head) for fate, a, b, c, d in middle),
-                ("equal", old_end, len(old), new_end, len(new)),
-            ]
+            self._steps = diff_lines(self.old, self.new)
         return self._steps
 
     def _is_among_the_copies(self, span: Span, copies: int) -> bool:
@@ -175,12 +165,6 @@ class Edit:
         first = found[0][1] - found[0][0] + 1
         last = found[-1][1] - found[-1][0] + len(cited)
         return clamped((max(first, 1), last), self.new)
-
-
-def common_head(old: Sequence[bytes], new: Sequence[bytes]) -> int:
-    """Count the lines that both versions start with."""
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
 def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from knomit_hooks.base import git
+from knomit_hooks.base import git, limits
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.anchors import blobs
 from knomit_hooks.knomit.refs import SourceRef, parse_ref, paths_meant
@@ -88,8 +88,16 @@ def _not_plainly_current(top: str, facts: Iterable[Citing]) -> list[tuple[str, S
     doubtful = []
     for path, citations in by_file.items():
         git.check_time()
-        content = blobs.read_working_file(top, path)
-        pinned = {ref.blob for _, ref, _ in citations if ref.blob}
-        held = {blob for blob in pinned if content is not None and blobs.is_blob(content, blob)}
+        held = _blobs_held(top, path, {ref.blob for _, ref, _ in citations if ref.blob})
         doubtful += [cited for cited in citations if cited[1].blob not in held]
     return doubtful
+
+
+def _blobs_held(top: str, path: str, pinned: set[str]) -> set[str]:
+    """Pick the blobs that the file is. git's index answers sooner than a large file is hashed."""
+    try:
+        is_small = os.lstat(os.path.join(top, path)).st_size <= limits.MIB
+        content = blobs.read_working_file(top, path) if is_small else None
+    except (OSError, ValueError):
+        content = None
+    return {blob for blob in pinned if content is not None and blobs.is_blob(content, blob)}
