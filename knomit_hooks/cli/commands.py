@@ -16,6 +16,7 @@ COMMANDS = {
     "update": "refresh a project from the installed version",
     "uninstall": "remove what was added, and nothing else",
     "doctor": "check that it all works, and say what to type if not",
+    "status": "show what the memory holds, and how it is being used",
     "facts": "list, search, show and add facts, or move them to or from a server",
     "proposals": "review the lessons that conversations have proposed",
     "scan": "show what the detectors see in a transcript",

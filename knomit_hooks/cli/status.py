@@ -1,0 +1,108 @@
+"""Show on one screen what the memory holds, what needs attention, and how Claude has used it.
+
+A part that cannot be read says why, and the others still show. It is a report, not a check:
+`doctor` and `stale` are the commands that exit 1 when something is wrong.
+"""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from knomit_hooks.base.text import counted, one_line
+from knomit_hooks.claude import activity
+from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
+from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.scaffold.status import Section, gather_status
+
+EXAMPLE = "knomit-hooks status --json"
+
+_TOPICS_SHOWN = 8
+_LABEL_WIDTH = 14
+
+Figures = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def run(options: argparse.Namespace) -> int:
+    project = current_project()
+    settings = settings_of(project)
+    with progress_bar("Reading facts") as progress:
+        sections = gather_status(project, settings, progress)
+    warn(*(warning for section in sections.values() for warning in section.warnings))
+    if options.json:
+        parts = {name: _as_json(section) for name, section in sections.items()}
+        print_json({"project": project.root} | parts)
+    else:
+        _print_screen(sections)
+    return 0
+
+
+def _as_json(section: Section) -> Figures:
+    failure = section.failure
+    error = {"error": {"reason": failure.reason, "message": str(failure)}} if failure else {}
+    return section.figures | error | {"next": section.next_command}
+
+
+def _print_screen(sections: dict[str, Section]) -> None:
+    explained = set()
+    for name, section in sections.items():
+        label, describe = _VIEWS[name]
+        if section.failure is None:
+            lines = [*describe(section.figures), _next_line(section)]
+        elif section.failure in explained:
+            lines = ["unknown, for the same reason"]
+        else:
+            lines = [f"unknown: {section.failure}", _next_line(section)]
+            explained.add(section.failure)
+        for number, line in enumerate(lines):
+            print(f"{'' if number else label:{_LABEL_WIDTH}}{one_line(line)}")
+
+
+def _next_line(section: Section) -> str:
+    where = " (in Claude Code)" if section.next_command.startswith("/") else ""
+    return f"→ {section.next_command}{where}"
+
+
+def _facts(figures: Figures) -> list[str]:
+    topics = [f"{one_line(name, 30)} {count}" for name, count in figures["by_topic"].items()]
+    if hidden := topics[_TOPICS_SHOWN:]:
+        topics[_TOPICS_SHOWN:] = [counted(len(hidden), "more topic")]
+    total = f"{figures['count']} in repo {figures['repo']}: {figures['store']}"
+    return [total, ", ".join(topics)] if topics else [total]
+
+
+def _stale(figures: Figures) -> list[str]:
+    return [f"{counted(figures['count'], 'fact')} whose cited code has changed or gone"]
+
+
+def _unanchored(figures: Figures) -> list[str]:
+    return [f"{counted(figures['count'], 'fact')} that `stale` cannot compare with the code"]
+
+
+def _review(figures: Figures) -> list[str]:
+    sifted = f", with {counted(figures['lessons'], 'sifted lesson')}" if figures["lessons"] else ""
+    return [f"{counted(figures['count'], 'item')} waiting{sifted}"]
+
+
+def _told(told: Figures) -> list[str]:
+    return [
+        f"{counted(told[activity.BRIEFINGS], 'briefing')} gave Claude "
+        f"{counted(told[activity.FACTS_BRIEFED], 'fact')}, "
+        f"{told[activity.STALE_MARKED]} marked stale",
+        f"{counted(told[activity.NUDGES], 'edit')} brought up "
+        f"{counted(told[activity.FACTS_RAISED], 'fact')}, "
+        f"{told[activity.FACTS_TOUCHED]} whose cited lines were touched",
+        f"{counted(told[activity.DECISION_PROMPTS], 'answer')} pointed Claude to /knomit-decided",
+    ]
+
+
+_VIEWS: dict[str, tuple[str, Callable[[Figures], list[str]]]] = {
+    "facts": ("Facts", _facts),
+    "stale": ("Stale", _stale),
+    "unanchored": ("No anchor", _unanchored),
+    "review": ("To review", _review),
+    "told": (f"Last {activity.DAYS} days", _told),
+}
