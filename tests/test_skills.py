@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import uuid
 
 import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from knomit_hooks.cli.commands import COMMANDS
+from knomit_hooks.cli.commands import COMMANDS, build_parser
+from tests.support.relay import RelayProcess, tool_call, tool_result
 from tests.support.sandbox import FIXTURES, REPOSITORY
 
 TEMPLATE = REPOSITORY / "template"
@@ -203,6 +205,13 @@ def test_every_skill_tool_and_command_named_exists(name):
     assert set(re.findall(r"knomit-hooks ([a-z-]+)", text)) <= set(COMMANDS)
 
 
+@pytest.mark.parametrize("name", [*SKILLS, "block"])
+def test_every_command_line_is_one_that_the_program_takes(name):
+    for line in re.findall(r"`knomit-hooks ([^`]+)`", read(name)):
+        words = line.split()
+        build_parser(chosen=words[:1]).parse_args(words)
+
+
 def test_skills_that_cite_code_do_it_in_the_same_words():
     assert {n for n in SKILLS if "## Citing code" in read(n)} == set(CITING_SKILLS)
     assert len({citing_section(name) for name in CITING_SKILLS}) == 1
@@ -238,3 +247,111 @@ def test_all_ten_skills_are_introduced(name):
 def test_the_review_command_is_marked_as_ours():
     _, body = split_front_matter("review-proposals")
     assert body.startswith("<!-- knomit:owned -->\n")
+
+
+class Tools:
+    """The tools of whichever store a relay serves, called with a skill's examples."""
+
+    def __init__(self, relay):
+        self._relay = relay
+
+    def call(self, tool, **arguments):
+        response = self._relay.ask(tool_call("call", tool, **arguments))
+        assert not response["result"].get("isError"), response
+        return tool_result(response)
+
+    def learn(self, **fact):
+        about = {"title": "A timed-out refund can pay twice", "body": f"Case {uuid.uuid4()}."}
+        reply = self.call("knomit_learn", moment_name="test", facts=[about | fact])
+        return reply["commits"][0]["file"]
+
+    def titles(self):
+        facts = self.call("knomit_query", sort="recent")["facts"]
+        return {fact["file"]: fact["title"] for fact in facts}
+
+    def example(self, name, tool, **fields):
+        """Return a skill's call to `tool`, after saving a fact for each path that it names."""
+        written = json.dumps(dict(worked_calls(name))[tool])
+        for path in dict.fromkeys(match[0] for match in re.finditer(FACT_PATH, written)):
+            _, topic, *category, _ = path.split("/")
+            saved = self.learn(topic=topic, category="/".join(category), **fields)
+            written = written.replace(path, saved)
+        return json.loads(written)
+
+
+@pytest.fixture
+def tools(box, request):
+    """The local store's tools or, with the parameter "server", the stand-in's."""
+    is_server = getattr(request, "param", None) == "server"
+    arguments = [request.getfixturevalue("kb").repo] if is_server else ["shop", "local"]
+    box.bind("--repo", *arguments)
+    with RelayProcess(box, "--repo", *arguments) as relay:
+        yield Tools(relay.shake_hands())
+
+
+on_both_stores = pytest.mark.parametrize("tools", ["local", "server"], indirect=True)
+
+
+@on_both_stores
+def test_the_examples_that_learn_are_saved_and_recall_finds_its_principle(tools):
+    for name in ("remember", "decided", "hypothesize", "principle"):
+        arguments = tools.example(f"knomit-{name}", "knomit_learn")
+        (commit,), (fact,) = tools.call("knomit_learn", **arguments)["commits"], arguments["facts"]
+        assert commit["file"].startswith(f"kb/{fact['topic']}/{fact['category']}/")
+        assert tools.titles()[commit["file"]] == fact["title"]
+
+    (principle,) = written_facts("knomit-principle")
+    scoped = tools.learn(**principle | {"category": "ux/billing", "domain": ["billing"]})
+    found = tools.call("knomit_query", **tools.example("knomit-recall", "knomit_query"))
+
+    assert [fact["file"] for fact in found["facts"]] == [scoped]
+
+
+@on_both_stores
+def test_the_examples_that_update_and_retract_take_effect(tools):
+    for name in ("update", "harden"):
+        arguments = tools.example(f"knomit-{name}", "knomit_update")
+        tools.call("knomit_update", **arguments)
+        (fact,) = tools.call("knomit_query", path=arguments["file"], include_body=True)["facts"]
+        assert fact["body"].strip() == arguments["updates"]["body"]
+
+    arguments = tools.example("knomit-retract", "knomit_retract")
+    before = tools.titles()
+    tools.call("knomit_retract", **arguments)
+
+    assert before.keys() - tools.titles().keys() == {arguments["file"]}
+
+
+# The stand-in has none of the next three tools, so the schemas above are the server's side.
+def test_the_why_example_returns_the_fields_that_the_skill_reads(tools):
+    arguments = tools.example("knomit-why", "knomit_explain")
+
+    (fact,) = tools.call("knomit_explain", **arguments)["facts"]
+
+    assert (fact["depth"], fact["path"]) == (0, arguments["file"])
+    assert {"confidence", "sources", "body"} <= fact.keys()
+    assert (set(fact["refs"]), "revisions" in fact["history"]) == ({"local", "external"}, True)
+
+
+def test_the_review_example_merges_two_facts_and_keeps_the_anchor(tools):
+    about = {"domain": ["billing/refunds"], "entities": ["billing/refunds.py"]}
+    answer = tools.example("knomit-review", "knomit_review", **about)
+    started = tools.call("knomit_review")
+
+    answer |= {"session_id": started["session_id"], "item_id": started["item"]["id"]}
+    tools.call("knomit_review", **answer)
+
+    merged = json.loads(answer["response"])["merges"][0]["merged"]
+    (fact,) = tools.call("knomit_query", sort="recent")["facts"]
+    assert (fact["title"], fact["frontmatter"]["refs"]) == (merged["title"], merged["refs"])
+
+
+def test_the_hypothesize_example_moves_past_a_synthesis_fact(tools):
+    path = tools.learn(topic="architecture", category="flows", type="synthesis")
+    started = tools.call("knomit_hypothesize")
+    answer = tools.example("knomit-hypothesize", "knomit_hypothesize")
+
+    answer |= {"session_id": started["session_id"], "item_id": started["item"]["id"]}
+
+    assert started["item"]["fact"]["path"] == path
+    assert tools.call("knomit_hypothesize", **answer)["done"] is True
