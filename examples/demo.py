@@ -1,21 +1,14 @@
-"""`make demo`: two conversations in a small project, and what Claude is told at each step.
+"""`make demo`: a fact is saved, reaches a teammate, goes stale, and is corrected."""
 
-Claude Code, the hooks and git are real. The model follows a script, and the knomit server is the
-test suite's stand-in. It all happens in a temporary HOME, which is deleted at the end.
-"""
-
-import json
 import shlex
 import tempfile
+from pathlib import Path
 
-from tests.support.claude import Claude, Session
-from tests.support.model import ScriptedModel, ask, use
-from tests.support.sandbox import Sandbox
-from tests.support.standin import StandIn
+from examples.player import Conversation, HookOutput, Project
 
 INTRODUCTION = """\
-The knomit server in this demo is a stand-in, and the model follows a script, so it needs no server
-and no API key. Claude Code and the hooks are real. It touches only a temporary folder."""
+The commands, the hooks, the local store and git are real. A script plays Claude Code's part, so the
+demo needs no server and no API key. It touches only a temporary folder."""
 
 CART = '''\
 """What a customer is about to buy."""
@@ -28,114 +21,111 @@ def total(items):
 
 def main() -> None:
     print(INTRODUCTION)
-    with tempfile.TemporaryDirectory() as root, StandIn() as server, ScriptedModel() as model:
-        box = Sandbox(root, server.url)
-        set_up(box)
-        add_facts(box, server)
-        claude = Claude(box, model)
-        first_conversation(claude)
-        second_conversation(claude)
-        heading("The lesson came up twice, so it leads the queue")
-        command(box, "proposals", "list")
-        heading("The edit has outrun a fact")
-        command(box, "stale", exit_code=1)
+    with tempfile.TemporaryDirectory() as folder:
+        homes = Path(folder).resolve()
+        yours = set_up(homes / "you")
+        fact = save_a_fact(yours)
+        theirs = yours.clone(homes / "teammate")
+        edit_the_cited_code(theirs)
+        correct_the_fact(theirs, fact)
+        review_the_lessons(theirs)
 
 
-def set_up(box: Sandbox) -> None:
+def set_up(home: Path) -> Project:
     heading("Set up a project that has its own CLAUDE.md")
-    box.write("CLAUDE.md", "# Shop\n\nRun the tests before you commit.\n")
-    box.write("src/cart.py", CART)
-    command(box, "init", "--merge", "--repo", "shop")
-    box.commit()
+    project = Project(home, "shop")
+    project.write("CLAUDE.md", "# Shop\n\nRun the tests before you commit.\n")
+    project.write("src/cart.py", CART)
+    project.run("git", "init", "--quiet")
+    command(project, "init", "--merge", "--server", "local")
+    project.commit("Start the shop")
+    return project
 
 
-def add_facts(box: Sandbox, server: StandIn) -> None:
-    heading("The team knows two things. One cites its code with an anchor")
-    anchor = command(box, "ref", "src/cart.py:4-5").strip()
-    server.add_repo("shop")
-    server.put(
-        "shop",
-        "kb/principles/pricing/5e1f0c2a.md",
-        "The price shown is the price paid",
-        domain=["global"],
-        entities=["designer"],
-    )
-    server.put("shop", "kb/invariants/cart/9b7d41e3.md", "Cart totals exclude tax", refs=[anchor])
+def save_a_fact(project: Project) -> str:
+    heading("Save a fact, anchored to the lines that make it true")
+    prompt("/knomit-remember cart totals exclude tax")
+    anchor = command(project, "ref", "--uncommitted", "src/cart.py:4-5").strip()
+    fact = {
+        "topic": "invariants",
+        "category": "cart",
+        "title": "Cart totals exclude tax",
+        "body": "Checkout adds tax, so do not add it to a cart's total.",
+        "domain": ["cart"],
+        "entities": ["src/cart.py"],
+        "refs": [anchor],
+    }
+    print("\nClaude: (calls knomit_learn)")
+    reply = project.call_tool("knomit_learn", moment_name="demo", facts=[fact])
+    path = str(reply["commits"][0]["file"])
+    print(f"\nThe fact is a file, .knomit/{path}:")
+    quote(project.read(f".knomit/{path}"))
+    project.commit("Remember that totals exclude tax")
+    return path
 
 
-def first_conversation(claude: Claude) -> None:
-    heading("A conversation")
-    cart = claude.box.project / "src" / "cart.py"
-    question = "Round tax on each line, or on the total?"
-    with claude.session() as session:
-        turn(
-            session,
-            "Add 20% tax to the cart total",
-            ask(question, "Each line", "The total"),
-            use("Read", file_path=cart),
-            use("Edit", file_path=cart, old_string="in items)", new_string="in items) * 1.2"),
-            "I multiplied the total by the float 1.2.",
-            answers={question: "The total"},
-        )
-        turn(session, "no, use integer cents for money, not floats", "I will use integer cents.")
-        compact(session, claude.model)
+def edit_the_cited_code(project: Project) -> None:
+    heading("A teammate clones the project and starts a conversation")
+    conversation = Conversation(project)
+    show(conversation.start())
+    prompt(request := "Add 20% tax to the cart total")
+    print("\nClaude: (calls AskUserQuestion)")
+    show(conversation.ask("Round tax on each line, or on the total?", "The total"))
+    print("\nClaude: (calls Edit)")
+    show(conversation.edit("src/cart.py", "in items)", "in items) * 1.2"))
+    show(conversation.turn(request, "I multiplied the total by the float 1.2."))
+    prompt(correction := "no, use integer cents for money, not floats")
+    print("\nClaude: (calls Edit)")
+    show(conversation.edit("src/cart.py", "* 1.2", "* 120 // 100"))
+    show(conversation.turn(correction, "I will use integer cents."))
+    prompt("/compact")
+    show(conversation.compact())
 
 
-def second_conversation(claude: Claude) -> None:
-    heading("Another conversation, on another day")
-    with claude.session() as session:
-        turn(session, "Add a discount", "I stored the discount as a float.")
-        turn(session, "don't use floats for money, use integer cents", "Changed to integer cents.")
+def correct_the_fact(project: Project, fact: str) -> None:
+    heading("Until someone checks it, the fact is marked stale")
+    show(Conversation(project).start())
+    prompt("/knomit-update")
+    command(project, "stale", "--diff", exit_code=1)
+    print("\nClaude: (calls knomit_update)")
+    updates = {"title": "Cart totals include 20% tax", "body": "Do not add tax again at checkout."}
+    project.call_tool("knomit_update", file=fact, moment_name="demo", updates=updates)
+    command(project, "facts", "confirm", fact)
+    project.commit("Add tax to the cart total")
+    print("\nThe code and the fact went into one commit.")
+    command(project, "stale")
 
 
-def turn(session: Session, words: str, *steps: object, **options: object) -> None:
-    """Play one turn, and show the hooks' words and the agent's in the order that they came."""
-    already_shown = len(session.received)
-    print(f"\n> {words}")
-    session.say(words, *steps, **options)
-    show(session.received[already_shown:])
+def review_the_lessons(project: Project) -> None:
+    heading("On another day, the same correction comes up again")
+    conversation = Conversation(project)
+    conversation.turn("Add a discount", "I stored the discount as a float.")
+    prompt(correction := "don't use floats for money, use integer cents")
+    show(conversation.turn(correction, "Changed to integer cents."))
+    command(project, "proposals", "list")
+    command(project, "status")
 
 
-def compact(session: Session, model: ScriptedModel) -> None:
-    """The client does not report PreCompact's output, but the summariser's prompt holds it."""
-    already_shown = len(session.received)
-    print("\n> /compact")
-    session.compact()
-    added = model.compaction_prompts[-1].news.partition("Additional Instructions:")[2]
-    quote("PreCompact", "the summariser", added.strip().partition("\n\n")[0])
-    show(session.received[already_shown:])
+def command(project: Project, *arguments: str, exit_code: int = 0) -> str:
+    print(f"\n$ knomit-hooks {shlex.join(arguments)}")
+    output = project.run("knomit-hooks", *arguments, exit_code=exit_code)
+    print(output.rstrip())
+    return output
 
 
-def show(messages: list[dict]) -> None:
-    for message in messages:
-        if message["type"] == "assistant":
-            for block in message["message"]["content"]:
-                print("\nClaude:", block.get("text") or f"(calls {block['name']})")
-        elif message.get("subtype") == "hook_response" and message["stdout"]:
-            show_hook(message["hook_name"], message["stdout"])
+def show(outputs: list[HookOutput]) -> None:
+    for event, listener, text in outputs:
+        print(f"\n[{event}] tells {listener}:")
+        quote(text)
 
 
-def show_hook(name: str, output: str) -> None:
-    match json.loads(output) if output.startswith("{") else output:
-        case {"systemMessage": words}:
-            quote(name, "you", words)
-        case {"hookSpecificOutput": {"additionalContext": words}} | words:
-            quote(name, "Claude", words)
-
-
-def quote(hook: str, listener: str, words: str) -> None:
-    print(f"\n[{hook}] tells {listener}:")
-    for line in words.strip().split("\n"):
+def quote(text: str) -> None:
+    for line in text.strip().splitlines():
         print(f"  | {line}".rstrip())
 
 
-def command(box: Sandbox, *arguments: str, exit_code: int = 0) -> str:
-    print(f"\n$ knomit-hooks {shlex.join(arguments)}")
-    done = box.cli(*arguments)
-    print((done.stdout + done.stderr).rstrip())
-    if done.returncode != exit_code:
-        raise SystemExit(f"The demo expected exit code {exit_code}, and got {done.returncode}.")
-    return done.stdout
+def prompt(words: str) -> None:
+    print(f"\n> {words}")
 
 
 def heading(title: str) -> None:

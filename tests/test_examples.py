@@ -12,6 +12,8 @@ from tests.support.sandbox import REPOSITORY, Sandbox
 
 EXAMPLES = REPOSITORY / "examples"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory, dead_address):
@@ -23,22 +25,34 @@ def demo(tmp_path_factory, dead_address):
 
 def test_the_demo_plays_all_five_hooks_the_queue_and_stale(demo):
     expected = [
-        "server in this demo is a stand-in",
-        "[SessionStart:startup] tells Claude:\n  | knomit: titles",
-        "[PostToolUse:AskUserQuestion] tells Claude:\n  | knomit: the user has just answered",
-        "[PostToolUse:Edit] tells Claude:\n  | knomit: these facts name a file",
-        "[Stop] tells you:\n  | knomit: ",
-        "[PreCompact] tells the summariser:\n  | knomit: ",
-        "correction         2  ",
-        "changed (lines 4-5): Cart totals exclude tax",
+        "[SessionStart] tells Claude:",
+        "/knomit-decided",
+        "/knomit-retract",
+        "[Stop] tells you:",
+        "[PreCompact] tells the summariser:",
+        "+    return sum(item.cents for item in items) * 120 // 100",
+        "Nothing is stale",
+        "use integer cents",
+        "1 item waiting",
     ]
 
     assert [words for words in expected if words not in demo] == []
 
 
+def test_the_demo_uses_nothing_from_the_tests():
+    for script in EXAMPLES.glob("*.py"):
+        assert not re.search(r"(?m)^\s*(from|import) tests", script.read_text(encoding="utf-8"))
+
+
+def test_the_smoke_test_that_ci_runs_on_every_system_passes(box):
+    done = box.run(sys.executable, "-m", "scripts.smoke", cwd=REPOSITORY)
+
+    assert done.returncode == 0, done.stderr
+
+
 def lines_of(output):
-    """A proposal's id differs from run to run."""
-    return [re.sub("^[0-9a-f]{8} ", "ID ", line) for line in output.splitlines()]
+    """Split `output` into lines, without the ids, hashes and dates that differ from run to run."""
+    return re.sub(r"\d{4}-\d\d-\d\d|\b[0-9a-f]{6,}\b", "ID", output).splitlines()
 
 
 def test_the_readme_quotes_the_demo(demo):
@@ -52,6 +66,7 @@ def test_the_readme_quotes_the_demo(demo):
 @pytest.mark.parametrize(
     ("kind", "key", "arguments"),
     [
+        ("local", "knomit-repo-shop", ["--repo", "shop", "local"]),
         ("repo", "knomit-repo-shop", ["--repo", "shop"]),
         ("lens", "knomit-lens-storefront", ["--lens", "storefront", "https://knomit.example.com"]),
     ],
