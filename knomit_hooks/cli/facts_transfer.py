@@ -67,9 +67,11 @@ def find_ends(options: argparse.Namespace) -> Ends:
         if options.repo is None:
             raise KnomitError(error.reason, f"{error}. Or name the repo with --repo") from None
     scope = bound.scope if bound and options.repo is None else Scope("repo", options.repo)
-    # Messages give the project's address without its login, and people paste it from there.
-    url = bound.address.url if bound and str(bound.address) == address.url else address.url
-    return Ends(project, bound, Address(url, COMMAND_LINE), scope)
+    address.origin = COMMAND_LINE
+    # Messages give the project's address without its secrets, and people paste it from there.
+    if bound and str(bound.address) == address.url:
+        address.url, address.variables = bound.address.url, bound.address.variables
+    return Ends(project, bound, address, scope)
 
 
 def conclude(report: TransferReport, ends: Ends, repo: str, server: str, dry_run: bool) -> int:

@@ -18,7 +18,7 @@ from knomit_hooks.knomit.store import Briefing as Briefing
 _NEWEST_PAGE_SIZE = 25
 _JUST_ABOVE = 1e-6
 _MOST_SEARCHES = 50
-# Counting domains reads every fact. The areas are worth only a short wait.
+# Counting domains reads every fact. After this wait, the briefing's own facts give the areas.
 _AREAS_SECONDS = 0.2
 
 
@@ -40,10 +40,13 @@ def briefing_of(repo: Repo) -> Briefing:
     shown = {fact.path for fact in principles + invariants}
     others = (fact for fact in itertools.chain(newest, newest_first) if fact.path not in shown)
     recent = list(itertools.islice(others, BRIEFING_FACTS))
+    domains: Mapping[str, float]
     try:
         domains = within(_AREAS_SECONDS, repo.domains, timed_out(repo.server.address))
     except KnomitError:
-        domains = {}
+        domains = Counter(
+            name for fact in principles + invariants + recent for name in fact.domains
+        )
     return Briefing(repo.name, principles, invariants, recent, _areas(domains))
 
 

@@ -16,11 +16,10 @@ from knomit_hooks.base.concealment import conceal_all
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import URL_ARGUMENT, VARIABLES, Address
-from knomit_hooks.knomit.failures import timed_out
+from knomit_hooks.knomit.failures import USE_LOCAL, timed_out
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
 
-USE_LOCAL = "To keep facts in the project instead, run `knomit-hooks init --merge --server local`"
 # The origin of an address that was typed for one command, and is not the project's.
 COMMAND_LINE = "the command line"
 # The longest that one REST request may take, from the name lookup to the reply's last byte.
