@@ -21,8 +21,6 @@ _REQUEST_SECONDS = 5
 # For each half of the search for stale facts: refreshing the index, and checking the anchors.
 _STALE_SECONDS = 5
 _STALE = "knomit-hooks stale"
-_USE_LOCAL = f"{SET_UP} --server local"
-_NO_ANSWER = (reasons.SERVER_UNREACHABLE, reasons.SERVER_TIMEOUT)
 _ABOUT_FILES = (
     reasons.INDEX_UNUSABLE,
     reasons.UNREADABLE_FILE,
@@ -78,9 +76,6 @@ def _explain(error: KnomitError, binding: Binding) -> Iterator[Check]:
         detail += "--repo NAME`"
         fix = f"knomit-hooks facts push {_quoted(str(address))} --repo {_quoted(name)}"
         yield Check(scope.kind, Level.BROKEN, detail, fix)
-    elif cause.reason in _NO_ANSWER and _USE_LOCAL not in str(error):
-        fix = f"or, to keep facts in the project with no server, run `{_USE_LOCAL}`"
-        yield Check("server", Level.BROKEN, str(error), fix)
     else:
         yield Check("store" if cause.reason in _ABOUT_FILES else "server", Level.BROKEN, str(error))
 
