@@ -9,10 +9,8 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.freshness import refresh_lock
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.rules import TOPICS
 from knomit_hooks.knomit.store import Health, Store, open_store
 from knomit_hooks.scaffold.doctor.check import SET_UP, Check, Level
@@ -104,7 +102,7 @@ def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) ->
 
 def _check_stale(project: Project, binding: Binding, store: Store) -> Check:
     try:
-        facts = _current_facts(binding, store)
+        facts = _facts_in_time(binding, store)
     except (KnomitError, OSError) as error:
         return Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
     except _TooSlowError:
@@ -122,16 +120,11 @@ def _check_stale(project: Project, binding: Binding, store: Store) -> Check:
     return Check("stale", Level.NOTE, "there was not time to check every fact", _STALE)
 
 
-def _current_facts(binding: Binding, store: Store) -> list[Fact]:
+def _facts_in_time(binding: Binding, store: Store) -> list[Fact]:
     give_up = time.monotonic() + _STALE_SECONDS
 
     def watch_the_time(done: int, total: int) -> None:
         if time.monotonic() > give_up:
             raise _TooSlowError
 
-    def sync_and_list(index: Index) -> list[Fact]:
-        store.sync(index, watch_the_time)
-        return index.facts()
-
-    with refresh_lock(binding, wait=_STALE_SECONDS):
-        return with_index(binding, sync_and_list)
+    return current_facts(binding, store, progress=watch_the_time, wait=_STALE_SECONDS)
