@@ -11,7 +11,8 @@ from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, sandbox,
 from benchmarks.relay import running_relay, start_up
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.fact_file import render_document
-from knomit_hooks.knomit.rules import TOPICS, new_path
+from knomit_hooks.knomit.facts import TOPICS
+from knomit_hooks.knomit.rules import new_path
 from tests.support.relay import INITIALIZE, tool_call
 from tests.support.sandbox import Sandbox
 

@@ -61,10 +61,20 @@ def write_atomically(
         os.chmod(draft, mode)
         if check:
             check()
-        os.replace(draft, path)
+        replace(draft, path)
     except BaseException:
         remove_if_present(draft)
         raise
+
+
+def replace(source: str, target: str | os.PathLike[str]) -> None:
+    """Rename `source` over `target`. Windows refuses while a reader has it open, so wait there."""
+    for _ in range(50 if sys.platform == "win32" else 0):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(0.02)
+    return os.replace(source, target)
 
 
 def is_draft(name: str) -> bool:

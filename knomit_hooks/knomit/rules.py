@@ -11,20 +11,8 @@ from collections.abc import Iterator
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.document import ALL_TYPES, Document, is_fact_ref
-from knomit_hooks.knomit.facts import topic_of
+from knomit_hooks.knomit.facts import ROOT, TOPICS, topic_of
 from knomit_hooks.knomit.refs import SCHEME, is_source_id
-
-ROOT = "kb"
-TOPICS = {
-    "invariants": "what must stay true",
-    "architecture": "how the parts fit together",
-    "conventions": "how the team works",
-    "decisions": "what was chosen, and why",
-    "gotchas": "traps",
-    "incidents": "what went wrong",
-    "principles": "the designer's intent",
-    "meta": "lessons about method, and about these topics",
-}
 
 _NAME_BYTES = 60
 _CATEGORY_DEPTH = 8

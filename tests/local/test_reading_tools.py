@@ -144,6 +144,8 @@ def test_dates_and_history_come_from_git_and_from_the_file_until_then(tools, box
 
     clone.update(old, body="Edited.")
     clone.update(new, confidence=1)
+    clone.reopen()
+    assert [row["commit"] for row in clone.call("query", sort="recent")["facts"]] == ["", ""]
     revisions = clone.call("explain", file=new)["facts"][0]["history"]["revisions"]
     assert [(r["commit"], r["message"], r["diff"]) for r in revisions] == [
         ("", "not committed yet", {"confidence": [0.9, 1]}),

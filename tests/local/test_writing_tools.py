@@ -163,6 +163,13 @@ def test_a_fact_that_git_ignores_is_warned_of(tools, box):
     assert list(tools.store.check().warnings) == reply["warnings"]
 
 
+def test_an_ignored_store_is_warned_of_before_it_has_a_fact(tools, box):
+    assert not tools.store.check().warnings
+    box.write(".gitignore", ".*\n")
+
+    assert "teammates will get no fact" in tools.store.check().warnings[0]
+
+
 @pytest.mark.parametrize(
     "path", ["kb/../../secret.md", "../secret.md", "/etc/hosts", "kb/link/secret.md", "kb/file.md"]
 )

@@ -7,8 +7,9 @@ from knomit_hooks.base import text
 from knomit_hooks.bridge.local.arguments import Fields, fact_path, refusal
 from knomit_hooks.bridge.local.remember import about, changed
 from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.facts import ROOT
 from knomit_hooks.knomit.local.transaction import Transaction
-from knomit_hooks.knomit.rules import ROOT, new_path
+from knomit_hooks.knomit.rules import new_path
 
 OUTCOMES = PRUNED, MERGED, UPDATED, SYNTHESIZED = ("Pruned", "Merged", "Updated", "Synthesized")
 

@@ -16,8 +16,8 @@ from knomit_hooks.bridge.local.review import Review
 from knomit_hooks.bridge.log import log
 from knomit_hooks.bridge.messages import INITIALIZE, Message
 from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.facts import ROOT, TOPICS
 from knomit_hooks.knomit.local.store import LocalStore
-from knomit_hooks.knomit.rules import ROOT, TOPICS
 
 # Newest last. The methods that we serve are the same in all of them.
 _PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")

@@ -11,7 +11,7 @@ from knomit_hooks.base import files, limits, processes, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.rules import ROOT
+from knomit_hooks.knomit.facts import ROOT
 from knomit_hooks.knomit.store import Unreadable
 
 # A store with no FORMAT_FILE has format 1, so today no file is shared between facts.

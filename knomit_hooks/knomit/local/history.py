@@ -1,4 +1,4 @@
-"""What git knows of the fact files. Outside a repository, every answer is empty."""
+"""What git knows of the fact files. Outside a repository there is no head and no history."""
 
 import os
 from typing import NamedTuple
@@ -6,10 +6,9 @@ from typing import NamedTuple
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import LOCAL_FOLDER
-from knomit_hooks.knomit.rules import ROOT
+from knomit_hooks.knomit.facts import ROOT
 
-# These undo the settings with which a user can change what `git log` prints.
-_LOG = ("log", "-z", "--root", "--no-renames", "--no-follow", "--no-show-signature", "--no-color")
+_LOG = ("log", "-z", "--no-renames")
 _FACTS = f"{LOCAL_FOLDER}/{ROOT}"
 
 
@@ -53,17 +52,25 @@ class History:
 
     def edited(self) -> set[str]:
         """List the facts that differ from their committed text."""
-        options = ("-z", "--name-only", "--relative", "--no-renames", "--no-ext-diff")
-        return set(_fact_paths(self._run("diff", *options, "HEAD", "--", _FACTS)))
+        # Unlike `git diff`, this can be told not to lock the user's index.
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no")
+        return set(_fact_paths(self._run("status", *options, "--", _FACTS)))
 
     def ignored(self, paths: list[str]) -> list[str]:
         """List the facts at or below `paths` that git ignores, and so would never share."""
         options = ("-z", "--others", "--ignored", "--exclude-standard")
         return _fact_paths(self._ask("ls-files", *options, "--", *map(_in_project, paths)))
 
+    def ignores_new_facts(self) -> bool:
+        probe = ("check-ignore", f"{_FACTS}/gotchas/category/title.md")
+        try:
+            return bool(git.run(self._home, *probe, variables={"GIT_LITERAL_PATHSPECS": "0"}))
+        except KnomitError:
+            return False
+
     def revisions(self, path: str, most: int, start: str = "HEAD") -> list[Commit]:
         """List the commits that touched a fact, newest first."""
-        options = (f"-{most}", "--encoding=UTF-8", "--format=%H %ct %s")
+        options = (f"-{most}", "--format=%H %ct %s")
         listed = self._ask(*_LOG, *options, start, "--", _in_project(path)).split(b"\0")
         rows = (text.decode(row).split(" ", 2) for row in listed if row)
         return [Commit(id, float(time), subject) for id, time, subject in rows]
@@ -91,7 +98,8 @@ def _in_project(path: str) -> str:
 
 
 def _fact_path(name: bytes) -> str:
-    return os.fsdecode(name).removeprefix(f"{LOCAL_FOLDER}/")
+    """Drop what git prints before a fact's path: a status, or the way to the project."""
+    return ROOT + "/" + os.fsdecode(name).rpartition(f"{_FACTS}/")[2]
 
 
 def _fact_paths(listed: bytes) -> list[str]:

@@ -16,7 +16,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.facts import Fact
+from knomit_hooks.knomit.facts import ROOT, Fact
 from knomit_hooks.knomit.index import TABLES, Index
 from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.local.catalog import Catalog
@@ -24,7 +24,6 @@ from knomit_hooks.knomit.local.folder import FactFolder, fact_in
 from knomit_hooks.knomit.local.history import History
 from knomit_hooks.knomit.local.search import Hit, Query, areas, find
 from knomit_hooks.knomit.local.sync import sync
-from knomit_hooks.knomit.rules import ROOT
 from knomit_hooks.knomit.store import (
     BRIEFING_FACTS,
     Briefing,
@@ -45,6 +44,10 @@ _PRINCIPLES = Query(
     domain=["global"],
     domain_exact=True,
     sort="recent",
+)
+_ALL_IGNORED = (
+    "git ignores .knomit/kb, so teammates will get no fact; "
+    "`git check-ignore -v .knomit/kb/x.md` names the rule"
 )
 _LOCK_WAIT = 30
 # A store that stays open looks for changed files again once this many times its last look has
@@ -117,7 +120,9 @@ class LocalStore:
                 self.name,
                 catalog.count(),
                 sorted(skipped + catalog.unreadable()),
-                self.sharing_warnings([ROOT]),
+                [_ALL_IGNORED]
+                if self.history.ignores_new_facts()
+                else self.sharing_warnings([ROOT]),
             )
 
         return self._with_catalog(examine)

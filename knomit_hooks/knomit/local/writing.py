@@ -141,7 +141,7 @@ def _put_in_place(changes: list[Change], drafts: dict[str, str], targets: dict[s
     try:
         for change in sorted(changes, key=lambda change: change.old is not None):
             os.makedirs(os.path.dirname(targets[change.path]), exist_ok=True)
-            os.replace(drafts[change.path], targets[change.path])
+            files.replace(drafts[change.path], targets[change.path])
             added += [] if change.old else [targets[change.path]]
     except OSError:
         for target in added:
