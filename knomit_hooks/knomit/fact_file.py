@@ -19,7 +19,9 @@ from knomit_hooks.knomit.document import (
 from knomit_hooks.knomit.front_matter import FactFileError, Key, Value, read_keys
 
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<keys>.*?)^---[ \t]*(?:\n|\Z)", re.S | re.M)
-_HEADING = re.compile(r"\s*+(?:#[ \t]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M)
+_HEADING = re.compile(
+    r"\s*+(?:#++[^\S\n]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M
+)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
 
 

@@ -46,6 +46,8 @@ SAVED_AS = {
     ).encode(),
     "one value for a list": CLEAN.replace("[dock]", "dock").encode(),
     "empty and unknown keys": CLEAN.replace("kind:", "refs:\nnotes: |\n  é: [\nkind:").encode(),
+    "a no-break space": CLEAN.replace("# ", "#\xa0").encode(),
+    "a smaller heading": CLEAN.replace("# ", "## ").encode(),
     "no kind": CLEAN.replace("kind: pragmatic\n", "").encode(),
     "capitals and quotes": CLEAN.replace("policy", "Policy").replace("0.9", '"0.90"').encode(),
     "an underlined title": CLEAN.replace("# Ramps wait", "Ramps wait\n=====").encode(),

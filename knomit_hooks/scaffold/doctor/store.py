@@ -10,8 +10,7 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.current import current_facts
-from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.rules import TOPICS
+from knomit_hooks.knomit.facts import TOPICS, Fact
 from knomit_hooks.knomit.store import Health, Store, open_store
 from knomit_hooks.scaffold.doctor.check import SET_UP, Check, Level
 
