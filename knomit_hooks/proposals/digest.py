@@ -48,7 +48,7 @@ class PageEntry(NamedTuple):
         return f"{self.id} {self.text}"
 
 
-class Page(NamedTuple):
+class DigestPage(NamedTuple):
     """One page. After it come `remaining` entries, on about `pages_after` pages."""
 
     lessons: list[KnownLesson]
@@ -129,7 +129,7 @@ def choose_layout(queue: Queue, transcripts: list[TranscriptIndex]) -> Layout:
     return layout_for(extents.values())
 
 
-def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> Page:
+def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> DigestPage:
     """Return the page that starts `occurrences`, with each repeat folded into its first."""
     by_wording = defaultdict(list)
     for occurrence in occurrences:
@@ -147,7 +147,7 @@ def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> Pa
         entries.append(entry)
         conversation = first.conversation
     later = [repeats[0].extent for repeats in by_wording.values()][len(entries) :]
-    return Page(lessons, entries, len(later), layout.pages_for(later))
+    return DigestPage(lessons, entries, len(later), layout.pages_for(later))
 
 
 def _entry_text(repeats: list[Occurrence], layout: Layout) -> str:

@@ -1,14 +1,13 @@
 """Changing a file that a person may have open in an editor, without losing what they save."""
 
 import codecs
-import json
 import os
 import stat
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from knomit_hooks.base import files, limits
+from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
 
 _MOST_TRIES = 5
@@ -83,7 +82,7 @@ def _replace(path: str, expected: bytes, revised: bytes, limit: int) -> bytes:
 
 def _exact_codec(data: bytes) -> tuple[str, str]:
     """Name a codec and an error handler under which `data` comes back byte for byte."""
-    encoding: str = json.detect_encoding(data)
+    encoding = text.encoding_of(data)
     if encoding.startswith("utf-8"):
         return "utf-8", "surrogateescape"
     if encoding in ("utf-16", "utf-32"):

@@ -61,6 +61,7 @@ class ProposalFolder:
         return os.path.isdir(self.path)
 
     def proposal_names(self) -> list[str]:
+        """List the Markdown files, whoever wrote them."""
         return self.names(".md")
 
     def names(self, suffix: str) -> list[str]:

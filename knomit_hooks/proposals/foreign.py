@@ -10,6 +10,7 @@ _TELLTALES = {CORRECTION: "correction", REREAD: "read", REGREP: "grep"}
 
 
 def as_entry(name: str, content: str) -> FiledFinding:
+    """Return a whole file as one finding, summed up in a line."""
     lines = safe_lines(content)
     headings = " ".join(line.lower() for line in lines if line.startswith("##"))
     signal = next((s for s, word in _TELLTALES.items() if word in headings), CORRECTION)
@@ -21,4 +22,5 @@ def as_entry(name: str, content: str) -> FiledFinding:
 
 
 def safe_lines(content: str) -> list[str]:
+    """Return a file's lines, redacted and safe to print."""
     return [text.one_line(line) for line in redaction.redact(content).splitlines()]

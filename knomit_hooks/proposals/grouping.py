@@ -76,6 +76,7 @@ class _Groups:
         self._by_term: defaultdict[str, list[int]] = defaultdict(list)
 
     def add_decision(self, disposition: Disposition) -> None:
+        """Tie the decided findings to their item, however they would group today."""
         item = self.items.setdefault(disposition.id, Item(disposition.id, disposition.signal))
         item.decisions.append(disposition)
         self._apart.update((key, item.id) for key in disposition.apart)
@@ -84,6 +85,7 @@ class _Groups:
             self._place(Finding(disposition.signal, key, words), item)
 
     def add_lesson(self, lesson: SiftedLesson, entries: list[FiledFinding]) -> None:
+        """Give a sifted lesson its quotations. Later findings can join it by their words."""
         signals = [entry.finding.signal for entry in entries]
         signal = signals[0] if signals and CORRECTION not in signals else CORRECTION
         item = self.items.setdefault(lesson.id, Item(lesson.id, signal))

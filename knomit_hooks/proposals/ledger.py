@@ -34,6 +34,7 @@ class Ledger:
         return name in self._files
 
     def filed_by(self, conversation: str) -> set[str]:
+        """Return the keys and the evidence that the conversation has filed."""
         return {
             mark
             for owner, marks in self._files.values()
@@ -46,6 +47,7 @@ class Ledger:
         return " ".join(marks for owner, marks in self._files.values() if owner != conversation)
 
     def record(self, name: str, conversation: str, marks: set[str]) -> None:
+        """Note that these keys and this evidence are filed under `name`, and save."""
         self._files[name] = (conversation, " ".join(sorted(self.filed_by(conversation) | marks)))
         content = json.dumps({"version": _VERSION, "files": self._files})
         self._folder.revise(LEDGER, lambda _: content + "\n")

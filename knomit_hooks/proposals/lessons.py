@@ -1,4 +1,4 @@
-"""What a correction asks for and rules out, and whether two corrections teach the same thing.
+"""Working out what a correction asks for and rules out, and whether two teach the same thing.
 
 Merging different lessons hides one of them, while splitting a lesson only ranks it lower.
 So the doubtful cases stay apart.

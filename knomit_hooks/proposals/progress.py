@@ -56,10 +56,12 @@ class Progress:
             self._read(transcript, self._detectors(None), seconds)
 
     def mark_filed(self, added: list[Finding]) -> None:
+        """Note that nothing is left to file, and that `added` was new."""
         self.filed = [*self.filed, *(finding.key for finding in added)][-_MOST_REMEMBERED:]
         self.unfiled = []
 
     def save(self) -> None:
+        """Save the place reached, and the work that is left, if either has changed."""
         if self._has_moved:
             unfiled = [vars(finding) for finding in self.unfiled]
             work = {"unfiled": unfiled, "filed": self.filed, "taken_back": sorted(self.taken_back)}

@@ -8,7 +8,7 @@ from knomit_hooks.base import jsondata, schema, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.proposals import excerpts
-from knomit_hooks.proposals.digest import Page, choose_layout, next_page
+from knomit_hooks.proposals.digest import DigestPage, choose_layout, next_page
 from knomit_hooks.proposals.folder import ProposalFolder, timestamp
 from knomit_hooks.proposals.item import ID_LENGTH
 from knomit_hooks.proposals.messages import index_transcripts
@@ -49,7 +49,7 @@ class Sifting:
         self._unsifted = unsifted(self._queue, self._transcripts)
         self._by_key = {key: each for each in self._unsifted for key in each.keys}
 
-    def offer(self) -> Page:
+    def offer(self) -> DigestPage:
         """Return the next page, and note its keys so that its verdict covers nothing said later."""
         page = self._next_page()
         if page.entries:
@@ -80,7 +80,7 @@ class Sifting:
         read = set(verdict.read)
         return len({each.wording for each in self._unsifted if read.isdisjoint(each.keys)})
 
-    def _next_page(self) -> Page:
+    def _next_page(self) -> DigestPage:
         layout = choose_layout(self._queue, self._transcripts)
         return next_page(self._queue, self._unsifted, layout)
 
