@@ -38,7 +38,8 @@ def test_misuse_is_exit_two_with_the_usage(box, arguments):
 
 
 @pytest.mark.parametrize(
-    "command", ["doctor", "stale", "proposals list", "update", "uninstall", "init", "ref a.py"]
+    "command",
+    ["doctor", "stale", "status", "proposals list", "update", "uninstall", "init", "ref a.py"],
 )
 def test_a_deleted_working_folder_is_named_as_the_cause(box, command):
     done = box.run("sh", "-c", f"mkdir gone; cd gone; rmdir ../gone; knomit-hooks {command}")
@@ -71,7 +72,7 @@ def test_stale_shows_its_progress_on_a_terminal(box, kb):
     box.commit()
     kb.learn("Totals are integer cents")
 
-    assert "Fetching facts" in on_a_terminal(box, "stale", env={})
+    assert "Reading facts" in on_a_terminal(box, "stale", env={})
     assert box.cli("stale").stderr == ""
 
 

@@ -83,14 +83,15 @@ def test_an_answers_file_sets_a_project_up(box, kind, key, arguments):
     assert json.loads(box.read(".mcp.json"))["mcpServers"][key]["args"] == arguments
 
 
-def test_the_pull_request_check_reports_a_change_and_fails_on_a_deletion(box, kb):
+def test_the_pull_request_check_reports_a_change_and_fails_on_a_deletion(box):
     workflow = YAML(typ="safe").load(EXAMPLES / "pull-request-check.yml")
     step = workflow["jobs"]["stale"]["steps"][-1]["run"]
+    box.bind("--repo", "shop", "local")
     for name in ("cart", "tax", "stock"):
         box.write(f"{name}.py", f"{name} = 1\n")
     box.commit()
     for name in ("cart", "tax", "stock"):
-        kb.learn(f"About {name}", refs=[box.cli("ref", f"{name}.py").stdout.strip()])
+        box.cli("facts", "add", f"About {name}", "--topic", "gotchas", "--cite", f"{name}.py")
     box.git("rm", "stock.py")
     box.git("update-ref", "refs/remotes/origin/main", box.commit("Before the pull request"))
 

@@ -185,8 +185,32 @@ def test_the_decision_example_has_its_place_and_four_parts():
     assert parts == ["Options", "Choice", "Reason", "Does not authorise"]
 
 
-def test_the_prediction_example_holds_only_hypotheses():
-    assert {fact["type"] for fact in written_facts("knomit-hypothesize")} == {"hypothesis"}
+def test_the_prediction_example_is_a_hypothesis_filed_apart_from_its_source():
+    (fact,) = written_facts("knomit-hypothesize")
+    (source,) = fact["refs"]
+    assert fact["type"] == "hypothesis"
+    assert not source.startswith(f"kb/{fact['topic']}/{fact['category']}/")
+
+
+@pytest.mark.parametrize(
+    ("name", "in_order"),
+    [
+        (
+            "review",
+            ["may merge", "facts list", "**Start:**", "`takeover`", "facts list", "restore"],
+        ),
+        ("decided", ["a slug of its own", "`commits[].file`", "`distinct_from`"]),
+        ("hypothesize", ["none new", "never the source's", "`commits[].file`"]),
+        ("retract", ["other than the old one", "stays valid", "**old path**", "**Retract**"]),
+        ("recall", ["other words", "at 500 facts", "`stale` field", "knomit-hooks stale"]),
+        ("remember", ["`similar`", "against today's code", "save nothing until", "they approve"]),
+    ],
+)
+def test_a_skill_keeps_its_safeguards_in_the_order_that_they_are_needed(name, in_order):
+    rest = read(f"knomit-{name}")
+    for words in in_order:
+        assert words in rest
+        rest = rest.partition(words)[2]
 
 
 def test_the_review_example_merges_into_a_new_path_and_gives_a_type():

@@ -98,7 +98,8 @@ def test_a_queue_that_cannot_be_read_leaves_the_facts(box, local):
 
 
 def test_without_git_staleness_is_unknown_and_not_zero(box, local):
-    write_fact(box, "kb/gotchas/c/yen.md", "Yen has no minor unit")
+    anchor = f"src://{'a' * 12}/yen.py@{'b' * 40}:{'c' * 40}"
+    write_fact(box, "kb/gotchas/c/yen.md", "Yen has no minor unit", refs=[anchor])
     (box.project / ".git").rename(box.home / "git")
 
     assert failures(status(box)) == {"stale": "not_in_git"}

@@ -10,26 +10,23 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import activity
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
-from knomit_hooks.knomit.anchors.cite import head_commit
+from knomit_hooks.knomit.anchors.audit import REQUEST_TIMEOUT, committed_checkout
 from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.binding import find_binding
+from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.facts import Fact, topic_of
-from knomit_hooks.knomit.freshness import LONGEST_REFRESH, refresh_lock
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.refs import parse_ref
 from knomit_hooks.knomit.store import Health, Progress, open_store
 from knomit_hooks.proposals.folder import ProposalFolder
 from knomit_hooks.proposals.queue import Queue
 
-_REQUEST_TIMEOUT = 10
 _DOCTOR = "knomit-hooks doctor"
 
 
 class Section(NamedTuple):
     """One part of the status: its figures or the reason for having none, and what to type next.
 
-    `warnings` name what the figures leave out because it could not be read.
+    `warnings` name what is wrong without stopping it, such as a file that could not be read.
     """
 
     figures: dict[str, Any]
@@ -41,7 +38,9 @@ class Section(NamedTuple):
 def gather_status(project: Project, settings: Settings, progress: Progress) -> dict[str, Section]:
     """Return each section by name. One that fails holds its failure, and the others still run."""
     try:
-        health, facts = _read_store(project, settings, progress)
+        binding = find_binding(project, settings)
+        with open_store(binding, REQUEST_TIMEOUT) as store:
+            facts, health = current_facts(binding, store, progress), store.check()
     except (KnomitError, OSError) as error:
         sections = dict.fromkeys(("facts", "stale", "unanchored"), _failed(error))
     else:
@@ -68,21 +67,6 @@ def _failed(error: KnomitError | OSError) -> Section:
     return Section({}, _DOCTOR, failure=failure)
 
 
-def _read_store(
-    project: Project, settings: Settings, progress: Progress
-) -> tuple[Health, list[Fact]]:
-    binding = find_binding(project, settings)
-    with open_store(binding, _REQUEST_TIMEOUT) as store:
-
-        def sync_and_list(index: Index) -> list[Fact]:
-            store.sync(index, progress)
-            return index.facts()
-
-        with refresh_lock(binding, wait=LONGEST_REFRESH):
-            facts = with_index(binding, sync_and_list)
-        return store.check(), facts
-
-
 def _facts(health: Health, facts: list[Fact]) -> Section:
     topics = Counter(sorted(topic_of(fact.path) for fact in facts))
     figures = {
@@ -92,15 +76,13 @@ def _facts(health: Health, facts: list[Fact]) -> Section:
         "by_topic": dict(topics.most_common()),
     }
     next_command = "knomit-hooks facts list" if facts else "/knomit-remember CLAUDE.md"
-    return Section(figures, next_command, tuple(map(str, health.unreadable)))
+    return Section(figures, next_command, (*map(str, health.unreadable), *health.warnings))
 
 
 def _stale(project: Project, facts: list[Fact]) -> Section:
-    if project.checkout is None:
-        raise KnomitError("not_in_git", f"{project.root} is not in a git repository")
     if any(map(_is_anchored, facts)):
         # `stale_marks` hides a failure of git, which must not read as "nothing is stale".
-        head_commit(project.checkout.top)
+        committed_checkout(project)
     count = len(stale_marks(project, facts))
     return Section({"count": count}, "/knomit-update" if count else "knomit-hooks stale")
 
@@ -118,7 +100,7 @@ def _unanchored(project: Project, facts: list[Fact]) -> Section:
 
 
 def _is_anchored(fact: Fact) -> bool:
-    return any(ref and ref.commit for ref in map(parse_ref, fact.refs))
+    return any(ref and ref.commit for ref in map(parse_ref, fact.refs + fact.entities))
 
 
 def _review(project: Project) -> Section:
