@@ -61,7 +61,7 @@ def settle(box):
 
 
 def start_session(box, session="s1", **payload):
-    """Run session-start, and let the refresh that it begins finish."""
+    """Run session-start, and let any refresh that it begins finish."""
     began = time.time()
     done = box.hook("session-start", {"session_id": session, "source": "startup"} | payload)
     wait_for_refresh(box, began)
