@@ -3,11 +3,9 @@
 Only numbers are kept, and only for 30 days, so the record stays small and holds no one's text.
 """
 
-import contextlib
 import time
 
 from knomit_hooks.base import state
-from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 
 DAYS = 30
@@ -39,9 +37,9 @@ _LOCK_WAIT = 0.2
 
 
 def record_told(project: Project, told: dict[str, int]) -> None:
-    """Add `told` to today's counts. A count is not worth a wait, so a busy lock drops it."""
+    """Add `told` to today's counts. A count is worth only a short wait for the lock."""
     folder = _folder(project)
-    with contextlib.suppress(KnomitError), state.lock(folder, _RECORD, _LOCK_WAIT):
+    with state.lock(folder, _RECORD, _LOCK_WAIT):
         days = _recent_days(folder)
         today = days.setdefault(str(_today()), {})
         for counter, count in told.items():

@@ -13,6 +13,7 @@ _INTERRUPTED = 130
 
 
 def guarded(program: str, command: Callable[[], int]) -> int:
+    """Run `command`, and return its exit code. A failure is printed as one line from `program`."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -33,7 +34,7 @@ def guarded(program: str, command: Callable[[], int]) -> int:
 
 
 def _check_working_folder() -> None:
-    """Every command starts from it, and the system's own error would name no path."""
+    """Raise if the working folder has gone, since the system's own error would name no path."""
     try:
         os.getcwd()
     except FileNotFoundError:

@@ -1,15 +1,19 @@
 """The two programs. Hooks run on every edit, so they are dispatched before anything is imported."""
 
+import gc
 import os
 import sys
 
 _HELP_FLAGS = ("-h", "--help")
+# Most hooks are over before they have made this many, and so never pay for a collection.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """`knomit-hooks`."""
+    """Run `knomit-hooks`, and return its exit code."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["hook"] and not any(flag in arguments for flag in _HELP_FLAGS):
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from knomit_hooks.hooks.runner import run_hook
 
         run_hook(arguments[1] if len(arguments) > 1 else "")
@@ -21,7 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def bridge_main() -> int:
-    """`knomit-bridge`."""
+    """Run `knomit-bridge`, and return its exit code."""
     arguments = sys.argv[1:]
     if arguments[:1] == ["claude"]:
         return main(arguments[1:])

@@ -101,7 +101,7 @@ def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
     def complete(index: Index) -> list[Fact]:
         known = [fact for fact in facts if not fact.refs and index.holds_refs_of(fact)]
         for fact in known:
-            fact.refs, fact.digests = index.anchors_of(fact.path)
+            fact.refs, _ = index.anchors_of(fact.path)
         return known
 
     try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 
 from knomit_hooks.base import files, state
@@ -21,6 +20,7 @@ class AgentRecord:
     noticed    those that only their own times say it changed
     mentioned  the facts that it has been told of
     unchecked  the facts that it is to check, but which did not fit in a nudge
+    caught_up  the revision of the index at which it had been told of every fact of those files
     """
 
     def __init__(self, saved: dict[str, Any]) -> None:
@@ -28,6 +28,7 @@ class AgentRecord:
         self.noticed = _strings(saved.get("noticed")) or []
         self.mentioned = _strings(saved.get("mentioned")) or []
         self.unchecked = _strings(saved.get("unchecked")) or []
+        self.caught_up = str(saved.get("caught_up", ""))
 
 
 class Conversation:
@@ -93,9 +94,12 @@ class Conversation:
 def forget_mentions(call: Call) -> None:
     """Forget what this agent was told, since a compaction drops our nudges from its context."""
     conversation = Conversation(call)
-    # State that cannot be written must not cost the caller its output.
-    with contextlib.suppress(OSError, KnomitError), conversation.agent_lock():
-        conversation.save_agent([], [])
+    try:
+        with conversation.agent_lock():
+            conversation.save_agent([], [])
+    except (OSError, KnomitError):
+        # State that cannot be written must not cost the caller its output.
+        return
 
 
 def _strings(value: object) -> list[str] | None:

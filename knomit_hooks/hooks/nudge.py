@@ -27,7 +27,7 @@ _CLOSING = (
 )
 _FAILURE_EVENT = "PostToolUseFailure"
 _GIT_TIMEOUT = 1.0
-# Each of these is looked up again at every edit.
+# Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
 
 
@@ -57,13 +57,16 @@ class Nudge:
 
     def after(self, changes: list[FileChange]) -> Outcome:
         """Tell of the facts that are due, and remember having done so."""
+        revision = self._index.revision()
         current = [notice for change in changes for notice in self._weigh(change)]
         with self._conversation.agent_lock():
             record = self._conversation.agent_record()
-            due = _due(current + self._about_earlier_files(record), set(record.mentioned))
+            earlier = [] if record.caught_up == revision else self._about_earlier_files(record)
+            due = _due(current + earlier, set(record.mentioned))
             listing, shown = _listing(due)
             _remember_files(record, changes)
             _remember_facts(record, due, shown)
+            record.caught_up = revision if len(shown) == len(due) else ""
             self._conversation.save_agent_record(record)
         if shown:
             return Outcome(output.tool_context(listing, self._event()), told=_counts(shown))
@@ -78,6 +81,7 @@ class Nudge:
         with self._conversation.agent_lock():
             record = self._conversation.agent_record()
             _remember_files(record, changes)
+            record.caught_up = ""
             self._conversation.save_agent_record(record)
 
     def _event(self) -> str:

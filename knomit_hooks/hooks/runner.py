@@ -35,8 +35,8 @@ def run_hook(hook: str) -> None:
         outcome = failed(_as_fault(error))
     try:
         run.report(outcome)
-    except (OSError, ValueError, AttributeError):
-        # A full disk or a closed stderr: there is nowhere left to say so.
+    except (OSError, ValueError, AttributeError, KnomitError):
+        # A full disk, a closed stderr or a busy lock: there is nowhere left to say so.
         return
 
 

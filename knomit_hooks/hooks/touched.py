@@ -61,6 +61,15 @@ def _text_before(change: FileChange, after: list[bytes]) -> bytes | None:
     return None if lines is None else b"".join(line + b"\n" for line in lines)
 
 
+def _resized(edit: Edit, span: Span) -> Span | None:
+    """Return the new span if the whole edit lies within `span`. Most do, and need no difflib."""
+    (first, last), growth = span, len(edit.new) - len(edit.old)
+    is_within = edit.old[: first - 1] == edit.new[: first - 1] and (
+        first <= last + growth and edit.old[last:] == edit.new[last + growth :]
+    )
+    return (first, last + growth) if is_within else None
+
+
 class _Ranges:
     """Follows cited ranges into the new text of a file. A place of None is a removed range."""
 
@@ -73,12 +82,17 @@ class _Ranges:
         self._digests = digests
         self._saved = saved
         self._places: dict[str, Span | None] = {}
+        self._shift = 0
         self.lines = split_lines(text)
 
     def compare_with(self, before: bytes, refs: set[str]) -> dict[str, bool]:
         """Judge each of `refs` by the file's earlier text."""
         edit = Edit(split_lines(before), self.lines)
-        spans = {ref: span for ref in refs if (span := self._as_last_seen(ref, edit.old))}
+        found = (
+            (ref, self._as_last_seen(ref, edit.old) or self._as_cited(ref, edit.old))
+            for ref in sorted(refs)
+        )
+        spans = {ref: span for ref, span in found if span}
         spans |= self._locate(before, refs - set(spans))
         touched = dict.fromkeys(refs, False)
         for ref in refs:
@@ -86,17 +100,17 @@ class _Ranges:
             if ref in spans and (span := clamped(spans[ref], edit.old)):
                 intact = edit.find_intact(span)
                 touched[ref] = intact is None
-                self._places[ref] = intact or edit.find_changed(span)
+                self._places[ref] = intact or _resized(edit, span) or edit.find_changed(span)
         return touched
 
     def compare_with_digests(self, refs: set[str]) -> dict[str, bool]:
         """Judge those of `refs` that were seen before, or are still as their fact has them."""
         touched = {}
-        for ref in refs:
+        for ref in sorted(refs):
             if ref in self._saved:
                 self._places[ref] = self._as_last_seen(ref, self.lines)
                 touched[ref] = self._saved[ref] is not None and self._places[ref] is None
-            elif place := self._as_cited(ref):
+            elif place := self._as_cited(ref, self.lines):
                 self._places[ref], touched[ref] = place, False
         self._places |= self._locate(self._text, {ref for ref in touched if touched[ref]})
         return touched
@@ -111,14 +125,23 @@ class _Ranges:
     def _as_last_seen(self, ref: str, lines: list[bytes]) -> Span | None:
         match self._saved.get(ref):
             case [int(first), int(last), str(digest)]:
-                return find_digest(lines, (first, last), digest)
+                return self._find(lines, (first, last), digest)
         return None
 
-    def _as_cited(self, ref: str) -> Span | None:
+    def _as_cited(self, ref: str, lines: list[bytes]) -> Span | None:
         cited = parse_ref(ref)
-        if cited and ref in self._digests:
-            return find_digest(self.lines, cited.lines, self._digests[ref])
+        if cited and cited.lines and ref in self._digests:
+            return self._find(lines, cited.lines, self._digests[ref])
         return None
+
+    def _find(self, lines: list[bytes], span: Span, digest: str) -> Span | None:
+        """Find lines by their digest. They have often moved just as far as the last ones found."""
+        for shift in (0, self._shift):
+            if digest_of(lines, guess := (span[0] + shift, span[1] + shift)) == digest:
+                return guess
+        if found := find_digest(lines, span, digest):
+            self._shift = found[0] - span[0]
+        return found
 
     def _locate(self, text: bytes, refs: set[str]) -> dict[str, Span]:
         seconds = self._call.seconds_left()

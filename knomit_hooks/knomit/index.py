@@ -23,17 +23,20 @@ if TYPE_CHECKING:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 3
+VERSION = 5
 TABLES = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
 INSERT INTO status VALUES (hex(randomblob(8)), NULL, 0, 0, NULL, NULL);
+CREATE TABLE revision (number);
+INSERT INTO revision VALUES (0);
 CREATE TABLE facts (
     path PRIMARY KEY, title, entities, expired, committed_at,
     listed_at,          -- when the columns above were first seen to have these values
     refs DEFAULT '[]',
     digests DEFAULT '{{}}',
+    derived_digests,    -- worked out here for refs that came with none; NULL until then
     is_final DEFAULT 0  -- whether refs are known to be those of this very version
 );
 CREATE TABLE mentions (file, fact, source_id, PRIMARY KEY (file, fact, source_id)) WITHOUT ROWID;
@@ -72,6 +75,10 @@ class Index:
         """Say how the last refresh went."""
         return Status(self._db.execute("SELECT * FROM status").fetchone())
 
+    def revision(self) -> str:
+        """Return a word that changes whenever the answer of `facts_naming` may."""
+        return str(self._db.execute("SELECT id || number FROM status, revision").fetchone()[0])
+
     def facts_naming(self, file: str) -> list[tuple[str, str, str]]:
         """List (path, title, source id) for each way that a live fact is about `file`."""
         return self.facts_citing(file) + self.facts_covering(file)
@@ -107,9 +114,30 @@ class Index:
         return [file for (file,) in self._db.execute(query).fetchall()]
 
     def anchors_of(self, path: str) -> tuple[list[str], dict[str, str]]:
-        """Return a fact's source refs, and the digests that it has of them."""
-        row = self._db.execute("SELECT refs, digests FROM facts WHERE path = ?", (path,)).fetchone()
-        return (json.loads(row[0]), json.loads(row[1])) if row else ([], {})
+        """Return a fact's source refs, and every digest that is known of them."""
+        query = "SELECT refs, digests, ifnull(derived_digests, '{}') FROM facts WHERE path = ?"
+        for row in self._db.execute(query, (path,)).fetchall():
+            refs, digests, derived = map(json.loads, row)
+            return refs, derived | digests
+        return [], {}
+
+    def lacking_digests(self, limit: int) -> dict[str, list[str]]:
+        """Map up to `limit` facts that have no digests, and were not tried, to their refs."""
+        rows = self._db.execute(
+            "SELECT path, refs FROM facts"
+            " WHERE derived_digests IS NULL AND digests = '{}' AND refs != '[]' LIMIT ?",
+            (limit,),
+        )
+        return {path: json.loads(refs) for path, refs in rows}
+
+    def store_derived_digests(self, refs_of: dict[str, list[str]], digests: dict[str, str]) -> None:
+        """Store what was worked out for the facts that `lacking_digests` gave."""
+        rows = (
+            (json.dumps({ref: digests[ref] for ref in refs if ref in digests}), path)
+            for path, refs in refs_of.items()
+        )
+        with self._db:
+            self._db.executemany("UPDATE facts SET derived_digests = ? WHERE path = ?", rows)
 
     def holds_refs_of(self, fact: Fact) -> bool:
         """Say whether `anchors_of` is known to give the refs of this very version of a fact."""
@@ -155,7 +183,8 @@ class Index:
         with self._db:
             for path, refs, is_final in fetched:
                 self._db.execute(
-                    "UPDATE facts SET refs = ?, is_final = ? WHERE path = ?",
+                    "UPDATE facts SET refs = ?, is_final = ?, derived_digests = NULL"
+                    " WHERE path = ?",
                     (_source_refs(refs), is_final, path),
                 )
                 self._link(path)
@@ -206,6 +235,8 @@ class Index:
     def _unlink(self, paths: list[tuple[str]]) -> None:
         self._db.executemany("DELETE FROM mentions WHERE fact = ?", paths)
         self._db.executemany("DELETE FROM patterns WHERE fact = ?", paths)
+        if paths:
+            self._db.execute("UPDATE revision SET number = number + 1")
 
     def _upsert(self, fact: Fact) -> bool:
         """Return whether the fact was new or changed. Its old refs serve until it is fetched."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
@@ -11,12 +10,16 @@ from knomit_hooks.knomit.index import TABLES, VERSION, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
     from typing import TypeVar
 
     from knomit_hooks.knomit.binding import Binding
 
     T = TypeVar("T")
+else:
+    # The same module as sqlite3, less the adapters for dates, whose import would slow every edit.
+    import _sqlite3 as sqlite3
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 

@@ -16,6 +16,7 @@ from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.scope import Scope
 
 _REQUEST_TIMEOUT = 3
+_FACTS_AT_ONCE = 500
 # A hook takes the lock for an instant, to see whether it is free.
 _LOCK_WAIT = 0.1
 
@@ -33,10 +34,23 @@ def main() -> None:
 
             with open_store(binding, _REQUEST_TIMEOUT) as store:
                 store.sync(index)
+            _derive_digests(index)
 
     # A failed refresh is recorded in the index, where the hooks and doctor find it.
     with contextlib.suppress(KnomitError), refresh_lock(binding, _LOCK_WAIT):
         with_index(binding, refresh_unless_done)
+
+
+def _derive_digests(index: Index) -> None:
+    """Digest the cited lines of facts that came without, so that post-edit need not ask git."""
+    # In a partial clone, git would download every cited version of every file.
+    os.environ["GIT_NO_LAZY_FETCH"] = "1"
+    while refs_of := index.lacking_digests(_FACTS_AT_ONCE):
+        from knomit_hooks.knomit.anchors.digests import range_digests
+        from knomit_hooks.knomit.locate import current_project
+
+        refs = [ref for refs in refs_of.values() for ref in refs]
+        index.store_derived_digests(refs_of, range_digests(current_project(), refs))
 
 
 def _exit_when_unwanted() -> None:

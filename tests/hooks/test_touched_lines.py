@@ -1,10 +1,12 @@
 """post-edit tells the facts whose cited lines were touched from the others about a file."""
 
+import shutil
+
 import pytest
 
 from knomit_hooks.claude.edits import undo
 from tests.support.editing import hunks, pinned
-from tests.support.index import age_index, start_session
+from tests.support.index import age_index, query, start_session
 
 CART = "src/cart.py"
 
@@ -60,7 +62,8 @@ def test_a_fact_on_a_whole_file_is_to_be_checked_once(cart):
     assert cart.edit(CART, "import decimal", "import math").reason == "already_mentioned"
 
 
-def test_on_a_server_the_cited_lines_are_followed_through_git(box, work, kb):
+@pytest.mark.parametrize("by", ["digests that the refresh derived", "git"])
+def test_on_a_server_lines_that_have_moved_are_followed(box, work, kb, by):
     box.bind("--repo", kb.repo, kb.url)
     box.write(CART, "".join(f"line {number}\n" for number in range(1, 10)))
     box.commit()
@@ -68,6 +71,10 @@ def test_on_a_server_the_cited_lines_are_followed_through_git(box, work, kb):
     kb.learn("Discounts", refs=[pinned(box, CART, "7-9")])
     box.write(CART, "\n" * 4 + box.read(CART))
     start_session(box)
+    if by == "git":
+        query(box, "UPDATE facts SET derived_digests = NULL")
+    else:
+        shutil.rmtree(box.project / ".git" / "objects")
 
     assert work.edit(CART, "line 4", "changed").check == ["Totals"]
 
