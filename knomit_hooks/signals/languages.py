@@ -8,7 +8,7 @@ indexed only when it is asked for.
 from __future__ import annotations
 
 import os
-from functools import cache
+from functools import cache, cached_property
 
 from knomit_hooks.signals import wording
 
@@ -37,6 +37,15 @@ class Language:
         """Count this language's common words, or common characters, in `text`."""
         tokens = text.words if self.script == LATIN else text.unspaced.translate(self._variants)
         return sum(map(self._common.__contains__, tokens[:_SAMPLE_LENGTH]))
+
+    def knows_any(self, words: list[str]) -> bool:
+        """Say whether any of `words` occurs in this language's file."""
+        return not self._vocabulary.isdisjoint(words)
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        everything = " ".join(self.sections.values()).replace("/", " ").replace(";", " ")
+        return set(everything.split()) - {wording.START, wording.PAUSE}
 
     def cues_in(self, text: Text, group: str) -> set[str]:
         """Name the classes of `group` that have a phrase in `text`."""
@@ -93,7 +102,9 @@ class Text:
         if scripts := _scripts_in(self.unspaced[:_SAMPLE_LENGTH]):
             return [english, *(one for s in scripts for one in self._best(written_in(s), 0))]
         others = [language for language in written_in(LATIN) if language is not english]
-        return [english, *self._best(others, english.familiarity(self) / 2)]
+        best = self._best(others, english.familiarity(self) / 2)
+        # A word or two can fit every language equally, and most have no cue with that word.
+        return [english, *(language for language in best if language.knows_any(self.words))]
 
     def _best(self, candidates: list[Language], least: float) -> list[Language]:
         scores = [language.familiarity(self) for language in candidates]

@@ -17,7 +17,12 @@ _SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 def own_words(message: str) -> str:
     """Return `message` without its code blocks, quotations and lines of pasted output."""
     lines = wording.without_code(message).split("\n")
-    return "\n".join(line for line in lines if not is_pasted(line))
+    return "\n".join(_remark_on(line) if is_pasted(line) else line for line in lines).strip("\n")
+
+
+def _remark_on(pasted: str) -> str:
+    """Return what the person added to a pasted line after an arrow."""
+    return pasted.replace(" <-- ", " <- ").partition(" <- ")[2] if pasted[0] not in " \t" else ""
 
 
 def is_pasted(line: str) -> bool:
@@ -67,12 +72,14 @@ def _is_log_entry(words: list[str]) -> bool:
     """Say whether a line's first words are a log's time and level, or a compiler's position."""
     shapes = [word.translate(_SHAPES) for word in words]
     levels = [word.strip("[]<>():") in _LEVELS for word in words]
-    starts_with_number = "9" in shapes[0] or (len(words) > 1 and shapes[1] in ("9", "99"))
+    starts_with_date = "9" in shapes[0] or shapes[1:2] in (["9"], ["99"])
     has_time = any(mark in shape for shape in shapes[:4] for mark in _TIME_SHAPES)
+    has_rough_time = "9999" in shapes[0] or "9:99" in shapes[0]
     has_position = "." in shapes[0] and shapes[0].endswith(("9:", "9):"))
     return (
         (levels[0] and not "".join(words).isupper())
-        or (starts_with_number and (has_time or any(levels)))
+        or (starts_with_date and has_time)
+        or (has_rough_time and any(levels))
         or (has_position and any(_is_diagnostic(word) for word in words[1:2]))
         or words[0].startswith(_FIELDS)
     )

@@ -1,38 +1,27 @@
-"""Removing secrets. Nothing from a transcript is clipped, stored or shown before it has been here.
+"""Remove secrets from text. Nothing from a transcript is clipped, stored or shown before that.
 
+A value is a secret if its form gives it away, if its surroundings call it one, or if it is random.
 Each pattern is compiled only when its telltale is in the text, and every repetition that could
 be retried is bounded or possessive, so the time is linear.
 """
 
 import re
 
-from knomit_hooks.base import text
+from knomit_hooks.base import credentials, text
+from knomit_hooks.signals import secret_labels
 
 REDACTED = "[redacted]"
 
 _MOST_EXAMINED = 16_000
 _NOT_SPACE = "".join(map(chr, range(0x21, 0x7F)))
 _SHORTEST_RANDOM = 20
-
-_VALUE = r"""(?:"[^"\n]{1,256}"|'[^'\n]{1,256}'|`[^`\n]{1,256}`|\S++)"""
-_TYPE = r"(?:Optional\[str\]|SecretStr|&?str(?:ing)?|bytes)(?: \| None)?+(?![\w-])"
-_ASSIGNED = (
-    rf"""[\w-]{{0,40}}+["'`*\]]{{0,3}}+\s{{0,8}}+(?:: ?{_TYPE} ?)?+"""
-    r"(?:=>|:=|[:=])[*]{0,2}+\s{0,8}+"
-)
-_SAID = (
-    r"(?:['’]s|\s{1,4}+(?:(?:for|of|to|do|da|de)(?: \S{1,40}+){1,5} )?"
-    r"(?:is|was|to|(?:agora )?é|era|should be))"
-    r"(?: (?:actually|now|still|just|really))?:? "
-)
-_SECRET_VARIABLE = r"\w{0,40}?(?:SECRET|TOKEN|API_?KEY|PASSWORD)\w{0,40}+"
-# A word of prose, a type, a small number or a call is not a secret.
-_IF_UNLIKE_PROSE = (
-    r"""(?![a-z_.]{1,80}+\()(?=["'`]|(?=\S{6})\S{0,64}?(?:\d|[!@#$%^&*+]\w)|\S{16})"""
-)
+# Ordinary names start with these too, so a token must have its full form.
+_ORDINARY_PREFIXES = ("npm_", "hf_", "SG.", "ASIA", "pypi-")
+_GIT_ID_LENGTHS = (40, 64)
+_GIT_WORDS = ("commit", "sha", "rev", "git ", "hash", "blob", "cherry", "reset", "checkout")
 
 # What group 1 matches is kept, and the rest of the match goes.
-_RULES = (
+_FORMS = (
     (
         ("private key",),
         r"(?s)()-{0,5}BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY"
@@ -41,56 +30,6 @@ _RULES = (
     (("://",), r"(://[^\s:/]{0,128}+:)(?!\d{1,5}[/?])\S{1,512}(?=@)"),
     (("hooks.slack", "/webhooks/"), r"(hooks\.slack\.com/services/|/api/webhooks/(?=\d))\S++"),
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w.-]++"),
-    (("akia", "asia"), r"()A[KS]IA[0-9A-Z]{12,}+"),
-    (
-        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "xox", "aiza", "ya29."),
-        r"()(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\.)[\w-]{8,}+",
-    ),
-    (
-        ("sk-", "k_live_", "k_test_", "whsec_"),
-        r"()(?:sk-ant-|sk-proj-|\bsk-|[sr]k_(?:live|test)_|whsec_)[\w-]{8,}+",
-    ),
-    (
-        ("npm_", "hf_", "shpat_", "pypi-", "sg."),
-        r"()\b(?:(?:npm|hf|shpat)_[A-Za-z0-9]{20,}+|pypi-Ag[\w-]++|SG\.[\w.-]{20,}+)",
-    ),
-    (("authorization",), rf"(?i)(authorization{_ASSIGNED}[\"']?(?:basic|bearer|token) )\S++"),
-    (("bearer ",), rf"(?i)(bearer ){_IF_UNLIKE_PROSE}\S++"),
-    (("cookie:",), r"(?i)(cookie: ?)[^\s=]{1,64}+=[^\n\"']++"),
-    (("curl ",), r"( (?:-u ?|--user[ =])[\"']?[^\s:]{1,128}+:)\S++"),
-    (("mysql", "sshpass"), r"(mysql[^\n]{0,200}? -p|sshpass -p ?)\S++"),
-    (
-        ("login", "redis-", "mongo"),
-        r"((?:(?:docker|az) login|redis-cli|mongosh)[^\n]{0,200}? -[pa] )\S++",
-    ),
-    (("identified by",), rf"(?i)(identified by ){_VALUE}"),
-    (("@tcp(",), r"(:)[^\s:]{1,128}(?=@tcp\()"),
-    (("key=", "sig="), r"([?&](?:key|sig)=)[\w%-]{12,}+"),
-    (("pwd=",), r"(?i)(\bpwd=)(?![/$])[^\s;]++"),
-    (("</",), rf"(?i)(<{_SECRET_VARIABLE}>)[^<\n]{{6,256}}+"),
-    (("password(",), rf"""(?i)(password\()(?=["']){_VALUE}"""),
-    (
-        ("secret", "token", "api_key", "password"),
-        rf"""(\b{_SECRET_VARIABLE}(?:["'], ?(?=["'])|\s{{1,40}}+value: ))(?!\$){_VALUE}""",
-    ),
-    (
-        ("secret", "token", "api_key", "password"),
-        rf"(\bENV {_SECRET_VARIABLE} |(?:SECRET(?:_KEY)?|_TOKEN|API_KEY)=)(?!\$){_VALUE}",
-    ),
-    (
-        ("pass", "_pw", "senha"),
-        rf"(?i)((?:pass(?:word|wd|phrase)|_pass\b|_pwd?\b|senha){_ASSIGNED}|--password ){_VALUE}",
-    ),
-    (
-        ("pass", "senha"),
-        rf"(?i)((?:pass(?:word|wd|phrase)|senha)(?:{_SAID}| )){_IF_UNLIKE_PROSE}{_VALUE}",
-    ),
-    (
-        ("secret", "token", "key", "credential", "chave"),
-        rf"(?i)((?:secret|token(?!s\b|iz)|credential|chave"
-        r"|(?:api|access|private|auth|the)[ _-]?key|(?<!primary|foreign)(?<!sort)_key\b)"
-        rf"(?:{_ASSIGNED}|{_SAID})|--(?:token|secret|api-key) ){_IF_UNLIKE_PROSE}{_VALUE}",
-    ),
 )
 
 
@@ -99,10 +38,9 @@ def redact(content: str) -> str:
     if len(content) > _MOST_EXAMINED:
         # Half a secret would not be recognised, so the cut takes the whole of the last word.
         content = content[:_MOST_EXAMINED].rstrip(_NOT_SPACE) + "…"
-    lowered = content.lower()
-    for telltales, pattern in _RULES:
-        if any(telltale in lowered for telltale in telltales):
-            content = re.sub(pattern, _keep_label, content)
+    # A hidden character could split a secret that is joined up again when it is shown.
+    content = _with_rules(text.inert(content), _FORMS)
+    content = _with_rules(_without_vendor_tokens(content), secret_labels.RULES)
     if max(map(len, content.split()), default=0) >= _SHORTEST_RANDOM:
         content = re.sub(r"[A-Za-z0-9+/_-]{20,}+=*", _unless_random, content)
     return content
@@ -122,23 +60,55 @@ def both_ends(content: str, limit: int) -> str:
     return f"{line[:half].rstrip()} … {line[-half:].lstrip()}"
 
 
-def _keep_label(match: re.Match[str]) -> str:
-    return match[1] + REDACTED
+def _with_rules(content: str, rules: tuple[tuple[tuple[str, ...], str], ...]) -> str:
+    lowered = content.lower()
+    for telltales, pattern in rules:
+        if any(map(lowered.__contains__, telltales)):
+            content = re.sub(pattern, rf"\1{REDACTED}", content)
+    return content
+
+
+def _without_vendor_tokens(content: str) -> str:
+    """Redact each token that has a vendor's prefix, even if it has been cut short."""
+    for _, prefixes, full_tail in credentials.TOKEN_FORMS:
+        for prefix in filter(content.__contains__, prefixes):
+            tail = full_tail if prefix.startswith(_ORDINARY_PREFIXES) else r"[\w-]{8}"
+            # "sk-" also ends "task-".
+            start = r"(?<![A-Za-z0-9])" if len(prefix) < 4 else ""
+            token = rf"(?a){start}{re.escape(prefix)}(?:{tail})(?:\.?[\w-])*+"
+            content = re.sub(token, REDACTED, content)
+    return content
 
 
 def _unless_random(match: re.Match[str]) -> str:
     run = match[0]
     pieces = re.split("[+/_-]", run)
-    longest = max(pieces, key=len)
+    if digests := [piece for piece in pieces if _is_public_digest(piece, match)]:
+        pieces = [piece for piece in pieces if piece not in digests]
+        run = "/".join(pieces)
+    longest = max(pieces, key=len, default="")
     # No piece of a UUID is longer than 12.
     is_random = len(longest) > 12 and _is_choppy(run)
     if is_random or (len(longest) >= _SHORTEST_RANDOM and _is_choppy(longest)):
         return REDACTED
-    return run
+    return match[0]
+
+
+def _is_public_digest(piece: str, run: re.Match[str]) -> bool:
+    """Say whether `piece` of a run is a commit id, or a hexadecimal part of a URL or a path."""
+    if not re.fullmatch("[0-9a-f]{7,}+|[0-9A-F]{7,}+", piece):
+        return False
+    before = run.string[max(0, run.start() - 300) : run.start()]
+    word = re.split(r"\s", before)[-1] + run[0]
+    has_extension = re.match(r"\.[A-Za-z]\w{0,7}\b", run.string[run.end() : run.end() + 10])
+    if "/" in word or "\\" in word or has_extension:
+        return True
+    is_named = any(name in before[-24:].lower() for name in _GIT_WORDS)
+    return is_named or (piece == run[0] and len(piece) in _GIT_ID_LENGTHS)
 
 
 def _is_choppy(run: str) -> bool:
-    """Names and paths are made of words. A key changes case or turns to digits all the time."""
+    """Say whether `run` changes case or turns to digits all the time, as no name or path does."""
     stretches = len(re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", run))
     has_digit = any(map(str.isdigit, run))
     words = re.findall("[A-Z][a-z]{3,}+|[a-z]{4,}+", run)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.signals.declaration import Signal
@@ -15,7 +13,11 @@ _MODULES = (
     "searches",
 )
 
-SIGNALS: dict[str, Signal] = {
-    signal.name: signal
-    for signal in (import_module(f"{__package__}.{module}").SIGNAL for module in _MODULES)
-}
+
+def _declared_in(module: str) -> Signal:
+    # importlib would add a millisecond to every turn.
+    signal: Signal = __import__(f"{__package__}.{module}", fromlist=["SIGNAL"]).SIGNAL
+    return signal
+
+
+SIGNALS = {signal.name: signal for signal in map(_declared_in, _MODULES)}

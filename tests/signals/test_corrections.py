@@ -116,7 +116,13 @@ def test_pasted_output_is_no_correction_even_after_an_interrupt(box, output):
 
 @pytest.mark.parametrize(
     "typed",
-    ["#12 is the wrong issue", "dock.py:12: wrong type here", "ERROR IS STILL THERE", "3 is wrong"],
+    [
+        "#12 is the wrong issue",
+        "dock.py:12: wrong type here",
+        "ERROR IS STILL THERE",
+        "the 2 ERROR lines are still there",
+        "WARN no berth <- wrong berth",
+    ],
 )
 def test_typed_words_may_look_a_little_like_output(box, typed):
     assert rules(Conversation(box).begin().user(typed)) == ["likely"]

@@ -1,5 +1,6 @@
 import pytest
 
+from knomit_hooks.base.credentials import TOKEN_FORMS
 from knomit_hooks.signals.redaction import redact
 from tests.support.transcripts import Conversation, proposals, queue
 
@@ -101,6 +102,20 @@ def test_paths_that_differ_only_in_what_was_redacted_stay_apart(box):
         "the password is wrong",
         "the token is expired, so refresh the key",
         "max_tokens=100000",
+        "all tests pass: 120 of them",
+        "second pass: resolve the names",
+        "bypass: cache, compass = north, pass: true",
+        "don't store the password, use bcrypt",
+        "hash the password with argon2id or sha256",
+        "the password is hashed",
+        "the password is too short",
+        "wrong password, try again",
+        "wrong password, use the one in .env",
+        "the token is read in src/auth2/token.py",
+        "token: string",
+        "login(user, password)",
+        "auth: http://localhost:8080",
+        "npm_config_registry and hf_hub_download for task-scheduler",
         "password: string",
         "cache_key = build_cache_key(user)",
         "alembic/versions/3f2a9c1b7e4d_add_authentication.py",
@@ -114,3 +129,113 @@ def test_paths_that_differ_only_in_what_was_redacted_stay_apart(box):
 )
 def test_ordinary_text_is_left_alone(harmless):
     assert redact(harmless) == harmless
+
+
+@pytest.mark.parametrize("secret", ["wombat42kiwi", "wombatkiwi", "Wombat!kiwi"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "no, user: bob, pass: {}",
+        "{{ user: 'bob', pass: '{}' }}",
+        'const dbPass = "{}"',
+        "pw={}",
+        "pwd: {}",
+        "wrong password, use {}",
+        "wrong password. Try {} instead",
+        "the db password changed, it's {} now",
+        "no, the password is {}",
+        "use '{}' as the admin password",
+        "requests.get(url, auth=('bob', '{}'))",
+        'auth=(user, "{}")',
+        'HTTPBasicAuth("bob", "{}")',
+        'smtp.login(\n    "bob",\n    "{}",\n)',
+        'DriverManager.getConnection(url, "bob", "{}")',
+        "auth: 'bob:{}'",
+        "credentials: bob / {}",
+        'if password == "{}":',
+        "page.fill('#password', '{}')",
+        "page.getByLabel('Password').fill('{}')",
+        'bcrypt.hashpw(b"{}", salt)',
+        "client_secret: {}",
+        "api key: {}",
+        "deploy --db-pass {}",
+        "machine example.com login bob password {}",
+        "ConvertTo-SecureString '{}' -AsPlainText",
+        "Passwort: {}",
+        "le mot de passe est {}",
+        "la contraseña es {}",
+        "密码：{}",
+        "pass\u200bword: {}",
+    ],
+)
+def test_any_value_that_its_surroundings_call_a_secret(form, secret):
+    redacted = redact(form.format(secret))
+
+    assert "[redacted]" in redacted
+    assert "kiwi" not in redacted
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "that token has expired, try {}",
+        "wrong key, use {}",
+        "{} is the new password",
+        "log in as bob with {}",
+        "all of them pass: {}",
+        "パスワードは{}です",
+        "パスワードが違う、{}を使って",
+        "密碼是{}",
+        "비밀번호는 {} 입니다",
+    ],
+)
+def test_a_made_up_word_near_the_name_of_a_secret(form):
+    assert redact(form.format("wombat42kiwi")) == form.format("[redacted]")
+
+
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "no, go back to {id}",
+        "{id}..{id}",
+        "commit {id:.24} broke the password check",
+        "the token refresh broke in {id}",
+        "image@sha256:{id}{id:.24}",
+        "https://example.com/shop/commit/{id}#diff-{id}{id:.24}",
+        "https://example.com/notes/Cart-totals-{id:.32}?v={id:.32}",
+        "src://{id:.12}/cart.py@{id}:{id}#L1-L2",
+        "/var/cache/{id:.32}/data",
+        r"C:\cache\{id:.32}\data",
+        "dist/main.{id:.20}.js",
+        "{id:.32}_add_totals.py",
+    ],
+)
+def test_a_commit_id_and_a_hexadecimal_part_of_a_url_or_path_stay(form):
+    assert redact(form.format(id=COMMIT)) == form.format(id=COMMIT)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "token: {id}",
+        "the API key is {id}",
+        "wrong token, use {id}",
+        "https://example.com/a?access_token={id}",
+        "https://bob:{id}@example.com",
+        "here it is: {id:.32}",
+    ],
+)
+def test_a_hexadecimal_secret_still_goes(form):
+    assert COMMIT[:8] not in redact(form.format(id=COMMIT))
+
+
+@pytest.mark.parametrize("prefix", [p for _, prefixes, _ in TOKEN_FORMS for p in prefixes])
+def test_a_vendors_token_goes_even_if_it_is_not_random(prefix):
+    tail = {"SG.": "A" * 22 + ".A", "xox": "b-" + "1" * 12}.get(
+        prefix, "1" + "A" * (15 if prefix.endswith("IA") else 35)
+    )
+
+    assert redact(f"see {prefix}{tail}.") == "see [redacted]."
