@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 def print_json(value: object) -> None:
     """Print JSON. What a terminal would obey or hide is escaped, and reads back the same."""
     printed = json.dumps(value, indent=2, ensure_ascii=False)
-    unprintable = (character for character in set(printed) - {"\n"} if not character.isprintable())
-    escapes = {ord(character): json.dumps(character)[1:-1] for character in unprintable}
+    escapes = {ord(c): json.dumps(c)[1:-1] for c in set(printed) if text.inert(c) != c}
     print(printed.translate(escapes) if escapes else printed)
 
 

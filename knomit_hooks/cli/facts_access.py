@@ -1,9 +1,8 @@
 """The project's facts, as the `facts` commands reach them: through whichever store is bound."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
@@ -11,15 +10,11 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.cli.console import progress_bar, settings_of, warn
 from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.binding import Binding, find_binding
+from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.freshness import LONGEST_REFRESH, refresh_lock
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.store import Store, open_store
-
-T = TypeVar("T")
 
 TIMEOUT = 10
 
@@ -34,20 +29,10 @@ class ProjectFacts:
         self.binding = binding
         self.store = store
 
-    def consult(self, use: Callable[[Index], T]) -> T:
-        """Call `use` with the index, once that is up to date."""
-
-        def sync_and_use(index: Index) -> T:
-            with progress_bar("Reading facts") as progress:
-                self.store.sync(index, progress)
-            return use(index)
-
-        with refresh_lock(self.binding, wait=LONGEST_REFRESH):
-            return with_index(self.binding, sync_and_use)
-
     def listing(self) -> list[Fact]:
-        """List every fact, newest first."""
-        return self.consult(Index.facts)
+        """Bring the index up to date, and list every fact, newest first."""
+        with progress_bar("Reading facts") as progress:
+            return current_facts(self.binding, self.store, progress)
 
     def find(self, name: str) -> Document:
         """Read the fact that a person names: by its path, its file, or the end of either."""

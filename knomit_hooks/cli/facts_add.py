@@ -7,10 +7,11 @@ work in the project, and every conversation is told it.
 import argparse
 import contextlib
 import os
+import posixpath
 from dataclasses import replace
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import names_in_project
+from knomit_hooks.claude.project import Project, names_in_project
 from knomit_hooks.cli.console import warn
 from knomit_hooks.cli.facts_access import open_facts
 from knomit_hooks.cli.ref import split_place
@@ -19,17 +20,17 @@ from knomit_hooks.knomit.anchors.cite import cite
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.fact_file import tidy_body
 from knomit_hooks.knomit.facts import ROOT, TOPICS, topic_of
-from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.store import Store
 
 EXAMPLE = 'knomit-hooks facts add "Totals are in cents" --topic invariants --cite src/cart.py:10-24'
 
 _NO_CATEGORY = "general"
 # A cited file that can have no anchor for one of these reasons is named in the fact instead.
-_NO_ANCHOR_YET = {
+_NO_ANCHOR = {
     "not_in_git": "it is not in a git repository",
     "no_commit": "the repository has no commit yet",
     "shallow_clone": "this is a shallow clone",
+    "uncommitted": "git ignores it",
 }
 _LIKELY_REPEATS = 10
 
@@ -56,14 +57,14 @@ def run(options: argparse.Namespace) -> int:
     # The topic and the category are checked before any server is asked.
     path = rules.new_path(options.topic, options.category or _NO_CATEGORY, options.title)
     with open_facts() as opened:
-        fact = _draft(path, options)
+        fact = _draft(opened.project, path, options)
         rules.check_fact(fact)
         store = opened.store
+        fact = replace(fact, path=store.root() + path.removeprefix(ROOT))
         if repeated := _find_repeat(store, fact):
             warn("this very fact is saved already, so nothing was added")
             print(repeated)
             return 0
-        fact = replace(fact, path=store.root() + path.removeprefix(ROOT))
         store.write(fact)
         print(fact.path)
         with contextlib.suppress(KnomitError):
@@ -71,14 +72,14 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _draft(path: str, options: argparse.Namespace) -> Document:
-    citations = [_citation(place) for place in options.cite]
+def _draft(project: Project, path: str, options: argparse.Namespace) -> Document:
+    citations = [_citation(project, place) for place in options.cite]
     fact = Document(
         path,
         options.title.strip(),
         tidy_body(options.body),
         domain=["/".join(path.split("/")[2:-1])] if options.category else [],
-        entities=list(dict.fromkeys(file for file, _ in citations)),
+        entities=list(dict.fromkeys(file for file, _ in citations if file)),
         refs=list(dict.fromkeys(ref for _, ref in citations if ref)),
     )
     if topic_of(path) == "principles":
@@ -88,26 +89,25 @@ def _draft(path: str, options: argparse.Namespace) -> Document:
     return fact
 
 
-def _citation(place: str) -> tuple[str, str | None]:
-    """Return the name of the file in FILE[:A-B], and its anchor if it can have one."""
+def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
+    """Return the project's name for the file in FILE[:A-B], and its anchor. It may lack one."""
     file, lines = split_place(place)
+    name = next(iter(names_in_project(project, os.path.abspath(file))), None)
     try:
         ref = cite(file, lines, uncommitted=True)
     except KnomitError as error:
-        names = names_in_project(current_project(), os.path.abspath(file))
-        if error.reason not in _NO_ANCHOR_YET or not names:
+        if error.reason not in _NO_ANCHOR or not (name and os.path.exists(file)):
             raise
-        warn(f"{names[0]} is named in the fact, but has no anchor: {_NO_ANCHOR_YET[error.reason]}")
-        return names[0], None
-    return ref.path, str(ref)
+        warn(f"{name} is named in the fact, but has no anchor: {_NO_ANCHOR[error.reason]}")
+        return name, None
+    # A path that is not there from the working folder was found from the checkout's top.
+    return name if os.path.exists(file) else ref.path, str(ref)
 
 
 def _find_repeat(store: Store, fact: Document) -> str | None:
     """Return the path of a fact that equals this one, so that running it twice saves it once."""
-    folder = fact.path.removeprefix(ROOT).rpartition("/")[0]
+    folder = posixpath.dirname(fact.path)
     for other in store.search(fact.title, _LIKELY_REPEATS):
-        if other.path.rpartition("/")[0].endswith(folder) and other == replace(
-            fact, path=other.path
-        ):
+        if posixpath.dirname(other.path) == folder and other == replace(fact, path=other.path):
             return other.path
     return None

@@ -13,10 +13,10 @@ from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.claude.project import Project, names_in_project
 from knomit_hooks.cli import facts_views
 from knomit_hooks.cli.console import print_json
-from knomit_hooks.cli.facts_access import TIMEOUT, open_facts
+from knomit_hooks.cli.facts_access import TIMEOUT, ProjectFacts, open_facts
 from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.refs import files_named
 from knomit_hooks.knomit.source_ids import proven_ids
 
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
         else:
             file = _locate(project, options.file)
             names = _names(project, file)
-            facts = opened.consult(lambda index: _covering(index, project, names))
+            facts = _covering(opened, names)
             missing = "" if os.path.lexists(file) else ", which does not exist"
             about = f" about {text.one_line(names[0])}{missing}"
         opened.warn_of_unreadable()
@@ -89,10 +89,11 @@ def _names(project: Project, file: str) -> list[str]:
     return names
 
 
-def _covering(index: Index, project: Project, names: list[str]) -> list[Fact]:
+def _covering(opened: ProjectFacts, names: list[str]) -> list[Fact]:
     """Return the facts about any of `names`, but for those that cite another repository's file."""
-    facts = index.facts()
-    found = {(path, source) for name in names for path, _, source in index.facts_naming(name)}
+    facts = opened.listing()
+    rows = with_index(opened.binding, lambda index: [index.facts_naming(name) for name in names])
+    found = {(path, source) for naming in rows for path, _, source in naming}
     if folders := tuple(name.removeprefix("./") for name in names if name.endswith("/")):
         found |= {
             (fact.path, source)
@@ -101,7 +102,7 @@ def _covering(index: Index, project: Project, names: list[str]) -> list[Fact]:
             for file, source in files_named(written)
             if f"{file}/".startswith(folders)
         }
-    checkout = project.checkout
+    checkout = opened.project.checkout
     own = proven_ids(checkout.top, TIMEOUT) if checkout and any(s for _, s in found) else []
     paths = {path for path, source in found if not source or not own or source in own}
     return [fact for fact in facts if fact.path in paths]

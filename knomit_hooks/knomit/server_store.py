@@ -57,7 +57,8 @@ class ServerStore:
             return []
         found = self._repo.search(q=query, limit=min(limit, PAGE_SIZE))
         paths = [fact.path for fact in found if not fact.expired]
-        return list(filter(None, in_parallel(self.read, paths)))
+        fetched = in_parallel(or_its_fault(self.read), paths)
+        return [fact for fact in fetched if fact and not isinstance(fact, KnomitError)]
 
     def read(self, path: str) -> Document | None:
         from knomit_hooks.knomit.server_documents import read_document

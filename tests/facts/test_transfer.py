@@ -82,6 +82,7 @@ def test_facts_go_to_a_server_and_come_back_the_same(box, standin, facts, push, 
     assert [read(box, path) for path in paths] == before
 
 
+@pytest.mark.slow
 def test_each_ends_with_a_command_that_rebinds_the_project(box, standin, facts):
     write(box, A)
     box.write("src/a.py", "")
@@ -194,6 +195,9 @@ def test_a_bad_fact_holds_no_other_back_and_is_linked_once_fixed(box, standin, p
     assert (done.code, held(standin)) == (1, {A: []})
     assert f"not copied: {B} (line 3: `confidence`" in done.out
     assert "40-hex" in done.out
+    sent(standin)
+    assert "1 already there" in push().out
+    assert sent(standin) == [C]
     write(box, B), write(box, C)
     assert (push().code, held(standin)[A]) == (0, [B, C])
 

@@ -125,7 +125,10 @@ class _Push:
                 self._fail(path, f"it reads back from the server with another {', '.join(fields)}")
             else:
                 self._note_dropped_refs(path, sent[path])
-                yield path
+                if self._was_there(theirs):
+                    self._report.unchanged.append(self._local_paths[path])
+                else:
+                    yield path
 
     def record_copied(self, path: str) -> None:
         local_path = self._local_paths[path]
@@ -138,11 +141,14 @@ class _Push:
         fact = self._facts[path]
         had = self._before[path].refs if path in self._before else []
         absent = {ref for ref in cited_facts(fact) if ref not in self._on_server and ref not in had}
+        if self._was_there(sure := _without(fact, absent)):
+            sent[path] = sure
+            return
         retracted = absent & self._retracted(fact)
         # The server accepts a ref to a retracted fact if it ever had that fact. Only it knows.
         outcome = self._put(_without(fact, absent - retracted))
         if retracted and isinstance(outcome, KnomitError) and outcome.reason == "fact_refused":
-            outcome = self._put(_without(fact, absent))
+            outcome = self._put(sure)
         if isinstance(outcome, KnomitError):
             sent.pop(path, None)
             self._fail(path, str(outcome))
@@ -160,6 +166,10 @@ class _Push:
             if self._server_errors >= _SERVER_ERRORS_IN_A_ROW:
                 raise failure
         return failure or fact
+
+    def _was_there(self, fact: Document) -> bool:
+        """Say whether the server held this very version when the push began."""
+        return fact.path in self._before and not differences(fact, self._before[fact.path])
 
     def _retracted(self, fact: Document) -> set[str]:
         """Return the refs of `fact` to facts that neither side has."""
