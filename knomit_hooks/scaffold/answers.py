@@ -68,7 +68,7 @@ def parse_answers(name: str, content: str) -> Answers:
 
 def is_same_content(name: str, one: str, other: str) -> bool:
     """Say whether two answers files hold the same data, however each is formatted."""
-    return bool(_load(name, one) == _load(name, other))
+    return one == other or bool(one and _load(name, one) == _load(name, other))
 
 
 def free_answers_file(root: Path) -> str:

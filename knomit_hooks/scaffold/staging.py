@@ -46,7 +46,8 @@ def remove_leftovers(root: Path) -> None:
     folders = set()
     for name in (*names, f"{SAVED}/{_IGNORE}"):
         path = Path(os.path.realpath(root / name))
-        folders |= {path.parent, *(above for above in path.parents if above.is_relative_to(root))}
+        inside = (above for above in path.parents if files.is_inside(str(above), str(root)))
+        folders |= {path.parent, *inside}
         # Release 0.1.0 staged each file beside its place.
         with suppress(OSError):
             if os.path.lexists(beside := path.with_name(f".{path.name}{_FOLDER}")):

@@ -81,7 +81,7 @@ def job(request, box, cli):
     (box.project / ".claude/commands").mkdir()
     for arguments in earlier:
         cli(*arguments)
-    shutil.rmtree(box.project / ".git")
+    (box.project / ".git").rename(box.root / "git")
     start = shutil.copytree(box.project, box.root / "start")
     cli(*command)
 
@@ -94,10 +94,10 @@ def job(request, box, cli):
 
 def exposed_copies(box):
     """List the files that hold the secret of the ignored .mcp.json, and that git would add."""
-    box.git("init", "-q")
-    found = box.run("git", "grep", "--untracked", "--files-with-matches", SECRET).stdout.split()
-    shutil.rmtree(box.project / ".git")
-    return found
+    git = ("git", f"--git-dir={box.root}/git", "--work-tree=.")
+    done = box.run(*git, "grep", "--untracked", "--files-with-matches", SECRET)
+    assert done.stderr == ""
+    return done.stdout.split()
 
 
 @pytest.mark.slow
