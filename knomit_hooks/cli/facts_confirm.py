@@ -9,16 +9,11 @@ import sys
 from collections.abc import Iterable
 
 from knomit_hooks.base import text
-from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.cli.console import progress_bar, settings_of
-from knomit_hooks.knomit.anchors.audit import REQUEST_TIMEOUT
+from knomit_hooks.base.errors import UsageError
+from knomit_hooks.cli.facts_access import open_facts
 from knomit_hooks.knomit.anchors.confirm import Confirmation, Confirmer
 from knomit_hooks.knomit.anchors.lines import describe_span
-from knomit_hooks.knomit.binding import find_binding
-from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import describe
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.knomit.store import Store, open_store
 
 EXAMPLE = "knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md"
 
@@ -35,29 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.facts) == options.cosmetic:
         raise UsageError("give either the facts to confirm or --cosmetic; `stale` lists them")
-    project = current_project()
-    binding = find_binding(project, settings_of(project))
-    with open_store(binding, REQUEST_TIMEOUT) as store:
-        confirmer = Confirmer(project, binding, store)
+    with open_facts() as facts:
+        confirmer = Confirmer(facts.project, facts.binding, facts.store)
         if options.cosmetic:
-            with progress_bar("Reading facts") as progress:
-                results = confirmer.confirm_cosmetic(progress)
-        else:
-            results = confirmer.confirm(_read_all(store, options.facts))
-        return _report(results)
-
-
-def _read_all(store: Store, paths: list[str]) -> list[Document]:
-    """Read every fact first, so that a mistyped path changes nothing."""
-    facts = {}
-    for path in paths:
-        if (fact := store.read(path)) is None:
-            raise KnomitError(
-                "fact_not_found",
-                f"there is no fact {text.one_line(path, 300)}; `knomit-hooks stale` prints paths",
-            )
-        facts[fact.path] = fact
-    return list(facts.values())
+            return _report(confirmer.confirm_cosmetic(facts.listing()))
+        # All are read first, so that a mistyped path changes nothing.
+        named = {fact.path: fact for fact in map(facts.find, options.facts)}
+        return _report(confirmer.confirm(list(named.values())))
 
 
 def _report(results: Iterable[Confirmation]) -> int:

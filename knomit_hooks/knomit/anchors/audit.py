@@ -8,15 +8,15 @@ from knomit_hooks.base.checkout import Checkout
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
-from knomit_hooks.knomit.anchors.checks import Anchor, anchors_of
+from knomit_hooks.knomit.anchors.checks import anchors_of
 from knomit_hooks.knomit.anchors.cite import head_commit
 from knomit_hooks.knomit.anchors.since import Branch
 from knomit_hooks.knomit.anchors.stale import StaleAnchor, find_stale
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.current import current_facts
-from knomit_hooks.knomit.store import Progress, Store, Unreadable, open_store
+from knomit_hooks.knomit.store import Progress, Unreadable, open_store
 
-REQUEST_TIMEOUT = 10
+_REQUEST_TIMEOUT = 10
 
 
 class Audit(NamedTuple):
@@ -40,9 +40,10 @@ def audit(
     checkout = committed_checkout(project)
     branch = None if since is None else Branch(checkout.top, since)
     binding = find_binding(project, settings)
-    with open_store(binding, REQUEST_TIMEOUT) as store:
-        anchors = all_anchors(binding, store, progress)
+    with open_store(binding, _REQUEST_TIMEOUT) as store:
+        facts = current_facts(binding, store, progress)
         health = store.check()
+    anchors = [anchor for fact in facts for anchor in anchors_of(fact)]
     findings = find_stale(
         checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs
     )
@@ -64,12 +65,3 @@ def committed_checkout(project: Project) -> Checkout:
 def own_names(checkout: Checkout, repo: str) -> set[str]:
     """Return what an older ref, which has a name for a source id, may call this repository."""
     return {repo, os.path.basename(checkout.main)}
-
-
-def all_anchors(binding: Binding, store: Store, progress: Progress) -> list[Anchor]:
-    """List the anchors of every fact that the store holds now."""
-    return [
-        anchor
-        for fact in current_facts(binding, store, progress)
-        for anchor in anchors_of(fact.path, fact.title, fact.refs, fact.digests, fact.entities)
-    ]

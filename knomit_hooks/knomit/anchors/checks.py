@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from knomit_hooks.knomit.anchors.lines import Edit, Span, clamped, split_lines
 from knomit_hooks.knomit.anchors.pins import Pin, Pins
 from knomit_hooks.knomit.anchors.renames import Trail
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
+from knomit_hooks.knomit.facts import Fact
 from knomit_hooks.knomit.refs import SourceRef, parse_ref, paths_meant
 
 NOT_IN_THIS_CLONE = "the file differs, and the version cited is not in this clone"
@@ -37,21 +38,17 @@ class Anchor(NamedTuple):
     is_named: bool = False
 
 
-def anchors_of(
-    fact: str,
-    title: str,
-    refs: Sequence[str],
-    digests: Mapping[str, str],
-    entities: Sequence[str] = (),
-) -> list[Anchor]:
+def anchors_of(fact: Fact) -> list[Anchor]:
     """List a fact's source refs and pinned entities, then the entities that may name a file."""
     anchors, named = [], []
-    for written in dict.fromkeys([*refs, *entities]):
+    for written in dict.fromkeys(fact.refs + fact.entities):
         ref = parse_ref(written)
-        if ref and (ref.commit or written in refs):
-            anchors.append(Anchor(fact, title, ref, digests.get(written, ""), written))
-        elif ref or written in entities:
-            named.append(Anchor(fact, title, ref or SourceRef("", written), "", written, True))
+        if ref and (ref.commit or written in fact.refs):
+            digest = fact.digests.get(written, "")
+            anchors.append(Anchor(fact.path, fact.title, ref, digest, written))
+        elif written in fact.entities:
+            ref = ref or SourceRef("", written)
+            named.append(Anchor(fact.path, fact.title, ref, written=written, is_named=True))
     cited = {path for anchor in anchors for path in paths_meant(anchor.ref)} if named else set()
     return anchors + [one for one in named if cited.isdisjoint(paths_meant(one.ref))]
 

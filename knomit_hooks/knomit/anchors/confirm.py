@@ -10,7 +10,7 @@ from typing import NamedTuple
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
-from knomit_hooks.knomit.anchors.audit import all_anchors, committed_checkout, own_names
+from knomit_hooks.knomit.anchors.audit import committed_checkout, own_names
 from knomit_hooks.knomit.anchors.checks import Anchor, Check, anchors_of, check_anchors
 from knomit_hooks.knomit.anchors.cite import check_hash_format, head_commit, working_blob
 from knomit_hooks.knomit.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
@@ -18,9 +18,10 @@ from knomit_hooks.knomit.anchors.pins import NO_COMMIT
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.facts import Fact
 from knomit_hooks.knomit.refs import SourceRef, is_source_id
 from knomit_hooks.knomit.source_ids import own_id
-from knomit_hooks.knomit.store import Progress, Store
+from knomit_hooks.knomit.store import Store
 
 _CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
 
@@ -42,7 +43,6 @@ class Confirmer:
 
     def __init__(self, project: Project, binding: Binding, store: Store) -> None:
         checkout = committed_checkout(project)
-        self._binding = binding
         self._store = store
         self._commit = head_commit(checkout.top)
         check_hash_format(project, self._commit)
@@ -53,19 +53,16 @@ class Confirmer:
 
     def confirm(self, facts: list[Document]) -> Iterator[Confirmation]:
         """Renew every anchor of each fact, and anchor the files that it only names."""
-        anchors = {fact.path: _anchors(fact) for fact in facts}
+        anchors = {fact.path: anchors_of(fact.listed()) for fact in facts}
         checks = self._check([anchor for own in anchors.values() for anchor in own])
         for fact in facts:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
             yield self._renew(fact, checks[fact.path], named)
 
-    def confirm_cosmetic(self, progress: Progress) -> Iterator[Confirmation]:
+    def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew each anchor whose comments or layout alone have changed, and no other."""
-        pinned = [a for a in all_anchors(self._binding, self._store, progress) if not a.is_named]
-        return self._renew_cosmetic(self._check(pinned))
-
-    def _renew_cosmetic(self, by_fact: dict[str, list[Check]]) -> Iterator[Confirmation]:
-        for path, checks in sorted(by_fact.items()):
+        pinned = [anchor for fact in facts for anchor in anchors_of(fact) if not anchor.is_named]
+        for path, checks in sorted(self._check(pinned).items()):
             cosmetic = [c for c in checks if c.status == "changed" and c.is_cosmetic]
             if cosmetic and (fact := self._store.read(path)):
                 yield self._renew(fact, cosmetic, [])
@@ -111,10 +108,6 @@ class Confirmer:
         if check.pin.blob or not (cited := check.anchor.ref.lines):
             return check.lines
         return clamped(cited, split_lines(self._tree.read(check.place or check.file) or b""))
-
-
-def _anchors(fact: Document) -> list[Anchor]:
-    return anchors_of(fact.path, fact.title, fact.refs, fact.digests, fact.entities)
 
 
 def _obstacle(check: Check) -> str:
