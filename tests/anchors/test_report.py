@@ -123,6 +123,24 @@ def test_a_file_that_is_only_named_fails_only_when_asked_to(shop):
     assert shop.marks() == {}
 
 
+def test_named_files_are_judged_by_this_branchs_history_alone(local):
+    local.learn("rate", entities=["tax.py"])
+    local.learn("new", entities=["new.py"])
+    local.box.commit()
+    local.box.git("switch", "-qc", "feature")
+    local.box.write("new.py", "x\n")
+    local.box.commit()
+    local.box.git("rm", "-q", "new.py")
+    local.box.commit()
+    assert local.statuses() == {"new": "deleted"}
+
+    local.box.git("switch", "-q", "main")
+    local.box.git("rm", "-q", "tax.py")
+    local.box.commit()
+
+    assert local.statuses() == {"rate": "deleted"}
+
+
 def test_a_file_that_is_cited_and_named_has_one_row(local):
     local.learn("rate", "tax.py", entities=["tax.py"])
     local.box.git("rm", "-q", "tax.py")
@@ -200,6 +218,7 @@ def test_the_users_git_settings_change_nothing_and_leave_no_litter(local):
     local.box.commit()
     (local.box.project / "cart.py").rename(local.box.project / "basket.py")
     expected = local.rows("--diff")
+    local.box.git("update-index", "--split-index")
     hook = local.box.write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/ran\n")
     hook.chmod(0o755)
     settings = {"log.diffMerges": "off", "core.splitIndex": "true", "diff.renames": "false"}

@@ -16,7 +16,7 @@ from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.store import Progress, Unreadable, open_store
 
-_REQUEST_TIMEOUT = 10
+REQUEST_TIMEOUT = 10
 
 
 class Audit(NamedTuple):
@@ -40,7 +40,7 @@ def audit(
     checkout = committed_checkout(project)
     branch = None if since is None else Branch(checkout.top, since)
     binding = find_binding(project, settings)
-    with open_store(binding, _REQUEST_TIMEOUT) as store:
+    with open_store(binding, REQUEST_TIMEOUT) as store:
         facts = current_facts(binding, store, progress)
         health = store.check()
     anchors = [anchor for fact in facts for anchor in anchors_of(fact)]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 SHA1_DIGITS = 40
 
+_QUICK_TO_HASH = 256 * 1024
+
 
 def is_safe_path(path: str) -> bool:
     """Say whether a path from a fact stays inside the checkout, and on one line of git's input."""
@@ -49,15 +51,23 @@ def read_working_file(top: str, path: str) -> bytes | None:
 
 def is_blob(content: bytes, blob: str) -> bool:
     """Say whether `blob` is the id of `content`, as it is or with LF line ends."""
+    forms = (content, with_lf(content)) if b"\r\n" in content else (content,)
+    is_sha256 = len(blob) > SHA1_DIGITS
+    return any(_hash(b"blob %d\0%b" % (len(f), f), is_sha256).startswith(blob) for f in forms)
+
+
+def _hash(data: bytes, is_sha256: bool) -> str:
+    """Hash with CPython's own SHA-1 where that takes less time than loading OpenSSL's."""
+    if not is_sha256 and len(data) < _QUICK_TO_HASH:
+        try:
+            from _sha1 import sha1  # type: ignore[import-not-found]
+        except ImportError:
+            pass
+        else:
+            return str(sha1(data).hexdigest())
     import hashlib
 
-    algorithm = hashlib.sha256 if len(blob) > SHA1_DIGITS else hashlib.sha1
-    return any(
-        algorithm(b"blob %d\0%b" % (len(form), form), usedforsecurity=False)
-        .hexdigest()
-        .startswith(blob)
-        for form in {content, with_lf(content)}
-    )
+    return hashlib.new("sha256" if is_sha256 else "sha1", data, usedforsecurity=False).hexdigest()
 
 
 def read_blobs(top: str, names: Iterable[str]) -> dict[str, bytes]:

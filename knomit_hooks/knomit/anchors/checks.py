@@ -127,7 +127,7 @@ def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str])
 
     _locate(tree, missing)
     _compare(tree, [check for check in missing if check.trail and check.pin.blob])
-    yield from (check for check in missing if check.trail or not check.anchor.is_named)
+    yield from (check for check in missing if not check.anchor.is_named or _was_a_file(tree, check))
 
 
 def history_of(tree: WorkingTree, checks: list[Check], start: str | None = None) -> History:
@@ -204,8 +204,10 @@ def _locate(tree: WorkingTree, missing: list[Check]) -> None:
     meant = {check: list(filter(is_safe_path, paths_meant(check.anchor.ref))) for check in missing}
     cited = {path for check in missing if not check.anchor.is_named for path in meant[check]}
     named = {path for paths in meant.values() for path in paths} - cited
-    folders = {path for path in named if os.path.isdir(os.path.join(tree.top, path))}
-    trails = renames.trails(tree, cited, named - folders)
+    commits = {check.pin.commit for check in missing} - {""}
+    trails = renames.trails(
+        tree, cited, named, common_ancestor(tree.top, commits) if commits else None
+    )
     for check in missing:
         check.file = next(filter(trails.get, meant[check]), check.file)
         check.trail, check.doubt = trails.get(check.file), NOT_ON_THIS_BRANCH
@@ -223,3 +225,8 @@ def _locate(tree: WorkingTree, missing: list[Check]) -> None:
 def _may_have_been_here(tree: WorkingTree, check: Check) -> bool:
     """Say whether the file can have been on this branch, though no commit here shows it."""
     return bool(check.anchor.digest) or (tree.is_shallow and not check.pin.commit)
+
+
+def _was_a_file(tree: WorkingTree, check: Check) -> bool:
+    """Say whether an entity names a file that has gone, and not a folder that took its name."""
+    return bool(check.trail) and not os.path.isdir(os.path.join(tree.top, check.file))

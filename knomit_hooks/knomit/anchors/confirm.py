@@ -19,10 +19,12 @@ from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.refs import SourceRef, is_source_id
+from knomit_hooks.knomit.refs import SourceRef, files_named, is_source_id, parse_ref
 from knomit_hooks.knomit.source_ids import own_id
 from knomit_hooks.knomit.store import Store
 
+# A ref that pins no version cannot be checked, but can be given one.
+_RENEWABLE = ("", NO_COMMIT)
 _CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
 
 
@@ -82,26 +84,31 @@ class Confirmer:
     def _renew(self, fact: Document, checks: list[Check], named: list[Anchor]) -> Confirmation:
         if refusal := next(filter(None, map(_obstacle, checks)), ""):
             return Confirmation(fact, refusal=refusal)
-        left = [(c.file, c.doubt) for c in checks if c.doubt not in ("", NO_COMMIT)]
+        left = [(c.file, c.doubt) for c in checks if c.doubt not in _RENEWABLE]
         wanted = [
             (check.anchor, check.place, self._span(check))
             for check in checks
-            if check.place and check.doubt in ("", NO_COMMIT)
+            if check.place and check.doubt in _RENEWABLE
         ]
         wanted += [(anchor, posixpath.normpath(anchor.ref.path), None) for anchor in named]
         renewed = {}
         for anchor, path, span in wanted:
-            if source := self._source or _source_among([anchor, *(c.anchor for c in checks)]):
+            if source := self._source_for(anchor, fact):
                 renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
             else:
-                left.append((path, "a shallow clone cannot name the repository"))
-        moves = {check.file: check.place for check in checks if check.trail and check.place}
+                left.append((path, "a shallow clone cannot name the repository in an anchor"))
+        revised = _revised(fact, renewed, _new_names(fact, checks))
         try:
-            if (revised := _revised(fact, renewed, moves)) != fact:
+            if renewed and revised != fact:
                 self._store.write(revised, replaces=fact)
         except KnomitError as error:
             return Confirmation(fact, refusal=str(error))
-        return Confirmation(revised, list({str(r): r for r in renewed.values()}.values()), left)
+        return Confirmation(fact, list({str(r): r for r in renewed.values()}.values()), left)
+
+    def _source_for(self, anchor: Anchor, fact: Document) -> str | None:
+        """Return the source id. A shallow clone borrows it from an anchor known to be its own."""
+        own = [anchor.ref, *filter(None, map(parse_ref, fact.digests))]
+        return self._source or next((ref.source for ref in own if is_source_id(ref.source)), None)
 
     def _span(self, check: Check) -> Span | None:
         """Return the lines to cite. A ref that pins no version keeps its own, if they exist."""
@@ -129,29 +136,22 @@ def _obstacle(check: Check) -> str:
     return ""
 
 
-def _source_among(anchors: list[Anchor]) -> str | None:
-    """Borrow the source id of an anchor that was made in this repository."""
-    first = anchors[0]
-    own = (a.ref.source for a in anchors if a is first or a.digest)
-    return next(filter(is_source_id, own), None)
+def _new_names(fact: Document, checks: list[Check]) -> dict[str, str]:
+    """Map each entity that names a file which has moved to the file's new path."""
+    moves = {check.file: check.place for check in checks if check.trail and check.place}
+    return {
+        entity: moves[path]
+        for entity in fact.entities
+        for path, _ in files_named(entity)
+        if path in moves
+    }
 
 
-def _revised(fact: Document, renewed: dict[Anchor, SourceRef], moves: dict[str, str]) -> Document:
-    """Return `fact` with its new anchors, and with the new names of the files that moved."""
+def _revised(fact: Document, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Document:
     replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
     added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
-    renamed = {
-        a.written: ref.path
-        for a, ref in renewed.items()
-        if a.is_named and ref.path in moves.values()
-    }
     refs = [replaced.get(ref, ref) for ref in fact.refs] + added
-    entities = [
-        replaced.get(name) or renamed.get(name) or moves.get(posixpath.normpath(name), name)
-        for name in fact.entities
-    ]
-    if refs == fact.refs and entities == fact.entities:
-        return fact
+    entities = [(names | replaced).get(entity, entity) for entity in fact.entities]
     return dataclasses.replace(
         fact, refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities))
     )

@@ -13,7 +13,7 @@ from knomit_hooks.knomit.anchors.worktree import WorkingTree, pathspec, split_pa
 
 # How far back a search goes for one file, and how many versions are in memory at once.
 _MOST_REVISIONS = 200
-_BLOBS_AT_ONCE = 256
+_BLOBS_AT_ONCE = 64
 _COMMITS_AT_ONCE = 400
 
 

@@ -1,13 +1,14 @@
 """What became of files that are no longer where a fact says."""
 
-import collections
 import contextlib
+import functools
 import os
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.anchors.former_files import former_files
 from knomit_hooks.knomit.anchors.history import diff_commits
 from knomit_hooks.knomit.anchors.pins import Pin
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path, split_paths
@@ -44,32 +45,38 @@ def trace(tree: WorkingTree, missing: Iterable[str]) -> Fates:
 
 
 def trails(
-    tree: WorkingTree, missing: Iterable[str], maybe_files: Iterable[str] = ()
+    tree: WorkingTree,
+    missing: Iterable[str],
+    guesses: Collection[str] = (),
+    likely_after: str | None = None,
 ) -> dict[str, Trail]:
     """Follow each path through its renames. One that this history never held is left out.
 
-    Most `maybe_files` never were files, so the slow search of merges is not made for them.
+    `guesses` are paths too, though most never were files. The commits after `likely_after` are
+    searched first, which usually spares a walk through the whole history.
     """
-    guesses = set(maybe_files).difference(missing := set(missing))
-    paths = missing | guesses
-    if not paths:
-        return {}
-    steps = _uncommitted_removals(tree.top)
+    paths = set(missing)
+    if guesses:
+        paths |= former_files(tree).intersection(guesses) | _in_head(tree, guesses)
+    steps: dict[str, _Removal] = {}
+    uncommitted = functools.cache(lambda: _uncommitted_removals(tree.top))
+    walks = [["HEAD", f"^{likely_after}"], ["HEAD"]] if likely_after else [["HEAD"]]
     asked: set[str] = set()
-    while unknown := (paths | _last_names(tree, steps, paths)) - asked:
+    while unknown := {_follow(tree, steps, path).names[-1] for path in paths} - asked:
         asked |= unknown
-        gone = {path for path in unknown if path not in steps and not tree.exists(path)}
-        steps |= _committed_removals(tree.top, gone)
-        # A merge repeats all that its side did, so merges are asked only about what is left.
-        steps |= _committed_removals(tree.top, gone - steps.keys() - guesses, "-m")
+        gone = {path for path in unknown if not tree.exists(path)}
+        if _in_head(tree, gone):
+            steps |= uncommitted()
+        for walk in walks:
+            steps |= _committed_removals(tree.top, gone - steps.keys(), walk)
+            # A merge repeats all that its side did, so merges are asked only about what is left.
+            steps |= _committed_removals(tree.top, gone - steps.keys(), walk, "-m")
     return {path: _follow(tree, steps, path) for path in paths if path in steps}
 
 
 def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[Pin, str]:
     """Find files that moved unchanged where git sees no rename: in two steps, or out of reach."""
-    holders = collections.defaultdict(list)
-    for path, blob in tree.whole().clean_blobs.items() if lost else ():
-        holders[blob].append(path)
+    holders = tree.holders({pin.blob for pin in lost})
     copies = {
         pin: holders[pin.blob][0]
         for pin in lost
@@ -82,8 +89,9 @@ def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[P
     return {pin: path for pin, path in copies.items() if names.get(pin) not in twins}
 
 
-def _last_names(tree: WorkingTree, steps: dict[str, _Removal], paths: set[str]) -> set[str]:
-    return {_follow(tree, steps, path).names[-1] for path in paths & steps.keys()}
+def _in_head(tree: WorkingTree, paths: Collection[str]) -> set[str]:
+    found = tree.resolve((f"HEAD:{path}" for path in paths), "blob")
+    return {name.removeprefix("HEAD:") for name in found}
 
 
 def _follow(tree: WorkingTree, steps: dict[str, _Removal], start: str) -> Trail:
@@ -97,11 +105,13 @@ def _follow(tree: WorkingTree, steps: dict[str, _Removal], start: str) -> Trail:
     return Trail(tuple(names), names[-1] if tree.exists(names[-1]) else None, commit)
 
 
-def _committed_removals(top: str, paths: Collection[str], *flags: str) -> dict[str, _Removal]:
+def _committed_removals(
+    top: str, paths: Collection[str], walk: list[str], *flags: str
+) -> dict[str, _Removal]:
     """Find the commit that last removed each path, then ask what else that commit did."""
     if not paths:
         return {}
-    walk = ("--full-history", "HEAD")
+    walk = ["--full-history", *walk]
     deletions = diff_commits(top, paths, walk, "--name-status", "--diff-filter=D", *flags)
     removed_by: dict[str, str] = {}
     for commit, path in _read_removals(deletions):
@@ -122,8 +132,6 @@ def _uncommitted_removals(top: str) -> dict[str, _Removal]:
 
     git sees a plain `mv` only once the new name is in the index, so a copy of the index gets it.
     """
-    if not git.run(top, "diff-index", "--name-only", "--diff-filter=D", "HEAD", "--"):
-        return {}
     import shutil
     import tempfile
 

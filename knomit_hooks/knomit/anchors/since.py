@@ -31,6 +31,10 @@ class Branch:
         """Say whether the branch changed the file that `anchor` cites, under that name."""
         return not self._files.isdisjoint(paths_meant(anchor.ref))
 
+    def may_affect(self, tree: WorkingTree, anchor: Anchor) -> bool:
+        """Like `touches`, but a cited file that moved earlier can be edited under its new name."""
+        return self.touches(anchor) or not (anchor.is_named or tree.exists(anchor.ref.path))
+
     def own_part(self, tree: WorkingTree, checks: list[Check]) -> list[Check]:
         """Keep the checks that this branch is the cause of, and take older drift out of them."""
         checks = [check for check in checks if not self._files.isdisjoint(check.names)]

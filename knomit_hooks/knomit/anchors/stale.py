@@ -55,8 +55,7 @@ def find_stale(
     """
     tree = WorkingTree(top)
     if branch:
-        # A file that moved before the branch began can have been edited under its new name.
-        anchors = [a for a in anchors if branch.touches(a) or not tree.exists(a.ref.path)]
+        anchors = [anchor for anchor in anchors if branch.may_affect(tree, anchor)]
     checks = [check for check in check_anchors(tree, anchors, own_names) if check.status]
     if branch:
         checks = branch.own_part(tree, checks)

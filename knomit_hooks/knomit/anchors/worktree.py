@@ -1,6 +1,7 @@
 """The files of a checkout and the objects behind them, asked for in bulk."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
 
@@ -37,7 +38,6 @@ class WorkingTree:
 
     def __init__(self, top: str, only: Collection[str] = ()) -> None:
         self.top = top
-        self._is_partial = bool(only)
         self._is_on_disk = cache(partial(objects.is_on_disk, top))
         self.clean_blobs = self._read_clean_blobs(only)
         self._in_head: dict[str, bool] = {}
@@ -45,10 +45,6 @@ class WorkingTree:
     @cached_property
     def is_shallow(self) -> bool:
         return is_shallow(self.top)
-
-    def whole(self) -> "WorkingTree":
-        """Return this tree with every file in `clean_blobs`."""
-        return WorkingTree(self.top) if self._is_partial else self
 
     def exists(self, path: str) -> bool:
         """Say whether there is such a file. One that a sparse checkout leaves out counts."""
@@ -65,6 +61,12 @@ class WorkingTree:
             return self.clean_blobs[path].startswith(blob)
         content = self.read(path)
         return content is not None and objects.is_blob(content, blob)
+
+    def holders(self, blobs: set[str]) -> dict[str, list[str]]:
+        """Map each of `blobs` to the tracked files that are it, whatever `only` was."""
+        listing = os.fsdecode(git.run(self.top, "ls-files", "-z", "--stage")) if blobs else ""
+        staged = {blob: re.findall(f" {re.escape(blob)} 0\t([^\0]+)", listing) for blob in blobs}
+        return {blob: [p for p in staged[blob] if self.holds(p, blob)] for blob in blobs}
 
     def read(self, path: str) -> bytes | None:
         """Return what git would store: for a link that is its target's name, not its content."""
