@@ -17,12 +17,14 @@ from tests.support.model import use
 from tests.support.scaffold import ANSWERS, SETTINGS, parsed
 
 SHELLS = {"sh": ["-c"], "bash": ["-c"], "pwsh": ["-NoProfile", "-NonInteractive", "-Command"]}
+# Looked up now, since the `cli` fixture replaces PATH.
+INSTALLED = {name: shutil.which(name) for name in SHELLS}
 OFFLINE = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 PAYLOAD = '{"file": "café.py"}\n'.encode()
 
 
 def shell_path(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+    return INSTALLED[name] or pytest.skip(f"{name} is not installed")
 
 
 @pytest.fixture(params=SHELLS)
