@@ -103,7 +103,8 @@ def _tool_result(row: Row, block: Row, origin: events.Source) -> Iterator[events
     failed = bool(block.get("is_error"))
     file = _object(details, "file")
     lines = _span(file.get("startLine"), file["numLines"]) if "numLines" in file else None
-    changed = _strings(_object(details, "bashEditDiff").get("changedFiles"))
+    diff = details.get("bashEditDiff")
+    changed = _strings(diff.get("changedFiles")) if isinstance(diff, dict) else ()
     yield events.ToolResult(origin, _text(block, "tool_use_id"), failed, lines, changed)
     if failed:
         yield from _refusal(row, "\n".join(_texts(block.get("content"))), origin)

@@ -42,7 +42,8 @@ _INTERPRETERS = ("python", "node", "ruby", "perl", "php")
 def reads_in(steps: list[Step]) -> Iterator[tuple[str, Lines]]:
     """Yield each file that is printed for the agent, with the first and last line shown."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        lines = _lines_shown(step)
+        if not (lines := _lines_shown(step)):
+            continue
         if step.command.is_captured:
             # Of all pipes, only one such as `cat FILE | head` still shows the file.
             is_trimmed = following and following.command.is_fed and lines == _WHOLE_FILE
@@ -62,7 +63,7 @@ def edits_in(steps: list[Step], line: str) -> list[str] | None:
                 return None
             edited += map(step.path, names)
         elif step.program.startswith(_INTERPRETERS) and "write" in line:
-            edited += map(step.path, re.findall(r"""["']([^"'\s]{1,300})["']""", line[:20_000]))
+            edited += map(step.path, re.findall(r"""["']([^"'\s]{1,300})["']""", line))
     return edited
 
 

@@ -16,7 +16,7 @@ LATIN = "latin"
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "cues")
 # People mix English into every language, so its cues always apply.
-_ENGLISH = "en"
+_ENGLISH = "en.latin.txt"
 _SAMPLE_LENGTH = 600
 _SCRIPT_NAMES = {"hiragana": "cjk", "katakana": "cjk"}
 
@@ -29,14 +29,14 @@ class Language:
         with open(path, encoding="utf-8") as file:
             _, *sections = file.read().split("\n[")
         self.sections = dict(section.split("]\n", 1) for section in sections)
-        self._common = frozenset(self._section("common").split())
+        self.common = frozenset(self._section("common").split())
         self._variants = {ord(pair[0]): pair[1] for pair in self._section("variants").split()}
         self._groups: dict[str, wording.Cues | wording.Fragments] = {}
 
     def familiarity(self, text: Text) -> int:
-        """Count this language's common words, or common characters, in `text`."""
+        """Count how many of this language's common words, or characters, `text` has."""
         tokens = text.words if self.script == LATIN else text.unspaced.translate(self._variants)
-        return sum(map(self._common.__contains__, tokens[:_SAMPLE_LENGTH]))
+        return len(self.common.intersection(tokens[:_SAMPLE_LENGTH]))
 
     def knows_any(self, words: list[str]) -> bool:
         """Say whether any of `words` occurs in this language's file."""
@@ -85,28 +85,41 @@ class Language:
 
 
 class Text:
-    """A piece of prose, ready to be searched for cues. `languages` are guessed unless given."""
+    """A piece of prose, ready to be searched for cues. `languages` are guessed unless given.
+
+    `scripts` names those, other than Latin, that it has letters of.
+    """
 
     def __init__(self, prose: str, languages: list[Language] | None = None) -> None:
         self.words = wording.words_of(prose)
-        self.unspaced = "" if prose.isascii() else wording.unspaced(prose)
+        self.scripts = _scripts_in(prose[:_SAMPLE_LENGTH])
+        self.unspaced = wording.unspaced(prose) if self.scripts else ""
         self.languages = languages or self._guess_languages()
 
     def cues(self, group: str) -> set[str]:
         """Name the classes of `group` that this text has a phrase of, in any of its languages."""
-        return {cue for language in self.languages for cue in language.cues_in(self, group)}
+        found: set[str] = set()
+        for language in self.languages:
+            found |= language.cues_in(self, group)
+        return found
 
     def _guess_languages(self) -> list[Language]:
         """Return English, and in each script of the text the languages that fit it best."""
-        english = _load(f"{_ENGLISH}.{LATIN}.txt")
-        if scripts := _scripts_in(self.unspaced[:_SAMPLE_LENGTH]):
-            return [english, *(one for s in scripts for one in self._best(written_in(s), 0))]
-        others = [language for language in written_in(LATIN) if language is not english]
-        best = self._best(others, english.familiarity(self) / 2)
+        english = _load(_ENGLISH)
+        if self.scripts:
+            best = [one for script in self.scripts for one in self._best(written_in(script), 0)]
+            if best:
+                return [english, *best]
+        others, their_common_words = _beside_english()
+        familiarity = english.familiarity(self)
+        if familiarity and their_common_words.isdisjoint(self.words):
+            return [english]
+        best = self._best(others, familiarity / 2)
         # A word or two can fit every language equally, and most have no cue with that word.
         return [english, *(language for language in best if language.knows_any(self.words))]
 
     def _best(self, candidates: list[Language], least: float) -> list[Language]:
+        """Return the `candidates` that are most familiar with this text, and at least `least`."""
         scores = [language.familiarity(self) for language in candidates]
         best = max([least, *scores])
         return [one for one, score in zip(candidates, scores, strict=True) if score == best]
@@ -119,18 +132,30 @@ def written_in(script: str) -> list[Language]:
 
 
 @cache
+def _beside_english() -> tuple[list[Language], frozenset[str]]:
+    """Return the other languages of the Latin script, and all their common words."""
+    others = [language for language in written_in(LATIN) if language is not _load(_ENGLISH)]
+    return others, frozenset(word for language in others for word in language.common)
+
+
+@cache
 def _load(name: str) -> Language:
     return Language(os.path.join(_FOLDER, name))
 
 
 def _scripts_in(sample: str) -> list[str]:
     """Name the scripts, other than Latin, that `sample` has letters of."""
-    return sorted({_script_of(letter) for letter in set(sample) if letter.isalpha()} - {LATIN})
+    if sample.isascii():
+        return []
+    letters = (letter for letter in set(sample) if letter > "z" and letter.isalpha())
+    return sorted(set(map(_script_of, letters)) - {LATIN})
 
 
 @cache
 def _script_of(letter: str) -> str:
     import unicodedata
 
+    # Full-width, ordinal and mathematical letters are forms of ordinary ones.
+    letter = unicodedata.normalize("NFKC", letter)[0]
     name = unicodedata.name(letter, LATIN).replace("-", " ").split()[0].lower()
     return _SCRIPT_NAMES.get(name, name)

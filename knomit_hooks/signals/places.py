@@ -26,7 +26,7 @@ class Places:
         if path.endswith(_OUTPUT_SUFFIXES):
             return None
         for root in (self._root, self.first_cwd):
-            if root and files.is_inside(path, root):
+            if root and path.startswith(root) and files.is_inside(path, root):
                 name = path[len(root) :].replace(os.sep, "/").lstrip("/") or "."
                 return name.split("/", 3)[-1] if name.startswith(_WORKTREES) else name
         # A transcript that names no working folder leaves no way to tell.
@@ -35,7 +35,6 @@ class Places:
 
 def located(folder: str, path: str) -> str:
     """Join `path` to `folder`, unless it starts from the home folder or a like place."""
-    is_elsewhere = path.replace("{", "").lower().startswith(("~", *_OUTSIDE_VARIABLES))
-    if is_elsewhere:
+    if path.startswith("~") or path[:8].replace("{", "").lower().startswith(_OUTSIDE_VARIABLES):
         path = os.path.expanduser(path) if path.startswith("~/") else os.sep + path
     return os.path.normpath(os.path.join(folder, path))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from knomit_hooks.claude import events
 from knomit_hooks.claude.settings import REREAD_THRESHOLD
-from knomit_hooks.signals import file_access, redaction
+from knomit_hooks.signals import redaction
 from knomit_hooks.signals.declaration import Detector, Signal
+from knomit_hooks.signals.effects import effects_of
 from knomit_hooks.signals.finding import REREAD, TEXT_LENGTH, Finding, remember, short_id
 from knomit_hooks.signals.places import Places, located
-from knomit_hooks.signals.steps import steps_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +81,8 @@ class Rereads(Detector):
         if isinstance(event, events.FileEdit):
             return self._outdate([located(cwd, event.subject)])
         if isinstance(event, events.ShellCommand):
-            return self._follow_command(event)
+            effects = effects_of(event)
+            return self._outdate(effects.edited) + self._await(event, effects.reads)
         if isinstance(event, events.ResultsCleared):
             return self._outdate(None)
         return []
@@ -96,26 +97,21 @@ class Rereads(Detector):
         calls, self._awaited = self._awaited.values(), {}
         return [found for reads in calls for read in reads for found in self._count(read, None)]
 
-    def _follow_command(self, call: events.ShellCommand) -> list[Finding]:
-        """Take in a command's edits, and its reads of the files that it does not also edit."""
-        steps = steps_of(call)
-        edited = file_access.edits_in(steps, call.subject)
-        reads = [
-            r for r in file_access.reads_in(steps) if edited is not None and r[0] not in edited
-        ]
-        return self._outdate(edited) + self._await(call, reads)
-
     def _follow_result(self, result: events.ToolResult) -> list[Finding]:
         self._has_results = True
         if result.changed:
             self._outdate([located(result.origin.cwd, path) for path in result.changed])
-        reads = self._awaited.pop(result.call_id, [])
-        return [] if result.failed else [f for r in reads for f in self._count(r, result.lines)]
+        reads = self._awaited.pop(result.call_id, None)
+        if result.failed or not reads:
+            return []
+        return [found for read in reads for found in self._count(read, result.lines)]
 
     def _await(
         self, call: events.ToolCall, asked: list[tuple[str, tuple[int, int]]]
     ) -> list[Finding]:
         """Hold the reads that `call` asks for until its result comes."""
+        if not asked:
+            return []
         origin = call.origin
         reads: list[Read] = [
             {

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from knomit_hooks.claude import events
 from knomit_hooks.claude.settings import REGREP_THRESHOLD
-from knomit_hooks.signals import file_access, grep, redaction
+from knomit_hooks.signals import redaction
 from knomit_hooks.signals.declaration import Detector, Signal
+from knomit_hooks.signals.effects import effects_of
 from knomit_hooks.signals.finding import REGREP, TEXT_LENGTH, Finding, remember, short_id
 from knomit_hooks.signals.places import Places, located
-from knomit_hooks.signals.steps import steps_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,17 +44,18 @@ class Searches(Detector):
         if isinstance(event, events.Search):
             searches = {event.subject: [located(event.origin.cwd, event.path)]}
         elif isinstance(event, events.ShellCommand):
-            steps = steps_of(event)
-            for path in file_access.outputs_in(steps):
+            effects = effects_of(event)
+            for path in effects.outputs:
                 remember(self._outputs, short_id(path), True, _MOST_OUTPUTS)
-            searches = grep.searches_in(steps)
+            searches = effects.searches
         else:
             return []
         patterns = (p for p, paths in searches.items() if any(map(self._is_in_project, paths)))
         return [found for pattern in patterns if (found := self._count(pattern, event))]
 
     def _is_in_project(self, path: str) -> bool:
-        return self._places.name_of(path) is not None and short_id(path) not in self._outputs
+        is_output = bool(self._outputs) and short_id(path) in self._outputs
+        return not is_output and self._places.name_of(path) is not None
 
     def _count(self, pattern: str, call: events.ToolCall) -> Finding | None:
         key = short_id(self._conversation, REGREP, pattern[:TEXT_LENGTH])

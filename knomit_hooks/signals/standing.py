@@ -15,8 +15,10 @@ def rule_in(message: str) -> str:
     if not _may_state_rule(whole.cues(_GROUP)):
         return ""
     for sentence in prose.sentences(own_words):
-        cues = Text(sentence, whole.languages).cues(_GROUP)
-        if "statement" in cues:
+        text = Text(sentence, whole.languages)
+        cues = text.cues(_GROUP)
+        # Amid another script, "Always ..." is mostly the name of a setting.
+        if "statement" in cues or text.scripts:
             cues.discard("order")
         only_asks = prose.is_question(sentence) and "request" not in cues
         if _may_state_rule(cues) and "veto" not in cues and not only_asks:

@@ -1,16 +1,7 @@
 """Break a shell tool call into steps: which program ran, on what, and in which folder."""
 
-from __future__ import annotations
-
-from functools import lru_cache
-
 from knomit_hooks.base import shell
-from knomit_hooks.claude.rows import POWERSHELL
 from knomit_hooks.signals.places import located
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from knomit_hooks.claude.events import ShellCommand
 
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 _SHELLS = ("sh", "bash", "zsh")
@@ -23,7 +14,9 @@ class Step:
 
     def __init__(self, command: shell.Command, folder: str, is_powershell: bool) -> None:
         words = command.words
-        start = next((i for i, w in enumerate(words) if not _precedes_program(w)), 0)
+        start = 0
+        while start + 1 < len(words) and _precedes_program(words[start]):
+            start += 1
         self.command = command
         self.folder = folder
         self.is_powershell = is_powershell
@@ -36,6 +29,8 @@ class Step:
 
     def operands(self, with_value: tuple[str, ...] = ()) -> list[str]:
         """Return the arguments that are not options, or the value of one in `with_value`."""
+        if not with_value:
+            return [word for word in self.arguments if not word.startswith("-")]
         pairs = zip(["", *self.arguments], self.arguments, strict=False)
         return [
             word
@@ -55,13 +50,6 @@ class Step:
 def program_of(word: str) -> str:
     """Return the name of the program that `word` runs."""
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-
-
-# Each detector asks about the same call in turn.
-@lru_cache(maxsize=1)
-def steps_of(call: ShellCommand) -> list[Step]:
-    """Return the steps of a shell tool call."""
-    return steps_in(call.subject, call.origin.cwd, call.tool == POWERSHELL)
 
 
 def steps_in(line: str, folder: str, is_powershell: bool = False) -> list[Step]:

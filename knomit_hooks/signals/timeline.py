@@ -27,8 +27,10 @@ class Timeline:
     def __init__(self, saved: dict[str, Any] | None = None) -> None:
         saved = saved or {}
         self.taken_back: set[str] = set()
-        # For each turn's row: the rows that it follows on from, then the keys tied to the turn.
-        self._turns: dict[str, tuple[list[str], list[str]]] = dict(saved.get("turns", {}))
+        # For each turn's row: the keys tied to the turn.
+        self._turns: dict[str, list[str]] = dict(saved.get("turns", {}))
+        # For each row that a turn follows on from, its parent or the last reply: that turn's row.
+        self._turn_after: dict[str, str] = dict(saved.get("turn_after", {}))
         self._last_reply: str = saved.get("last_reply", "")
         # For the words of each message that waits in the queue: the keys tied to it.
         self._drafts: dict[str, list[str]] = dict(saved.get("drafts", {}))
@@ -39,6 +41,7 @@ class Timeline:
         """Return the state as JSON data, without `taken_back`."""
         return {
             "turns": dict(self._turns),
+            "turn_after": dict(self._turn_after),
             "last_reply": self._last_reply,
             "drafts": dict(self._drafts),
             "scheduled": dict(self._scheduled),
@@ -47,6 +50,8 @@ class Timeline:
     def follow(self, event: events.Event) -> events.Event:
         """Take in `event` and return it, or a Rewind for a turn that replaces earlier ones."""
         self._current_draft = ""
+        if isinstance(event, (events.ToolCall, events.ToolResult)):
+            return event
         if isinstance(event, events.Reply):
             self._last_reply = event.origin.uuid
         elif isinstance(event, events.Turn):
@@ -69,23 +74,22 @@ class Timeline:
         if self._current_draft:
             self._drafts[self._current_draft].append(key)
         if self._turns:
-            _, keys = self._turns[next(reversed(self._turns))]
-            keys.append(key)
+            self._turns[next(reversed(self._turns))].append(key)
 
     def _begin_turn(self, turn: events.Turn) -> events.Event:
         """Record a turn. One that follows on from where an earlier one did is a rewind."""
         row = turn.origin.uuid
         if not row or row in self._turns:
             return turn
-        abandoned: list[str] = []
-        for earlier, (parents, _) in self._turns.items():
-            if abandoned or turn.parent in parents:
-                abandoned.append(earlier)
+        replaced = self._turn_after.get(turn.parent, "")
+        rows = list(self._turns) if replaced in self._turns else []
+        abandoned = rows[rows.index(replaced) :] if rows else []
         for earlier in abandoned:
-            self.taken_back.update(self._turns.pop(earlier)[1])
+            self.taken_back.update(self._turns.pop(earlier))
         reply = "" if abandoned else self._last_reply
-        parents = [parent for parent in (turn.parent, reply) if parent]
-        remember(self._turns, row, (parents, []), _MOST_TURNS)
+        for parent in filter(None, (turn.parent, reply)):
+            remember(self._turn_after, parent, row, 2 * _MOST_TURNS)
+        remember(self._turns, row, [], _MOST_TURNS)
         self._last_reply = ""
         return events.Rewind(turn.origin) if abandoned else turn
 

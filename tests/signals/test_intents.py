@@ -1,10 +1,16 @@
 import pytest
 
+from knomit_hooks.claude.settings import Settings
+from knomit_hooks.signals.detectors import Detectors
+from knomit_hooks.signals.intents import Intents
 from tests.support.transcripts import RECORDINGS, Conversation, scan
 
 
 def intents(talk):
-    return [(found["role"], found["intent"], found["text"]) for found in talk.scan()["intents"]]
+    detectors, found = Detectors("s1", Settings({}), None), Intents()
+    for event in talk.events():
+        found.observe(event, detectors.observe(event))
+    return [(intent.role, intent.kind, intent.text) for intent in found.found()]
 
 
 @pytest.mark.parametrize(

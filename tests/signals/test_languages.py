@@ -153,6 +153,8 @@ NO_RULES = [
     "正常に動くか確認して",
     "테스트가 항상 느려",
     "절대 경로로 바꿔 줘",
+    "我打开了 Always Wrap 选项",
+    "In future, we could add coupons",
     "部署以后要检查日志",
     "每次运行都会很慢",
 ]

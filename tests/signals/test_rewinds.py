@@ -11,7 +11,7 @@ from knomit_hooks.proposals import document
 from knomit_hooks.proposals.parsing import Proposal
 from knomit_hooks.signals.detectors import Detectors
 from knomit_hooks.signals.messages import sent_messages
-from tests.support.transcripts import RECORDINGS, Conversation, scan, texts
+from tests.support.transcripts import RECORDINGS, Conversation, queue, scan, texts
 
 TABS, YARDS, KNOTS = "no, use tabs", "no, use yards", "no, use knots"
 
@@ -110,3 +110,11 @@ def test_a_sent_message_has_its_findings_keys_and_the_lines_that_it_answers(box)
 
     assert sent.keys == talk.findings()[0].evidence
     assert (sent.reply_offset, sent.stopped_offset, sent.offset) == (*starts[1:3], starts[5])
+
+
+def test_the_hook_takes_back_what_it_filed_before_the_rewind(box, talk):
+    talk.stop()
+
+    talk.rewind(YARDS, KNOTS).agent("Knots.").stop()
+
+    assert sorted(texts(queue(box))) == [KNOTS, TABS]

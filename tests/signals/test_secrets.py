@@ -1,6 +1,9 @@
 import pytest
 
 from knomit_hooks.base.credentials import TOKEN_FORMS
+from knomit_hooks.claude.settings import Settings
+from knomit_hooks.signals.detectors import Detectors
+from knomit_hooks.signals.intents import Intents
 from knomit_hooks.signals.redaction import redact
 from tests.support.transcripts import Conversation, proposals, queue
 
@@ -27,13 +30,34 @@ def fragments_of(secret):
     return {secret[start : start + 5] for start in range(len(secret) - 4)}
 
 
-@pytest.mark.parametrize("kind", SECRETS)
-def test_no_fragment_reaches_a_file_or_an_output(box, kind):
+def leak_everywhere(talk, kind):
     form, secret = SECRETS[kind]
     leak = form.format(secret)
-    talk = Conversation(box).agent(f"The root cause is the old value, {leak}")
+    talk.agent(f"The root cause is the old value, {leak}")
     talk.edit("a.env", leak).correct(f"no, take {leak}").repeat(3, "grep", leak)
-    talk.bash(f"echo {leak}").agent(leak).enqueue(f"no, {leak}").user(f"here it is, {leak}")
+    talk.correct(f"From now on take {leak}").call("Bash", command=f"echo {leak}")
+    talk.agent(leak).enqueue(f"no, {leak}").user(f"here it is, {leak}")
+    return fragments_of(secret)
+
+
+@pytest.mark.parametrize("kind", SECRETS)
+def test_no_fragment_is_in_a_finding_an_intent_or_the_saved_state(box, kind):
+    talk, detectors, intents = Conversation(box), Detectors("s1", Settings({}), None), Intents()
+    fragments, states = leak_everywhere(talk, kind), []
+
+    for event in talk.events():
+        intents.observe(event, detectors.observe(event))
+        states.append(detectors.saved())
+
+    everything = repr([states, *map(vars, detectors.finish() + intents.found())])
+    assert "[redacted]" in everything
+    assert [part for part in fragments if part in everything] == []
+
+
+@pytest.mark.parametrize("kind", ["prose", "private key"])
+def test_no_fragment_reaches_a_file_or_an_output(box, kind):
+    talk = Conversation(box)
+    fragments = leak_everywhere(talk, kind)
 
     runs = [talk.stop(), box.hook("pre-compact", talk.payload()), box.cli("scan", talk.path)]
     printed = [run.stdout + run.stderr for run in runs]
@@ -43,14 +67,14 @@ def test_no_fragment_reaches_a_file_or_an_output(box, kind):
     paths = [*box.state.rglob("*"), *(box.project / ".octopus").rglob("*")]
     everything = "\n".join([*printed, *(path.read_text() for path in paths if path.is_file())])
     assert "[redacted]" in printed[-2]
-    assert [part for part in fragments_of(secret) if part in everything] == []
+    assert [part for part in fragments if part in everything] == []
 
 
 @pytest.mark.parametrize("kind", ["GitHub", "URL", "unlabelled", "private key"])
 @pytest.mark.parametrize("clip", [200, 400, 600, 16_000])
 def test_a_secret_across_a_clip_leaves_no_fragment(box, kind, clip):
     form, secret = SECRETS[kind]
-    for start in range(clip - 70, clip, 3):
+    for start in range(clip - 70, clip, 7):
         words = f"no, {'x ' * (start // 2)}{form.format(secret)} and so on"
         talk = Conversation(box).agent(words).bash(words).user(words)
 

@@ -145,12 +145,14 @@ class Conversation:
     def scan(self, content=None, **options):
         return scan(self.box, self.save(content), **options)
 
+    def events(self):
+        return [event for row in self.rows for event in rows.events_in(row)]
+
     def findings(self):
         """Run the detectors in this process, for tables with too many rows to start one each."""
         detectors = Detectors(self.session, Settings({}), str(self.cwd))
-        for row in self.rows:
-            for event in rows.events_in(row):
-                detectors.observe(event)
+        for event in self.events():
+            detectors.observe(event)
         return detectors.finish()
 
 
