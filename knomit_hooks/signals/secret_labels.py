@@ -145,8 +145,8 @@ _IN_CODE = (
         rf"(?i)((?:{_PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS}){_VALUE}",
     ),
     (
-        _joined(("pass", "pw", "pwd", "pin"), _SIGNS),
-        rf"(?i)((?:(?<![a-z]){_NO_VERB}|(?-i:(?<=[a-z])(?=P)))(?:pass|pwd?){_EQUALS}(?![/$])"
+        _joined(("pass", "pw", "pwd", "psk", "pin"), _SIGNS),
+        rf"(?i)((?:(?<![a-z]){_NO_VERB}|(?-i:(?<=[a-z])(?=P)))(?:pass|pwd?|psk){_EQUALS}(?![/$])"
         rf"{_NO_KEYWORD}|\bpass{_EQUALS}{_MADE_UP}|\bpin{_EQUALS}(?=[\"']?\d{{4}})){_VALUE}",
     ),
     (
@@ -177,9 +177,14 @@ _IN_PROSE = (
     ),
     (
         (*_PASSWORD_TELLTALES, *_joined(("is ", "as "), ("the token", "the secret", "the api"))),
-        rf"(?i)()(?<!\S)(?:{_QUOTED}|{_MADE_UP}\S{{6,128}}+)(?= (?:is|as|for) (?:the|my|your|our) "
-        rf"(?:\w{{1,20}} ){{0,2}}(?:{_PASSWORD}|secret|token|api key)(?! (?:field|input|column)))",
+        rf"(?i)()(?<!\S)(?:{_QUOTED}|{_MADE_UP}\S{{6,128}}+)(?= (?:as|(?:is|for)(?= the| my)) "
+        rf"(?:\w{{1,20}} ){{0,3}}(?:{_PASSWORD}|secret|token|api key)(?! (?:field|input|column)))",
     ),
+    (
+        (" pass ", " pw "),
+        rf"(?i)(\b(?:user(?:name)?|login)\b[^\n]{{1,40}}? (?:pass|pw) ){_MADE_UP}{_ASCII_VALUE}",
+    ),
+    (("pin is ", "pin code"), r"(?i)(\bpin(?: code)?(?: is|:)? )\d{4,}+\b"),
     (
         _joined(("log in", "login", "sign in"), (" with ", " as ")),
         r"(?i)((?:log ?in|sign in) (?:with|as) [\w.@-]{1,64}+(?: ?/ ?|:| and | with ))"

@@ -86,10 +86,13 @@ STANDING = {
         "Put this in CLAUDE.md: prices are in cents",
         "Could you add to your CLAUDE.md that we deploy on Mondays?",
         "Remember: prices are in cents",
+        "Run the formatter before every commit",
+        "Update CLAUDE.md to say that prices are in cents",
     ],
     "pt": [
         "A partir de agora rode o formatador",
         "Sempre escreva os commits em inglês",
+        "Sempre formate o código",
         "coloca isso no CLAUDE.md",
     ],
     "de": [
@@ -97,11 +100,13 @@ STANDING = {
         "Führe vor dem Commit immer die Tests aus",
         "Niemals direkt auf main pushen",
         "Immer zuerst den Linter ausführen",
+        "Dokumentiere immer die Funktionen",
         "Schreib das in die CLAUDE.md",
     ],
     "es": [
         "A partir de ahora escribe los commits en inglés",
         "Ejecuta siempre el formateador",
+        "Siempre documenta las funciones",
         "Añade esto a CLAUDE.md",
     ],
     "fr": [
@@ -109,12 +114,14 @@ STANDING = {
         "Lance toujours les tests avant de pousser",
         "Ne pousse jamais sur main",
         "N'utilise jamais de float pour les prix",
+        "Documente toujours les fonctions",
         "Ajoute ça dans CLAUDE.md",
     ],
     "ja": [
         "今後はコミットを英語で書いて",
         "コミットの前に必ずテストを実行してください",
         "mainには絶対にpushしないで",
+        "今後テストを先に書いてください",
         "これをCLAUDE.mdに追記して",
     ],
     "ko": [
@@ -155,6 +162,13 @@ NO_RULES = [
     "절대 경로로 바꿔 줘",
     "我打开了 Always Wrap 选项",
     "In future, we could add coupons",
+    "siempre pasa lo mismo",
+    "sempre dá erro",
+    "nunca lo había visto",
+    "j'ai toujours un doute",
+    "Sehe immer eine leere Seite",
+    "毎回エラーが出て、困っています",
+    "总是在这里卡住",
     "部署以后要检查日志",
     "每次运行都会很慢",
 ]

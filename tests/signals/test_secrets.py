@@ -206,6 +206,8 @@ def test_any_value_that_its_surroundings_call_a_secret(form, secret):
         "wrong key, use {}",
         "{} is the new password",
         "log in as bob with {}",
+        "the login is bob, pass {}",
+        "use {} as password",
         "all of them pass: {}",
         "パスワードは{}です",
         "パスワードが違う、{}を使って",
