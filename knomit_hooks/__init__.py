@@ -2,7 +2,7 @@
 
 import sys
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # httpx imports its own command line whenever rich and click are installed, which more than
 # doubles its start-up. None makes that optional import fail, as it does without them.

@@ -18,7 +18,7 @@ class Commit(NamedTuple):
     subject: str = ""
 
 
-class History:
+class FactHistory:
     """`home` is the folder that holds .knomit. `timeout` bounds each walk through the log."""
 
     def __init__(self, home: str, timeout: float | None = None) -> None:

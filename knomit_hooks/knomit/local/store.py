@@ -21,7 +21,7 @@ from knomit_hooks.knomit.index import TABLES, Index
 from knomit_hooks.knomit.index_file import with_index
 from knomit_hooks.knomit.local.catalog import Catalog
 from knomit_hooks.knomit.local.folder import FactFolder, fact_in
-from knomit_hooks.knomit.local.history import History
+from knomit_hooks.knomit.local.history import FactHistory
 from knomit_hooks.knomit.local.search import Hit, Query, areas, find
 from knomit_hooks.knomit.local.sync import sync
 from knomit_hooks.knomit.store import (
@@ -63,7 +63,7 @@ class LocalStore:
         home = binding.address.folder
         self.name = binding.scope.name
         self.folder = FactFolder(home)
-        self.history = History(home)
+        self.history = FactHistory(home)
         self.project = Project(home, home, find_checkout(home))
         self.state = state.entry("stores", home)
         self._binding = binding

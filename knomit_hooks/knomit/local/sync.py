@@ -8,7 +8,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.local.catalog import Catalog
 from knomit_hooks.knomit.local.folder import FactFolder
-from knomit_hooks.knomit.local.history import History
+from knomit_hooks.knomit.local.history import FactHistory
 from knomit_hooks.knomit.store import Progress, Unreadable, no_progress
 
 _BATCH = 200
@@ -47,7 +47,7 @@ def sync(
     left = give_up - time.monotonic()
     # Without git's dates the files' own serve, until a later sync has more luck.
     with contextlib.suppress(KnomitError):
-        _redate(catalog, History(folder.home, None if left == math.inf else max(left, 0.1)))
+        _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
     _record_end(catalog, None)
     return skipped
 
@@ -58,7 +58,7 @@ def _record_end(catalog: Catalog, failure: KnomitError | None) -> None:
         catalog.index.record_end(failure)
 
 
-def _redate(catalog: Catalog, history: History) -> None:
+def _redate(catalog: Catalog, history: FactHistory) -> None:
     head = history.head()
     if not head or head == catalog.note("dated_at"):
         return

@@ -9,8 +9,8 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.anchors.digests import range_digests
 from knomit_hooks.knomit.document import Document, is_fact_ref
 from knomit_hooks.knomit.local.folder import FactFile, FactFolder, fact_in
-from knomit_hooks.knomit.local.history import History
-from knomit_hooks.knomit.local.writing import Change, file_for, was_saved
+from knomit_hooks.knomit.local.history import FactHistory
+from knomit_hooks.knomit.local.writing import FileChange, file_for, was_saved
 from knomit_hooks.knomit.refs import SCHEME
 from knomit_hooks.knomit.rules import check_fact, invalid
 
@@ -22,7 +22,7 @@ class Transaction:
         self._folder = folder
         self._project = project
         self._files: dict[str, FactFile | None] = {}
-        self.changes: dict[str, Change] = {}
+        self.changes: dict[str, FileChange] = {}
         self.saved: list[str] = []
 
     def read(self, path: str) -> Document | None:
@@ -60,11 +60,11 @@ class Transaction:
             written = (before.written if before else {}) | fact.written
             old = self._files[fact.path]
             new = file_for(replace(fact, digests=digests, written=written), old)
-            self.changes[fact.path] = Change(fact.path, old, new)
+            self.changes[fact.path] = FileChange(fact.path, old, new)
 
     def delete(self, path: str) -> None:
         self.require(path)
-        self.changes[path] = Change(path, self._files[path], None)
+        self.changes[path] = FileChange(path, self._files[path], None)
 
     def _has_existed(self, path: str) -> bool:
         self._folder.locate(path)
@@ -72,7 +72,7 @@ class Transaction:
             path in self.changes
             or self._folder.stamp(path) is not None
             or was_saved(self._folder, path)
-            or bool(History(self._folder.home).revisions(path, 1))
+            or bool(FactHistory(self._folder.home).revisions(path, 1))
         )
 
 

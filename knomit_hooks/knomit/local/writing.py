@@ -15,14 +15,14 @@ from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.fact_file import parse_document, render_document, tidy_body
 from knomit_hooks.knomit.front_matter import FactFileError
 from knomit_hooks.knomit.local.folder import FactFile, FactFolder, below
-from knomit_hooks.knomit.local.history import History
+from knomit_hooks.knomit.local.history import FactHistory
 from knomit_hooks.knomit.rules import invalid
 from knomit_hooks.knomit.store import changed_meanwhile
 
 SAVED = ".claude/knomit-saved/facts"
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """`old` is the file as it was read, if there was one. `new` is None to delete it."""
 
     path: str
@@ -54,7 +54,7 @@ def file_for(fact: Document, old: FactFile | None) -> bytes:
     return data
 
 
-def apply(folder: FactFolder, changes: list[Change]) -> list[str]:
+def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     """Make the changes, and return the copies kept of replaced text that git does not hold.
 
     All that needs space is written first, aside. Deletions come last, so that a kill in the
@@ -123,7 +123,7 @@ def _draft(staging: str, data: bytes | None, old: FactFile | None, target: str) 
 
 
 def _save(folder: FactFolder, old: FactFile) -> str | None:
-    if History(folder.home).holds(old.path, old.data):
+    if FactHistory(folder.home).holds(old.path, old.data):
         return None
     claude, *names = SAVED.split("/")
     saved = below(os.path.join(folder.home, claude), names)
@@ -135,7 +135,9 @@ def _save(folder: FactFolder, old: FactFile) -> str | None:
     return text.one_line(os.path.relpath(copy, folder.home).replace(os.sep, "/"))
 
 
-def _put_in_place(changes: list[Change], drafts: dict[str, str], targets: dict[str, str]) -> None:
+def _put_in_place(
+    changes: list[FileChange], drafts: dict[str, str], targets: dict[str, str]
+) -> None:
     """Rename the drafts, new facts first. Only those can run out of space, and they are undone."""
     added = []
     try:
