@@ -3,11 +3,13 @@
 import itertools
 import json
 import shutil
+import time
 from collections.abc import Callable, Iterator
 
 from benchmarks.cited import LOCAL, SERVER, project
 from benchmarks.corpus import PRINCIPLES, file_name
 from benchmarks.harness import Figure, against_floor, hook_peak_megabytes, in_milliseconds, sandbox
+from knomit_hooks.knomit.freshness import MAX_AGE
 from tests.support import index
 from tests.support.editing import hunks
 from tests.support.sandbox import Sandbox
@@ -67,9 +69,11 @@ class _Editor:
         self._edit("src/other.py", self._box.read(file_name(0)))
 
     def expecting(self, words: str) -> Callable[[], None]:
+        """Return the timed step, which checks for `words` unless a refresh is running."""
+
         def answer() -> None:
             done = self._box.hook("post-edit", self._payload)
-            assert words in done.stdout + done.stderr, done.stderr
+            assert words in done.stdout + done.stderr or done.reason == "index_behind", done.stderr
 
         return answer
 
@@ -118,15 +122,16 @@ def _shell_edit(box: Sandbox, store: str) -> Figure:
 
 def _edit_with_an_old_index(box: Sandbox, store: str) -> Figure:
     """A server's index is refreshed behind the hook. The local store's files are waited for."""
+    index.start_session(box)
     editor = _Editor(box, 0)
 
     def prepare() -> None:
-        index.settle(box)
+        index.wait_for_refresh(box, after=time.time() - MAX_AGE)
         index.age_index(box)
         editor.touch_an_uncited_file()
 
     name, target = f"{store}: post-edit that refreshes the index", {SERVER: PER_EDIT}.get(store)
-    return against_floor(name, box, editor.expecting(""), target, prepare, runs=20)
+    return against_floor(name, box, editor.expecting("no_facts"), target, prepare, runs=20)
 
 
 def _session_start(box: Sandbox, name: str, expected: str, at_most: float) -> Figure:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from knomit_hooks import __version__
-from knomit_hooks.base import state
+from knomit_hooks.base import state, text
 from knomit_hooks.base.errors import KnomitError
 
 _INTERRUPTED = 130
@@ -28,7 +28,7 @@ def guarded(program: str, command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except Exception as error:
-        print(f"{program}: {_explain(error)}", file=sys.stderr)
+        print(f"{program}: {text.inert(_explain(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, KnomitError) else 1
     return code
 

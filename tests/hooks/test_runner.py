@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 from knomit_hooks.base import limits
 from knomit_hooks.claude.hook_names import HOOKS
 from knomit_hooks.claude.output import length
+from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.runner import dispatch
 from tests.support.index import start_session
 from tests.support.sandbox import BIN, FIXTURES, context_of
 from tests.support.strategies import recorded_payloads, with_one_change
@@ -18,6 +21,16 @@ from tests.support.strategies import recorded_payloads, with_one_change
 ANSWERED = {"tool_response": {"answers": {"Café?": "Sim, já"}}}
 HEAVY = {"httpx", "jsonschema", "copier", "rich", "typing", "pathlib", "dataclasses", "argparse"}
 FULL_DISK = [">/dev/full"] if os.path.exists("/dev/full") else []
+
+
+def imported_by_us(box, done):
+    """List the modules that a run under `-X importtime` loaded, beyond Python's own start-up."""
+
+    def imported(run):
+        return {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+
+    assert "knomit_hooks.hooks.runner" in imported(done)
+    return imported(done) - imported(box.run(sys.executable, "-X", "importtime", "-c", "pass"))
 
 
 def last_run(box, event):
@@ -134,38 +147,40 @@ def test_the_hooks_of_every_edit_and_turn_import_nothing_heavy(box, kb, program,
 
     done = box.run(*command, stdin=json.dumps(payload).encode())
 
-    def imported(run):
-        return {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-
-    at_start_up = imported(box.run(sys.executable, "-X", "importtime", "-c", "pass"))
     assert done.stdout
-    assert "knomit_hooks.hooks.runner" in imported(done)
-    assert (imported(done) - at_start_up) & HEAVY == set()
+    assert imported_by_us(box, done) & HEAVY == set()
+
+
+def test_a_command_that_changed_nothing_imports_only_what_it_needs(box, cart):
+    payload = {"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    command = [sys.executable, "-X", "importtime", BIN / "knomit-hooks", "hook", "post-edit"]
+
+    done = box.run(*command, stdin=json.dumps(payload).encode())
+
+    assert last_run(box, "post-edit")["reason"] == "no_edits"
+    needless = HEAVY | {"subprocess", "hashlib", "datetime", "knomit_hooks.hooks.nudge"}
+    assert imported_by_us(box, done) & needless == set()
 
 
 @pytest.mark.parametrize("event", HOOKS)
-def test_no_payload_makes_a_hook_fail_or_print_what_the_client_rejects(box, kb, event):
-    kb.learn("A fact", entities=["cart.py"])
+def test_no_payload_makes_a_hook_fail_or_print_what_the_client_rejects(cart, event):
     here = {
-        "cwd": str(box.project),
+        "cwd": str(cart.box.project),
         "transcript_path": str(FIXTURES / "transcripts" / "interactive.jsonl"),
     }
+    recorded = json.dumps(recorded_payloads(event)).replace("/home/dev/shop", f"{here['cwd']}/src")
+    project = cart.call().project
 
-    @settings(max_examples=25)
-    @given(
-        st.sampled_from(recorded_payloads(event)).map(lambda p: p | here).flatmap(with_one_change)
-    )
+    @settings(max_examples=60)
+    @given(st.sampled_from(json.loads(recorded)).map(lambda p: p | here).flatmap(with_one_change))
     def check(payload):
-        done = box.hook(
-            event, json.dumps(payload).encode(), env={"CLAUDE_PROJECT_DIR": box.project}
-        )
-        assert done.reason != "internal_error"
-        assert length(done.stdout) < 10_000
-        if done.stdout and event.startswith("post-"):
-            assert context_of(done)
-        elif done.stdout and event == "propose-knowledge-update":
-            assert list(json.loads(done.stdout)) == ["systemMessage"]
+        printed = dispatch(event, Call(payload, project, read_settings(project))).output
+        assert length(printed) < 10_000
+        if printed and event.startswith("post-"):
+            assert json.loads(printed)["hookSpecificOutput"]["additionalContext"]
+        elif printed and event == "propose-knowledge-update":
+            assert list(json.loads(printed)) == ["systemMessage"]
         else:
-            assert not done.stdout.startswith("{")
+            assert not printed.startswith("{")
 
     check()

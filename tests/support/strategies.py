@@ -8,7 +8,7 @@ from tests.support.sandbox import FIXTURES
 
 _RECORDINGS = {
     "session-start": ["session_start_*"],
-    "post-edit": ["post_tool_use_*edit*", "post_tool_use_write*"],
+    "post-edit": ["post_tool_use_*edit*", "post_tool_use_write*", "post_tool_use_failure_bash*"],
     "post-ask": ["post_tool_use_ask*"],
     "pre-compact": ["pre_compact_*"],
     "propose-knowledge-update": ["stop*", "session_end_*"],
