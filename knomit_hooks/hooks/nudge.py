@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from knomit_hooks.base import reasons, text
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude import activity, output
 from knomit_hooks.hooks.outcome import Outcome, skipped
 from knomit_hooks.knomit.facts import describe, topic_of
@@ -155,12 +156,22 @@ class Nudge:
         if source_id and self._own_ids is None:
             self._own_ids = self._conversation.recall("source-ids")
         if source_id and self._own_ids is None:
-            from knomit_hooks.knomit.source_ids import proven_ids
-
-            checkout = self._call.project.checkout
-            self._own_ids = proven_ids(checkout.top, _GIT_TIMEOUT) if checkout else []
+            self._own_ids = _ask_git_for_ids(self._call)
             self._conversation.remember("source-ids", self._own_ids)
         return not source_id or not self._own_ids or source_id in self._own_ids
+
+
+def _ask_git_for_ids(call: Call) -> list[str]:
+    """List this repository's source ids, or none if git is missing or slow."""
+    from knomit_hooks.base import git
+    from knomit_hooks.knomit.source_ids import proven_ids
+
+    checkout, seconds = call.project.checkout, min(call.seconds_left(), _GIT_TIMEOUT)
+    try:
+        with git.time_limit(seconds):
+            return proven_ids(checkout.top, seconds) if checkout else []
+    except (KnomitError, git.OutOfTimeError):
+        return []
 
 
 def _due(notices: list[_Notice], mentioned: set[str]) -> list[_Notice]:

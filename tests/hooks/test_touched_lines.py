@@ -133,3 +133,12 @@ def test_a_hand_edit_of_a_fact_is_seen_once_the_index_is_half_a_minute_old(cart)
     age_index(cart.box)
 
     assert cart.edit("tax.py", "2", "3").titles == ["By hand"]
+
+
+@pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec /bin/sleep 600\n"], ids=["none", "hung"])
+def test_the_nudge_arrives_without_a_working_git(cart, monkeypatch, script):
+    if script:
+        cart.box.write("bin/git", script).chmod(0o755)
+    monkeypatch.setenv("PATH", str(cart.box.project / "bin"))
+
+    assert cart.edit(CART, "rate = 10", "rate = 15").check == ["Discounts"]
