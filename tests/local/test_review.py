@@ -109,6 +109,8 @@ def test_what_a_review_distils_is_what_hypothesize_walks(tools, paths):
     step = tools.call("hypothesize")
     shown = step["item"]["fact"]
     assert (shown["type"], shown["origin"], shown["refs"]) == ("synthesis", "distilled", paths[1:4])
+    assert shown["domain"] == ["cache", "cache/warming"]
+    assert tools.retract(paths[1])["cited_by"] == [shown["path"]]
     ids = {"session_id": step["session_id"], "item_id": step["item"]["id"]}
     assert tools.call("hypothesize", **ids)["done"]
     assert "has ended" in tools.refusal("hypothesize", **ids)

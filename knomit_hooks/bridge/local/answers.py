@@ -43,7 +43,10 @@ def distill(changes: Transaction, facts: Facts, answer: Fields) -> Counter[str]:
     _check_paths(retracted, facts)
     for number, fields in enumerate(answer["synthesize"]):
         with about(f"synthesis {number}"):
-            changes.save(changed(Document(_path_for(fields), "", type="synthesis"), fields))
+            cited = [facts[ref] for ref in fields.get("refs", []) if ref in facts]
+            # Without a domain, no search of an area would find it.
+            blank = Document(_path_for(fields), "", type="synthesis", domain=_domains(cited))
+            changes.save(changed(blank, fields))
     for path in retracted:
         changes.delete(path)
     return Counter({SYNTHESIZED: len(answer["synthesize"]), PRUNED: len(retracted)})
@@ -80,7 +83,7 @@ def _merge(changes: Transaction, sources: list[Document], fields: Fields) -> Non
         type=sources[0].type,
         confidence=max(fact.confidence for fact in sources),
         sources=sum(fact.sources for fact in sources),
-        domain=list(dict.fromkeys(area for fact in sources for area in fact.domain)),
+        domain=_domains(sources),
         entities=list(dict.fromkeys(name for fact in sources for name in fact.entities)),
         refs=list(dict.fromkeys(r for fact in sources for r in fact.refs if r not in own_paths)),
         digests={ref: digest for fact in sources for ref, digest in fact.digests.items()},
@@ -89,6 +92,10 @@ def _merge(changes: Transaction, sources: list[Document], fields: Fields) -> Non
     changes.save(changed(inherited, fields), known_refs=inherited.refs)
     for fact in sources:
         changes.delete(fact.path)
+
+
+def _domains(facts: list[Document]) -> list[str]:
+    return list(dict.fromkeys(area for fact in facts for area in fact.domain))
 
 
 def _path_for(fields: Fields) -> str:

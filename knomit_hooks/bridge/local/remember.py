@@ -40,6 +40,7 @@ def learn(store: LocalStore, arguments: Fields) -> Fields:
 
 
 def update(store: LocalStore, arguments: Fields) -> Fields:
+    """Change the given fields of one fact."""
     path = fact_path(arguments["file"])
     if not arguments["updates"]:
         raise refusal("`updates` is empty; give the fields to change")
@@ -50,10 +51,13 @@ def update(store: LocalStore, arguments: Fields) -> Fields:
 
 
 def retract(store: LocalStore, arguments: Fields) -> Fields:
+    """Delete a fact, and list those that cite it, since they may have fallen with it."""
     path = fact_path(arguments["file"])
     with store.transaction() as changes:
         changes.delete(path)
-    return {"file": path, "commit": "", **_receipt(store, changes, "retracted 1 fact")}
+        citing = store.consult(lambda catalog: catalog.citing(path))
+    receipt = _receipt(store, changes, "retracted 1 fact")
+    return {"file": path, "commit": "", "cited_by": citing, **receipt}
 
 
 def changed(fact: Document, fields: Fields) -> Document:

@@ -22,7 +22,8 @@ _EFFORTS = ("normal", "medium", "high")
 _PROMPTS = {
     PRUNE: "These facts share a subject. Retract one that is false or wholly covered by another, "
     "update a confidence that is off, and merge those that make the same claim. Facts that "
-    "differ in a condition, or that disagree, are not duplicates: check the code. A merge "
+    "differ in a condition, or that disagree, are not duplicates: check the code. Keep an "
+    "incident or a superseded decision, which are history. A merge "
     "replaces its sources, and takes their entities, domains and refs unless you give your own. "
     'To change nothing, answer {"decisions": []}.',
     DISTILL: "If several of these facts together show something that none does alone, write it "

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.document import Document, is_fact_ref
 from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.index import Index
 from knomit_hooks.knomit.local.folder import FactFile, FactFolder, unreadable
@@ -15,7 +15,7 @@ from knomit_hooks.knomit.store import Unreadable
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
 VERSION = "1"
-ENTITY, DOMAIN = "entity", "domain"
+ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 
 _WAIT_MS = 30_000
 _TABLES = f"""
@@ -80,6 +80,11 @@ class Catalog:
     def worded_like(self, fact: Document) -> list[str]:
         found = self.rows("SELECT path FROM files WHERE essence = ? ORDER BY date", essence(fact))
         return [path for (path,) in found]
+
+    def citing(self, path: str) -> list[str]:
+        """List the facts that have `path` among their refs."""
+        query = "SELECT path FROM tags JOIN files USING (id) WHERE kind = ? AND name = ?"
+        return sorted(other for (other,) in self.rows(query, CITED, path))
 
     def reload(self, folder: FactFolder, paths: Iterable[str]) -> None:
         """Read these files again, and forget those that are gone."""
@@ -148,6 +153,7 @@ class Catalog:
         ).lastrowid
         tags = [(ENTITY, entity_key(name), id) for name in fact.entities]
         tags += [(DOMAIN, domain_key(name), id) for name in fact.domain]
+        tags += [(CITED, ref, id) for ref in fact.refs if is_fact_ref(ref)]
         self._db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", tags)
         self._db.execute(
             "INSERT INTO words (rowid, title, tags, body, near) VALUES (?, ?, ?, ?, ?)",

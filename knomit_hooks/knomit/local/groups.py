@@ -74,7 +74,7 @@ def _profiles(catalog: Catalog, paths: set[str]) -> list[_Profile]:
             words = in_title.union(body.split()) - common
             profiles[id] = _Profile(path, essence, in_title, words, {ENTITY: set(), DOMAIN: set()})
     for kind, name, id in catalog.rows("SELECT kind, name, id FROM tags WHERE name != 'global'"):
-        if id in profiles:
+        if id in profiles and kind in _WORTH_OF_SHARING:
             profiles[id].tags[kind].add(name)
     return list(profiles.values())
 
