@@ -23,6 +23,9 @@ json_values = st.recursive(
 
 
 def recorded_payloads(event):
+    """List a hook's recordings. A hook with none gets the fields that every payload has."""
+    if event not in _RECORDINGS:
+        return [{"session_id": "s1", "cwd": "/home/dev/shop", "transcript_path": "s1.jsonl"}]
     paths = [path for glob in _RECORDINGS[event] for path in (FIXTURES / "payloads").glob(glob)]
     return [json.loads(path.read_bytes()) for path in sorted(paths)]
 
