@@ -11,6 +11,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit import transport
 from knomit_hooks.knomit.address import Address
 from knomit_hooks.knomit.binding import Binding
+from knomit_hooks.knomit.briefing import fetch_briefing
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.index_file import with_index
@@ -117,6 +118,14 @@ def test_the_briefing_needs_no_statistics(standin, store, fault):
     briefing = store.brief()
 
     assert (len(briefing.recent), list(briefing.areas)) == (1, ["cart"])
+
+
+def test_a_fetched_briefing_unpacks_into_four_fields(standin, store):
+    standin.put("shop", "kb/meta/a/1.md", "A fact")
+
+    repo, principles, invariants, [recent] = fetch_briefing(bound_to(standin.url), 5)
+
+    assert (repo, principles, invariants, recent.title) == ("shop", [], [], "A fact")
 
 
 @pytest.mark.parametrize("sse", [False, True])
