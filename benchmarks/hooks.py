@@ -121,7 +121,7 @@ def _shell_edit(box: Sandbox, store: str) -> Figure:
 
 
 def _edit_with_an_old_index(box: Sandbox, store: str) -> Figure:
-    """A server's index is refreshed behind the hook. The local store's files are waited for."""
+    """A server's index is refreshed behind the hook. The local store's files are looked at."""
     index.start_session(box)
     editor = _Editor(box, 0)
 

@@ -11,7 +11,7 @@ from knomit_hooks.claude.payload import working_folder
 from knomit_hooks.hooks.changes import FileChange, locate
 from knomit_hooks.hooks.conversation import Conversation
 from knomit_hooks.hooks.outcome import Outcome, failed, skipped
-from knomit_hooks.hooks.watch import Watch
+from knomit_hooks.hooks.watch import FileWatch
 from knomit_hooks.knomit import freshness
 from knomit_hooks.knomit.binding import find_binding
 from knomit_hooks.knomit.index_file import with_index
@@ -61,7 +61,7 @@ class _Lookup:
     def answer(self, changes: list[FileChange], is_shell: bool) -> Outcome:
         """Respond to `changes` or, if the client reported none, to those that files' times show."""
         failure = self._freshen()
-        watch = Watch(self.call, self.conversation)
+        watch = FileWatch(self.call, self.conversation)
         if changes:
             watch.dealt_with(changes)
         else:
@@ -73,7 +73,7 @@ class _Lookup:
             return failed(failure) if failure else skipped(reasons.NO_EDITS, nothing)
         return self._nudge(changes, failure)
 
-    def _unreported_changes(self, watch: Watch) -> list[FileChange]:
+    def _unreported_changes(self, watch: FileWatch) -> list[FileChange]:
         project, status = self.call.project, self.index.status()
         # The agent may have moved into another of the project's worktrees.
         here = locate(project, os.path.join(working_folder(self.call.payload) or "", "file"))

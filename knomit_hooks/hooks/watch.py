@@ -28,7 +28,7 @@ _HOOK_START_UP = 1.0
 _GONE = 0.0
 
 
-class Watch:
+class FileWatch:
     """When a conversation last looked at the cited files, and which changes it has dealt with."""
 
     def __init__(self, call: Call, conversation: Conversation) -> None:

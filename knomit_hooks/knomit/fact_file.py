@@ -49,12 +49,7 @@ def parse_document(path: str, data: bytes) -> Document:
 
 def render_document(fact: Document) -> bytes:
     """Write a fact file. Keys that were read from a file keep their text unless they changed."""
-    wanted = _front_matter(fact)
-    lines = [
-        _render_key(name, wanted.get(name), fact.written.get(name))
-        for name in _READERS
-        if name in wanted
-    ]
+    lines = [_render_key(fact, name) for name in _READERS]
     lines += [written for name, written in fact.written.items() if name not in _READERS]
     body = f"\n{fact.body}\n" if fact.body else ""
     return f"---\n{''.join(lines)}---\n# {fact.title}\n{body}".encode()
@@ -67,7 +62,8 @@ def canonical(fact: Document) -> Document:
 
 def tidy_body(body: str) -> str:
     """Return `body` as it reads back from a file."""
-    return _with_newlines(body).strip()
+    # The first line keeps its indentation, which can make it a code block.
+    return re.sub(r"\A\s*\n", "", _with_newlines(body).rstrip())
 
 
 def _with_newlines(source: str) -> str:
@@ -159,19 +155,21 @@ _READERS: dict[str, Callable[[Value], object]] = {
 }
 
 
-def _front_matter(fact: Document) -> dict[str, object]:
-    is_left_out = {
+def _is_left_out(fact: Document, name: str) -> bool:
+    return {
         "kind": fact.kind == EPISTEMIC,
         "origin": fact.origin == "authored" and fact.type != "synthesis",
         "digests": not fact.digests,
-    }
-    return {name: getattr(fact, name) for name in _READERS if not is_left_out.get(name)}
+    }.get(name, False)
 
 
-def _render_key(name: str, value: object, written: str | None) -> str:
+def _render_key(fact: Document, name: str) -> str:
+    value, written = getattr(fact, name), fact.written.get(name, "")
     if written and _reads_as(name, written, value):
         return written
-    comments = "".join(re.findall(r"(?m)^#.*\n", written or ""))
+    comments = "".join(re.findall(r"(?m)^#.*\n", written))
+    if _is_left_out(fact, name):
+        return comments
     if isinstance(value, dict):
         pairs = "".join(f"  {_quoted(ref)}: {_quoted(digest)}\n" for ref, digest in value.items())
         return f"{comments}{name}:\n{pairs}"

@@ -54,13 +54,23 @@ def start_refresh_if_old(index: Index, binding: Binding) -> None:
 def keep_fresh(index: Index, binding: Binding, seconds: float) -> bool:
     """Refresh an index that is old, and say whether any wait for that ended within `seconds`.
 
-    Files are waited for, since looking at them is quick. A server is not, nor is a first filling.
+    Changed files are waited for, since reading them is quick. A server is not.
     """
     status = index.status()
     if not binding.address.is_local or status.is_underway or not _is_old(status):
         start_refresh_if_old(index, binding)
         return True
+    if status.ended_at and not status.failure and _files_are_as_indexed(index, binding):
+        index.record_end(None)
+        return True
     return start_refresh(binding) and _await_end(index, status, time.monotonic() + seconds)
+
+
+def _files_are_as_indexed(index: Index, binding: Binding) -> bool:
+    """Look at the fact files here and now, which costs far less than a new process."""
+    from knomit_hooks.knomit.local.scan import Scan, indexed_stamps
+
+    return Scan(binding.address.folder).stamps == indexed_stamps(index)
 
 
 def _is_old(status: Status) -> bool:

@@ -61,7 +61,8 @@ class _Reader:
     def keys(self) -> dict[str, Key]:
         self._next()
         if isinstance(self._next(), yaml.StreamEndEvent):
-            return {}
+            # There is no key, but there may be comments to keep.
+            return {"": Key(None, self._first_line, self._source)} if self._source.strip() else {}
         top = self._next()
         if not isinstance(top, yaml.MappingStartEvent):
             raise self._error(top, "the front matter must be lines of `key: value`")

@@ -60,7 +60,7 @@ class Status:
 
 
 class Index:
-    """An open index. `folder` is its entry in the state directory."""
+    """An open index. `folder` is its entry in the state directory, or "" if it is in memory."""
 
     def __init__(self, folder: str, connection: sqlite3.Connection) -> None:
         self.folder = folder
@@ -225,7 +225,8 @@ class Index:
                 (time.time(), *outcome),
             )
         # The folder's age is what pruning goes by.
-        os.utime(self.folder)
+        if self.folder:
+            os.utime(self.folder)
 
     def _delete(self, paths: Iterable[str]) -> None:
         rows = [(path,) for path in paths]

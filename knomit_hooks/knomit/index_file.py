@@ -47,6 +47,23 @@ def with_index(binding: Binding, use: Callable[[Index], T]) -> T:
         raise KnomitError("index_unusable", f"cannot use {path}: {error}") from error
 
 
+def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
+    """Do as `with_index` does but, where the disk cannot hold one, with an empty one in memory."""
+    try:
+        return with_index(binding, use)
+    except KnomitError as error:
+        if error.reason != "index_unusable":
+            raise
+    except OSError:
+        pass
+    connection = sqlite3.connect(":memory:")
+    try:
+        connection.executescript(TABLES)
+        return use(Index("", connection))
+    finally:
+        connection.close()
+
+
 def _open_and_use(path: str, use: Callable[[Index], T]) -> T:
     if not os.path.exists(path):
         _create(path)

@@ -91,7 +91,7 @@ def _ref_problems(refs: list[str]) -> Iterator[str]:
             yield f"{shown} is not a whole source ref; `knomit-hooks ref FILE:A-B` prints one"
         if ref.startswith("kb://") and not re.fullmatch(r"kb://[\da-f]{12}/.+", ref):
             yield f"{shown} lacks a repo's 12-digit id; cite a fact of this repo by its path"
-        if is_fact_ref(ref) and not ref.endswith(".md"):
+        if is_fact_ref(ref) and not (ref.endswith(".md") and "/" in ref):
             yield f"{shown} is no fact's path; to cite code, use `knomit-hooks ref FILE:A-B`"
 
 

@@ -135,6 +135,16 @@ def test_a_hand_edit_of_a_fact_is_seen_once_the_index_is_half_a_minute_old(cart)
     assert cart.edit("tax.py", "2", "3").titles == ["By hand"]
 
 
+def test_an_old_index_of_unchanged_files_is_renewed_with_no_new_process(cart, monkeypatch):
+    cart.edit(CART, "rate = 10", "rate = 15")
+    age_index(cart.box)
+    [(aged,)] = query(cart.box, "SELECT ended_at FROM status")
+    monkeypatch.delattr("knomit_hooks.base.processes.start_detached")
+
+    assert cart.edit(CART, "rate = 15", "rate = 20").check == ["Discounts"]
+    assert query(cart.box, "SELECT ended_at FROM status")[0][0] > aged
+
+
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec /bin/sleep 600\n"], ids=["none", "hung"])
 def test_the_nudge_arrives_without_a_working_git(cart, monkeypatch, script):
     if script:

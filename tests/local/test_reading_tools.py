@@ -53,6 +53,9 @@ def test_query_syntax_stays_text(tools):
         assert tools.titles(text=" ".join(["logged", *words])) == ["Near misses are logged"]
 
     check()
+    assert (
+        tools.titles(**{name: ["a/b"] * 400 for name in ("entities", "domain", "applies_to")}) == []
+    )
     assert tools.titles(path="%") == tools.titles(domain=["%"]) == []
     assert tools.store.consult(lambda catalog: catalog.index.status().id) == index_id
 
@@ -89,6 +92,8 @@ def test_filters_combine(tools):
         ({"text": "x", "sort": "newest"}, "`sort`"),
         ({"text": "x", "limit": -1}, "negative"),
         ({"entities": "Cart"}, "$.entities"),
+        ({"type": ["Observation"]}, "`type` takes"),
+        ({"entities": ["a"] * 401}, "at most 400"),
         ({"cursor": "old"}, "start again"),
     ],
 )

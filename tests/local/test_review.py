@@ -80,6 +80,7 @@ def test_an_invalid_answer_is_refused_whole_and_the_item_stays_open(tools, paths
         (merging(type="rumour"), "merged.type"),
         (merging(path="kb/recipes/x/y.md"), "unknown topic"),
         (merging(path="kb/gotchas/../../y.md"), "cannot be a category"),
+        (merging(path="kb/principles/x/y.md"), "writes no principle"),
         (merging(confidence=7), "from 0 to 1"),
     ]:
         assert cause in tools.refusal("review", **answer(step, response))

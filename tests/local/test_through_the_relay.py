@@ -160,3 +160,4 @@ def test_facts_can_be_read_even_where_no_cache_can_be_kept(tools, box):
     assert "XDG_STATE_HOME" in tools.refusal("learn", moment_name="t", facts=[fact()])
     assert tools.titles(text="kept") == ["Kept"]
     assert [fact.title for fact in tools.store.brief().recent] == ["Kept"]
+    assert "Kept" in box.cli("facts", "list").stdout

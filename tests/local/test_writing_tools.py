@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 
@@ -47,10 +48,11 @@ def test_a_learn_writes_one_readable_file_and_stages_nothing(tools, box):
         (fact(confidence=1.5), "from 0 to 1"),
         (fact(confidence="high"), "$.facts[1].confidence"),
         (fact(sources=-1), "0 or more"),
-        (fact(kind="pragmatic"), "kind pragmatic needs a type"),
+        (fact(kind="pragmatic"), "does not go with the type"),
         (fact(origin="distilled"), "only for the type synthesis"),
         (fact(entites=["a.py"]), 'unknown key "entites"'),
         (fact(refs=["shop/cart.py"]), "knomit-hooks ref"),
+        (fact(refs=["README.md"]), "knomit-hooks ref"),
         (fact(refs=["kb/gotchas/never.md"]), "names no fact"),
         (fact(refs=["kb/../../secret.md"]), "not the path of a fact"),
         (fact(refs=["src://0123456789ab/a.py@abc1234:def5678"]), "not a whole source ref"),
@@ -111,6 +113,23 @@ def test_an_update_changes_only_its_own_lines(tools):
     lines = tools.file(path).read_bytes().decode().splitlines(keepends=True)
     assert set(written.splitlines(keepends=True)) - set(lines) == {"confidence: 0.5\r\n"}
     assert "confidence: 0.9\r\n" in lines
+
+
+@pytest.mark.parametrize(
+    "kept", ["# only a comment\n", "kind: epistemic  # checked\norigin: authored\n"]
+)
+def test_an_update_keeps_what_it_need_not_have_written(tools, box, kept):
+    file = box.write(".knomit/kb/gotchas/a.md", f"---\n{kept}---\n# Title\n\n    code\n")
+
+    tools.update(str(file), confidence=1)
+
+    assert set(kept.splitlines()) | {"    code"} <= set(file.read_text().splitlines())
+
+
+def test_a_project_that_has_gone_is_not_made_again(tools, box):
+    shutil.rmtree(box.project)
+
+    assert "has gone" in tools.refusal("learn", moment_name="t", facts=[fact()])
 
 
 def test_an_update_checks_the_rules_again_but_only_new_refs(tools):

@@ -103,4 +103,6 @@ def _path_for(fields: Fields) -> str:
     names = fact_path(fields["path"]).split("/")
     if len(names) < 3 or names[0] != ROOT:
         raise refusal(f"`path` must have the form {ROOT}/TOPIC/CATEGORY/NAME.md")
+    if names[1].strip().lower() == "principles":
+        raise refusal("a review writes no principle; the user does, with /knomit-principle")
     return new_path(names[1], "/".join(names[2:-1]) or "general", fields["title"])

@@ -11,7 +11,7 @@ Fields = dict[str, Any]
 
 # The skills may send these, for newer servers.
 _IGNORED = ("distinct_from", "takeover")
-_LONGEST_LIST = 1000
+_LONGEST_LIST = 400
 
 
 def refusal(problem: str) -> KnomitError:
@@ -33,8 +33,8 @@ def checked(value: object, rule: Fields, source: str) -> Fields:
 
 
 def fact_path(given: str) -> str:
-    """Return a fact's path, which may have been given as its file's, from the project's root."""
-    return given.strip().removeprefix("./").removeprefix(f"{LOCAL_FOLDER}/")
+    """Return a fact's path, which may have been given as its file's, in full or in part."""
+    return f"/{given.strip()}".partition(f"/{LOCAL_FOLDER}/")[2] or given.strip().removeprefix("./")
 
 
 def _cleaned(value: Any, rule: Fields, source: str) -> Any:

@@ -9,7 +9,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.bridge.local.arguments import Fields, fact_path, refusal
 from knomit_hooks.bridge.local.sessions import Sessions
 from knomit_hooks.knomit.anchors.marks import stale_marks
-from knomit_hooks.knomit.document import PRAGMATIC, Document, is_fact_ref
+from knomit_hooks.knomit.document import ALL_TYPES, ORIGINS, PRAGMATIC, Document, is_fact_ref
 from knomit_hooks.knomit.fact_file import parse_document
 from knomit_hooks.knomit.local.history import Commit
 from knomit_hooks.knomit.local.search import Hit, Query, find
@@ -68,7 +68,7 @@ class Recall:
         path, commit = fact_path(arguments["file"]), arguments.get("commit", "")
         fact = self._read_at(path, commit) if commit else self._store.read(path)
         if fact is None:
-            raise not_found(path)
+            raise not_found(f"{path} in commit {commit}" if commit else path)
         cited_paths = list(dict.fromkeys(filter(is_fact_ref, fact.refs)))[:_CITED_FACTS]
         cited = {other.path: other for other in self._store.readable(cited_paths)}
         facts = [fact, *cited.values()]
@@ -142,6 +142,9 @@ def _query(arguments: Fields) -> Query:
     query = Query(**given)._replace(path=fact_path(given.get("path", "")))
     if query.sort not in ("relevance", "recent"):
         raise refusal("`sort` is `relevance` or `recent`")
+    for name, choices in (("type", ALL_TYPES), ("origin", ORIGINS)):
+        if not set(getattr(query, name)) <= set(choices):
+            raise refusal(f"`{name}` takes {', '.join(choices)}")
     if not 0 <= query.min_confidence <= 1:
         raise refusal("`min_confidence` is from 0 to 1")
     if query.sort != "recent" and not any(str(given.get(name, "")).strip() for name in _FILTERS):

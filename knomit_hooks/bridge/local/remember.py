@@ -7,7 +7,7 @@ from dataclasses import replace
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.bridge.local.arguments import Fields, fact_path, refusal
-from knomit_hooks.knomit.document import TYPES, Document, default_origin, is_fact_ref
+from knomit_hooks.knomit.document import Document, default_origin, is_fact_ref
 from knomit_hooks.knomit.fact_file import tidy_body
 from knomit_hooks.knomit.local.catalog import essence
 from knomit_hooks.knomit.local.likeness import similar_facts
@@ -75,7 +75,10 @@ def changed(fact: Document, fields: Fields) -> Document:
         new.setdefault("origin", default_origin(new["type"]))
     result = replace(fact, **new)
     if (kind := fields.get("kind", result.kind)) != result.kind:
-        raise invalid(f"kind {kind} needs a type out of {', '.join(TYPES[kind])}")
+        raise invalid(
+            f"kind {kind} does not go with the type {result.type}; "
+            "policy and heuristic are pragmatic, and the other types epistemic"
+        )
     return result
 
 
@@ -130,7 +133,7 @@ def _receipt(store: LocalStore, changes: Transaction, summary: str) -> Fields:
         "previous_text_saved_in": changes.saved,
     }
     return {
-        "summary": f"{summary} in the local store; commit .knomit/ to share the change",
+        "summary": f"{summary} in {store.folder.top}; commit the change to share it",
         "written_to": {"repo": store.name, "repo_id": "local", "branch": "local"},
         **{name: lines for name, lines in notes.items() if lines},
     }

@@ -58,9 +58,6 @@ class Catalog:
         found = self.rows("SELECT value FROM notes WHERE name = ?", name)
         return str(found[0][0]) if found else ""
 
-    def stamps(self) -> dict[str, int]:
-        return dict(self.rows("SELECT path, stamp FROM files"))
-
     def stamp(self, path: str) -> int | None:
         found = self.rows("SELECT stamp FROM files WHERE path = ?", path)
         return int(found[0][0]) if found else None

@@ -1,10 +1,9 @@
-"""The folder of fact files: which names it allows, what is in it, and reading one."""
+"""The folder of fact files: its format, the paths that it allows, and reading a file."""
 
 import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from knomit_hooks.base import files, limits, processes, text
@@ -12,6 +11,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import ROOT
+from knomit_hooks.knomit.local.scan import LINK, Scan, is_allowed_name, is_fact_name, stamp_of
 from knomit_hooks.knomit.store import Unreadable
 
 # A store with no FORMAT_FILE has format 1, so today no file is shared between facts.
@@ -19,12 +19,10 @@ FORMAT = 1
 FORMAT_FILE = "format"
 
 _STAGING = ".writing-"
-_LINK = "this is a link, which the store never follows; put the real thing here"
-_UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
 
 
 class Listing(NamedTuple):
-    """`stamps` maps each fact's path to a number that changes whenever its file does."""
+    """Each fact file's stamp, and what had to be left out."""
 
     stamps: dict[str, int]
     skipped: list[Unreadable]
@@ -47,11 +45,13 @@ class FactFolder:
         self.home = home
         self.top = os.path.join(home, LOCAL_FOLDER)
 
-    def check_format(self) -> None:
+    def check_usable(self) -> None:
         """Raise unless this version can use the folder."""
+        if not os.path.isdir(self.home):
+            raise KnomitError("store_unusable", f"the project's folder, {self.home}, has gone")
         for folder in (self.top, os.path.join(self.top, ROOT)):
             if os.path.islink(folder):
-                raise KnomitError("store_unusable", f"{folder}: {_LINK}")
+                raise KnomitError("store_unusable", f"{folder}: {LINK}")
             if os.path.lexists(folder) and not os.path.isdir(folder):
                 raise KnomitError("store_unusable", f"{folder} must be a folder; move it away")
         marker = os.path.join(self.top, FORMAT_FILE)
@@ -65,7 +65,7 @@ class FactFolder:
     def locate(self, path: str) -> str:
         """Return the file for a fact's path. Refuse any path that could lead out of the store."""
         names = path.split("/")
-        if not (names[0] == ROOT and all(map(_is_allowed, names)) and _is_fact_name(names[-1])):
+        if not (names[0] == ROOT and all(map(is_allowed_name, names)) and is_fact_name(names[-1])):
             raise KnomitError(
                 "invalid_path",
                 f'"{text.one_line(path, 200)}" is not the path of a fact, which looks like '
@@ -75,19 +75,9 @@ class FactFolder:
 
     def scan(self) -> Listing:
         """List the fact files, without opening any."""
-        self.check_format()
-        listing = Listing({}, [])
-        waiting = [ROOT]
-        while waiting:
-            folder = waiting.pop()
-            try:
-                with _children(f"{self.top}/{folder}") as children:
-                    waiting += _take(children, folder, listing)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                listing.skipped.append(unreadable(folder, 1, f"cannot list it: {error.strerror}"))
-        return listing
+        self.check_usable()
+        found = Scan(self.home)
+        return Listing(found.stamps, [unreadable(p, 1, why) for p, why in found.skipped.items()])
 
     def name_staging(self) -> str:
         """Name a new folder for this process's drafts: on the store's disk, but outside kb/."""
@@ -102,9 +92,9 @@ class FactFolder:
                     shutil.rmtree(os.path.join(self.top, name))
 
     def stamp(self, path: str) -> int | None:
-        """Return the file's stamp as `scan` would, or None if it is gone."""
+        """Return the file's stamp as a scan would, or None if it is gone."""
         try:
-            return _stamp(os.lstat(f"{self.top}/{path}"))
+            return stamp_of(os.lstat(f"{self.top}/{path}"))
         except OSError:
             return None
 
@@ -138,7 +128,7 @@ class FactFolder:
             content = unreadable(path, error.line, error.problem)
         except KnomitError as error:
             content = unreadable(path, 1, str(error).replace(file, "the file"))
-        return FactFile(path, _stamp(status), status.st_mtime, data, content)
+        return FactFile(path, stamp_of(status), status.st_mtime, data, content)
 
 
 def fact_in(file: FactFile | None) -> Document | None:
@@ -155,55 +145,9 @@ def below(folder: str, names: list[str]) -> str:
     for name in names:
         folder = os.path.join(folder, name)
         if os.path.islink(folder):
-            raise KnomitError("invalid_path", f"{text.one_line(folder)}: {_LINK}")
+            raise KnomitError("invalid_path", f"{text.one_line(folder)}: {LINK}")
     return folder
 
 
 def unreadable(path: str, line: int, problem: str) -> Unreadable:
     return Unreadable(f"{LOCAL_FOLDER}/{path}", line, problem)
-
-
-@contextlib.contextmanager
-def _children(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """List a folder through a descriptor where that is possible: it halves the cost of `stat`."""
-    with contextlib.ExitStack() as stack:
-        if os.scandir in os.supports_fd:
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            yield stack.enter_context(os.scandir(descriptor))
-        else:
-            yield stack.enter_context(os.scandir(folder))
-
-
-def _take(children: Iterator[os.DirEntry[str]], folder: str, listing: Listing) -> list[str]:
-    """Add the files among `children` to `listing`, and return the folders."""
-    folders = []
-    for child in children:
-        name, path = child.name, f"{folder}/{child.name}"
-        if name[0] == ".":
-            continue
-        if child.is_symlink():
-            listing.skipped.append(unreadable(path, 1, _LINK))
-        elif _UNSAFE_NAME.search(name):
-            listing.skipped.append(unreadable(path, 1, "not every system allows this name"))
-        elif child.is_dir():
-            folders.append(path)
-        elif _is_fact_name(name):
-            try:
-                listing.stamps[path] = _stamp(child.stat())
-            except FileNotFoundError:
-                continue
-    return folders
-
-
-def _is_allowed(name: str) -> bool:
-    return bool(name) and not name.startswith(".") and not _UNSAFE_NAME.search(name)
-
-
-def _is_fact_name(name: str) -> bool:
-    name = name.lower()
-    return name.endswith(".md") and name != "readme.md"
-
-
-def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))

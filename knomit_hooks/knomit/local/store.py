@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -17,8 +16,8 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import ROOT, Fact
-from knomit_hooks.knomit.index import TABLES, Index
-from knomit_hooks.knomit.index_file import with_index
+from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.index_file import with_any_index
 from knomit_hooks.knomit.local.catalog import Catalog
 from knomit_hooks.knomit.local.folder import FactFolder, fact_in
 from knomit_hooks.knomit.local.history import FactHistory
@@ -100,7 +99,7 @@ class LocalStore:
         return self.readable(hit.path for hit in hits)
 
     def read(self, path: str) -> Document | None:
-        self.folder.check_format()
+        self.folder.check_usable()
         return fact_in(self.folder.load(path))
 
     def write(self, fact: Document, replaces: Document | None = None) -> None:
@@ -155,7 +154,7 @@ class LocalStore:
         from knomit_hooks.knomit.local.transaction import Transaction
         from knomit_hooks.knomit.local.writing import apply
 
-        self.folder.check_format()
+        self.folder.check_usable()
         with contextlib.ExitStack() as held:
             try:
                 held.enter_context(state.lock(self.state, "write", _LOCK_WAIT))
@@ -193,12 +192,4 @@ class LocalStore:
         return [fact.listed(catalog.last_change(fact.path).time) for fact in facts]
 
     def _with_catalog(self, use: Callable[[Catalog], T]) -> T:
-        """Call `use` with the catalog or, where the disk cannot keep one, with one in memory."""
-        try:
-            return with_index(self._binding, lambda index: use(Catalog(index, self.name)))
-        except (KnomitError, OSError) as error:
-            if isinstance(error, KnomitError) and error.reason != reasons.INDEX_UNUSABLE:
-                raise
-        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
-            connection.executescript(TABLES)
-            return use(Catalog(Index("", connection), self.name))
+        return with_any_index(self._binding, lambda index: use(Catalog(index, self.name)))

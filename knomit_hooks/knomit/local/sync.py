@@ -9,6 +9,7 @@ from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.local.catalog import Catalog
 from knomit_hooks.knomit.local.folder import FactFolder
 from knomit_hooks.knomit.local.history import FactHistory
+from knomit_hooks.knomit.local.scan import indexed_stamps
 from knomit_hooks.knomit.store import Progress, Unreadable, no_progress
 
 _BATCH = 200
@@ -26,11 +27,11 @@ def sync(
     After `seconds` the rest is left to the next sync, so a briefing's facts are read first.
     """
     give_up = time.monotonic() + seconds
-    known = catalog.stamps()
+    known = indexed_stamps(catalog.index)
     try:
         found, skipped = folder.scan()
     except KnomitError as failure:
-        _record_end(catalog, failure)
+        catalog.index.record_end(failure)
         raise
     folder.clear_leftovers()
     changed = [path for path, stamp in found.items() if known.get(path) != stamp]
@@ -48,14 +49,8 @@ def sync(
     # Without git's dates the files' own serve, until a later sync has more luck.
     with contextlib.suppress(KnomitError):
         _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
-    _record_end(catalog, None)
+    catalog.index.record_end(None)
     return skipped
-
-
-def _record_end(catalog: Catalog, failure: KnomitError | None) -> None:
-    """Tell the hooks how the sync went, unless the index is only in memory."""
-    if catalog.index.folder:
-        catalog.index.record_end(failure)
 
 
 def _redate(catalog: Catalog, history: FactHistory) -> None:

@@ -21,6 +21,8 @@ from knomit_hooks.knomit.store import changed_meanwhile
 
 SAVED = ".claude/knomit-saved/facts"
 
+_QUOTING_ADVICE = "; to quote a line such as a conflict marker, indent it"
+
 
 class FileChange(NamedTuple):
     """`old` is the file as it was read, if there was one. `new` is None to delete it."""
@@ -48,7 +50,7 @@ def file_for(fact: Document, old: FactFile | None) -> bytes:
     try:
         read_back = parse_document(fact.path, data)
     except FactFileError as error:
-        raise invalid(f"the fact's file would be unreadable at {error}") from None
+        raise invalid(f"the fact's file would be unreadable at {error}{_QUOTING_ADVICE}") from None
     if read_back != replace(fact, title=fact.title.strip(), body=tidy_body(fact.body)):
         raise invalid("the fact would not read back as it is; keep its title to one line")
     return data
@@ -72,7 +74,8 @@ def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     except OSError as error:
         raise KnomitError(
             "store_unwritable",
-            f"cannot write to {folder.top}: {error.strerror}; no fact was lost; fix that and retry",
+            f"cannot write to {error.filename2 or error.filename or folder.top}: {error.strerror}; "
+            "no fact was lost; fix that and retry",
         ) from error
     finally:
         for target in targets.values():
