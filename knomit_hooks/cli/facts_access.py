@@ -12,7 +12,7 @@ from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.facts import Fact
+from knomit_hooks.knomit.facts import ROOT, Fact
 from knomit_hooks.knomit.locate import current_project
 from knomit_hooks.knomit.store import Store, open_store
 
@@ -57,6 +57,9 @@ class ProjectFacts:
         warn(*map(str, self.store.check().unreadable))
 
     def _read_if_valid(self, path: str) -> Document | None:
+        # A server's reply to anything but a fact's path is not documented.
+        if not (path.startswith(f"{ROOT}/") and path.lower().endswith(".md")):
+            return None
         try:
             return self.store.read(path)
         except KnomitError as error:

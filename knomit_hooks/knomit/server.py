@@ -20,6 +20,8 @@ PAGE_SIZE = 500
 MOST_PAGES = 1000
 
 _CREATION_POLL = 0.2
+# Go leaves these unescaped in a path. Its routers may not decode a path that is spelt otherwise.
+_PLAIN_IN_A_PATH = "/$&+,:;=@"
 
 
 class Page(NamedTuple):
@@ -191,12 +193,18 @@ class Repo:
                 return None
             raise
 
+    def lists(self, path: str, **filters: str) -> bool:
+        """Say whether a listing with these filters has the fact at `path`."""
+        return any(
+            fact.path == path for fact in self.page(0, PAGE_SIZE, path=path, **filters).facts
+        )
+
     def fact_route(self, path: str) -> str:
         """Return a fact's route. A `..` in it would lead to another route, even another repo's."""
         if not {"", ".", ".."}.isdisjoint(path.split("/")) or not _is_unicode(path):
             shown = text.one_line(path, 200)
             raise KnomitError("invalid_path", f'"{shown}" is not the path of a fact')
-        return f"{self.route}/facts/{quote(path)}"
+        return f"{self.route}/facts/{quote(path, safe=_PLAIN_IN_A_PATH)}"
 
     def _facts(self, rows: list[object] | None) -> list[Fact]:
         return [Fact(self.server.checked(row, "fact")) for row in rows or []]

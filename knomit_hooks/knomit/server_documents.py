@@ -1,20 +1,23 @@
 """Reading and writing whole facts on a server."""
 
-import contextlib
 import json
 from dataclasses import replace
 from typing import Any
 
+from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit.document import Document
+from knomit_hooks.knomit.document import ORIGINS, Document
 from knomit_hooks.knomit.fact_file import canonical, render_document, tidy_body
 from knomit_hooks.knomit.facts import ROOT
+from knomit_hooks.knomit.refs import parse_ref
 from knomit_hooks.knomit.rules import invalid
 from knomit_hooks.knomit.server import Repo, Server
-from knomit_hooks.knomit.server_tools import root_of_empty_repo
 
 # Keys of knomit's that we do not use, and carry along. All but the first are of later releases.
 _CARRIED_KEYS = ("evidence_weight", "motifs", "expires", "context")
+# Facts of any other type are all authored.
+_ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered")}
+_SHA_256_DIGITS = 64
 
 
 def read_document(repo: Repo, path: str) -> Document | None:
@@ -30,7 +33,7 @@ def read_document(repo: Repo, path: str) -> Document | None:
         domain=row.get("domain") or [],
         confidence=row.get("confidence", 0),
         sources=int(row.get("sources", 0)),
-        origin=row.get("origin", ""),
+        origin=row.get("origin") or _listed_origin(repo, path, row.get("type", "")),
         entities=row.get("entities") or [],
         refs=[bare_ref(repo, _spelling(ref)) for ref in row.get("refs") or []],
         written={key: _as_yaml(key, row[key]) for key in _CARRIED_KEYS if row.get(key)},
@@ -44,7 +47,16 @@ def put_document(repo: Repo, fact: Document) -> None:
         content = render_document(replace(canonical(fact), written=carried)).decode()
     except UnicodeEncodeError:
         raise invalid("the fact holds half of a surrogate pair, which is not text") from None
-    repo.server.send("PUT", repo.fact_route(fact.path), json={"content": content})
+    try:
+        repo.server.send("PUT", repo.fact_route(fact.path), json={"content": content})
+    except KnomitError as error:
+        if error.reason == "fact_refused" and (file := _sha256_anchor(fact)):
+            raise KnomitError(
+                error.reason,
+                f"a knomit server accepts only SHA-1 anchors, and the one to {file} is SHA-256; "
+                "take it out of `refs`, and name the file in `entities`",
+            ) from error
+        raise
 
 
 def bare_ref(repo: Repo, ref: str) -> str:
@@ -52,13 +64,15 @@ def bare_ref(repo: Repo, ref: str) -> str:
     return ref.removeprefix(f"kb://{repo.id}/")
 
 
-def root_for_writing(repo: Repo, paths: list[str]) -> str:
-    """Return the root that new facts need. The server accepts any other, and never lists them."""
-    if paths:
-        return repo.root_among(paths)
-    with contextlib.suppress(KnomitError):
-        return root_of_empty_repo(repo) or ROOT
-    return ROOT
+def check_assumed_root(repo: Repo, path: str) -> None:
+    """Raise unless the fact just put at `path` is listed. One outside the root never is."""
+    if not repo.lists(path):
+        raise KnomitError(
+            "unknown_root",
+            f"the knomit server at {repo.server.address} accepted {text.one_line(path, 200)} but "
+            f"does not list it, so its root folder may not be {ROOT}; save one fact there with "
+            "/knomit-remember, whose path will show the root, and run this again",
+        )
 
 
 def check_writable(server: Server, repo: Repo | None) -> None:
@@ -70,6 +84,18 @@ def check_writable(server: Server, repo: Repo | None) -> None:
     else:
         return
     raise KnomitError("read_only", f"{place} is read-only, so nothing can be saved there")
+
+
+def _listed_origin(repo: Repo, path: str, type: str) -> str:
+    """Find by the listing's filter an origin that a fact's reply leaves out, or return ""."""
+    found = [name for name in _ORIGINS_OF_TYPE.get(type, ()) if repo.lists(path, origin=name)]
+    return found[0] if len(found) == 1 else ""
+
+
+def _sha256_anchor(fact: Document) -> str | None:
+    """Name a file that `fact` anchors with SHA-256 hashes, if there is one."""
+    anchors = filter(None, map(parse_ref, fact.refs))
+    return next((text.one_line(a.path) for a in anchors if len(a.blob) == _SHA_256_DIGITS), None)
 
 
 def _spelling(ref: dict[str, str]) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.briefing import briefing_of
-from knomit_hooks.knomit.facts import Fact
+from knomit_hooks.knomit.facts import ROOT, Fact
 from knomit_hooks.knomit.listing import in_parallel, or_its_fault
 from knomit_hooks.knomit.refresh import refresh
 from knomit_hooks.knomit.server import PAGE_SIZE, Repo, Server
@@ -68,7 +68,11 @@ class ServerStore:
     def write(self, fact: Document, replaces: Document | None = None) -> None:
         from dataclasses import replace
 
-        from knomit_hooks.knomit.server_documents import check_writable, put_document
+        from knomit_hooks.knomit.server_documents import (
+            check_assumed_root,
+            check_writable,
+            put_document,
+        )
         from knomit_hooks.knomit.server_tools import update_fields
 
         check_writable(self._server, self._repo)
@@ -77,13 +81,15 @@ class ServerStore:
         if current is None:
             self._check_new_path(fact.path)
             put_document(self._repo, fact)
+            if self._known_root is None:
+                check_assumed_root(self._repo, fact.path)
         elif fact != replace(current, refs=fact.refs, entities=fact.entities):
             put_document(self._repo, replace(fact, written=current.written | fact.written))
         elif fact != current:
             update_fields(self._repo, fact.path, {"refs": fact.refs, "entities": fact.entities})
 
     def root(self) -> str:
-        return self._root
+        return self._known_root or ROOT
 
     def check(self) -> Health:
         address, about = self._binding.address, self._server.about()
@@ -110,19 +116,19 @@ class ServerStore:
         return self._server.write_repo(self._binding.scope)
 
     @functools.cached_property
-    def _root(self) -> str:
-        from knomit_hooks.knomit.server_documents import root_for_writing
+    def _known_root(self) -> str | None:
+        from knomit_hooks.knomit.server_tools import root_of_empty_repo
 
-        newest = self._repo.page(limit=_PATHS_FOR_A_ROOT).facts
-        return root_for_writing(self._repo, [fact.path for fact in newest])
+        paths = [fact.path for fact in self._repo.page(limit=_PATHS_FOR_A_ROOT).facts]
+        return self._repo.root_among(paths) if paths else root_of_empty_repo(self._repo)
 
     def _check_new_path(self, path: str) -> None:
         """Refuse a path that the server would accept, and then never list or never read."""
-        below = path.removeprefix(self._root)
+        below = path.removeprefix(self.root())
         if not (below[:1] == "/" and below.endswith(".md")) or "/." in below or not below.islower():
             raise KnomitError(
                 "invalid_path",
                 f'"{text.one_line(path, 200)}" is not the path of a fact, which looks like '
-                f"{self._root}/TOPIC/CATEGORY/NAME.md, in lower case, and has no part that "
+                f"{self.root()}/TOPIC/CATEGORY/NAME.md, in lower case, and has no part that "
                 "starts with a dot",
             )

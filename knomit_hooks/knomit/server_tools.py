@@ -27,13 +27,16 @@ def update_fields(repo: Repo, path: str, fields: dict[str, Any]) -> None:
 
 
 def root_of_empty_repo(repo: Repo) -> str | None:
-    """Ask which root folder a server uses, where no fact's path shows it.
+    """Ask which root folder a server uses, where no fact's path shows it. It may not say.
 
     The server is offered a fact that cites a missing one. It writes nothing, and its refusal
     names the path that it had chosen.
     """
     probe = {"topic": "meta", "category": "probe", "title": "Probe", "body": "Probe."}
-    refusal = _call(repo, "knomit_learn", facts=[probe | {"refs": ["no-such-fact.md"]}])
+    try:
+        refusal = _call(repo, "knomit_learn", facts=[probe | {"refs": ["no/such/fact.md"]}])
+    except KnomitError:
+        return None
     named = re.search(r"(?m)^ +(\S.*)/meta/probe/[\w-]+\.md cites", refusal)
     return named[1] if named else None
 

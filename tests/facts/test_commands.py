@@ -167,6 +167,14 @@ def test_a_fact_is_taken_as_people_type_it(local, facts, box):
     assert "fits 2 facts" in facts("show", "1f").err
 
 
+def test_the_end_of_a_path_is_never_sent_to_a_server_as_a_path(local, kb, standin, facts):
+    path = add(facts, "Totals are in cents")
+    standin.requests.clear()
+
+    assert facts("show", path[-11:-3], "--json").json["fact"] == path
+    assert {request.path.partition("/facts/")[2] for request in standin.requests} == {"", path}
+
+
 def test_an_unreadable_file_is_named_with_its_line_and_hides_no_other(local, facts, box):
     write_fact(box, "sound")
     box.write(".knomit/kb/gotchas/torn.md", "# Sound\n\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n")

@@ -160,8 +160,9 @@ def test_any_web_of_refs_arrives_whole_wherever_a_push_stops(box, standin, push,
     push("--repo", repo)
     standin.intercept = None
 
-    assert push("--repo", repo).code == 0
+    resumed = push("--repo", repo)
 
+    assert (resumed.code, "replaced" in resumed.out) == (0, False)
     # The fifth fact was retracted before the move.
     wanted = [[paths[n] for n in cited if n != 4] for cited in graph]
     assert held(standin, repo) == dict(zip(paths, wanted, strict=False))
@@ -236,6 +237,69 @@ def test_a_fact_that_the_server_takes_and_loses_or_changes_is_reported(box, stan
     assert f"not copied: {A} (the server accepted it, but does not list it)" in done.out
     assert f"not copied: {C} (it reads back from the server with another title)" in done.out
     assert "Copied 1 new fact " in done.out
+
+
+def test_a_root_that_the_server_does_not_tell_is_assumed_and_checked(box, standin, facts, push):
+    standin.intercept = lambda request: Reply(404) if request.path.endswith("/mcp") else None
+    write(box, A), write(box, B)
+    assert push().code == 0
+    standin.add_repo("notes", root="notes")
+    sent(standin)
+
+    assert "root folder may not be kb" in push("--repo", "notes").err
+    assert sent(standin) == [A]
+    box.bind("--repo", "notes", standin.url)
+    assert "root folder may not be kb" in facts("add", "New", "--topic", "meta").err
+
+
+def test_origins_cross_even_if_a_facts_reply_leaves_them_out(box, standin, push, pull):
+    def without_origin(request):
+        reply = standin.respond(request)
+        if isinstance(reply.body, dict):
+            reply.body.pop("origin", None)
+        return reply
+
+    standin.intercept = without_origin
+    write(box, A, keys="type: synthesis\norigin: authored\n")
+    write(box, B, keys="type: hypothesis\norigin: discovered\n")
+    write(box, C, keys="type: synthesis\n")
+
+    assert push().code == 0
+    (box.project / ".knomit").rename(box.home / "away")
+    assert pull().code == 0
+    assert [read(box, path).origin for path in (A, B, C)] == ["authored", "discovered", "distilled"]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_facts_that_fail_in_a_row_stop_a_push_only_in_an_outage(box, standin, push, status):
+    for n in range(8):
+        write(box, f"kb/architecture/{n}.md")
+    write(box, A)
+    standin.intercept = lambda request: Reply(status) if "/architecture/" in request.path else None
+    assert (push().out.count("not copied: "), held(standin)) == (8, {A: []})
+    sent(standin)
+
+    standin.intercept = lambda _: any(r.method == "PUT" for r in standin.requests) and Reply(503)
+    assert "answered 503" in push().err
+    assert len(sent(standin)) == 1
+
+
+def test_a_sha256_anchor_is_named_as_the_cause_of_a_refusal(box, push):
+    write(box, A, refs=[f"src://{'a' * 12}/cart.py@{'b' * 64}:{'c' * 64}"])
+
+    assert "the one to cart.py is SHA-256" in push().out
+
+
+def test_a_body_that_the_server_trims_is_the_same_body(box, push, pull):
+    box.write(f".knomit/{A}", "# Starts with code\n\n    make test\n    make lint\n")
+
+    assert (push().code, push().code, pull().code) == (0, 0, 0)
+
+
+def test_a_path_is_escaped_as_go_would(box, standin, push):
+    write(box, "kb/meta/c++, a=b (50%).md")
+
+    assert (push().code, sent(standin)) == (0, ["kb/meta/c++,%20a=b%20%2850%25%29.md"])
 
 
 def test_no_path_from_a_server_leaves_the_store(box, standin, pull):

@@ -100,6 +100,17 @@ def test_any_root_is_found_with_or_without_facts(standin, root):
     assert [*map(topic_of, standin.repo("shop").facts)] == ["principles", "gotchas"]
 
 
+@pytest.mark.parametrize("root", ["notes", "docs/kb", "team/notes"])
+@pytest.mark.parametrize("reply", [Reply(404), Reply(200, {"_embedded": {"topics": None}})])
+def test_a_root_is_found_without_the_list_of_topics(standin, root, reply):
+    standin.add_repo("shop", root)
+    standin.put("shop", f"{root}/principles/ux/1.md", "Be plain", **PRINCIPLE)
+    standin.intercept = lambda request: reply if request.path.endswith("/topics") else None
+
+    with open_store(bound_to(standin.url), 10) as store:
+        assert (store.root(), len(store.brief().principles)) == (root, 1)
+
+
 def test_a_repo_with_only_a_read_branch_is_read_and_not_written(standin, store):
     standin.put("shop", "kb/meta/a/1.md", "Followed")
     described = Reply(200, {"name": "shop", "read_branch": AGENT_BRANCH})

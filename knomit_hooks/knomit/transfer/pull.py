@@ -1,6 +1,8 @@
 """Copying a server's facts into the local store."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.document import Document
@@ -35,9 +37,12 @@ def pull(
     """Write the facts of `repo` that the local store lacks. A stopped run keeps what it wrote."""
     job = _Pull(store, LocalSide(store.folder, progress), ServerSide(repo))
     keys = job.usable_keys()
+
+    def advance(start: int, fetched: int) -> None:
+        progress("Copying", start + fetched, len(keys))
+
     for start in range(0, len(keys), _BATCH):
-        progress("Copying", start, len(keys))
-        due = job.compare(keys[start : start + _BATCH], force)
+        due = job.compare(keys[start : start + _BATCH], force, partial(advance, start))
         for fact in due if dry_run else job.write(due):
             job.record_copied(fact)
     return job.report
@@ -62,10 +67,12 @@ class _Pull:
                 keys.append(key_of(path, self._remote.root))
         return keys
 
-    def compare(self, keys: list[str], force: bool) -> list[Document]:
+    def compare(
+        self, keys: list[str], force: bool, on_each: Callable[[int], None]
+    ) -> list[Document]:
         """Fetch facts. Return those that are due to be written, and report the others."""
         due = []
-        for key, theirs in self._remote.fetch(keys, "", lambda *_: None).items():
+        for key, theirs in self._remote.fetch(keys, on_each).items():
             path = self._local_path(self._remote.paths[key])
             if isinstance(theirs, KnomitError):
                 self.report.failed[path] = str(theirs)

@@ -13,7 +13,7 @@ from knomit_hooks.knomit.facts import ROOT
 from knomit_hooks.knomit.listing import or_its_fault
 from knomit_hooks.knomit.local.store import LocalStore
 from knomit_hooks.knomit.server import Server
-from knomit_hooks.knomit.server_documents import check_writable, put_document, root_for_writing
+from knomit_hooks.knomit.server_documents import check_assumed_root, check_writable, put_document
 from knomit_hooks.knomit.transfer.sides import (
     LocalSide,
     ServerSide,
@@ -24,8 +24,6 @@ from knomit_hooks.knomit.transfer.sides import (
     differences,
     key_of,
 )
-
-_SERVER_ERRORS_IN_A_ROW = 5
 
 
 def push(
@@ -46,8 +44,8 @@ def push(
         report.added = sorted(fact.path for fact in local.facts.values())
         return report
     remote = ServerSide(repo or server.create_repo(name))
-    if local.facts and not remote.listed and not dry_run:
-        remote.root = root_for_writing(remote.repo, [])
+    if local.facts and not dry_run:
+        remote.ask_for_root()
     job = _Push(local, remote, report, progress)
     due = job.compare(force)
     for path in due if dry_run else job.read_back(job.send(due)):
@@ -71,23 +69,22 @@ class _Push:
             self._facts[moved.path], self._local_paths[moved.path] = moved, fact.path
         self._on_server = set(remote.listed)
         self._before: dict[str, Document] = {}
-        self._server_errors = 0
+        self._forced: set[str] = set()
 
     def compare(self, force: bool) -> list[str]:
         """Return the facts that are due to be sent, and report the others."""
-        keys = {self._key(path): path for path in self._facts if path in self._on_server}
+        shared = [path for path in self._facts if path in self._on_server]
         due = [path for path in self._facts if path not in self._on_server]
-        for key, theirs in self._remote.fetch(list(keys), "Comparing", self._progress).items():
-            path = keys[key]
-            if isinstance(theirs, KnomitError):
-                self._fail(path, str(theirs))
-                continue
+        for path, theirs in self._fetch(self._remote, shared, "Comparing"):
             self._before[path] = theirs
             ours = self._facts[path]
             if not (fields := differences(ours, theirs, self._retracted(ours))):
                 self._report.unchanged.append(self._local_paths[path])
-            elif force or self._is_unfinished(ours, theirs):
+            elif self._is_unfinished(ours, theirs):
                 due.append(path)
+            elif force:
+                due.append(path)
+                self._forced.add(path)
             else:
                 self._report.different[self._local_paths[path]] = fields
         return due
@@ -115,13 +112,8 @@ class _Push:
         """Yield the facts that the server now lists and gives back as they were sent."""
         if not sent:
             return
-        keys = {self._key(path): path for path in sent}
-        now = ServerSide(self._remote.repo)
-        for key, theirs in now.fetch(list(keys), "Reading back", self._progress).items():
-            path = keys[key]
-            if isinstance(theirs, KnomitError):
-                self._fail(path, str(theirs))
-            elif fields := differences(sent[path], theirs):
+        for path, theirs in self._fetch(ServerSide(self._remote.repo), list(sent), "Reading back"):
+            if fields := differences(sent[path], theirs):
                 self._fail(path, f"it reads back from the server with another {', '.join(fields)}")
             else:
                 self._note_dropped_refs(path, sent[path])
@@ -132,9 +124,21 @@ class _Push:
 
     def record_copied(self, path: str) -> None:
         local_path = self._local_paths[path]
-        (self._report.replaced if path in self._before else self._report.added).append(local_path)
+        (self._report.replaced if path in self._forced else self._report.added).append(local_path)
         if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
             self._report.notes.append((local_path, f"on the server it is {path}"))
+
+    def _fetch(
+        self, side: ServerSide, paths: list[str], stage: str
+    ) -> Iterator[tuple[str, Document]]:
+        """Yield each path with the server's fact, and report those that cannot be read."""
+        keys = [key_of(path, self._remote.root) for path in paths]
+        fetched = side.fetch(keys, lambda done: self._progress(stage, done, len(keys)))
+        for path, theirs in zip(paths, fetched.values(), strict=True):
+            if isinstance(theirs, KnomitError):
+                self._fail(path, str(theirs))
+            else:
+                yield path, theirs
 
     def _send(self, path: str, sent: dict[str, Document]) -> None:
         """Send one fact, without its refs to facts that the server lacks, and add it to `sent`."""
@@ -157,15 +161,17 @@ class _Push:
             self._on_server.add(path)
 
     def _put(self, fact: Document) -> Document | KnomitError:
-        """Return the fact once it is written, or why not. Give up if the server keeps failing."""
-        failure = or_its_fault(functools.partial(put_document, self._remote.repo))(fact)
-        if failure is None:
-            self._server_errors = 0
-        elif failure.reason != "fact_refused":
-            self._server_errors += 1
-            if self._server_errors >= _SERVER_ERRORS_IN_A_ROW:
-                raise failure
-        return failure or fact
+        """Return the fact once it is written, or why not. Raise if no other would fare better."""
+        repo = self._remote.repo
+        if failure := or_its_fault(functools.partial(put_document, repo))(fact):
+            if failure.reason != "fact_refused":
+                # This raises in an outage. A server that still lists facts failed on this one.
+                repo.page(limit=1)
+            return failure
+        if self._remote.is_root_assumed:
+            check_assumed_root(repo, fact.path)
+            self._remote.is_root_assumed = False
+        return fact
 
     def _was_there(self, fact: Document) -> bool:
         """Say whether the server held this very version when the push began."""
@@ -189,14 +195,11 @@ class _Push:
     def _note_dropped_refs(self, path: str, sent: Document) -> None:
         for ref in dict.fromkeys(self._facts[path].refs):
             if ref not in sent.refs:
-                note = f"sent without its ref to {ref}, a fact that the server has never had"
+                note = f"sent without its ref to {ref}, which names no fact on the server"
                 self._report.notes.append((self._local_paths[path], note))
 
     def _fail(self, path: str, problem: str) -> None:
         self._report.failed[self._local_paths[path]] = problem
-
-    def _key(self, path: str) -> str:
-        return key_of(path, self._remote.root)
 
 
 def _without(fact: Document, refs: set[str]) -> Document:

@@ -11,12 +11,13 @@ from knomit_hooks.knomit.listing import in_parallel, kept_changing, list_facts, 
 from knomit_hooks.knomit.local.folder import FactFolder
 from knomit_hooks.knomit.server import Repo
 from knomit_hooks.knomit.server_documents import bare_ref, read_document
+from knomit_hooks.knomit.server_tools import root_of_empty_repo
 from knomit_hooks.knomit.store import Unreadable
 
 # Called with what is being done, how many are done, and how many there are.
 StageProgress = Callable[[str, int, int], None]
 
-_COMPARED = ("title", "body", "type", "domain", "confidence", "sources", "entities")
+_COMPARED = ("title", "type", "domain", "confidence", "sources", "entities")
 
 
 @dataclass
@@ -73,7 +74,10 @@ class LocalSide:
 
 
 class ServerSide:
-    """A repo's facts as they are listed now. `paths` has those below the root, by key."""
+    """A repo's facts as they are listed now. `paths` has those below the root, by key.
+
+    With no facts to show the root, it is assumed until `ask_for_root` learns it.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
@@ -82,17 +86,22 @@ class ServerSide:
         if not is_whole:
             raise kept_changing(repo)
         self.root = repo.root_among(list(self.listed))
+        self.is_root_assumed = not self.listed
         below = (path for path in sorted(self.listed) if path.startswith(f"{self.root}/"))
         self.paths = {key_of(path, self.root): path for path in below}
 
+    def ask_for_root(self) -> None:
+        if self.is_root_assumed and (root := root_of_empty_repo(self.repo)):
+            self.root, self.is_root_assumed = root, False
+
     def fetch(
-        self, keys: list[str], stage: str, progress: StageProgress
+        self, keys: list[str], on_each: Callable[[int], None]
     ) -> dict[str, Document | KnomitError]:
-        """Fetch facts by key. For one that cannot be read, give the reason."""
+        """Fetch facts by key, counting them to `on_each`. Give the reason for one that fails."""
         fetched = {}
         for key, fact in zip(keys, in_parallel(or_its_fault(self._read), keys), strict=True):
             fetched[key] = fact
-            progress(stage, len(fetched), len(keys))
+            on_each(len(fetched))
         return fetched
 
     def _read(self, key: str) -> Document | KnomitError:
@@ -101,7 +110,9 @@ class ServerSide:
         path = self.paths[key]
         if fact := read_document(self.repo, path):
             return fact
-        advice = "run this again" if path == path.lower() else "give it a lower-case path there"
+        # A fact whose file has upper case in its path is listed with no date.
+        is_dated = self.listed[path].committed_at
+        advice = "run this again" if is_dated else "give its file a lower-case path there"
         return KnomitError("fact_not_found", f"the server lists it, but cannot read it; {advice}")
 
 
@@ -122,7 +133,10 @@ def as_on_server(fact: Document, root: str, repo: Repo | None, paths: dict[str, 
 def differences(ours: Document, theirs: Document, optional_refs: Container[str] = ()) -> list[str]:
     """Name the fields in which a server's fact differs from ours. It may lack `optional_refs`."""
     fields = [name for name in _COMPARED if getattr(ours, name) != getattr(theirs, name)]
-    # A server need not say which of the other two origins a fact has.
+    # A server trims the first line's indentation too.
+    if ours.body.strip() != theirs.body.strip():
+        fields.append("body")
+    # Rewriting a synthesis, a server may turn `authored` into its default, `distilled`.
     if (ours.origin == "discovered") != (theirs.origin == "discovered"):
         fields.append("origin")
     if set(theirs.refs) != {r for r in ours.refs if r in theirs.refs or r not in optional_refs}:
