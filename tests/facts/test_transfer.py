@@ -160,9 +160,8 @@ def test_any_web_of_refs_arrives_whole_wherever_a_push_stops(box, standin, push,
     push("--repo", repo)
     standin.intercept = None
 
-    resumed = push("--repo", repo)
+    assert push("--repo", repo).code == 0
 
-    assert (resumed.code, "replaced" in resumed.out) == (0, False)
     # The fifth fact was retracted before the move.
     wanted = [[paths[n] for n in cited if n != 4] for cited in graph]
     assert held(standin, repo) == dict(zip(paths, wanted, strict=False))
@@ -200,7 +199,9 @@ def test_a_bad_fact_holds_no_other_back_and_is_linked_once_fixed(box, standin, p
     assert "1 already there" in push().out
     assert sent(standin) == [C]
     write(box, B), write(box, C)
-    assert (push().code, held(standin)[A]) == (0, [B, C])
+    done = push()
+    assert (done.code, held(standin)[A]) == (0, [B, C])
+    assert f"note: {A} (it only lacked refs" in done.out
 
 
 def test_upper_case_is_lowered_for_the_server_and_matched_again(box, standin, push, pull):

@@ -69,7 +69,7 @@ class _Push:
             self._facts[moved.path], self._local_paths[moved.path] = moved, fact.path
         self._on_server = set(remote.listed)
         self._before: dict[str, Document] = {}
-        self._forced: set[str] = set()
+        self._unfinished: set[str] = set()
 
     def compare(self, force: bool) -> list[str]:
         """Return the facts that are due to be sent, and report the others."""
@@ -82,9 +82,9 @@ class _Push:
                 self._report.unchanged.append(self._local_paths[path])
             elif self._is_unfinished(ours, theirs):
                 due.append(path)
+                self._unfinished.add(path)
             elif force:
                 due.append(path)
-                self._forced.add(path)
             else:
                 self._report.different[self._local_paths[path]] = fields
         return due
@@ -124,7 +124,9 @@ class _Push:
 
     def record_copied(self, path: str) -> None:
         local_path = self._local_paths[path]
-        (self._report.replaced if path in self._forced else self._report.added).append(local_path)
+        (self._report.replaced if path in self._before else self._report.added).append(local_path)
+        if path in self._unfinished:
+            self._report.notes.append((local_path, "it only lacked refs, so it needs no --force"))
         if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
             self._report.notes.append((local_path, f"on the server it is {path}"))
 
