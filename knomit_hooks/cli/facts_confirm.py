@@ -17,6 +17,11 @@ from knomit_hooks.knomit.facts import describe
 
 EXAMPLE = "knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md"
 
+_NEWLY_ANCHORED = (
+    "which it only named. Any change to that file's code now makes the fact stale; "
+    "/knomit-update can narrow the anchor to some lines"
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("facts", metavar="FACT", nargs="*", help="a fact's path, as `stale` prints")
@@ -41,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _report(results: Iterable[Confirmation]) -> int:
     refusals = []
-    for fact, renewed, left, refusal in results:
+    for fact, renewed, added, left, refusal in results:
         name = describe(fact.path, fact.title)
         refusals.append(refusal)
         if refusal:
@@ -49,8 +54,10 @@ def _report(results: Iterable[Confirmation]) -> int:
             continue
         print(f"Confirmed {name}" if renewed else f"Nothing to renew in {name}")
         for ref in renewed:
-            lines = f", {describe_span(ref.lines)}" if ref.lines else ""
-            print(f"  cites {text.one_line(ref.path)}{lines}")
+            lines = describe_span(ref.lines) if ref.lines else "the whole file"
+            print(
+                f"  cites {text.one_line(ref.path)}, {_NEWLY_ANCHORED if ref in added else lines}"
+            )
         for file, reason in left:
             print(f"  left {text.one_line(file)} as it was: {reason}")
     if not refusals:

@@ -1,4 +1,4 @@
-"""Print the anchor that cites a file, or some of its lines, for a fact's `refs`."""
+"""Print the anchors that cite files, or some of their lines, for a fact's `refs`: one a line."""
 
 import argparse
 import os
@@ -12,7 +12,7 @@ EXAMPLE = "knomit-hooks ref src/cart.py:10-24"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "place", metavar="FILE[:A-B]", help="a file, with a line or a range of lines"
+        "places", metavar="FILE[:A-B]", nargs="+", help="a file, with a line or a range of lines"
     )
     parser.add_argument(
         "--uncommitted",
@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    print(cite(*split_place(options.place), options.uncommitted))
+    # All are made first, so that the lines printed always match the files given.
+    anchors = [cite(*split_place(place), options.uncommitted) for place in options.places]
+    print(*anchors, sep="\n")
     return 0
 
 

@@ -8,8 +8,8 @@ import os
 
 from knomit_hooks.cli import stale_views
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.knomit.anchors.audit import audit
-from knomit_hooks.knomit.anchors.stale import STATUSES, StaleAnchor
+from knomit_hooks.knomit.anchors.audit import check_store
+from knomit_hooks.knomit.anchors.report import STATUSES, StaleAnchor
 from knomit_hooks.knomit.locate import current_project
 
 EXAMPLE = "knomit-hooks stale --since origin/main --fail-on deleted"
@@ -40,12 +40,12 @@ def run(options: argparse.Namespace) -> int:
     project = current_project()
     settings = settings_of(project)
     with progress_bar("Reading facts") as progress:
-        result = audit(project, settings, options.since, progress, options.diff)
+        result = check_store(project, settings, options.since, progress, options.diff)
     if result.binding.entry is None:
         warn(f"nothing in {project.root} names a repo, so its folder's name gives {result.repo}")
 
     def fails(row: StaleAnchor) -> bool:
-        return ("named" if row.verdict.is_named else row.verdict.status) in options.fail_on
+        return ("named" if row.is_named else row.status) in options.fail_on
 
     if options.format == "github":
         top = project.checkout.top if project.checkout else project.root
@@ -53,12 +53,12 @@ def run(options: argparse.Namespace) -> int:
     else:
         warn(*(f"not checked: {file}" for file in result.unreadable))
     if options.json:
-        print_json([stale_views.as_json(row, options.diff) for row in result.findings])
+        print_json([stale_views.as_json(row, options.diff) for row in result.rows])
     else:
         if not options.format:
-            stale_views.print_by_file(result.findings)
+            stale_views.print_by_file(result.rows)
         stale_views.print_summary(result, options.since)
-    return 1 if any(map(fails, result.findings)) else 0
+    return 1 if any(map(fails, result.rows)) else 0
 
 
 def _statuses(value: str) -> set[str]:

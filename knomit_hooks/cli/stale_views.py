@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Callable
 
 from knomit_hooks.base import text
-from knomit_hooks.knomit.anchors.audit import Audit
+from knomit_hooks.knomit.anchors.audit import StaleReport
 from knomit_hooks.knomit.anchors.lines import describe_span, is_empty
-from knomit_hooks.knomit.anchors.stale import Drift, StaleAnchor
+from knomit_hooks.knomit.anchors.report import StaleAnchor
 from knomit_hooks.knomit.facts import describe
 
 _CONFIRM = "`knomit-hooks facts confirm FACT`"
 _NEXT_STEPS = {
     "changed": f"if the fact still holds, run {_CONFIRM}; if not, /knomit-update in Claude Code",
     "cosmetic": "only comments or layout changed; run `knomit-hooks facts confirm --cosmetic`",
+    "removed": "run /knomit-update FACT in Claude Code to cite other lines, or /knomit-retract FACT",
     "moved": f"run {_CONFIRM} to cite the new path",
     "deleted": "run /knomit-retract FACT in Claude Code, or /knomit-update FACT if it still holds",
     "unverifiable": "not known to be stale; /knomit-why FACT in Claude Code looks closer",
@@ -24,14 +25,13 @@ _LONGEST_DIFF_LINE = 300
 
 
 def as_json(row: StaleAnchor, with_diff: bool) -> dict[str, object]:
-    drift = row.verdict
     fields: dict[str, object] = {"fact": row.fact, "title": row.title, "file": row.file}
-    fields["status"] = drift.status
-    fields["lines"] = drift.lines if drift.lines and not is_empty(drift.lines) else None
-    fields["commit"] = drift.commit
-    optional = {"moved_to": drift.moved_to, "cosmetic": drift.is_cosmetic, "named": drift.is_named}
+    fields["status"] = row.status
+    fields["lines"] = row.lines if row.lines and not is_empty(row.lines) else None
+    fields["commit"] = row.commit
+    optional = {"moved_to": row.moved_to, "cosmetic": row.is_cosmetic, "named": row.is_named}
     fields |= {key: value for key, value in optional.items() if value}
-    return fields | ({"diff": drift.diff} if with_diff else {})
+    return fields | ({"diff": row.diff} if with_diff else {})
 
 
 def print_by_file(rows: list[StaleAnchor]) -> None:
@@ -39,64 +39,67 @@ def print_by_file(rows: list[StaleAnchor]) -> None:
         print(text.one_line(file))
         for row in in_file:
             print(f"  {_sentence(row)}")
-            for line in _diff_lines(row.verdict):
+            for line in _diff_lines(row):
                 print(f"    {line}")
         print()
 
 
-def print_summary(result: Audit, since: str | None) -> None:
+def print_summary(result: StaleReport, since: str | None) -> None:
     checked = f"{text.counted(result.anchors, 'anchor')} of repo {text.one_line(result.repo, 80)}"
     if since:
         checked += f", into files changed since {text.one_line(since)}"
-    counts = Counter(_kind(row.verdict) for row in result.findings)
+    counts = Counter(_kind(row) for row in result.rows)
     all_clear = "This branch made nothing stale." if since else "Nothing is stale."
     print(f"Checked {checked}. {'What to do next:' if counts else all_clear}")
     for kind in filter(counts.get, _NEXT_STEPS):
         print(f"  {counts[kind]} {kind}: {_NEXT_STEPS[kind]}")
 
 
-def print_annotations(result: Audit, folder: str, fails: Callable[[StaleAnchor], bool]) -> None:
+def print_annotations(
+    result: StaleReport, folder: str, fails: Callable[[StaleAnchor], bool]
+) -> None:
     """Print a workflow command for each row. `folder` is the project's, in the repository."""
     for file, line, problem in result.unreadable:
         path = os.path.normpath(os.path.join(folder, file)).replace(os.sep, "/")
         _annotate("warning", text.one_line(problem), file=path, line=line, title="Unreadable fact")
-    for row in result.findings:
-        drift, kind = row.verdict, _kind(row.verdict)
+    for row in result.rows:
+        kind = _kind(row)
         is_harmless = kind in ("cosmetic", "unverifiable")
         level = "error" if fails(row) else "notice" if is_harmless else "warning"
-        message = "\n".join([_sentence(row), f"Next: {_NEXT_STEPS[kind]}", *_diff_lines(drift)])
+        message = "\n".join([_sentence(row), f"Next: {_NEXT_STEPS[kind]}", *_diff_lines(row)])
         title = f"Fact to check: {kind}"
-        _annotate(level, message, file=drift.moved_to or row.file, **_place(drift), title=title)
+        _annotate(level, message, file=row.moved_to or row.file, **_place(row), title=title)
 
 
-def _kind(drift: Drift) -> str:
-    return "cosmetic" if drift.is_cosmetic else drift.status
+def _kind(row: StaleAnchor) -> str:
+    if row.lines and is_empty(row.lines):
+        return "removed"
+    return "cosmetic" if row.is_cosmetic else row.status
 
 
 def _sentence(row: StaleAnchor) -> str:
-    drift = row.verdict
-    detail = f" ({text.one_line(drift.detail)})" if drift.detail else ""
-    notes = ["comments or layout only"] * drift.is_cosmetic + ["only named"] * drift.is_named
-    if drift.lines:
-        notes.append("removed" if is_empty(drift.lines) else f"now {describe_span(drift.lines)}")
-    if drift.commit:
-        notes.append(f"commit {drift.commit[:_SHORT_COMMIT]}")
+    detail = f" ({text.one_line(row.detail)})" if row.detail else ""
+    notes = ["comments or layout only"] * row.is_cosmetic + ["only named"] * row.is_named
+    if row.lines:
+        notes.append("removed" if is_empty(row.lines) else f"now {describe_span(row.lines)}")
+    if row.commit:
+        notes.append(f"commit {row.commit[:_SHORT_COMMIT]}")
     ending = f" [{', '.join(notes)}]" if notes else ""
-    return f"{drift.status}{detail}: {describe(row.fact, row.title)}{ending}"
+    return f"{row.status}{detail}: {describe(row.fact, row.title)}{ending}"
 
 
-def _diff_lines(drift: Drift) -> list[str]:
+def _diff_lines(row: StaleAnchor) -> list[str]:
     """Return a diff's hunks, safe to show. The two lines that name the file are left out."""
-    lines = text.inert(drift.diff or "").splitlines()
+    lines = text.inert(row.diff or "").splitlines()
     hunks = lines[2:] if len(lines) > 2 else lines
     return [text.clip(line, _LONGEST_DIFF_LINE) for line in hunks]
 
 
-def _place(drift: Drift) -> dict[str, int]:
+def _place(row: StaleAnchor) -> dict[str, int]:
     """Return an annotation's lines. Removed ones are marked on the line above the gap."""
-    if drift.lines is None:
+    if row.lines is None:
         return {}
-    first, last = min(drift.lines), drift.lines[1]
+    first, last = min(row.lines), row.lines[1]
     return {"line": max(first, 1), "endLine": max(last, 1)}
 
 

@@ -84,6 +84,12 @@ def test_cosmetic_clears_no_real_change(shop):
     assert confirm(shop, "--cosmetic")[1] == "No anchor has a cosmetic change.\n"
 
 
+def test_it_says_that_a_named_file_is_anchored_whole(local):
+    path = local.learn("rate", entities=["tax.py"])
+
+    assert "tax.py, which it only named. Any change to that file" in confirm(local, path)[1]
+
+
 def test_in_a_shallow_clone_that_never_had_the_blob(local):
     local.edit("net + tax", "net - tax")
     path = local.learn("total", TOTAL)

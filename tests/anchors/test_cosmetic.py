@@ -1,11 +1,11 @@
 import pytest
 
-from knomit_hooks.knomit.anchors.changes import Change
+from knomit_hooks.knomit.anchors.changes import CitedChange
 from knomit_hooks.knomit.anchors.lines import Edit, split_lines
 
 
 def change(path, old, new, span):
-    return Change(path, Edit(split_lines(old.encode()), split_lines(new.encode())), span)
+    return CitedChange(path, Edit(split_lines(old.encode()), split_lines(new.encode())), span)
 
 
 COSMETIC = [
@@ -101,6 +101,21 @@ def test_a_line_inside_a_string_is_read_as_part_of_it():
     old = 'SQL = """\nselect 1\nfrom t  # x\n"""\n'
 
     assert not change("a.py", old, old.replace("# x", "# y"), (3, 3)).is_cosmetic
+
+
+@pytest.mark.parametrize("is_whole_file", [True, False])
+@pytest.mark.parametrize(
+    ("path", "old"),
+    [
+        ("a.py", 'Q = \'"""\'\nSQL = """\nselect 1\nfrom t  # x\nend\nend\n"""\n'),
+        ("a.js", "q = '`';\nsql = `\nselect 1\nfrom t  // x\nend\nend\n`;\n"),
+        ("a.rs", 'fn f() {}\nconst S: &str = "\nselect 1\nfrom t  // x\nend\nend\n";\n'),
+    ],
+)
+def test_a_string_is_seen_though_counting_quotes_would_miss_it(path, old, is_whole_file):
+    span = None if is_whole_file else (4, 4)
+
+    assert not change(path, old, old.replace(" x\n", " y\n"), span).is_cosmetic
 
 
 def test_code_that_has_a_twin_nearby_is_not_excused_by_it():

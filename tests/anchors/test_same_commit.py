@@ -83,6 +83,60 @@ def test_on_a_server_a_teammates_unmerged_work_is_left_alone(served, place):
     assert served.statuses() == {"rate": "changed"}
 
 
+def test_on_a_server_a_version_never_pushed_is_rebuilt_from_the_commit_that_followed(served):
+    served.edit("net + tax", "net - tax")
+    path = served.learn("total", TOTAL)
+    served.edit("import tax", "import os\nimport tax")
+    served.edit("== 0", "<= 0")
+    served.box.commit()
+    served.clone()
+    assert served.rows() == {}
+
+    served.edit("net - tax", "net * tax")
+    culprit = served.box.commit()
+
+    row = served.rows()["total"]
+    assert (row["status"], row["lines"], row["commit"]) == ("changed", [5, 8], culprit)
+    assert (served.run("facts", "confirm", path)[0], served.rows()) == (0, {})
+
+
+def test_on_a_server_a_version_that_cannot_be_rebuilt_is_not_guessed_at(served):
+    served.edit("net + tax", "net - tax")
+    served.learn("total", TOTAL)
+    served.edit("net - tax", "net * tax")
+    served.edit("== 0", "<= 0")
+    served.box.commit()
+    served.clone()
+
+    assert (served.statuses(), served.marks()) == ({"total": "unverifiable"}, {})
+
+
+def test_a_shallow_clone_anchors_a_local_fact_that_a_full_clone_can_check(local):
+    full = local.box.project
+    local.box.commit()
+    local.clone("--depth=1")
+    path = local.learn("total", TOTAL, entities=["tax.py"])
+    assert local.run("facts", "confirm", path)[0] == 0
+    assert [ref.partition("@")[0] for ref in local.read("total").refs] == [
+        "src://shop/cart.py",
+        "src://shop/tax.py",
+    ]
+    local.box.commit()
+    local.box.git("pull", "-q", local.box.project, cwd=full)
+    local.box.project = full
+
+    local.edit("net + tax", "net - tax")
+
+    assert local.marks() == {"total": [("cart.py", "changed")]}
+    assert (local.run("facts", "confirm", path)[0], local.rows()) == (0, {})
+    assert not any(ref.startswith("src://shop/") for ref in local.read("total").refs)
+
+
+def test_ref_prints_a_line_for_each_file_or_none_at_all(local):
+    assert local.run("ref", TOTAL, "tax.py")[1].split() == [local.ref(TOTAL), local.ref("tax.py")]
+    assert local.run("ref", TOTAL, "none.py")[:2] == (1, "")
+
+
 def test_ref_pins_what_a_commit_would_hold_and_stages_nothing(local):
     local.box.git("config", "core.autocrlf", "true")
     local.box.write("tax.py", "RATE = 0.3\r\n")

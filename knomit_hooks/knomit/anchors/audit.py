@@ -10,8 +10,9 @@ from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
 from knomit_hooks.knomit.anchors.checks import anchors_of
 from knomit_hooks.knomit.anchors.cite import head_commit
+from knomit_hooks.knomit.anchors.report import StaleAnchor, list_stale
 from knomit_hooks.knomit.anchors.since import Branch
-from knomit_hooks.knomit.anchors.stale import StaleAnchor, find_stale
+from knomit_hooks.knomit.anchors.stale import BriefRow, brief_rows
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.store import Progress, Unreadable, open_store
@@ -19,23 +20,38 @@ from knomit_hooks.knomit.store import Progress, Unreadable, open_store
 REQUEST_TIMEOUT = 10
 
 
-class Audit(NamedTuple):
+class StaleReport(NamedTuple):
     """How many `anchors` were checked, the stale ones, and the fact files that were left out."""
 
     binding: Binding
     repo: str
     anchors: int
-    findings: list[StaleAnchor]
-    unreadable: Sequence[Unreadable] = ()
+    rows: list[StaleAnchor]
+    unreadable: Sequence[Unreadable]
 
 
-def audit(
+class Audit(NamedTuple):
+    """A report in the shape of release 0.1.0."""
+
+    binding: Binding
+    repo: str
+    anchors: int
+    findings: list[BriefRow]
+
+
+def audit(project: Project, settings: Settings, since: str | None, progress: Progress) -> Audit:
+    """Return `check_store`'s report in the shape of release 0.1.0."""
+    report = check_store(project, settings, since, progress)
+    return Audit(report.binding, report.repo, report.anchors, brief_rows(report.rows))
+
+
+def check_store(
     project: Project,
     settings: Settings,
     since: str | None,
     progress: Progress,
     with_diffs: bool = False,
-) -> Audit:
+) -> StaleReport:
     """Check every fact of the project's store, or what this branch did to them `since` then."""
     checkout = committed_checkout(project)
     branch = None if since is None else Branch(checkout.top, since)
@@ -44,12 +60,10 @@ def audit(
         facts = current_facts(binding, store, progress)
         health = store.check()
     anchors = [anchor for fact in facts for anchor in anchors_of(fact)]
-    findings = find_stale(
-        checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs
-    )
+    rows = list_stale(checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs)
     pinned = [anchor for anchor in anchors if not anchor.is_named]
     checked = sum(map(branch.touches, pinned)) if branch else len(pinned)
-    return Audit(binding, health.repo, checked, findings, health.unreadable)
+    return StaleReport(binding, health.repo, checked, rows, health.unreadable)
 
 
 def committed_checkout(project: Project) -> Checkout:

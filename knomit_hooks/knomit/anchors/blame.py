@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import cache
 
-from knomit_hooks.knomit.anchors.changes import Change
-from knomit_hooks.knomit.anchors.checks import Check, history_of
-from knomit_hooks.knomit.anchors.history import History, Revision
+from knomit_hooks.knomit.anchors.changes import CitedChange
+from knomit_hooks.knomit.anchors.checks import AnchorCheck, history_of
+from knomit_hooks.knomit.anchors.history import FileHistories, Revision
 from knomit_hooks.knomit.anchors.worktree import WorkingTree
 
 
-def blame(tree: WorkingTree, checks: list[Check], start: str | None = None) -> dict[Check, str]:
+def blame(
+    tree: WorkingTree, checks: list[AnchorCheck], start: str | None = None
+) -> dict[AnchorCheck, str]:
     """Map each check to the commit, after `start`, that changed, moved or deleted what it cites.
 
     One that is not committed, or is beyond the reach of a shallow clone, is left out.
@@ -25,7 +27,7 @@ def blame(tree: WorkingTree, checks: list[Check], start: str | None = None) -> d
     return {check: commit for check, commit in commits.items() if commit}
 
 
-def _culprit(history: History, check: Check, blob_when_cited: str | None) -> str | None:
+def _culprit(history: FileHistories, check: AnchorCheck, blob_when_cited: str | None) -> str | None:
     revisions = history.revisions(check.names)
     in_head = history.in_head(check.names)
     if change := check.change:
@@ -42,13 +44,13 @@ def _culprit(history: History, check: Check, blob_when_cited: str | None) -> str
     return next((revision.commit for revision in following or revisions), None)
 
 
-def _breaks(revision: Revision, towards: Callable[[str], Change]) -> bool:
+def _breaks(revision: Revision, towards: Callable[[str], CitedChange]) -> bool:
     was_intact = bool(revision.before) and all(towards(b).is_intact for b in revision.before)
     return was_intact and not towards(revision.after).is_intact
 
 
 def _first_to_matter(
-    oldest_first: list[Revision], towards: Callable[[str], Change], final: Change
+    oldest_first: list[Revision], towards: Callable[[str], CitedChange], final: CitedChange
 ) -> str | None:
     """Pass over a formatter's commit, if the code itself changed afterwards."""
     for revision in oldest_first:

@@ -1,7 +1,7 @@
 """Anchors that are ahead of this branch. Renewing one here would take a shared fact backwards."""
 
 from knomit_hooks.base import git
-from knomit_hooks.knomit.anchors.history import History, common_ancestor
+from knomit_hooks.knomit.anchors.history import FileHistories, common_ancestor
 from knomit_hooks.knomit.anchors.pins import Pin
 from knomit_hooks.knomit.anchors.worktree import WorkingTree
 
@@ -32,7 +32,7 @@ def _never_committed_here(tree: WorkingTree, pins: list[Pin]) -> set[Pin]:
     if not waiting:
         return set()
     start = common_ancestor(tree.top, {pin.commit for pin in waiting})
-    history = History(tree, [(pin.path,) for pin in waiting], start)
+    history = FileHistories(tree, [(pin.path,) for pin in waiting], start)
     return {pin for pin in waiting if pin.blob not in history.versions((pin.path,))}
 
 

@@ -10,7 +10,7 @@ from knomit_hooks.knomit.anchors.lines import Edit, Span
 MOST_DIFF_LINES = 400
 
 
-class Change:
+class CitedChange:
     """The lines `span` of the old version, or all of it, held against the new one at `path`."""
 
     def __init__(self, path: str, edit: Edit, span: Span | None) -> None:
@@ -20,11 +20,11 @@ class Change:
         self._intact_at = edit.find_intact(span) if span else None
         self.is_intact = self._intact_at is not None if span else edit.old == edit.new
 
-    def towards(self, lines: list[bytes]) -> "Change":
+    def towards(self, lines: list[bytes]) -> "CitedChange":
         """Hold the same cited text against another version."""
         if lines == self.edit.new:
             return self
-        return Change(self.path, Edit(self.edit.old, lines), self.span)
+        return CitedChange(self.path, Edit(self.edit.old, lines), self.span)
 
     @property
     def is_cosmetic(self) -> bool:
@@ -38,7 +38,7 @@ class Change:
             return None
         return self._intact_at or self._reformatted_at or self._replaced_by
 
-    def leaves_the_same_text(self, other: "Change") -> bool:
+    def leaves_the_same_text(self, other: "CitedChange") -> bool:
         """Say whether both changes turned the cited text into the same lines."""
         return self._new_text() == other._new_text()
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from knomit_hooks.base import git
 from knomit_hooks.knomit.anchors import renames
 from knomit_hooks.knomit.anchors.branches import ahead_of_us
-from knomit_hooks.knomit.anchors.changes import Change
+from knomit_hooks.knomit.anchors.changes import CitedChange
 from knomit_hooks.knomit.anchors.digests import find_digest
-from knomit_hooks.knomit.anchors.history import History, common_ancestor
+from knomit_hooks.knomit.anchors.history import FileHistories, common_ancestor
 from knomit_hooks.knomit.anchors.lines import Edit, Span, clamped, split_lines
 from knomit_hooks.knomit.anchors.pins import Pin, Pins
+from knomit_hooks.knomit.anchors.rebuild import rebuild
 from knomit_hooks.knomit.anchors.renames import Trail
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path
 from knomit_hooks.knomit.facts import Fact
@@ -53,7 +54,7 @@ def anchors_of(fact: Fact) -> list[Anchor]:
     return anchors + [one for one in named if cited.isdisjoint(paths_meant(one.ref))]
 
 
-class Check:
+class AnchorCheck:
     """What became of one anchor.
 
     `file` is the path that it cites, and `trail` is set if the file is no longer there. `doubt`
@@ -67,7 +68,7 @@ class Check:
         self.file = pin.path
         self.doubt = pin.doubt
         self.trail: Trail | None = None
-        self.change: Change | None = None
+        self.change: CitedChange | None = None
         self.is_changed = False
         self.found_at: Span | None = None
 
@@ -98,7 +99,12 @@ class Check:
         return self.is_changed and self.change is not None and self.change.is_cosmetic
 
 
-def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str]) -> Iterator[Check]:
+_WithLinesNow = tuple[AnchorCheck, list[bytes]]
+
+
+def check_anchors(
+    tree: WorkingTree, anchors: list[Anchor], own_names: set[str]
+) -> Iterator[AnchorCheck]:
     """Yield a check for each anchor whose file is not byte for byte the version that it pins.
 
     Files that are still in place come first, as they are the quickest. `own_names` are what an
@@ -117,9 +123,9 @@ def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str])
     for anchor in suspects:
         pin = pins.pin(anchor.ref)
         if pin.is_ours and not tree.exists(pin.path):
-            missing.append(Check(anchor, pin))
+            missing.append(AnchorCheck(anchor, pin))
         elif not (pin.blob and holds(pin.path, pin.blob)):
-            present.append(Check(anchor, pin))
+            present.append(AnchorCheck(anchor, pin))
 
     _compare(tree, [check for check in present if not check.doubt])
     _excuse_unmerged_work(tree, present)
@@ -130,13 +136,15 @@ def check_anchors(tree: WorkingTree, anchors: list[Anchor], own_names: set[str])
     yield from (check for check in missing if not check.anchor.is_named or _was_a_file(tree, check))
 
 
-def history_of(tree: WorkingTree, checks: list[Check], start: str | None = None) -> History:
+def history_of(
+    tree: WorkingTree, checks: list[AnchorCheck], start: str | None = None
+) -> FileHistories:
     """Return what happened to these checks' files since `start`, or else since they were cited."""
     start = start or common_ancestor(tree.top, {check.pin.commit for check in checks})
-    return History(tree, [check.names for check in checks], start)
+    return FileHistories(tree, [check.names for check in checks], start)
 
 
-def _compare(tree: WorkingTree, checks: list[Check]) -> None:
+def _compare(tree: WorkingTree, checks: list[AnchorCheck]) -> None:
     """Fill in whether each cited text changed, and where it now sits."""
     places = {check.place for check in checks if check.place}
     stored = {place: tree.clean_blobs[place] for place in places if place in tree.clean_blobs}
@@ -152,35 +160,47 @@ def _compare(tree: WorkingTree, checks: list[Check]) -> None:
     def edit(blob: str, place: str | None) -> Edit:
         return Edit(split_lines(contents[blob]), lines_now(place))
 
-    lost = []
     for check in checks:
         git.check_time()
-        span = check.anchor.ref.lines
         if check.pin.blob in contents:
-            _compare_versions(check, edit(check.pin.blob, check.place), span)
-        elif not check.anchor.digest:
+            _compare_versions(check, edit(check.pin.blob, check.place), check.anchor.ref.lines)
+    _compare_without_blob(
+        tree, [(c, lines_now(c.place)) for c in checks if c.pin.blob not in contents]
+    )
+
+
+def _compare_without_blob(tree: WorkingTree, checks: list[_WithLinesNow]) -> None:
+    """Do what can be done for anchors whose version was never pushed, or is out of reach."""
+    lost, unpushed = [], []
+    for check, new in sorted(checks, key=lambda pair: pair[0].names):
+        git.check_time()
+        span = check.anchor.ref.lines
+        if not check.anchor.digest:
             check.is_changed = span is None
             check.doubt = NOT_IN_THIS_CLONE if span else ""
-        elif found := find_digest(lines_now(check.place), span, check.anchor.digest):
+            if check.pin.commit and check.place:
+                unpushed.append((check, new))
+        elif found := find_digest(new, span, check.anchor.digest):
             check.found_at = span and found
         else:
             check.is_changed = True
-            lost.append((check, lines_now(check.place)))
+            lost.append((check, new))
     if lost:
         _compare_with_history(tree, lost)
+    if unpushed:
+        _compare_with_rebuilt(tree, unpushed)
 
 
-def _compare_versions(check: Check, edit: Edit, span: Span | None) -> None:
+def _compare_versions(check: AnchorCheck, edit: Edit, span: Span | None) -> None:
     if span and not (span := clamped(span, edit.old)):
         check.doubt = "" if edit.old == edit.new else "the version cited has no such lines"
         return
-    check.change = Change(check.place or check.file, edit, span)
+    check.change = CitedChange(check.place or check.file, edit, span)
     check.is_changed = not check.change.is_intact
 
 
-def _compare_with_history(tree: WorkingTree, lost: list[tuple[Check, list[bytes]]]) -> None:
+def _compare_with_history(tree: WorkingTree, lost: list[_WithLinesNow]) -> None:
     """Let the last committed version that has the cited lines stand in for a blob never pushed."""
-    lost.sort(key=lambda pair: pair[0].names)
     history = history_of(tree, [check for check, _ in lost])
     for check, new in lost:
         span = check.anchor.ref.lines
@@ -190,7 +210,23 @@ def _compare_with_history(tree: WorkingTree, lost: list[tuple[Check, list[bytes]
                 break
 
 
-def _excuse_unmerged_work(tree: WorkingTree, checks: Iterable[Check]) -> None:
+def _compare_with_rebuilt(tree: WorkingTree, unpushed: list[_WithLinesNow]) -> None:
+    """Rebuild a blob never pushed from the commit that took its file in, if that can be done."""
+    history = history_of(tree, [check for check, _ in unpushed])
+    names = {check: f"{check.pin.commit}:{check.file}" for check, _ in unpushed}
+    bases = tree.resolve(names.values(), "blob")
+    for check, new in unpushed:
+        base = bases.get(names[check])
+        commits = (one for one in history.revisions(check.names) if base in one.before)
+        for revision in commits:
+            ends = tree.read_blobs(filter(None, (base, revision.after)))
+            if len(ends) == 2 and (old := rebuild(check.pin.blob, *ends.values())) is not None:
+                check.doubt = ""
+                _compare_versions(check, Edit(split_lines(old), new), check.anchor.ref.lines)
+                break
+
+
+def _excuse_unmerged_work(tree: WorkingTree, checks: Iterable[AnchorCheck]) -> None:
     """Doubt the anchors that are ahead of this branch. Those with a digest came with the branch."""
     shared = [c for c in checks if c.status and c.pin.is_ours and not c.anchor.digest]
     ahead = ahead_of_us(tree, [check.pin for check in shared])
@@ -199,7 +235,7 @@ def _excuse_unmerged_work(tree: WorkingTree, checks: Iterable[Check]) -> None:
             check.doubt, check.is_changed, check.change = AHEAD_OF_THIS_BRANCH, False, None
 
 
-def _locate(tree: WorkingTree, missing: list[Check]) -> None:
+def _locate(tree: WorkingTree, missing: list[AnchorCheck]) -> None:
     """Fill in the trail of each missing file, or the reason that it has none."""
     meant = {check: list(filter(is_safe_path, paths_meant(check.anchor.ref))) for check in missing}
     cited = {path for check in missing if not check.anchor.is_named for path in meant[check]}
@@ -216,17 +252,18 @@ def _locate(tree: WorkingTree, missing: list[Check]) -> None:
         if check.trail:
             check.doubt = ""
     lost = [check for check in missing if check.trail and not check.trail.end and check.pin.blob]
-    copies = renames.exact_copies(tree, [c.pin for c in lost], bool(lost) and tree.is_shallow)
+    is_out_of_reach = not all(check.pin.commit for check in lost) and tree.is_shallow
+    copies = renames.exact_copies(tree, [check.pin for check in lost], is_out_of_reach)
     for check in lost:
         if check.trail and (copy := copies.get(check.pin)):
             check.trail = Trail((*check.names, copy), copy, check.trail.commit)
 
 
-def _may_have_been_here(tree: WorkingTree, check: Check) -> bool:
+def _may_have_been_here(tree: WorkingTree, check: AnchorCheck) -> bool:
     """Say whether the file can have been on this branch, though no commit here shows it."""
     return bool(check.anchor.digest) or (tree.is_shallow and not check.pin.commit)
 
 
-def _was_a_file(tree: WorkingTree, check: Check) -> bool:
+def _was_a_file(tree: WorkingTree, check: AnchorCheck) -> bool:
     """Say whether an entity names a file that has gone, and not a folder that took its name."""
     return bool(check.trail) and not os.path.isdir(os.path.join(tree.top, check.file))

@@ -23,8 +23,9 @@ def cite(file: str, lines: tuple[int, int] | None, uncommitted: bool = False) ->
     """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`."""
     top, path = _locate(file)
     commit = head_commit(top)
-    check_hash_format(locate_project(os.path.dirname(os.path.join(top, path))), commit)
-    source = own_id(top)
+    project = locate_project(os.path.dirname(os.path.join(top, path)))
+    check_hash_format(project, commit)
+    source = own_id(top) or local_store_name(project)
     if source is None:
         raise KnomitError(
             "shallow_clone",
@@ -58,18 +59,26 @@ def head_commit(top: str) -> str:
 
 def check_hash_format(project: Project, commit: str) -> None:
     """Raise if the project's store would refuse an anchor with hashes as long as `commit`."""
-    if len(commit) == SHA1_DIGITS:
+    if len(commit) == SHA1_DIGITS or local_store_name(project):
         return
-    try:
-        if find_binding(project, read_settings(project)).address.is_local:
-            return
-    except KnomitError:
-        pass
     raise KnomitError(
         "sha256_checkout",
         "this repository uses SHA-256, and a knomit server accepts only SHA-1 anchors; "
         f"{_INSTEAD}, or use the local store, which accepts both",
     )
+
+
+def local_store_name(project: Project) -> str | None:
+    """Return the name of the project's repo, if it is on the local store.
+
+    It can stand for the source id that a shallow clone lacks, since those facts are kept in the
+    repository that they cite.
+    """
+    try:
+        binding = find_binding(project, read_settings(project))
+    except KnomitError:
+        return None
+    return binding.scope.name if binding.address.is_local else None
 
 
 def working_blob(tree: WorkingTree, path: str) -> str:

@@ -11,7 +11,7 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 from knomit_hooks.knomit.anchors.audit import committed_checkout, own_names
-from knomit_hooks.knomit.anchors.checks import Anchor, Check, anchors_of, check_anchors
+from knomit_hooks.knomit.anchors.checks import Anchor, AnchorCheck, anchors_of, check_anchors
 from knomit_hooks.knomit.anchors.cite import check_hash_format, head_commit, working_blob
 from knomit_hooks.knomit.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
 from knomit_hooks.knomit.anchors.pins import NO_COMMIT
@@ -31,11 +31,13 @@ _CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
 class Confirmation(NamedTuple):
     """What confirming did to one fact. With a `refusal`, the fact is as it was.
 
-    `renewed` are its new anchors, and `left` has a file and a reason for each that was not touched.
+    `renewed` are its new anchors, and `added` are those of them for files that it only named.
+    `left` has a file and a reason for each anchor that was not touched.
     """
 
     fact: Document
     renewed: Sequence[SourceRef] = ()
+    added: Sequence[SourceRef] = ()
     left: Sequence[tuple[str, str]] = ()
     refusal: str = ""
 
@@ -50,6 +52,7 @@ class Confirmer:
         check_hash_format(project, self._commit)
         self._tree = WorkingTree(checkout.top)
         self._source = own_id(checkout.top)
+        self._local_name = binding.scope.name if binding.address.is_local else None
         self._own_names = own_names(checkout, binding.scope.name)
         self._blob = functools.cache(functools.partial(working_blob, self._tree))
 
@@ -59,7 +62,9 @@ class Confirmer:
         checks = self._check([anchor for own in anchors.values() for anchor in own])
         for fact in facts:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
-            yield self._renew(fact, checks[fact.path], named)
+            current = set(anchors[fact.path]) - {check.anchor for check in checks[fact.path]}
+            lacking_id = [a for a in anchors[fact.path] if a in current and self._lacks_id(a)]
+            yield self._renew(fact, checks[fact.path], named + lacking_id)
 
     def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew each anchor whose comments or layout alone have changed, and no other."""
@@ -69,11 +74,15 @@ class Confirmer:
             if cosmetic and (fact := self._store.read(path)):
                 yield self._renew(fact, cosmetic, [])
 
-    def _check(self, anchors: list[Anchor]) -> dict[str, list[Check]]:
+    def _check(self, anchors: list[Anchor]) -> dict[str, list[AnchorCheck]]:
         by_fact = defaultdict(list)
         for check in check_anchors(self._tree, anchors, self._own_names):
             by_fact[check.anchor.fact].append(check)
         return by_fact
+
+    def _lacks_id(self, anchor: Anchor) -> bool:
+        """Say whether a shallow clone made the anchor, and this one can give it the source id."""
+        return bool(self._source and anchor.digest) and anchor.ref.source == self._local_name
 
     def _names_a_file(self, anchor: Anchor) -> bool:
         path = posixpath.normpath(anchor.ref.path)
@@ -81,7 +90,10 @@ class Confirmer:
         is_file = anchor.is_named and is_ours and is_safe_path(path) and self._tree.exists(path)
         return is_file and self._tree.can_commit(path)
 
-    def _renew(self, fact: Document, checks: list[Check], named: list[Anchor]) -> Confirmation:
+    def _renew(
+        self, fact: Document, checks: list[AnchorCheck], others: list[Anchor]
+    ) -> Confirmation:
+        """Save the fact with new anchors for `checks`, and for `others`, which have not moved."""
         if refusal := next(filter(None, map(_obstacle, checks)), ""):
             return Confirmation(fact, refusal=refusal)
         left = [(c.file, c.doubt) for c in checks if c.doubt not in _RENEWABLE]
@@ -90,7 +102,14 @@ class Confirmer:
             for check in checks
             if check.place and check.doubt in _RENEWABLE
         ]
-        wanted += [(anchor, posixpath.normpath(anchor.ref.path), None) for anchor in named]
+        wanted += [
+            (
+                anchor,
+                posixpath.normpath(anchor.ref.path),
+                None if anchor.is_named else anchor.ref.lines,
+            )
+            for anchor in others
+        ]
         renewed = {}
         for anchor, path, span in wanted:
             if source := self._source_for(anchor, fact):
@@ -103,21 +122,24 @@ class Confirmer:
                 self._store.write(revised, replaces=fact)
         except KnomitError as error:
             return Confirmation(fact, refusal=str(error))
-        return Confirmation(fact, list({str(r): r for r in renewed.values()}.values()), left)
+        distinct = {str(ref): ref for ref in renewed.values()}
+        added = [ref for anchor, ref in renewed.items() if anchor.is_named]
+        return Confirmation(fact, list(distinct.values()), added, left)
 
     def _source_for(self, anchor: Anchor, fact: Document) -> str | None:
-        """Return the source id. A shallow clone borrows it from an anchor known to be its own."""
+        """Return the source id. A shallow clone borrows one known to be its own, if it can."""
         own = [anchor.ref, *filter(None, map(parse_ref, fact.digests))]
-        return self._source or next((ref.source for ref in own if is_source_id(ref.source)), None)
+        borrowed = (ref.source for ref in own if is_source_id(ref.source))
+        return self._source or next(borrowed, self._local_name)
 
-    def _span(self, check: Check) -> Span | None:
+    def _span(self, check: AnchorCheck) -> Span | None:
         """Return the lines to cite. A ref that pins no version keeps its own, if they exist."""
         if check.pin.blob or not (cited := check.anchor.ref.lines):
             return check.lines
         return clamped(cited, split_lines(self._tree.read(check.place or check.file) or b""))
 
 
-def _obstacle(check: Check) -> str:
+def _obstacle(check: AnchorCheck) -> str:
     """Say why the fact cannot be confirmed, if this anchor has nothing left to point at."""
     file, cited = text.one_line(check.file), check.anchor.ref.lines
     if check.status == "deleted":
@@ -136,7 +158,7 @@ def _obstacle(check: Check) -> str:
     return ""
 
 
-def _new_names(fact: Document, checks: list[Check]) -> dict[str, str]:
+def _new_names(fact: Document, checks: list[AnchorCheck]) -> dict[str, str]:
     """Map each entity that names a file which has moved to the file's new path."""
     moves = {check.file: check.place for check in checks if check.trail and check.place}
     return {

@@ -1,7 +1,7 @@
 """Telling a change to comments or layout from a change to code. In doubt, it is to code.
 
-Most changes are to code, which shows when the lexer starts just above them. Only one that looks
-cosmetic from there is read again from the top of the file.
+Pygments is slow, so it starts at a top-level line just above the change. If that line may be inside
+a string or a comment, a change that looks cosmetic is read again from the top of the file.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import tee, zip_longest
 
 from knomit_hooks.base import text
-from knomit_hooks.knomit.anchors.languages import Language, language_of
+from knomit_hooks.knomit.anchors.languages import Syntax, language_of
 from knomit_hooks.knomit.anchors.line_diff import common_head
 from knomit_hooks.knomit.anchors.lines import Edit, Span
 from knomit_hooks.knomit.anchors.tokens import CodeToken, code_tokens
@@ -25,8 +25,11 @@ def is_same_code(path: str, edit: Edit) -> bool:
     """Say whether two versions of a file differ only in comments and layout."""
     if (language := _language_for(path, edit)) is None:
         return False
-    midway = _top_level_line(language, edit.old, common_head(edit.old, edit.new))
-    return all(_match_from(language, edit, start) for start in dict.fromkeys((midway, 1)))
+    head = common_head(edit.old, edit.new)
+    start = _top_level_line(language, edit.old, head)
+    if not _match_from(language, _without_common_tail(language, edit, head), start):
+        return False
+    return language.is_between_tokens(edit.old[: start - 1]) or _match_from(language, edit, 1)
 
 
 def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | None:
@@ -40,17 +43,21 @@ def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | No
         _top_level_line(language, edit.old, span[0] - 1),
         _top_level_line(language, edit.new, near[0] - _SLACK_LINES - 1),
     )
-    return _find(language, edit, span, near, midway) and _find(language, edit, span, near, (1, 1))
+    found = _find(language, edit, span, near, midway)
+    above = (edit.old[: midway[0] - 1], edit.new[: midway[1] - 1])
+    if not found or all(map(language.is_between_tokens, above)):
+        return found
+    return _find(language, edit, span, near, (1, 1))
 
 
-def _language_for(path: str, edit: Edit) -> Language | None:
+def _language_for(path: str, edit: Edit) -> Syntax | None:
     for version in (edit.old, edit.new):
         if len(content := b"".join(version)) > MOST_BYTES or b"\0" in content:
             return None
     return language_of(path)
 
 
-def _top_level_line(language: Language, lines: list[bytes], at_most: int) -> int:
+def _top_level_line(language: Syntax, lines: list[bytes], at_most: int) -> int:
     """Return the last line, up to `at_most`, that seems to be outside any string or comment."""
     if language.can_start_midway:
         for number in range(min(at_most, len(lines)), 1, -1):
@@ -61,8 +68,17 @@ def _top_level_line(language: Language, lines: list[bytes], at_most: int) -> int
     return 1
 
 
+def _without_common_tail(language: Syntax, edit: Edit, head: int) -> Edit:
+    """Cut both versions after the first top-level line below the change, where that is safe."""
+    tail = common_head(edit.old[head:][::-1], edit.new[head:][::-1])
+    left = next((n for n in range(tail, 1, -1) if edit.old[-n][:1].isalpha()), 0)
+    if left and all(language.is_between_tokens(lines[:-left]) for lines in (edit.old, edit.new)):
+        return Edit(edit.old[: 1 - left], edit.new[: 1 - left])
+    return edit
+
+
 def _tokens(
-    language: Language, edit: Edit, starts: tuple[int, int], with_comments: bool
+    language: Syntax, edit: Edit, starts: tuple[int, int], with_comments: bool
 ) -> tuple[Iterator[CodeToken], Iterator[CodeToken]]:
     """Return the tokens of the old version and of the new, each from its line in `starts`."""
     old, new = _streams(language, edit, starts, with_comments)
@@ -71,7 +87,7 @@ def _tokens(
 
 @lru_cache(maxsize=8)
 def _streams(
-    language: Language, edit: Edit, starts: tuple[int, int], with_comments: bool
+    language: Syntax, edit: Edit, starts: tuple[int, int], with_comments: bool
 ) -> list[Iterator[CodeToken]]:
     """Lex a file once for all its anchors: a copy of a `tee` replays what has been read."""
     streams: list[Iterator[CodeToken]] = []
@@ -81,14 +97,14 @@ def _streams(
     return streams
 
 
-def _match_from(language: Language, edit: Edit, start: int) -> bool:
+def _match_from(language: Syntax, edit: Edit, start: int) -> bool:
     is_all_comments = not any(_tokens(language, edit, (1, 1), False)[0])
     old, new = _tokens(language, edit, (start, start), is_all_comments)
     return all(a and b and a[:2] == b[:2] for a, b in zip_longest(old, new))
 
 
 def _find(
-    language: Language, edit: Edit, span: Span, near: Span, starts: tuple[int, int]
+    language: Syntax, edit: Edit, span: Span, near: Span, starts: tuple[int, int]
 ) -> Span | None:
     for with_comments in (False, True):
         before, after = _tokens(language, edit, starts, with_comments)

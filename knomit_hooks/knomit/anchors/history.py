@@ -49,7 +49,7 @@ def common_ancestor(top: str, commits: Collection[str]) -> str | None:
     return ancestor
 
 
-class History:
+class FileHistories:
     """What the commits after `start`, or all of HEAD's, did to `files`.
 
     A file is given as the names that it has had. Ask about them in the order given, so that their

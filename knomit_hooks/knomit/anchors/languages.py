@@ -2,6 +2,7 @@
 
 import fnmatch
 import posixpath
+import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -25,8 +26,20 @@ _INDENTED = frozenset(
 )
 _STYLE_SHEETS = frozenset({"CSS", "LessCss", "SCSS"})
 
+# These match the strings and comments that surely end where they seem to. Python's are all such.
+_SHORT_STRINGS = rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_CLOSED_IN_PYTHON = re.compile(
+    rb"#.*|(\"{3}|'{3})(?s:[^\\]|\\.)*?\1|(?!\"{3}|'{3})(?:%b)" % _SHORT_STRINGS
+)
+_CLOSED_ELSEWHERE = re.compile(
+    rb"//.*|/\*(?s:(?!/\*).)*?\*/|`[^`\\\n]*`|(?!\"{3}|'{3})(?:%b)" % _SHORT_STRINGS
+)
+_STILL_OPEN = re.compile(rb"[\"'`]|/\*|\$\w*\$|#\s*if\s+0|\\\Z")
 
-class Language(NamedTuple):
+
+class Syntax(NamedTuple):
+    """How one language is read."""
+
     name: str
     lexer: Lexer
     has_indentation: bool
@@ -39,14 +52,21 @@ class Language(NamedTuple):
         """Say whether the lexer can start at a top-level line. PHP's needs to see `<?php`."""
         return self.name == "Python" or (self.name in _FREE_FORM and self.name != "PHP")
 
+    def is_between_tokens(self, above: list[bytes]) -> bool:
+        """Say whether the line after `above` is sure to be outside every string and comment."""
+        if not (above and self.can_start_midway):
+            return not above
+        closed = _CLOSED_IN_PYTHON if self.name == "Python" else _CLOSED_ELSEWHERE
+        return not _STILL_OPEN.search(closed.sub(b" ", b"\n".join(above)))
 
-def language_of(path: str) -> Language | None:
+
+def language_of(path: str) -> Syntax | None:
     """Return the language that a file's name gives. Plain text has none."""
     return _language_named(posixpath.basename(path))
 
 
 @lru_cache(maxsize=256)
-def _language_named(file: str) -> Language | None:
+def _language_named(file: str) -> Syntax | None:
     # Pygments' own search compiles a thousand patterns and scans for plug-ins: 100 ms.
     exact, patterns = _names_by_pattern()
     suffix = posixpath.splitext(file)[1]
@@ -74,11 +94,11 @@ def _names_by_pattern() -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
 
 
 @cache
-def _language(name: str) -> Language | None:
+def _language(name: str) -> Syntax | None:
     lexer = find_lexer_class(name)
     if lexer is None or name == "Text only":
         return None
-    return Language(
+    return Syntax(
         name,
         lexer(stripnl=False),
         has_indentation=name in _INDENTED,

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.knomit.address import LOCAL_FOLDER
 from knomit_hooks.knomit.anchors.former_files import former_files
 from knomit_hooks.knomit.anchors.history import diff_commits
 from knomit_hooks.knomit.anchors.pins import Pin
-from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path, split_paths
+from knomit_hooks.knomit.anchors.worktree import WorkingTree, is_safe_path, pathspec, split_paths
 
 # Without -l0, git gives up on renames once a commit removes and adds a thousand files.
 _FIND_REMOVALS = ("-z", "--name-status", "--find-renames", "-l0", "--diff-filter=DR")
@@ -59,14 +60,14 @@ def trails(
     if guesses:
         paths |= former_files(tree).intersection(guesses) | _in_head(tree, guesses)
     steps: dict[str, _Removal] = {}
-    uncommitted = functools.cache(lambda: _uncommitted_removals(tree.top))
+    uncommitted = functools.cache(lambda: _uncommitted_moves(tree.top))
     walks = [["HEAD", f"^{likely_after}"], ["HEAD"]] if likely_after else [["HEAD"]]
     asked: set[str] = set()
     while unknown := {_follow(tree, steps, path).names[-1] for path in paths} - asked:
         asked |= unknown
         gone = {path for path in unknown if not tree.exists(path)}
-        if _in_head(tree, gone):
-            steps |= uncommitted()
+        if just_gone := _in_head(tree, gone):
+            steps |= {path: _Removal(uncommitted().get(path), None) for path in just_gone}
         for walk in walks:
             steps |= _committed_removals(tree.top, gone - steps.keys(), walk)
             # A merge repeats all that its side did, so merges are asked only about what is left.
@@ -90,8 +91,12 @@ def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[P
 
 
 def _in_head(tree: WorkingTree, paths: Collection[str]) -> set[str]:
-    found = tree.resolve((f"HEAD:{path}" for path in paths), "blob")
-    return {name.removeprefix("HEAD:") for name in found}
+    """Pick the paths that are files in HEAD."""
+    if not paths:
+        return set()
+    listing = git.run(tree.top, "ls-tree", "-z", "-r", "HEAD", *pathspec(paths))
+    rows = (row.partition("\t") for row in split_paths(listing))
+    return {path for details, _, path in rows if " blob " in details and path in paths}
 
 
 def _follow(tree: WorkingTree, steps: dict[str, _Removal], start: str) -> Trail:
@@ -127,11 +132,18 @@ def _committed_removals(
     }
 
 
-def _uncommitted_removals(top: str) -> dict[str, _Removal]:
-    """Find what has been deleted or moved since HEAD.
+def _uncommitted_moves(top: str) -> Fates:
+    """Map each file that has moved since HEAD to its new name.
 
     git sees a plain `mv` only once the new name is in the index, so a copy of the index gets it.
     """
+    others = ("--others", "--exclude-standard", f"--exclude={LOCAL_FOLDER}/")
+    untracked = split_paths(git.run(top, "ls-files", "-z", *others))
+    if not untracked and not git.run(
+        top, "diff-index", "--cached", "--diff-filter=A", "HEAD", "--"
+    ):
+        return {}
+
     import shutil
     import tempfile
 
@@ -147,10 +159,17 @@ def _uncommitted_removals(top: str) -> dict[str, _Removal]:
             shutil.copy2(index, aside["GIT_INDEX_FILE"])
         # An empty repository within this one is an error, but the other files still go in.
         with contextlib.suppress(KnomitError):
-            git.run(top, "add", "--intent-to-add", "--ignore-errors", ".", variables=aside)
+            if untracked:
+                adding = (
+                    "add",
+                    "--all",
+                    "--intent-to-add",
+                    "--ignore-errors",
+                    *pathspec(untracked),
+                )
+                git.run(top, *adding, variables=aside)
         diff = git.run(top, "diff-index", *_FIND_REMOVALS, "HEAD", "--", variables=aside)
-    fates = _read_removals(split_paths(diff))
-    return {path: _Removal(fate, None) for (_, path), fate in fates.items()}
+    return {path: fate for (_, path), fate in _read_removals(split_paths(diff)).items()}
 
 
 def _read_removals(output: list[str]) -> dict[tuple[str, str], str | None]:

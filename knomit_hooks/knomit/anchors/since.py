@@ -2,9 +2,9 @@
 
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import UsageError
-from knomit_hooks.knomit.anchors.changes import Change
-from knomit_hooks.knomit.anchors.checks import Anchor, Check, history_of
-from knomit_hooks.knomit.anchors.history import History, diff_commits
+from knomit_hooks.knomit.anchors.changes import CitedChange
+from knomit_hooks.knomit.anchors.checks import Anchor, AnchorCheck, history_of
+from knomit_hooks.knomit.anchors.history import FileHistories, diff_commits
 from knomit_hooks.knomit.anchors.lines import Edit, clamped, split_lines
 from knomit_hooks.knomit.anchors.worktree import WorkingTree, split_paths
 from knomit_hooks.knomit.refs import paths_meant
@@ -35,7 +35,7 @@ class Branch:
         """Like `touches`, but a cited file that moved earlier can be edited under its new name."""
         return self.touches(anchor) or not (anchor.is_named or tree.exists(anchor.ref.path))
 
-    def own_part(self, tree: WorkingTree, checks: list[Check]) -> list[Check]:
+    def own_part(self, tree: WorkingTree, checks: list[AnchorCheck]) -> list[AnchorCheck]:
         """Keep the checks that this branch is the cause of, and take older drift out of them."""
         checks = [check for check in checks if not self._files.isdisjoint(check.names)]
         changed = sorted((c for c in checks if c.is_changed and c.place), key=lambda c: c.names)
@@ -49,14 +49,14 @@ class Branch:
                     _start_from(tree, check, split_lines(base))
         return list(filter(self._is_cause_of, checks))
 
-    def _is_cause_of(self, check: Check) -> bool:
+    def _is_cause_of(self, check: AnchorCheck) -> bool:
         if check.trail is None:
             return bool(check.status)
         is_own_step = check.trail.commit is None or check.trail.commit in self._commits
         return is_own_step or (check.is_changed and check.place is not None)
 
 
-def _was_intact(history: History, check: Check, base: list[bytes]) -> bool:
+def _was_intact(history: FileHistories, check: AnchorCheck, base: list[bytes]) -> bool:
     """Say whether the cited text was there when the branch began, or after one of its commits."""
     if (change := check.change) is None:
         return False
@@ -66,7 +66,7 @@ def _was_intact(history: History, check: Check, base: list[bytes]) -> bool:
     )
 
 
-def _start_from(tree: WorkingTree, check: Check, base: list[bytes]) -> None:
+def _start_from(tree: WorkingTree, check: AnchorCheck, base: list[bytes]) -> None:
     """Compare with what the cited text had already become when the branch began."""
     place = check.place or check.file
     if check.change:
@@ -76,5 +76,5 @@ def _start_from(tree: WorkingTree, check: Check, base: list[bytes]) -> None:
     if span and not (span := clamped(span, base)):
         check.is_changed = False
         return
-    check.change = Change(place, Edit(base, now), span)
+    check.change = CitedChange(place, Edit(base, now), span)
     check.is_changed = not check.change.is_intact

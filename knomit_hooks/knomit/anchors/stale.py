@@ -1,98 +1,49 @@
-"""The rows of `stale`'s report: which anchors are stale, where, and since which commit."""
+"""Stale anchors in the shapes of release 0.1.0, for the programs that unpack them.
+
+The `stale` command prints the fuller rows of `report`.
+"""
 
 from typing import NamedTuple
 
-from knomit_hooks.knomit.anchors.blame import blame
-from knomit_hooks.knomit.anchors.checks import NOT_IN_THIS_CLONE, Anchor, Check, check_anchors
-from knomit_hooks.knomit.anchors.lines import Span, describe_span
-from knomit_hooks.knomit.anchors.since import Branch
-from knomit_hooks.knomit.anchors.worktree import WorkingTree
-
-__all__ = ["STATUSES", "Anchor", "Drift", "Finding", "StaleAnchor", "Verdict", "find_stale"]
-
-STATUSES = ("changed", "moved", "deleted", "unverifiable")
+from knomit_hooks.knomit.anchors import checks
+from knomit_hooks.knomit.anchors.report import STATUSES as STATUSES
+from knomit_hooks.knomit.anchors.report import StaleAnchor, list_stale
+from knomit_hooks.knomit.refs import SourceRef
 
 
-class Drift(NamedTuple):
-    """How the code has left an anchor behind.
+class BriefAnchor(NamedTuple):
+    fact: str
+    title: str
+    ref: SourceRef
 
-    `lines` is where the cited range now sits. `commit` made the change, and is None if that is
-    not committed or not known. `is_named` is for a file that the fact only names.
-    """
 
+class Verdict(NamedTuple):
     status: str
     detail: str = ""
     moved_to: str | None = None
-    lines: Span | None = None
-    commit: str | None = None
-    is_cosmetic: bool = False
-    is_named: bool = False
-    diff: str | None = None
 
 
-class StaleAnchor(NamedTuple):
+class BriefRow(NamedTuple):
     file: str
     fact: str
     title: str
-    verdict: Drift
+    verdict: Verdict
 
 
 # Their names in 0.1.0.
-Verdict = Drift
-Finding = StaleAnchor
+Anchor = BriefAnchor
+Finding = BriefRow
 
 
-def find_stale(
-    top: str,
-    anchors: list[Anchor],
-    own_names: set[str],
-    branch: Branch | None = None,
-    with_diffs: bool = False,
-) -> list[StaleAnchor]:
-    """List the stale anchors by file. With a `branch`, list only those that it made stale.
-
-    `own_names` are what a ref in the older form may call this repository.
-    """
-    tree = WorkingTree(top)
-    if branch:
-        anchors = [anchor for anchor in anchors if branch.may_affect(tree, anchor)]
-    checks = [check for check in check_anchors(tree, anchors, own_names) if check.status]
-    if branch:
-        checks = branch.own_part(tree, checks)
-    commits = blame(tree, checks, branch.base if branch else None)
-    rows = {}
-    # Of a fact's several ranges in a file that moved, one that changed too has the most to say.
-    for check in sorted(checks, key=lambda c: (c.file, c.anchor.fact, c.is_changed)):
-        drift = _drift(check, commits.get(check), with_diffs)
-        cited = check.anchor.ref.lines if drift.status == "changed" else None
-        key = (check.file, check.anchor.fact, drift.status, cited)
-        rows[key] = StaleAnchor(check.file, check.anchor.fact, check.anchor.title, drift)
-    return list(rows.values())
+def find_stale(top: str, anchors: list[BriefAnchor], own_names: set[str]) -> list[BriefRow]:
+    """List the stale anchors. `own_names` are what an older ref may call this repository."""
+    return brief_rows(list_stale(top, [checks.Anchor(*anchor) for anchor in anchors], own_names))
 
 
-def _drift(check: Check, commit: str | None, with_diff: bool) -> Drift:
-    change = check.change if with_diff and check.is_changed else None
-    return Drift(
-        check.status,
-        _detail(check),
-        moved_to=check.place if check.trail else None,
-        lines=check.lines,
-        commit=commit,
-        is_cosmetic=check.status == "changed" and check.is_cosmetic,
-        is_named=check.anchor.is_named,
-        diff=change.diff(check.file) if change else None,
-    )
-
-
-def _detail(check: Check) -> str:
-    if check.status == "moved":
-        is_rewritten = check.is_changed and not check.is_cosmetic
-        return f"to {check.place}{', and changed' if is_rewritten else ''}"
-    if check.status == "deleted":
-        is_unsure = check.trail and not check.trail.is_seen and not check.anchor.digest
-        return "or not merged yet: a shallow clone cannot tell" if is_unsure else ""
-    if check.doubt:
-        return check.doubt
-    if span := check.anchor.ref.lines:
-        return describe_span(span)
-    return "" if check.change or check.anchor.digest else NOT_IN_THIS_CLONE
+def brief_rows(rows: list[StaleAnchor]) -> list[BriefRow]:
+    """Keep one row for each file, fact and status, and none for a file that is only named."""
+    kept = {(row.file, row.fact, row.status): row for row in rows if not row.is_named}
+    return [
+        BriefRow(row.file, row.fact, row.title, Verdict(row.status, row.detail, row.moved_to))
+        for row in kept.values()
+    ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pygments.token import Comment, Literal, Name, Operator, Other, Punctuation, String, _TokenType
 
 from knomit_hooks.base import git
-from knomit_hooks.knomit.anchors.languages import Language
+from knomit_hooks.knomit.anchors.languages import Syntax
 
 # Comments that a compiler or an interpreter obeys.
 _DIRECTIVE = re.compile(
@@ -47,7 +47,7 @@ class CodeToken(NamedTuple):
 
 
 def code_tokens(
-    language: Language, source: str, first_line: int = 1, *, with_comments: bool = False
+    language: Syntax, source: str, first_line: int = 1, *, with_comments: bool = False
 ) -> Iterator[CodeToken]:
     """Yield the tokens of `source`. It is read only as far as they are asked for.
 
@@ -62,7 +62,7 @@ def code_tokens(
     return _without_last_commas(tokens) if is_comma_free else tokens
 
 
-def _pieces(language: Language, source: str, line: int, with_comments: bool) -> Iterator[_Piece]:
+def _pieces(language: Syntax, source: str, line: int, with_comments: bool) -> Iterator[_Piece]:
     space = "\n"
     for kind, value in language.lexer.get_tokens(source):
         role = _role(kind, value)
@@ -107,7 +107,7 @@ def _is(kind: _TokenType, family: _TokenType) -> bool:
     return kind[: len(family)] == family
 
 
-def _with_meaningful_space(language: Language, pieces: Iterator[_Piece]) -> Iterator[CodeToken]:
+def _with_meaningful_space(language: Syntax, pieces: Iterator[_Piece]) -> Iterator[CodeToken]:
     depth = 0
     last_kind, last = Other, ""
     for space, kind, value, line in pieces:
@@ -123,7 +123,7 @@ def _with_meaningful_space(language: Language, pieces: Iterator[_Piece]) -> Iter
         last_kind, last = kind, value
 
 
-def _ends_a_statement(language: Language, last: str, depth: int) -> bool:
+def _ends_a_statement(language: Syntax, last: str, depth: int) -> bool:
     if not language.has_line_breaks:
         return last in _ENDED_BY_A_LINE_BREAK
     # Only Python and TOML have no blocks of statements between brackets.
@@ -132,7 +132,7 @@ def _ends_a_statement(language: Language, last: str, depth: int) -> bool:
 
 
 def _needs_a_space(
-    language: Language, last_kind: _TokenType, last: str, kind: _TokenType, value: str
+    language: Syntax, last_kind: _TokenType, last: str, kind: _TokenType, value: str
 ) -> bool:
     if language.has_selectors:
         # `a .b` is not `a.b`.
