@@ -15,7 +15,7 @@ _CONFIRM = "`knomit-hooks facts confirm FACT`"
 _NEXT_STEPS = {
     "changed": f"if the fact still holds, run {_CONFIRM}; if not, /knomit-update in Claude Code",
     "cosmetic": "only comments or layout changed; run `knomit-hooks facts confirm --cosmetic`",
-    "removed": "run /knomit-update FACT in Claude Code to cite other lines, or /knomit-retract FACT",
+    "removed": "run /knomit-update FACT in Claude Code to cite other lines, or /knomit-retract",
     "moved": f"run {_CONFIRM} to cite the new path",
     "deleted": "run /knomit-retract FACT in Claude Code, or /knomit-update FACT if it still holds",
     "unverifiable": "not known to be stale; /knomit-why FACT in Claude Code looks closer",

@@ -45,6 +45,20 @@ def test_a_block_that_was_moved_and_edited_is_found():
     assert edit.follow((1, 3)) == (10, 12)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "place"),
+    [
+        ("def f(a):| x| y", "def g():| x||def f(a, b):| z| y| w||def h():| y", (4, 7)),
+        ("def f(a):| x| y", "def f(a):| return g(a)||def g(a):| x| z| y", (1, 2)),
+        ("int f()|{| x;|}", "int g;|int f(int a)|{|#if A| y;|#endif|}|// g|int g()|{|}", (2, 7)),
+    ],
+)
+def test_a_cited_function_is_followed_whole_and_without_its_neighbours(old, new, place):
+    edit = Edit(old.encode().split(b"|"), new.encode().split(b"|"))
+
+    assert edit.follow((1, len(edit.old))) == place
+
+
 @given(lines.filter(bool), lines, st.data())
 def test_a_range_is_always_followed_to_real_lines(old, new, data):
     first = data.draw(st.integers(1, len(old)))

@@ -23,6 +23,7 @@ _DISTINCTIVE_LINES = 3
 # Two lines this alike are one line, edited.
 _ALIKE = 0.75
 _FIRST_BYTES = 3
+_BLOCK_EDGES = (b"{", b"}", b")", b"]")
 # Searches for a line's heirs are quadratic, so they have bounds.
 _MOST_WORDS = 2000
 _MOST_CANDIDATES = 200
@@ -90,6 +91,8 @@ class Edit:
 
     def find_changed(self, span: Span) -> Span:
         """Return the lines that took the place of `span`."""
+        if block := self._find_block(span):
+            return block
         first = self._new_start(span)
         found = first, max(self._new_end(span), first - 1)
         if any(self.new[first - 1 : found[1]]):
@@ -113,6 +116,20 @@ class Edit:
         # A line such as `return None` stands in many places, so ask what became of this one.
         fates = {fate for fate, start, end, _, _ in self.steps() if start < last and first <= end}
         return fates == {"equal"} or (has_all_copies and "replace" not in fates)
+
+    def _find_block(self, span: Span) -> Span | None:
+        """Find a whole function, or a block like one, by how it opens. A diff blurs its edges."""
+        first, last = span
+        if first == last or _block_end(self.old, first) != last:
+            return None
+        opening = _opening(self.old[first - 1])
+        was, now = (
+            [n for n, line in enumerate(lines, 1) if _opening(line) == opening]
+            for lines in (self.old, self.new)
+        )
+        start = now[0] if len(was) == len(now) == 1 else self._new_start(span)
+        end = _block_end(self.new, start) if start in now else start
+        return (start, end) if end > start else None
 
     def _new_start(self, span: Span) -> int:
         step = self._step_at(span[0] - 1)
@@ -179,6 +196,25 @@ def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
         if lines[index - offset : index - offset + len(run)] == run:
             starts.append(index - offset)
     return starts
+
+
+def _opening(line: bytes) -> bytes:
+    """Return a line up to its parameters, which change more often than its name."""
+    return line.partition(b"(")[0]
+
+
+def _block_end(lines: list[bytes], first: int) -> int:
+    """Return the last line that is indented under line `first`, or that closes it."""
+    margin = len(lines[first - 1]) - len(lines[first - 1].lstrip())
+    last = first
+    for number, line in enumerate(lines[first:], first + 1):
+        code = line.lstrip()
+        depth = len(line) - len(code)
+        if code and (depth > margin or (depth == margin and code.startswith(_BLOCK_EDGES))):
+            last = number
+        elif code and not code.startswith((b"#", b"//")):
+            break
+    return last
 
 
 def _shared_words(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
