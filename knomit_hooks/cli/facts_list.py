@@ -16,7 +16,8 @@ from knomit_hooks.cli.console import print_json
 from knomit_hooks.cli.facts_access import TIMEOUT, ProjectFacts, open_facts
 from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.index_file import with_index
+from knomit_hooks.knomit.index import Index
+from knomit_hooks.knomit.index_file import with_any_index
 from knomit_hooks.knomit.refs import files_named
 from knomit_hooks.knomit.source_ids import proven_ids
 
@@ -91,9 +92,15 @@ def _names(project: Project, file: str) -> list[str]:
 
 def _covering(opened: ProjectFacts, names: list[str]) -> list[Fact]:
     """Return the facts about any of `names`, but for those that cite another repository's file."""
+
+    def naming(index: Index) -> set[tuple[str, str]]:
+        # Where the disk cannot keep an index, this one is in memory and starts empty.
+        if not index.folder:
+            opened.store.sync(index)
+        return {(path, source) for name in names for path, _, source in index.facts_naming(name)}
+
     facts = opened.listing()
-    rows = with_index(opened.binding, lambda index: [index.facts_naming(name) for name in names])
-    found = {(path, source) for naming in rows for path, _, source in naming}
+    found = with_any_index(opened.binding, naming)
     if folders := tuple(name.removeprefix("./") for name in names if name.endswith("/")):
         found |= {
             (fact.path, source)

@@ -175,6 +175,14 @@ def test_the_end_of_a_path_is_never_sent_to_a_server_as_a_path(local, kb, standi
     assert {request.path.partition("/facts/")[2] for request in standin.requests} == {"", path}
 
 
+def test_facts_are_listed_where_no_index_can_be_kept(either, facts, box, monkeypatch):
+    add(facts, "Totals are in cents", "--cite", "src/cart.py")
+    monkeypatch.setenv("XDG_STATE_HOME", str(box.project / "src/cart.py"))
+
+    for flags in ((), ("--file", "src/cart.py")):
+        assert titles(facts("list", "--json", *flags)) == ["Totals are in cents"]
+
+
 def test_an_unreadable_file_is_named_with_its_line_and_hides_no_other(local, facts, box):
     write_fact(box, "sound")
     box.write(".knomit/kb/gotchas/torn.md", "# Sound\n\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n")
