@@ -294,3 +294,31 @@ def test_an_emptied_file_and_a_binary_one(local):
     assert rows["logo"]["diff"] == "Binary files differ\n"
     assert rows["total"]["lines"] is None
     assert f"-{CART.splitlines()[3]}\n" in rows["total"]["diff"]
+
+
+def test_since_does_not_blame_a_branch_for_what_a_merge_brought_in(shop):
+    shop.learn("total", TOTAL)
+    shop.box.commit()
+    shop.box.git("checkout", "-qb", "work")
+    shop.edit("import tax", "import os\nimport tax")
+    shop.box.commit()
+    shop.box.git("checkout", "-q", "main")
+    shop.edit("net + tax", "net - tax")
+    shop.box.commit()
+    shop.box.git("checkout", "-q", "work")
+    shop.box.git("merge", "-q", "main")
+
+    assert (shop.statuses(), shop.statuses("--since", "main")) == ({"total": "changed"}, {})
+
+
+def test_since_reports_new_lines_that_were_cited_and_then_edited_before_a_commit(local):
+    local.box.git("checkout", "-qb", "work")
+    local.edit("0.2\n", "0.2\nLOW = 0.05\n", "tax.py")
+    local.learn("low", "tax.py:2")
+    local.edit("0.05", "0.07", "tax.py")
+    local.box.commit()
+    assert local.statuses("--since", "main") == {"low": "changed"}
+
+    local.clone()
+
+    assert local.statuses("--since", "origin/main") == {"low": "changed"}

@@ -57,12 +57,20 @@ class Branch:
 
 
 def _was_intact(history: FileHistories, check: AnchorCheck, base: list[bytes]) -> bool:
-    """Say whether the cited text was there when the branch began, or after one of its commits."""
+    """Say whether the cited text was there when the branch began, or was written on the branch.
+
+    Text that its commits merely inherited does not count: a merge may have brought the change in.
+    """
     if (change := check.change) is None:
         return False
-    own = (history.lines(one.after) for one in history.revisions(check.names) if one.after)
+
+    def has_it(blob: str) -> bool:
+        lines = history.lines(blob) if blob else None
+        return lines is not None and change.towards(lines).is_intact
+
     return change.towards(base).is_intact or any(
-        change.towards(lines).is_intact for lines in own if lines is not None
+        has_it(one.after) and not any(map(has_it, one.before))
+        for one in history.revisions(check.names)
     )
 
 
@@ -74,7 +82,8 @@ def _start_from(tree: WorkingTree, check: AnchorCheck, base: list[bytes]) -> Non
     else:
         span, now = check.anchor.ref.lines, split_lines(tree.read(place) or b"")
     if span and not (span := clamped(span, base)):
-        check.is_changed = False
+        # The base has nothing in its place, so whatever stands there now is this branch's.
+        check.is_changed = bool(clamped(check.lines or check.anchor.ref.lines or (1, 0), now))
         return
     check.change = CitedChange(place, Edit(base, now), span)
     check.is_changed = not check.change.is_intact
