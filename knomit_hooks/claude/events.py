@@ -2,14 +2,18 @@
 
 
 class Source:
-    """The transcript row that an event came from. A field that the row lacks is empty."""
+    """The transcript row that an event came from. A field that the row lacks is empty.
 
-    __slots__ = ("at", "cwd", "uuid")
+    `offset` is where the row's line starts, if it was read from a file.
+    """
 
-    def __init__(self, uuid: str, at: str, cwd: str) -> None:
+    __slots__ = ("at", "cwd", "offset", "uuid")
+
+    def __init__(self, uuid: str, at: str, cwd: str, offset: int | None = None) -> None:
         self.uuid = uuid
         self.at = at
         self.cwd = cwd
+        self.offset = offset
 
 
 # The name in release 0.1.0.

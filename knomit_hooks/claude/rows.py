@@ -24,13 +24,13 @@ _BEGINNING = "beginning"
 _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "pattern", "url", "skill", "plan")
 
 
-def events_in(row: Row) -> Iterable[events.Event]:
-    """Return the events that `row` records, in order."""
+def events_in(row: Row, offset: int | None = None) -> Iterable[events.Event]:
+    """Return the events that `row` records, in order. `offset` is where its line starts."""
     read = _READERS.get(_text(row, "type"))
     # A sidechain is a subagent's conversation: its "user" is the main agent.
     if read is None or row.get("isSidechain"):
         return ()
-    origin = events.Source(_text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd"))
+    origin = events.Source(_text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd"), offset)
     return read(row, origin)
 
 

@@ -75,11 +75,18 @@ class Transcript:
                 self.broken_lines += not is_sound
                 for row in found:
                     self.rows_read += "type" in row
-                    yield from rows.events_in(row)
+                    yield from rows.events_in(row, self.offset)
             self.offset = end
             if time.monotonic() > give_up:
                 self._ran_out_of_time = True
                 return
+
+    def events_at(self, offset: int) -> list[Event]:
+        """Return the events of the line that starts at `offset`, without disturbing `events`."""
+        position = self._file.tell()
+        line, _ = next(self._lines(offset), (b"", offset))
+        self._file.seek(position)
+        return [event for row in lines.parse(line)[0] for event in rows.events_in(row, offset)]
 
     def bookmark(self, offset: int) -> str:
         """Hash the bytes just before `offset`, so that a replaced file can be noticed."""

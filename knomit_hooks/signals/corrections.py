@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from functools import partial
 
 from knomit_hooks.claude import events
 from knomit_hooks.claude.settings import MARKERS_ONLY
 from knomit_hooks.signals import markers, objections, redaction, standing
+from knomit_hooks.signals.context import AgentContext
 from knomit_hooks.signals.declaration import Detector, Signal, Watch
 from knomit_hooks.signals.finding import (
     CORRECTION,
@@ -26,26 +26,31 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_SAID_LENGTH = 400
-_DID_LENGTH = 200
+    from knomit_hooks.claude.transcript import Transcript
+    from knomit_hooks.signals.context import Remembered
+
 _MOST_QUEUED = 20
 _MOST_OPEN_CALLS = 10
 _REVIEW_COMMANDS = ("knomit-hooks proposals list", "knomit-hooks proposals digest")
 
 
 class Corrections:
-    """Detect corrections in a stream of events. Can be saved and resumed.
+    """Detect corrections in a stream of events. Can be saved and resumed."""
 
-    Redacting is slow, so events are kept as they are until they are shown or saved.
-    """
-
-    def __init__(self, conversation: str, markers_only: bool, saved: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        conversation: str,
+        markers_only: bool,
+        saved: dict[str, Any],
+        transcript: Transcript | None = None,
+    ) -> None:
+        self._context = AgentContext(transcript)
         self._conversation = conversation
         self._markers_only = markers_only
-        self._said: events.Reply | str = saved.get("said", "")
-        self._did: events.ToolCall | str = saved.get("did", "")
+        self._said: Remembered = saved.get("said", "")
+        self._did: Remembered = saved.get("did", "")
         # Calls with no result yet. Of several made at once, any can be the one that is refused.
-        self._open_calls: dict[str, events.ToolCall | str] = dict(saved.get("open_calls", {}))
+        self._open_calls: dict[str, Remembered] = dict(saved.get("open_calls", {}))
         # Whether the agent has just read the queue, so that the next message is a verdict on it.
         self._is_reviewing: bool = saved.get("is_reviewing", False)
         # When a message sent now would be arriving. Empty until the agent has begun.
@@ -62,9 +67,9 @@ class Corrections:
     def saved(self) -> dict[str, Any]:
         """Return the state as redacted JSON data."""
         return {
-            "said": _describe_reply(self._said),
-            "did": _describe_call(self._did),
-            "open_calls": {id: _describe_call(call) for id, call in self._open_calls.items()},
+            "said": self._context.saved(self._said),
+            "did": self._context.saved(self._did),
+            "open_calls": {id: self._context.saved(call) for id, call in self._open_calls.items()},
             "is_reviewing": self._is_reviewing,
             "moment": self._moment,
             "unanswered": self._unanswered,
@@ -152,7 +157,7 @@ class Corrections:
     def _standing_rule(self, message: events.Message) -> Finding | None:
         if self._markers_only or self._is_reviewing or not standing.rule_in(message.text):
             return None
-        found = _finding(message, self._identify(message), STANDING, self._said, self._did)
+        found = self._finding(message, self._identify(message), STANDING, self._said, self._did)
         if found.text.endswith("…") and not standing.rule_in(found.text):
             # The rule comes late in a long message, so the quotation starts there.
             redacted = redaction.redact(message.text)
@@ -188,7 +193,22 @@ class Corrections:
         else:
             rule, score = LIKELY, -1
         key = self._identify(message)
-        return score, partial(_finding, message, key, rule, self._said, self._did)
+        return score, partial(self._finding, message, key, rule, self._said, self._did)
+
+    def _finding(
+        self, message: events.Message, key: str, rule: str, said: Remembered, did: Remembered
+    ) -> Finding:
+        return Finding(
+            CORRECTION,
+            key,
+            redaction.excerpt(message.text, TEXT_LENGTH),
+            at=message.origin.at,
+            evidence=[key],
+            uuid=message.origin.uuid,
+            rule=rule,
+            said=self._context.describe(said),
+            did=self._context.describe(did),
+        )
 
     def _identify(self, message: events.Message) -> str:
         return message_key(message, self._conversation, self._messages)
@@ -199,7 +219,9 @@ class _CorrectionDetector(Detector):
 
     def __init__(self, watch: Watch) -> None:
         markers_only = watch.settings.is_on(MARKERS_ONLY)
-        self._corrections = Corrections(watch.conversation, markers_only, watch.saved)
+        self._corrections = Corrections(
+            watch.conversation, markers_only, watch.saved, watch.transcript
+        )
 
     def observe(self, event: events.Event) -> list[Finding]:
         correction = self._corrections.observe(event)
@@ -217,35 +239,3 @@ SIGNAL = Signal(
     home="CLAUDE.md or rules/; for a decision, an ADR or a knomit fact",
     detector=_CorrectionDetector,
 )
-
-
-def _finding(
-    message: events.Message,
-    key: str,
-    rule: str,
-    said: events.Reply | str,
-    did: events.ToolCall | str,
-) -> Finding:
-    return Finding(
-        CORRECTION,
-        key,
-        redaction.excerpt(message.text, TEXT_LENGTH),
-        at=message.origin.at,
-        evidence=[key],
-        uuid=message.origin.uuid,
-        rule=rule,
-        said=_describe_reply(said),
-        did=_describe_call(did),
-    )
-
-
-def _describe_reply(reply: events.Reply | str) -> str:
-    return reply if isinstance(reply, str) else redaction.both_ends(reply.text, _SAID_LENGTH)
-
-
-def _describe_call(call: events.ToolCall | str) -> str:
-    if isinstance(call, str):
-        return call
-    subject = call.subject.removeprefix(os.path.join(call.origin.cwd, ""))
-    written = f": {call.written}" if isinstance(call, events.FileEdit) and call.written else ""
-    return redaction.excerpt(f"{call.tool} {subject}{written}", _DID_LENGTH)

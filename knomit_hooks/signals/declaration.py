@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from knomit_hooks.claude.events import Event
     from knomit_hooks.claude.settings import Settings
+    from knomit_hooks.claude.transcript import Transcript
     from knomit_hooks.signals.finding import Finding
 
 
@@ -29,7 +30,10 @@ class Detector:
 
 
 class Watch:
-    """What a detector starts from. `saved` is its last state, or empty at the beginning."""
+    """What a detector starts from. `saved` is its last state, or empty at the beginning.
+
+    `transcript` is given if the events come from one that stays open, and can be read again.
+    """
 
     def __init__(
         self,
@@ -38,12 +42,14 @@ class Watch:
         settings: Settings,
         threshold: int,
         saved: dict[str, Any],
+        transcript: Transcript | None = None,
     ) -> None:
         self.conversation = conversation
         self.root = root
         self.settings = settings
         self.threshold = threshold
         self.saved = saved
+        self.transcript = transcript
 
 
 class Signal:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from knomit_hooks.claude.events import Event
     from knomit_hooks.claude.settings import Settings
+    from knomit_hooks.claude.transcript import Transcript
 
 _TIMELINE = "the timeline"
 
@@ -22,7 +23,8 @@ class Detectors:
     """Gather the findings in a stream of events. Can be saved and resumed.
 
     Paths under `root` are reported relative to it. `thresholds` holds how many rows make a
-    finding of each signal. `quotations_only` leaves out the signals that count repeats.
+    finding of each signal. `quotations_only` leaves out the signals that count repeats. Giving the
+    open `transcript` makes `saved` much faster; it must then be given on resuming too.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Detectors:
         saved: dict[str, Any] | None = None,
         *,
         quotations_only: bool = False,
+        transcript: Transcript | None = None,
     ) -> None:
         signals = [s for s in registry.SIGNALS.values() if s.is_quotation or not quotations_only]
         saved = saved or {name: {} for name in (_TIMELINE, *registry.SIGNALS)}
@@ -40,10 +43,10 @@ class Detectors:
             s.name: settings.threshold(s.threshold) if s.threshold else 1 for s in signals
         }
         self._detectors = {
-            s.name: s.detector(
-                Watch(conversation, root, settings, self.thresholds[s.name], saved[s.name])
+            name: registry.SIGNALS[name].detector(
+                Watch(conversation, root, settings, threshold, saved[name], transcript)
             )
-            for s in signals
+            for name, threshold in self.thresholds.items()
         }
         self._timeline = Timeline(saved[_TIMELINE])
         self._found: dict[str, Finding] = {}
