@@ -35,13 +35,12 @@ def main(target: str = "setup") -> int:
         sys.exit("This needs Python 3.11 or later; name one with PYTHON=python3.11.")
     programs = install(environment_folder())
     warnings = [warning for name in COMMANDS if (warning := expose(programs / name))]
-    if code := set_up(programs, project, target):
-        return code
-    if target == "setup" and not names_a_store(Path(project)):
+    code = set_up(programs, project, target)
+    if not code and target == "setup" and not names_a_store(Path(project)):
         print(NO_SERVER)
     for warning in dict.fromkeys(warnings):
         print(f"\nWarning: {warning}")
-    return 0
+    return code
 
 
 def environment_folder() -> Path:
@@ -85,8 +84,8 @@ def expose(program: Path) -> str:
     if found is None:
         line = f'export PATH={shlex.quote(str(BIN))}:"$PATH"'
         return (
-            f"{BIN} is not on PATH, so Claude Code will not find the commands. Add this to your "
-            f"shell's profile, and open a new terminal:\n  {line}"
+            f"{BIN} is not on PATH, so Claude Code will not find the commands. Before the steps "
+            f"above, run this, and add it to your shell's profile:\n  {line}"
         )
     if Path(found).resolve() != program.resolve():
         return f"{found} comes before {link} on PATH, so it runs instead of this one."

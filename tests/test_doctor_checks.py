@@ -206,13 +206,14 @@ def test_a_disabled_entrys_server_is_sent_no_token(box, standin, monkeypatch):
     assert standin.requests == []
 
 
-def test_a_token_that_is_a_valid_name_is_not_shown(box, standin):
+@pytest.mark.parametrize("kind", ["repo", "lens"])
+def test_a_token_that_is_a_valid_name_is_not_shown(box, standin, kind):
     box.write(SETTINGS, {"env": {"DEPLOY": "0123456789abcdef"}})
-    box.bind("--repo", "${DEPLOY}", standin.url)
+    box.bind(f"--{kind}", "${DEPLOY}", standin.url)
 
     checks = connection_checks(box)
 
-    assert 'no repo named "${DEPLOY}"' in said(checks, "broken")
+    assert f'no {kind} named "${{DEPLOY}}"' in said(checks, "broken")
     assert "0123456789abcdef" not in str(checks)
 
 
@@ -245,6 +246,30 @@ def test_the_remedy_for_a_missing_repo_creates_it(box, standin):
     assert not said(connection_checks(box), "broken")
 
 
+def test_the_remedy_for_a_missing_repo_works_in_the_home_folder(box, standin):
+    box.project = box.home
+    box.bind("--repo", "harbour", standin.url)
+    [broken] = [check for check in connection_checks(box) if check.status == "broken"]
+
+    assert box.run("sh", "-c", broken.fix).returncode == 0
+    assert not said(connection_checks(box), "broken")
+
+
+def test_commands_that_are_not_on_path_get_the_line_to_type(box, monkeypatch):
+    monkeypatch.setattr("sys.argv", [shutil.which("knomit-hooks")])
+    monkeypatch.setenv("PATH", str(box.project / "empty"))
+    box.bind("--repo", "shop", "local")
+    registered = group(command_line("post-edit"))
+
+    checks = post_edit_checks(box, PostToolUse=registered, PostToolUseFailure=registered)
+    broken = [check for check in checks + connection_checks(box) if check.status == "broken"]
+
+    assert [check.name for check in broken] == ["post-edit", "relay"]
+    [fix] = {check.fix for check in broken}
+    script = f"{fix}\ncommand -v knomit-hooks"
+    assert box.run("/bin/sh", "-c", script, env={"PATH": "/empty"}).returncode == 0
+
+
 def test_a_dead_server_is_explained_once_and_local_is_a_remedy(box):
     box.bind("--repo", "shop")
     box.hook("session-start", {"source": "startup"})
@@ -266,7 +291,7 @@ def test_each_unreadable_fact_is_named_with_its_line(box):
 
     assert ".knomit/kb/gotchas/a/torn.md, line 3" in said(checks, "broken", "facts")
     assert "has 1 fact " in said(checks, "ok", "repo")
-    assert "teammates will not get" in said(checks, "warning", "store")
+    assert "teammates will get no fact" in said(checks, "warning", "store")
     assert "answers" in said(checks, "ok", "relay")
 
 

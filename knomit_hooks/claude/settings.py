@@ -2,7 +2,7 @@
 
 import os
 
-from knomit_hooks.base import jsondata, text
+from knomit_hooks.base import jsondata, reasons, schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.project import Project
 
@@ -102,6 +102,8 @@ def read_settings(project: Project) -> Settings:
     for path in settings_files(project):
         try:
             content = jsondata.read(path)
+            if _could_mislead(content):
+                check_accepted(content, path)
         except KnomitError as error:
             ignored.append(f"{error}; like Claude Code, we ignore that file")
         else:
@@ -112,6 +114,20 @@ def read_settings(project: Project) -> Settings:
         overrides = {n: os.environ[n] for n, v in in_files if os.environ.get(n, v) != v}
         layers = {"Claude Code's environment": overrides} | layers
     return Settings(layers | {"the environment": dict(os.environ)}, tuple(ignored), tuple(refused))
+
+
+def check_accepted(content: object, name: str) -> None:
+    """Raise an error if Claude Code ignores a whole settings file that has this content."""
+    schema.validate(content, schema.load("client-settings"), name, reasons.INVALID_SETTINGS)
+
+
+def _could_mislead(content: object) -> bool:
+    """Say whether a file sets a variable of ours that Claude Code has not passed on itself.
+
+    Only such a file is worth checking, which can cost an import of jsonschema.
+    """
+    ours = [name for name in _variables_in(content) if name.startswith("KNOMIT_")]
+    return any(not (name in os.environ and _was_started_by_claude_code()) for name in ours)
 
 
 def refused_servers_in(content: object) -> list[str]:

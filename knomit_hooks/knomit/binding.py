@@ -20,6 +20,7 @@ from knomit_hooks.knomit.in_use import entries_in_use
 from knomit_hooks.knomit.scope import Scope, is_valid_name
 
 _BIND = "run `knomit-hooks init --merge --repo NAME` (or --lens NAME)"
+_SCOPE_FLAGS = ("--repo", "--lens")
 
 
 class Binding:
@@ -122,19 +123,15 @@ def _own_address(entry: McpEntry) -> Address | None:
 def _named_scope(entries: list[McpEntry]) -> Scope | None:
     named = {entry.scope: entry for entry in entries if entry.scope}
     if len(named) > 1:
-        raise _ambiguous(entries[0], [_scope_as_written(entry) for entry in named.values()])
+        raise _ambiguous(entries[0], list(map(str, named)))
     for scope, entry in named.items():
         if not is_valid_name(scope.name):
             raise KnomitError(
                 reasons.LENS_UNRESOLVED if scope.is_lens else reasons.INVALID_MCP_JSON,
-                f"{entry.source} names {_scope_as_written(entry)}, but a name holds only a-z, 0-9, "
-                f"_ and -; set any variable in it, or {_BIND}",
+                f"{entry.source} names {scope}, but a name holds only a-z, 0-9, _ and -; "
+                f"set any variable in it, or {_BIND}",
             )
     return next(iter(named), None)
-
-
-def _scope_as_written(entry: McpEntry) -> str:
-    return str(entry.as_written().scope or "a scope through a variable")
 
 
 def _scope_from_folder(project: Project, entries: list[McpEntry], settings: Settings) -> Scope:
@@ -166,7 +163,14 @@ def _attempt_to_name_a_scope(entry: McpEntry) -> str | None:
         return f'has "{flag}", which the relay refuses, and neither --repo nor --lens'
     if names := [name for name in entry.env if {"REPO", "LENS"} & set(name.upper().split("_"))]:
         return f"sets {text.one_line(names[0], 40)}, but only --repo or --lens names a scope"
+    for field, value in entry.definition.items():
+        if field.lower() in ("repo", "lens") or (field != "args" and _has_scope_flag(value)):
+            return f'has "{text.one_line(field, 40)}", but only "args" reaches the relay'
     return None
+
+
+def _has_scope_flag(value: object) -> bool:
+    return isinstance(value, (str, list)) and any(flag in str(value) for flag in _SCOPE_FLAGS)
 
 
 def _ambiguous(entry: McpEntry, choices: list[str]) -> KnomitError:

@@ -172,6 +172,9 @@ def _read_entry(key: str, written: dict[str, Any], server: dict[str, Any]) -> Mc
     else:
         entry = _read_command(key, server, launch or _unknown_launch(server))
     entry.definition = written
+    if entry.scope and written != server:
+        unexpanded = entry.as_written().scope
+        entry.scope.written = unexpanded.name if unexpanded else "${…}"
     return entry
 
 

@@ -7,16 +7,20 @@ _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
 
 
 class Scope:
-    """`kind` is "repo" or "lens"."""
+    """`kind` is "repo" or "lens". `written` is the name before any variable in it was expanded.
 
-    __slots__ = ("kind", "name")
+    Use `name` to connect or compare, and str() to show: a variable's value may be a secret.
+    """
+
+    __slots__ = ("kind", "name", "written")
 
     def __init__(self, kind: str, name: str) -> None:
         self.kind = kind
         self.name = name
+        self.written = name
 
     def __str__(self) -> str:
-        return f'{self.kind} "{text.one_line(conceal(self.name), 80)}"'
+        return f'{self.kind} "{text.one_line(conceal(self.written), 80)}"'
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scope) and (self.kind, self.name) == (other.kind, other.name)

@@ -86,7 +86,7 @@ def merge_entry(
         for entry in entries:
             if entry.scope and entry not in kept:
                 _take_out(document, entry, draft, is_ours=False)
-                draft.say(f'the entry "{entry.key}", for {_as_written(entry).scope}, is removed')
+                draft.say(f'the entry "{entry.key}", for {entry.scope}, is removed')
         for entry in kept:
             old_text = _text_of(document, entry)
             is_ours = (
@@ -107,9 +107,10 @@ def _check_misplaced_servers(config: dict[str, Any], draft: Draft) -> None:
     if any(config.get(key) is server for key, server in misplaced.items()):
         raise KnomitError(
             "unmergeable",
-            f'{draft.name}: {found} at the top level and has no "{SERVERS}". Claude Code loads '
-            f'such servers only for a plugin, and adding "{SERVERS}" would hide them there too; '
-            f'move them into an "{SERVERS}" object, which works for both',
+            f'{draft.name}: {found} at the top level, with no "{SERVERS}". Claude Code loads such '
+            "servers only for a plugin, and our entry would hide them there. To have them load "
+            f'for a plugin and for this project, put `{{"{SERVERS}":` at the very start of the '
+            "file and `}` at its very end",
         )
     draft.say(
         f'{found} outside "{SERVERS}", where Claude Code does not look. They stay as they are, '

@@ -5,15 +5,18 @@ from contextlib import suppress
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.claude.settings import check_accepted
 from knomit_hooks.knomit.address import VARIABLES
 from knomit_hooks.knomit.entries import McpEntry, read_entries
 from knomit_hooks.scaffold.draft import open_draft
+from knomit_hooks.scaffold.json_draft import JsonDraft
 from knomit_hooks.scaffold.layout import (
     ANSWERS_FILES,
     FACTS,
     MCP,
     RECORD,
     REVIEW_COMMAND,
+    SETTINGS,
     SKILLS,
     TARGETS,
 )
@@ -46,7 +49,7 @@ def add_closing_steps(plan: Plan) -> None:
     for target in TARGETS:
         if text.is_wide(plan.read(target.name) or b""):
             plan.steps.append(f"Save {target.name} as UTF-8, or Claude Code may not read it")
-    plan.steps += _clashes(plan)
+    plan.steps += _settings_steps(plan) + _clashes(plan)
     companions = [target.companion for target in TARGETS if plan.read(target.companion) is not None]
     if not plan.changes and not companions:
         return
@@ -72,6 +75,20 @@ def add_closing_steps(plan: Plan) -> None:
         plan.tips += _TIPS
     plan.steps.append("Run `knomit-hooks doctor`, which checks that it all works")
     plan.steps.append(_sharing_step(plan, has_local_facts=bool(coming and is_local(coming))))
+
+
+def _settings_steps(plan: Plan) -> list[str]:
+    """Name a value of the user's that makes Claude Code drop the file with our hooks in it."""
+    try:
+        content = JsonDraft(open_draft(SETTINGS.name, plan.read(SETTINGS.name) or b"")).get()
+    except KnomitError:
+        # The refusal to merge has said why.
+        return []
+    try:
+        check_accepted(content, SETTINGS.name)
+    except KnomitError as error:
+        return [f"Fix {error}. Until then Claude Code ignores that file, and no hook runs"]
+    return []
 
 
 def _clashes(plan: Plan) -> list[str]:
@@ -129,7 +146,8 @@ def _sharing_step(plan: Plan, *, has_local_facts: bool) -> str:
     ignored = [needed[name] for name in ignored_by_git(plan.root, list(needed))]
     if not ignored:
         facts = f", and each fact as it appears in {FACTS}" if has_local_facts else ""
-        return f"Commit the files{facts}, so that the team shares them"
+        commit = "Commit" if plan.project.checkout else "Run `git init` here, and commit"
+        return f"{commit} the files{facts}, so that the team shares them"
     return (
         f"git ignores {', '.join(ignored)}, so teammates will not get them. To share them, take "
         "out the rule that `git check-ignore -v FILE` names. Commit the rest"

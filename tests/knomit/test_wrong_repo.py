@@ -89,6 +89,9 @@ def refusal(box):
         (bridge("--rep a"), "unbound"),
         (bridge("", args=["--repo a"]), "unbound"),
         (bridge(env={"KNOMIT_REPO": "a"}), "unbound"),
+        (bridge(arg=["--repo", "a"]), "unbound"),
+        (bridge(repo="a"), "unbound"),
+        (bridge(type="stdio", timeout=9), "shop"),
         (bridge("a"), "invalid_address"),
         (bridge("—repo a"), "invalid_address"),
         (server("uvx knomit-bridge --rep a"), "unbound"),
@@ -273,6 +276,22 @@ def test_in_a_hook_the_clients_value_of_a_variable_outranks_the_files(
         monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
 
     assert outcome(box) == expected
+
+
+@pytest.mark.parametrize("is_in_a_hook", [True, False])
+@pytest.mark.parametrize("wrong", [{"model": 5}, {"cleanupPeriodDays": 0}])
+def test_a_settings_file_that_the_client_drops_gives_no_address(
+    box, monkeypatch, wrong, is_in_a_hook
+):
+    configure(box, {"k": A})
+    box.write(".claude/settings.local.json", wrong | {"env": {"KNOMIT_BASE_URL": "http://file"}})
+    if is_in_a_hook:
+        monkeypatch.setenv("CLAUDECODE", "1")
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+
+    assert outcome(box) == "a"
+    [reason] = read_settings(current_project(str(box.project))).ignored
+    assert next(iter(wrong)) in reason
 
 
 def test_in_claude_code_the_hooks_and_the_tools_agree(box, standin, claude, dead_address):

@@ -141,3 +141,14 @@ def test_a_file_that_is_tracked_in_spite_of_a_rule_is_shared(box, cli):
     box.write(".gitignore", ".mcp.json\n.knomit/\n")
 
     assert "Commit the files" in cli("init", "--merge").stdout
+
+
+def test_a_value_that_makes_claude_code_drop_the_settings_is_named(box, cli):
+    box.write(SETTINGS, {"model": 5})
+
+    assert f"Fix {SETTINGS}: at $.model" in cli("init", "--merge").stdout
+
+
+def test_a_folder_with_no_repository_is_told_to_make_one(box, cli):
+    assert "git init" not in cli("init").stdout
+    assert "git init" in cli("init", box.home / "web").stdout

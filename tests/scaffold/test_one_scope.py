@@ -188,10 +188,12 @@ def test_servers_at_the_top_level_are_named_and_not_hidden(box, cli):
     box.write(MCP, {"db": entry(command="db-mcp"), "docs": {"type": "http", "url": URL}})
     before = box.read(MCP)
 
-    assert 'it lists "db", "docs" at the top level' in cli("init", "--merge", code=1).stderr
+    refusal = cli("init", "--merge", code=1).stderr
+    assert 'it lists "db", "docs" at the top level' in refusal
     assert box.read(MCP) == before
 
-    box.write(MCP, {"mcpServers": json.loads(before)})
+    start, end = refusal.split("`")[1:4:2]
+    box.write(MCP, start + before + end)
     cli("merge")
     assert list(servers(box)) == ["db", "docs", "knomit-repo-shop"]
 

@@ -38,8 +38,8 @@ def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
         name = path.removeprefix(os.path.join(project.root, ""))
         try:
             content = jsondata.read(path)
-            for rules in ("settings", "client-settings"):
-                schema.validate(content, schema.load(rules), name, reasons.INVALID_SETTINGS)
+            schema.validate(content, schema.load("settings"), name, reasons.INVALID_SETTINGS)
+            names.check_accepted(content, name)
         except KnomitError as error:
             fix = "fix it: Claude Code ignores such a file, and every hook in it"
             checks.append(Check("settings", Level.BROKEN, str(error), fix))

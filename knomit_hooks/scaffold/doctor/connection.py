@@ -15,6 +15,7 @@ from knomit_hooks.scaffold.doctor.check import SET_UP, Check, Level
 from knomit_hooks.scaffold.doctor.client_settings import Files
 from knomit_hooks.scaffold.doctor.mcp_entries import check_entries
 from knomit_hooks.scaffold.doctor.probes import Prober
+from knomit_hooks.scaffold.doctor.shells import path_remedy
 from knomit_hooks.scaffold.doctor.store import check_store
 
 # The relay gives these when it works and the store does not, which has a row of its own.
@@ -64,8 +65,7 @@ def _describe(binding: Binding) -> Check:
     if (entry := binding.entry) is None:
         detail = f"{MCP_JSON} has no knomit entry, so the folder's name gives {binding.scope}"
         return Check("binding", Level.BROKEN, detail, SET_UP)
-    scope = entry.as_written().scope or binding.scope
-    return Check("binding", Level.OK, f'{scope}, from "{entry.key}" in {entry.source}')
+    return Check("binding", Level.OK, f'{binding.scope}, from "{entry.key}" in {entry.source}')
 
 
 def _try_relay(settings: Settings, entry: McpEntry, prober: Prober) -> _RelayReport:
@@ -86,7 +86,9 @@ def _try_relay(settings: Settings, entry: McpEntry, prober: Prober) -> _RelayRep
             check = Check("relay", Level.BROKEN, f"{command} runs, but answers: {said}")
             return _RelayReport(check, blames_store=_reason_of(error) in _STORE_FAILURES)
     complaint = conceal_all(result.complaint, variables) or f"exit {result.code}"
-    fix = f"put it on PATH, or name another with `{SET_UP} --bridge COMMAND`"
+    fix = path_remedy(server["command"], prober.variables) or (
+        f"put it on PATH, or name another with `{SET_UP} --bridge COMMAND`"
+    )
     check = Check("relay", Level.BROKEN, f"{command} gave no answer: {complaint}", fix)
     return _RelayReport(check, blames_store=result.has_timed_out)
 

@@ -41,7 +41,8 @@ def _check_hook(hook: Hook, found: Found, prober: Prober) -> list[Check]:
     for name, one in {repr(one.handler): (name, one) for name, one in proper}.values():
         faults += _check_handler(name, one, prober)
     where = ", ".join(dict.fromkeys(name for name, _ in proper))
-    return faults or [Check(hook.name, Level.OK, f"registered once, in {where}, and runs")]
+    fine = Check(hook.name, Level.OK, f"registered once, in {where}, and runs")
+    return list(dict.fromkeys(faults)) or [fine]
 
 
 def _firing(registered: Found, event: str, case: str) -> Found:
@@ -120,7 +121,9 @@ def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Check
         return
     if runner is Runner.OURS or result.code in _SHELL_COULD_NOT_RUN:
         cause = result.complaint or "`knomit-hooks` is not on PATH, or cannot start"
-        fix = "put knomit's `kb` on PATH" if runner is Runner.KB else _INSTALL
+        fix = shells.path_remedy(runner, prober.variables) or (
+            "put knomit's `kb` on PATH" if runner is Runner.KB else _INSTALL
+        )
         yield Check(hook, Level.BROKEN, f"its command in {file} does not run: {cause}", fix)
     else:
         yield Check(hook, Level.NOTE, f"run by knomit's own `{runner}`, not by us")

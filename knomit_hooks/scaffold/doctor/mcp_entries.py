@@ -59,4 +59,4 @@ def _check_personal(
 
 
 def _scope_of(entry: McpEntry) -> str:
-    return str(entry.as_written().scope or "no named repo")
+    return str(entry.scope or "no named repo")

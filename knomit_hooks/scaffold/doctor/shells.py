@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -73,3 +74,13 @@ def words_of(registration: Registration, variables: dict[str, str]) -> list[str]
     folder = variables["CLAUDE_PROJECT_DIR"]
     words = (handler["command"], *handler["args"])
     return [word.replace("${CLAUDE_PROJECT_DIR}", folder) for word in words]
+
+
+def path_remedy(program: str, variables: dict[str, str]) -> str | None:
+    """Say how to put `program` on PATH, if it is missing there but installed beside doctor."""
+    folder = os.path.dirname(os.path.abspath(sys.argv[0]))
+    if shutil.which(program, path=variables.get("PATH")) or not shutil.which(program, path=folder):
+        return None
+    if sys.platform == "win32":
+        return f"add {folder} to PATH"
+    return f'export PATH={shlex.quote(folder)}:"$PATH"  # here, and in your shell profile'

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
@@ -11,8 +12,10 @@ from knomit_hooks.knomit.anchors.marks import stale_marks
 from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.facts import TOPICS, Fact
+from knomit_hooks.knomit.scope import Scope
 from knomit_hooks.knomit.store import Health, Store, open_store
 from knomit_hooks.scaffold.doctor.check import SET_UP, Check, Level
+from knomit_hooks.scaffold.neighbours import is_home
 
 _REQUEST_SECONDS = 5
 # For each half of the search for stale facts: refreshing the index, and checking the anchors.
@@ -43,7 +46,7 @@ def check_store(
             if health.facts and project.checkout:
                 yield _check_stale(project, binding, store)
     except KnomitError as error:
-        yield from _explain(error, binding)
+        yield from _explain(error, project, binding)
     except OSError as error:
         yield Check("store", Level.BROKEN, str(error))
 
@@ -52,13 +55,14 @@ def _describe(health: Health, binding: Binding) -> Iterator[Check]:
     yield Check(health.kind, Level.OK, health.place)
     yield from (Check(health.kind, Level.WARNING, warning) for warning in health.warnings)
     facts = text.counted(health.facts, "fact")
-    detail = f'the hooks read repo "{health.repo}", which has {facts}'
+    repo = Scope("repo", health.repo) if binding.scope.is_lens else binding.scope
+    detail = f"the hooks read {repo}, which has {facts}"
     yield Check(binding.scope.kind, Level.OK, detail)
     for file in health.unreadable:
         yield Check("facts", Level.BROKEN, str(file), "fix the file; until then it is left out")
 
 
-def _explain(error: KnomitError, binding: Binding) -> Iterator[Check]:
+def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator[Check]:
     """Give a failure the name of the part that failed, and a command where there is one."""
     scope, address = binding.scope, binding.address
     cause = error.__cause__ if isinstance(error.__cause__, KnomitError) else error
@@ -67,11 +71,13 @@ def _explain(error: KnomitError, binding: Binding) -> Iterator[Check]:
         if scope.is_lens:
             yield Check(scope.kind, Level.BROKEN, str(error))
             return
-        written = binding.entry and binding.entry.as_written().scope
-        name = (written or scope).name
+        name = scope.written
         detail = f'it has no repo named "{name}". Create it, or bind to another with `{SET_UP} '
         detail += "--repo NAME`"
         fix = f"knomit-hooks facts push {_quoted(str(address))} --repo {_quoted(name)}"
+        if is_home(Path(project.root)):
+            # A push reads the folder's local store, and the home folder cannot have one.
+            fix = f"(cd / && {fix})"
         yield Check(scope.kind, Level.BROKEN, detail, fix)
     else:
         yield Check("store" if cause.reason in _ABOUT_FILES else "server", Level.BROKEN, str(error))
