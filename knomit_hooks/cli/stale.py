@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         warn(*(f"not checked: {file}" for file in result.unreadable))
     if options.json:
-        print_json([stale_views.as_json(row, options.diff) for row in result.rows])
+        print_json(stale_views.as_json(result.rows, options.diff))
     else:
         if not options.format:
             stale_views.print_by_file(result.rows)

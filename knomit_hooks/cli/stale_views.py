@@ -24,11 +24,23 @@ _SHORT_COMMIT = 10
 _LONGEST_DIFF_LINE = 300
 
 
-def as_json(row: StaleAnchor, with_diff: bool) -> dict[str, object]:
-    fields: dict[str, object] = {"fact": row.fact, "title": row.title, "file": row.file}
-    fields["status"] = row.status
-    fields["lines"] = row.lines if row.lines and not is_empty(row.lines) else None
-    fields["commit"] = row.commit
+def as_json(rows: list[StaleAnchor], with_diff: bool) -> list[dict[str, object]]:
+    """Give one object for each fact, file and status. A real change leads a cosmetic one."""
+    groups: dict[tuple[str, str, str], list[StaleAnchor]] = {}
+    for row in rows:
+        groups.setdefault((row.fact, row.file, row.status), []).append(row)
+    objects = []
+    for group in groups.values():
+        first, *others = sorted(group, key=lambda row: (row.is_named, row.is_cosmetic))
+        fields = {"fact": first.fact, "title": first.title, "file": first.file}
+        more = {"other_ranges": [_change(row, with_diff) for row in others]} if others else {}
+        objects.append({**fields, "status": first.status, **_change(first, with_diff), **more})
+    return objects
+
+
+def _change(row: StaleAnchor, with_diff: bool) -> dict[str, object]:
+    lines = row.lines if row.lines and not is_empty(row.lines) else None
+    fields: dict[str, object] = {"lines": lines, "commit": row.commit}
     optional = {"moved_to": row.moved_to, "cosmetic": row.is_cosmetic, "named": row.is_named}
     fields |= {key: value for key, value in optional.items() if value}
     return fields | ({"diff": row.diff} if with_diff else {})

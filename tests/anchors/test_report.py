@@ -48,14 +48,15 @@ def test_a_cosmetic_change_is_listed_marks_nothing_and_is_not_blamed_for_a_real_
     assert shop.rows()["total"]["commit"] == culprit
 
 
-def test_each_changed_range_of_a_fact_has_a_row_and_its_file_one_mark(local):
+def test_a_facts_changed_ranges_in_one_file_share_a_row_and_a_mark(local):
     local.learn("both", TOTAL, "cart.py:10-11")
     local.edit("in cents", "in pence")
     local.edit("== 0", "< 1")
 
     rows = json.loads(local.run("stale", "--json")[1])
 
-    assert [(r["lines"], "cosmetic" in r) for r in rows] == [([4, 7], True), ([10, 11], False)]
+    assert [(r["lines"], "cosmetic" in r) for r in rows] == [([10, 11], False)]
+    assert rows[0]["other_ranges"] == [{"lines": [4, 7], "commit": None, "cosmetic": True}]
     assert local.marks() == {"both": [("cart.py", "changed")]}
 
 
