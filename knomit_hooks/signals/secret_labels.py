@@ -12,17 +12,24 @@ def _joined(starts: tuple[str, ...], ends: tuple[str, ...]) -> tuple[str, ...]:
 
 _SIGNS = (":", "=", " :", " =", '"', "'", "**")
 _ACCOUNTS = ("auth", "login", "cred", "creds", "credential", "credentials")
+_LOGINS = ("credentials", "creds", "zugangsdaten", "identifiants", "credenciales", "credenciais")
 
 # Names for a secret.
 _PASSWORD_TELLTALES = (
     *("passw", "passph", "passcode", "pwd", "senha", "contrase", "mot de passe", "mdp"),
-    *("kennwort", "パスワード", "密码", "密碼", "비밀번호", "비번"),
+    *("kennwort", "パスワード", "密码", "密碼", "비밀번호", "비번", "口令", "пароль"),
 )
 _PASSWORD = (
     r"(?:pass(?:word|wd|wort|phrase|code)|senha|contrase[nñ]a|mot de passe|\bmdp\b|kennwort"
-    r"|パスワード|密[码碼]|비밀번호|비번)"
+    r"|パスワード|密[码碼]|비밀번호|비번|口令|пароль)"
 )
-_KINDS_OF_KEY = ("api", "access", "private", "auth", "license", "the", "wrong")
+_SHORT_TELLTALES = ("pass", "pw")
+# Only what comes before "pass" tells the noun from the verb.
+_SHORT_PASSWORD = r"\b(?:(?:the|my|db|admin|root|wrong) pass|pwd?)\b"
+_KINDS_OF_KEY = (
+    *("api", "access", "private", "auth", "license", "signing", "encryption", "master", "account"),
+    *("the", "wrong"),
+)
 _KEY_TELLTALES = (
     *("secret", "token", "credential", "creds", "chave", "clave", "schlüssel", "clé", "jeton"),
     *_joined(_KINDS_OF_KEY, ("key", " key", "-key")),
@@ -31,26 +38,28 @@ _KEY_TELLTALES = (
 )
 _KEY = (
     r"(?:secret|token(?!s\b|iz)|credential|\bcreds\b|chave|\bclave|schlüssel|\bclé\b|jeton"
-    rf"|(?:{'|'.join(_KINDS_OF_KEY)})[ _-]?key|(?<!primary|foreign)(?<!sort)_key\b"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY)})[ _-]?key|(?<!primary|foreign)(?<!sort)(?<!cache)_key\b"
     r"|トークン|apiキー|密钥|金鑰|令牌|토큰)"
 )
-_VARIABLE_TELLTALES = ("secret", "token", "api_key", "password")
+_VARIABLE_TELLTALES = ("secret", "token", "api_key", "apikey", "password")
 _VARIABLE = r"\w{0,40}?(?:SECRET|TOKEN|API_?KEY|PASSWORD)\w{0,40}+"
 
 # What joins a name to its value.
 _TYPE = r"(?:Optional\[str\]|SecretStr|&?str(?:ing)?|bytes)(?: \| None)?+(?![\w-])"
 _EQUALS = (
     rf"""["'`*\]]{{0,3}}+\s{{0,8}}+(?:: ?{_TYPE} ?)?+"""
-    r"(?:=>|:=|[!=]==?|[:=：])[*]{0,2}+\s{0,8}+"
+    r"(?:=>|(?<= )->|→|:=|[!=]==?|[:=：])[*]{0,2}+\s{0,8}+"
 )
 _ASSIGNED = rf"[\w-]{{0,40}}+{_EQUALS}"
 _IS = r"(?:is|was|to|(?:agora )?é|era|should be|es|est|c['’]est|ist|lautet)"
+_OF = r"(?:for|of|to|do|da|de|del|du|pour|para|f[üu]r|von|vom)"
 _SAID = (
-    rf"(?:(?:['’]s|\s{{1,4}}+(?:(?:for|of|to|do|da|de)(?: \S{{1,40}}+){{1,5}} )?{_IS})"
+    rf"(?:(?:['’]s|\s{{1,4}}+(?:{_OF}(?: \S{{1,40}}+){{1,5}} )?{_IS})"
     r"(?: (?:actually|now|still|just|really))?:? | ?(?:は|を|是|为|為|改成|用|는|은) ?)"
 )
 _OFFERED = (
-    r"\b(?:use|try|with|to|is|it['’]?s|be|here|one|usa|tenta|prueba|utilise|essaie|nimm|nutze)"
+    r"\b(?:use|try|with|to|is|it['’]?s|be|here|one|usa|tenta|prueba|con|com|es|utilise|essaie|avec"
+    r"|mets|c['’]?est|nimm|nutze|benutze|verwende|probier|versuch|mit|ist)"
     r"(?: (?:this(?: one)?|now|actually))?:? "
 )
 _WITHIN_SENTENCE = r"[^\n]{0,60}?"
@@ -78,13 +87,16 @@ _LAST_WORD = (
     r"(?!(?:wrong|right|correct|incorrect|invalid|valid|empty|blank|fine|good|weak|strong|short"
     r"|long|gone|same|there|here|this|that|them|again|one|now|null|none|secret|private|public|safe"
     r"|secure|insecure|hidden|unknown|known|shown|sent|reset|unset|stale|plaintext|random|empty"
-    r"|mine|yours|ours|above|below|instead|something|another|later|errad[ao]|falsch|faux)\b"
-    r"|[a-z]{0,30}(?:ed|ing|ble|ive|ly|al|ent|ary|ory|ct[ao])\b)"
+    r"|mine|yours|ours|above|below|instead|something|another|later|errad[ao]|falsch|faux"
+    r"|leer|kurz|richtig|pflicht|abgelaufen|vide|court|requis|vac[ií][ao]|corta|curta)\b"
+    r"|[a-z]{0,30}(?:ed|ing|ble|ive|ly|al|ent|ary|ory|ct[ao]|oire|[oa]ri[ao]|[ai]d[ao]|lich|tig)\b)"
     r"[a-z][a-z-]{3,63}+(?=[.,;!)]?(?:\s*+$|\n)|[.,;!] | (?:instead|now|not|please|for)\b)"
 )
 _IS_WRONG = (
-    rf"(?:(?:wrong|bad|old|incorrect|invalid) (?:\w{{1,20}} )?{_PASSWORD}"
-    rf"|{_PASSWORD} (?:is |was |has )?(?:wrong|incorrect|changed|expired|errada|incorrecta))"
+    r"(?:(?:wrong|bad|old|incorrect|invalid|mauvais|falsches) "
+    rf"(?:\w{{1,20}} )?(?:{_PASSWORD}|pass\b|pwd?\b)"
+    rf"|{_PASSWORD} (?:is |was |has )?(?:wrong|incorrect|changed|expired|errada|incorrecta)"
+    rf"|{_PASSWORD} (?:isn['’]?t|is not|ist falsch|est faux))"
 )
 # In "tests pass: 12" and "second pass: names", the word is no password.
 _NO_VERB = "".join(
@@ -94,6 +106,11 @@ _NO_VERB = "".join(
         *("first", "second", "third", "last", "final", "next", "one", "single", "each"),
     )
 )
+# Code that looks a secret up shows only where it is kept.
+_NO_LOOKUP = (
+    r"(?!(?:os|process|request|req|settings|config)\.[A-Za-z_.]{1,80}+(?:\[.\w{1,80}.\])?"
+    r"[,;)]?(?!\S))"
+)
 _FIRST_ARGUMENTS = rf"(?:(?:\w{{1,20}}=)?(?:{_QUOTED}|[\w.]{{1,60}}+),\s{{0,40}}+){{1,2}}"
 
 _IN_COMMANDS = (
@@ -101,12 +118,22 @@ _IN_COMMANDS = (
     (("bearer ",), rf"(?i)(bearer ){_UNLIKE_PROSE}\S++"),
     (("cookie:",), r"(?i)(cookie: ?)[^\s=]{1,64}+=[^\n\"']++"),
     (("curl ", "--auth"), r"( (?:-u ?|--(?:user|auth)[ =])[\"']?[^\s:]{1,128}+:)\S++"),
+    (("sqlcmd",), r"(sqlcmd[^\n]{0,200}? -P ?)\S++"),
+    (("secret set",), rf"(secret set [^\n]{{0,200}}?(?:--body|--value|-b)[ =]){_VALUE}"),
+    (
+        ("-stdin", "sudo -s", "--with-token"),
+        rf"(\becho (?:-n )?)(?![\"']?\$){_VALUE}"
+        r"(?= ?\|[^\n|]{0,200}?(?:--password-stdin|--with-token|sudo -S))",
+    ),
     (("mysql", "sshpass"), r"(mysql[^\n]{0,200}? -p|sshpass -p ?)\S++"),
     (
         ("login", "redis-", "mongo"),
         r"((?:(?:docker|az) login|redis-cli|mongosh)[^\n]{0,200}? -[pa] )\S++",
     ),
-    (("-pass", "requirepass"), rf"(?i)(--(?:\w++-)?pass(?:word|wd|phrase)? |requirepass ){_VALUE}"),
+    (
+        ("-pass", "requirepass", "storepass", "keypass"),
+        rf"(?i)(--(?:\w++-)?pass(?:word|wd|phrase)? |(?:require|store|key)pass ){_VALUE}",
+    ),
     (("machine ",), r"(\bmachine \S++\s++login \S++\s++password )\S++"),
     (("identified by",), rf"(?i)(identified by ){_VALUE}"),
     (("securestring",), rf"(?i)(ConvertTo-SecureString (?:-String )?){_QUOTED}"),
@@ -116,7 +143,19 @@ _IN_COMMANDS = (
 )
 _IN_CODE = (
     (("</",), rf"(?i)(<{_VARIABLE}>)[^<\n]{{6,256}}+"),
-    (("password(", "pw("), rf"(?i)((?:password|hashpw|checkpw)\()b?{_QUOTED}"),
+    (
+        ("password(", "pw(", "key(", "token(", "secret("),
+        rf"(?i)((?:password|hashpw|checkpw|(?:set|with)_?(?:api_?key|\w{{0,9}}token|secret))\()"
+        rf"b?{_QUOTED}",
+    ),
+    (("jwt.",), rf"(\bjwt\.(?:sign|verify|encode|decode)\([^\n()]{{1,200}}?, ?){_QUOTED}(?=[,)])"),
+    # A default, and a name whose value is in the next attribute or field.
+    (
+        _VARIABLE_TELLTALES,
+        rf"""(?i)((?:SECRET|TOKEN|API_?KEY|PASSWORD)(?:_KEY)?["'\])]{{0,2}}+"""
+        rf"""(?: (?:\|\||\?\?|or) |,?\s{{1,40}}+"?value"?[:=] ?)){_QUOTED}""",
+    ),
+    (_PASSWORD_TELLTALES, rf"(?i)(\| ?{_PASSWORD} {{0,40}}+\| ?){_MADE_UP}[^\s|]++"),
     (
         ("password'", 'password"'),
         rf"""(?i)(password["'](?:\]["'])?(?:\)\.(?:fill|type|send_?keys)\(|, ?))"""
@@ -142,7 +181,8 @@ _IN_CODE = (
     ),
     (
         (*_PASSWORD_TELLTALES, "_pass", "_pw"),
-        rf"(?i)((?:{_PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS}){_VALUE}",
+        rf"(?i)((?:{_PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS})"
+        rf"{_NO_LOOKUP}{_VALUE}",
     ),
     (
         _joined(("pass", "pw", "pwd", "psk", "pin"), _SIGNS),
@@ -152,7 +192,7 @@ _IN_CODE = (
     (
         _KEY_TELLTALES,
         rf"(?i)({_KEY}(?:{_ASSIGNED}|{_SAID})|--(?:token|secret|api-key) )"
-        rf"{_UNLIKE_PROSE}(?:b?{_ASCII_VALUE})",
+        rf"{_NO_LOOKUP}{_UNLIKE_PROSE}(?:b?{_ASCII_VALUE})",
     ),
     (
         _joined(("secret", "token", "key"), _SIGNS),
@@ -161,30 +201,42 @@ _IN_CODE = (
 )
 _IN_PROSE = (
     (
-        (*_PASSWORD_TELLTALES, *_joined(("the ", "my ", "db "), ("pass", "pw"))),
-        rf"(?i)({_PASSWORD}(?:{_SAID}| ){_UNLIKE_PROSE}|\b(?:the|my|db) (?:pass|pwd?)(?:{_SAID})"
-        rf"{_UNLIKE_PROSE}){_ASCII_VALUE}",
+        (*_PASSWORD_TELLTALES, *_SHORT_TELLTALES),
+        rf"(?i)((?:{_PASSWORD}(?:{_SAID}| )|{_SHORT_PASSWORD}{_SAID}){_UNLIKE_PROSE}"
+        rf"|\bpw {_MADE_UP}){_ASCII_VALUE}",
     ),
     (_PASSWORD_TELLTALES, rf"(?i)({_PASSWORD}(?:{_SAID})(?<! to )){_LAST_WORD}"),
     (
-        _PASSWORD_TELLTALES,
+        (*_PASSWORD_TELLTALES, *_joined(("wrong ",), _SHORT_TELLTALES)),
         rf"(?i)({_IS_WRONG}{_WITHIN_SENTENCE}{_OFFERED})(?:{_QUOTED}|\d{{4,}}+\b|{_LAST_WORD})",
     ),
     (
-        (*_PASSWORD_TELLTALES, *_KEY_TELLTALES),
-        rf"(?i)((?:{_PASSWORD}|{_KEY}){_WITHIN_SENTENCE}(?:{_OFFERED}|[^\0-\x7f] ?))"
-        rf"{_MADE_UP}{_ASCII_VALUE}",
+        (*_PASSWORD_TELLTALES, *_KEY_TELLTALES, "wrong pass", "pw"),
+        rf"(?i)((?:{_PASSWORD}|{_KEY}|wrong pass\b|\bpw\b){_WITHIN_SENTENCE}"
+        rf"(?:{_OFFERED}|[^\0-\x7f] ?)){_MADE_UP}{_ASCII_VALUE}",
     ),
     (
         (*_PASSWORD_TELLTALES, *_joined(("is ", "as "), ("the token", "the secret", "the api"))),
-        rf"(?i)()(?<!\S)(?:{_QUOTED}|{_MADE_UP}\S{{6,128}}+)(?= (?:as|(?:is|for)(?= the| my)) "
+        rf"(?i)()(?<!\S)(?:{_QUOTED}|{_MADE_UP}\S{{6,128}}+)"
+        r"(?=,? (?:as|als|comme|como|(?:is|for|that['’]?s)(?= the| my)) "
         rf"(?:\w{{1,20}} ){{0,3}}(?:{_PASSWORD}|secret|token|api key)(?! (?:field|input|column)))",
     ),
+    (("as the passw",), rf"(?i)(\b(?:use|try) )(?!this |that )\w{{4,64}}+(?= as the {_PASSWORD})"),
     (
         (" pass ", " pw "),
         rf"(?i)(\b(?:user(?:name)?|login)\b[^\n]{{1,40}}? (?:pass|pw) ){_MADE_UP}{_ASCII_VALUE}",
     ),
-    (("pin is ", "pin code"), r"(?i)(\bpin(?: code)?(?: is|:)? )\d{4,}+\b"),
+    (("pin is ", "pin code", "otp"), r"(?i)(\b(?:pin|t?otp)(?: code)?(?: is|:)? )\d{4,}+\b"),
+    (
+        _LOGINS,
+        rf"(?i)((?:{'|'.join(_LOGINS)})(?: ?:| sind| sont| son| são)? [\w.@-]{{1,64}}+(?::| / ))"
+        rf"(?!//)[!-~]{{4,}}+",
+    ),
+    # In these languages the value runs straight into the grammar around it.
+    (
+        ("パスワードは", "비밀번호는"),
+        r"(パスワードは ?|비밀번호는 ?)[!-~]{4,}+(?= ?(?:です|だよ|야|이야|입니다))",
+    ),
     (
         _joined(("log in", "login", "sign in"), (" with ", " as ")),
         r"(?i)((?:log ?in|sign in) (?:with|as) [\w.@-]{1,64}+(?: ?/ ?|:| and | with ))"
