@@ -31,6 +31,9 @@ _WEIGHTS = {
     **dict.fromkeys(("contrast", "expectation", "fault", "revision"), 1),
     **dict.fromkeys(("new_task", "approval", "uncertainty"), -2),
     "own_slip": -3,
+    "addition": -1,
+    # "If the user is not logged in" describes what to build.
+    "condition": -4,
 }
 # In a short message, a "not" or a "broken" is the point. In a long one it is bound to turn up.
 _POINTED = frozenset(("denial", "negation", "counter_fact", "fault"))

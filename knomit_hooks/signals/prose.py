@@ -2,7 +2,18 @@
 
 from knomit_hooks.signals import wording
 
-_QUOTED = ("  ", "\t", ">", "$ ", "[", "{", "|", "#", "Traceback", "npm ERR", "npm error", "+++")
+_QUOTED = (
+    *("  ", "\t", ">", "$ ", "[", "{", "|", "#", "+++", "\x1b[", "E   ", "✗ ", "✕ ", "✖ ", "× "),
+    *(
+        "Traceback",
+        "Exception in thread",
+        "thread '",
+        "npm ERR",
+        "npm error",
+        "npm WARN",
+        "npm warn",
+    ),
+)
 _LEVELS = frozenset(
     "TRACE DEBUG INFO NOTICE WARN WARNING ERR ERROR SEVERE CRITICAL FATAL PANIC FAIL FAILED".split()  # noqa: SIM905
 )
@@ -31,7 +42,7 @@ def is_pasted(line: str) -> bool:
     if line.startswith(_QUOTED) and line[:2].translate(_SHAPES) != "#9":
         return True
     words = line[:200].split()[:_WORDS_EXAMINED]
-    return bool(words) and (_has_error_label(line) or _is_log_entry(words))
+    return bool(words) and (_has_error_label(line) or _names_program(words) or _is_log_entry(words))
 
 
 def sentences(prose: str) -> list[str]:
@@ -66,6 +77,14 @@ def _has_error_label(line: str) -> bool:
     label, colon, _ = line[:60].partition(":")
     is_label = bool(colon) and (" " not in label or label.endswith("Error"))
     return is_label and label.partition("[")[0].lower().endswith(_LABELS)
+
+
+def _names_program(words: list[str]) -> bool:
+    """Say whether a line starts as "cat: notes.txt: ..." or Compose's "web-1 | ..." does."""
+    if len(words) < 3 or not (words[0].isascii() and words[0].islower()):
+        return False
+    is_container = words[1] == "|" and words[0][-1].isdigit()
+    return is_container or (words[0].endswith(":") and words[1].endswith(":"))
 
 
 def _is_log_entry(words: list[str]) -> bool:

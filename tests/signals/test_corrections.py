@@ -105,6 +105,11 @@ def test_other_replies_are_no_corrections(box, message):
         "error[E0308]: wrong type",
         "fatal: wrong branch",
         "npm ERR! wrong version",
+        "web-1  | ERROR wrong berth id",
+        "E   assert wrong == right",
+        "✗ does not take the wrong berth (12 ms)",
+        "cat: berths.txt: No such file or directory",
+        "\x1b[31mERROR\x1b[0m wrong berth id",
     ],
 )
 def test_pasted_output_is_no_correction_even_after_an_interrupt(box, output):

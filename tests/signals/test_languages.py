@@ -15,6 +15,8 @@ from tests.support.transcripts import Conversation, proposal_files, queue
 CORRECTIONS = {
     "de": [
         "Das ist die falsche Tabelle",
+        "das hat nicht geklappt",
+        "den linter hast du gar nicht gestartet",
         "Der Export geht immer noch nicht",
         "Warum hast du den Cache gelöscht?",
         "Nimm lieber ein Set",
@@ -30,6 +32,8 @@ CORRECTIONS = {
     ],
     "fr": [
         "ce n'est pas le bon fichier",
+        "jai pas demandé de footer",
+        "il fallait garder le cache",
         "l’export ne marche toujours pas",
         "pourquoi tu as supprimé le cache ?",
         "utilise plutôt un ensemble",
@@ -99,6 +103,7 @@ STANDING = {
         "Ab jetzt schreibst du Commits auf Englisch",
         "Führe vor dem Commit immer die Tests aus",
         "Niemals direkt auf main pushen",
+        "ich will dass du immer vorher fragst",
         "Immer zuerst den Linter ausführen",
         "Dokumentiere immer die Funktionen",
         "Schreib das in die CLAUDE.md",
@@ -113,6 +118,7 @@ STANDING = {
         "Désormais, écris les commits en anglais",
         "Lance toujours les tests avant de pousser",
         "Ne pousse jamais sur main",
+        "signe toujours tes commits",
         "N'utilise jamais de float pour les prix",
         "Documente toujours les fonctions",
         "Ajoute ça dans CLAUDE.md",
@@ -142,6 +148,9 @@ NO_RULES = [
     "it always fails on Mondays",
     "Always fails on the second run",
     "never mind",
+    "next time the job runs it should skip old rows",
+    "いつも遅いので原因を調べてください",
+    "앞으로 할 일 정리해줘",
     "Never seen that before",
     "I always forget the flag",
     "the spinner never stops",
@@ -192,6 +201,20 @@ def test_corrections_are_likely_in_a_reply_and_nothing_in_a_first_message(box):
 
     assert [m for m in messages if rules(Conversation(box).begin().user(m)) != ["likely"]] == []
     assert [m for m in messages if rules(Conversation(box).user(m))] == []
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "si le panier n'est pas vide affiche le total",
+        "wenn der korb nicht leer ist die summe zeigen",
+        "si el carrito no esta vacio muestra el total",
+        "保存していない場合は警告を出す",
+        "如果没有库存就不显示按钮",
+    ],
+)
+def test_a_negation_in_a_condition_is_no_objection(talk, request_):
+    assert rules(talk.user(request_)) == []
 
 
 def test_other_replies_are_no_corrections(box):
@@ -278,6 +301,8 @@ def test_a_standing_rule_is_filed_under_corrections_unless_markers_only(box):
         ("Why not both?", True),
         ("how do they differ?", False),
         ("how do they differ", False),
+        ("which one is faster", False),
+        ("wo ist der unterschied", False),
         ("I'm not sure. What would you pick?", False),
         ("explain the trade-offs first", False),
         ("どう違うんですか", False),
