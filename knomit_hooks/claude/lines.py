@@ -19,7 +19,8 @@ _HEAD_BYTES = 512
 _TYPE_KEY = b'"type":"'
 _WANTED_TYPES = tuple(f'{name}"'.encode() for name in rows.ROW_TYPES)
 _ROW_OPENING = '{"parentUuid"'
-_ROW_OPENING_BYTES = _ROW_OPENING.encode()
+# Searching is several times faster for bytes that end in a rare one.
+_ROW_MARK = b'{"parentU'
 _MOST_RESTARTS = 4
 # From here on, the faster parser saves more time than its import takes.
 BULK_BYTES = 16 * limits.MIB
@@ -78,8 +79,8 @@ def is_surely_unwanted(line: bytes) -> bool:
         # With another brace before it, this would be the type of something inside the row.
         and line.find(b"{", 1, key) < 0
         # A second row can follow on the same line.
-        and line.find(_ROW_OPENING_BYTES, 1) < 0
-        and b'}{"' not in line
+        and line.find(_ROW_MARK, 1) < 0
+        and (b"}{" not in line or b'}{"' not in line)
     )
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-
-from knomit_hooks.base import files
+from functools import lru_cache
 
 _WORKTREES = ".claude/worktrees/"
 _OUTSIDE_VARIABLES = ("$home", "$tmp", "$temp", "$env:", "$xdg_")
 _OUTPUT_SUFFIXES = (".log", ".out", ".output")
+_ROTATION = ".0123456789"
 
 
 class Places:
@@ -23,10 +23,10 @@ class Places:
 
         A log counts as outside: it holds a command's output, and nothing about the project.
         """
-        if path.endswith(_OUTPUT_SUFFIXES):
+        if path.rstrip(_ROTATION).endswith(_OUTPUT_SUFFIXES):
             return None
         for root in (self._root, self.first_cwd):
-            if root and path.startswith(root) and files.is_inside(path, root):
+            if root and f"{path}{os.sep}".startswith(root.rstrip(os.sep) + os.sep):
                 name = path[len(root) :].replace(os.sep, "/").lstrip("/") or "."
                 return name.split("/", 3)[-1] if name.startswith(_WORKTREES) else name
         # A transcript that names no working folder leaves no way to tell.
@@ -37,4 +37,10 @@ def located(folder: str, path: str) -> str:
     """Join `path` to `folder`, unless it starts from the home folder or a like place."""
     if path.startswith("~") or path[:8].replace("{", "").lower().startswith(_OUTSIDE_VARIABLES):
         path = os.path.expanduser(path) if path.startswith("~/") else os.sep + path
+    return _joined(folder, path)
+
+
+# An agent names the same few files all through a conversation.
+@lru_cache(maxsize=1024)
+def _joined(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path))

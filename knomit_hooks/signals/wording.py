@@ -61,27 +61,35 @@ class Cues:
     """
 
     def __init__(self, **classes: str) -> None:
-        self._by_first_word: dict[str, list[tuple[str, list[list[str]]]]] = {}
-        # Most phrases fail at their second word, so one look-up there spares trying each.
-        self._second_words: dict[str, set[str]] = {}
+        # A hook judges one message, so a phrase is split up only once its first word is seen.
+        self._unsplit: dict[str, list[tuple[str, str]]] = {}
+        self._by_first_word: dict[str, dict[str, list[tuple[str, list[list[str]]]]]] = {}
         for name, phrases in classes.items():
             for phrase in phrases.split(";"):
-                first, *rest = (choices.split("/") for choices in phrase.split())
-                seconds = rest[0] if rest and rest[0][0][0] != _ENDING else _ANY
-                for word in first:
-                    self._by_first_word.setdefault(word, []).append((name, rest))
-                    self._second_words.setdefault(word, set()).update(seconds)
+                first, _, rest = phrase.strip().partition(" ")
+                for word in first.split("/"):
+                    self._unsplit.setdefault(word, []).append((name, rest))
 
     def found_in(self, words: list[str]) -> set[str]:
         """Name the classes that have a phrase in `words`, which end with a PAUSE."""
-        found = set()
-        for position, word in enumerate(words[:-1], 1):
-            seconds = self._second_words.get(word)
-            if seconds and (words[position] in seconds or _ANY in seconds):
-                for name, rest in self._by_first_word[word]:
+        found, known = set(), self._unsplit
+        for position in [at for at, word in enumerate(words[:-1], 1) if word in known]:
+            word = words[position - 1]
+            by_second = self._by_first_word.get(word) or self._split(word)
+            for second in (words[position], _ANY):
+                for name, rest in by_second.get(second, ()):
                     if name not in found and _continues(words, position, rest):
                         found.add(name)
         return found
+
+    def _split(self, word: str) -> dict[str, list[tuple[str, list[list[str]]]]]:
+        """Index the phrases that begin with `word` by their second, where most of them fail."""
+        by_second = self._by_first_word[word] = {}
+        for name, unsplit in self._unsplit[word]:
+            rest = [choices.split("/") for choices in unsplit.split()]
+            for second in rest[0] if rest and rest[0][0][0] != _ENDING else _ANY:
+                by_second.setdefault(second, []).append((name, rest))
+        return by_second
 
 
 def _continues(words: list[str], position: int, rest: list[list[str]]) -> bool:
