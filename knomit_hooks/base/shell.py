@@ -118,14 +118,16 @@ def _after_line(text: str, position: int, wanted: str) -> int:
 
 
 def _unquote_sh(word: str) -> str:
-    def inside(match: re.Match[str]) -> str:
-        single, double, escaped = match.groups()
-        if double is not None:
-            return re.sub(r'\\([$`"\\])|\\\n', r"\1", double) if "\\" in double else double
-        return single if single is not None else escaped.replace("\n", "")
+    if "'" in word or "\\" in word:
+        return re.sub(_SH_QUOTED, _inside_sh_quotes, word)
+    return word.replace('"', "")
 
-    is_quoted = "'" in word or '"' in word or "\\" in word
-    return re.sub(_SH_QUOTED, inside, word) if is_quoted else word
+
+def _inside_sh_quotes(match: re.Match[str]) -> str:
+    single, double, escaped = match.groups()
+    if double is not None:
+        return re.sub(r'\\([$`"\\])|\\\n', r"\1", double) if "\\" in double else double
+    return single if single is not None else escaped.replace("\n", "")
 
 
 def _unquote_powershell(word: str) -> str:

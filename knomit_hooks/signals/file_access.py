@@ -42,7 +42,8 @@ _INTERPRETERS = ("python", "node", "ruby", "perl", "php")
 def reads_in(steps: list[Step]) -> Iterator[tuple[str, Lines]]:
     """Yield each file that is printed for the agent, with the first and last line shown."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        if not (lines := _lines_shown(step)):
+        is_filter = step.command.is_fed and not step.operands()
+        if is_filter or not (lines := _lines_shown(step)):
             continue
         if step.command.is_captured:
             # Of all pipes, only one such as `cat FILE | head` still shows the file.

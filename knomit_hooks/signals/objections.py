@@ -32,14 +32,15 @@ _WEIGHTS = {
     **dict.fromkeys(("new_task", "approval", "uncertainty"), -2),
     "own_slip": -3,
     "addition": -1,
-    # "If the user is not logged in" describes what to build.
-    "condition": -4,
+    "condition": -3,
 }
 # In a short message, a "not" or a "broken" is the point. In a long one it is bound to turn up.
 _POINTED = frozenset(("denial", "negation", "counter_fact", "fault"))
 
 # A rule for later is worded like an objection, and is filed as a standing rule instead.
 _PART_OF_A_RULE = frozenset(("rule", "redirect", "negation", "expectation", "revision"))
+# "If the user is not logged in" describes what to build.
+_PART_OF_A_CONDITION = frozenset(("negation", "fault"))
 
 
 def score(text: str, moment: str) -> int:
@@ -77,6 +78,8 @@ def _cues_in(own_words: str, moment: str) -> set[str]:
     cues = text.cues("objection")
     if "rule" in cues:
         cues -= _PART_OF_A_RULE
+    if "condition" in cues:
+        cues -= _PART_OF_A_CONDITION
     if moment == ON_REFUSING:
         # What would open a new task is here what to do instead.
         cues.discard("new_task")

@@ -6,6 +6,7 @@ be retried is bounded or possessive, so the time is linear.
 """
 
 import re
+from functools import cache
 
 from knomit_hooks.base import credentials, text
 from knomit_hooks.signals import secret_labels
@@ -39,8 +40,10 @@ def redact(content: str) -> str:
         # Half a secret would not be recognised, so the cut takes the whole of the last word.
         content = content[:_MOST_EXAMINED].rstrip(_NOT_SPACE) + "…"
     # A hidden character could split a secret that is joined up again when it is shown.
-    content = _with_rules(text.inert(content), _FORMS)
-    content = _with_rules(_without_vendor_tokens(content), secret_labels.RULES)
+    content = text.inert(content)
+    present = _telltales_in(content.lower())
+    content = _with_rules(content, _FORMS, present)
+    content = _with_rules(_without_vendor_tokens(content), secret_labels.RULES, present)
     if max(map(len, content.split()), default=0) >= _SHORTEST_RANDOM:
         content = re.sub(r"[A-Za-z0-9+/_-]{20,}+=*", _unless_random, content)
     return content
@@ -60,10 +63,27 @@ def both_ends(content: str, limit: int) -> str:
     return f"{line[:half].rstrip()} … {line[-half:].lstrip()}"
 
 
-def _with_rules(content: str, rules: tuple[tuple[tuple[str, ...], str], ...]) -> str:
-    lowered = content.lower()
+def _telltales_in(lowered: str) -> set[str]:
+    groups = _telltales_by_start()
+    starts = filter(lowered.__contains__, groups)
+    return {telltale for start in starts for telltale in groups[start] if telltale in lowered}
+
+
+@cache
+def _telltales_by_start() -> dict[str, set[str]]:
+    """Group every rule's telltales by their first letters, so that one search rules out many."""
+    groups: dict[str, set[str]] = {}
+    for telltales, _ in (*_FORMS, *secret_labels.RULES):
+        for telltale in telltales:
+            groups.setdefault(telltale[:4], set()).add(telltale)
+    return groups
+
+
+def _with_rules(
+    content: str, rules: tuple[tuple[tuple[str, ...], str], ...], present: set[str]
+) -> str:
     for telltales, pattern in rules:
-        if any(map(lowered.__contains__, telltales)):
+        if not present.isdisjoint(telltales):
             content = re.sub(pattern, rf"\1{REDACTED}", content)
     return content
 

@@ -6,7 +6,7 @@ group 1 matches is the label, which is kept. The rest of the match is the secret
 
 
 def _joined(starts: tuple[str, ...], ends: tuple[str, ...]) -> tuple[str, ...]:
-    """Return each start followed by each end. Narrow telltales spare a turn the compiling."""
+    """Return each start followed by each end. Narrow telltales spare a hook the compiling."""
     return tuple(start + end for start in starts for end in ends)
 
 
@@ -23,7 +23,7 @@ _PASSWORD = (
     r"(?:pass(?:word|wd|wort|phrase|code)|senha|contrase[nñ]a|mot de passe|\bmdp\b|kennwort"
     r"|パスワード|密[码碼]|비밀번호|비번|口令|пароль)"
 )
-_SHORT_TELLTALES = ("pass", "pw")
+_SHORT_TELLTALES = ("pw", *_joined(("the ", "my ", "db ", "admin ", "root ", "wrong "), ("pass",)))
 # Only what comes before "pass" tells the noun from the verb.
 _SHORT_PASSWORD = r"\b(?:(?:the|my|db|admin|root|wrong) pass|pwd?)\b"
 _KINDS_OF_KEY = (
@@ -207,7 +207,7 @@ _IN_PROSE = (
     ),
     (_PASSWORD_TELLTALES, rf"(?i)({_PASSWORD}(?:{_SAID})(?<! to )){_LAST_WORD}"),
     (
-        (*_PASSWORD_TELLTALES, *_joined(("wrong ",), _SHORT_TELLTALES)),
+        (*_PASSWORD_TELLTALES, "wrong pass", "wrong pw"),
         rf"(?i)({_IS_WRONG}{_WITHIN_SENTENCE}{_OFFERED})(?:{_QUOTED}|\d{{4,}}+\b|{_LAST_WORD})",
     ),
     (
