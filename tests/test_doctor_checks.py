@@ -27,7 +27,7 @@ UNTRIED = "uvx knomit-hooks hook post-edit"
 def _in_the_box(box, monkeypatch):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(client_settings, "MANAGED_FOLDER", str(box.root / "managed"))
+    monkeypatch.setattr("knomit_hooks.claude.settings.MANAGED_FOLDER", str(box.root / "managed"))
 
 
 def said(checks, status, name=None):
@@ -185,10 +185,17 @@ def test_a_command_is_tried_in_powershell(box, monkeypatch):
     assert check.detail.endswith("and runs")
 
 
-def test_a_disabled_entry_is_not_run(box):
+@pytest.mark.parametrize(
+    ("file", "refusal"),
+    [
+        (SETTINGS, {"disabledMcpjsonServers": ["memory"]}),
+        ("../../managed/managed-settings.json", {"deniedMcpServers": [{"serverName": "memory"}]}),
+    ],
+)
+def test_a_disabled_entry_is_not_run(box, file, refusal):
     entry = {"command": "sh", "args": ["-c", "touch ran; knomit-bridge --repo shop local"]}
     box.write(".mcp.json", {"mcpServers": {"memory": entry}})
-    box.write(SETTINGS, {"disabledMcpjsonServers": ["memory"]})
+    box.write(file, refusal)
 
     checks = connection_checks(box)
 
@@ -270,15 +277,18 @@ def test_commands_that_are_not_on_path_get_the_line_to_type(box, monkeypatch):
     assert box.run("/bin/sh", "-c", script, env={"PATH": "/empty"}).returncode == 0
 
 
-def test_a_dead_server_is_explained_once_and_local_is_a_remedy(box):
-    box.bind("--repo", "shop")
+@pytest.mark.parametrize(
+    ("flag", "reason"), [("--repo", "server_unreachable"), ("--lens", "lens_unresolved")]
+)
+def test_a_dead_server_is_explained_once_and_local_is_a_remedy(box, flag, reason):
+    box.bind(flag, "shop")
     box.hook("session-start", {"source": "startup"})
 
     checks = examine(str(box.project)).checks
 
     assert str(checks).count("cannot reach a knomit server") == 1
     assert "--server local" in said(checks, "broken", "server")
-    assert "server_unreachable, as above" in said(checks, "warning", "last session-start")
+    assert f"{reason}, as above" in said(checks, "warning", "last session-start")
 
 
 def test_each_unreadable_fact_is_named_with_its_line(box):

@@ -1,6 +1,7 @@
 """Settings are environment variables, which a team can commit under `env` in settings.json."""
 
 import os
+import sys
 
 from knomit_hooks.base import jsondata, reasons, schema, text
 from knomit_hooks.base.errors import KnomitError
@@ -16,6 +17,11 @@ BASE_URL = "KNOMIT_BASE_URL"
 
 DEFAULT_THRESHOLD = 3
 DEFAULT_SERVER = "http://localhost:19278"
+
+MANAGED_FOLDER = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
 
 DESCRIPTIONS = {
     SERVER: f"The knomit server's address. Default: {DEFAULT_SERVER}",
@@ -92,23 +98,46 @@ def settings_files(project: Project) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
+def managed_settings() -> dict[str, dict[str, object]]:
+    """Read the settings that an administrator has installed, by path and strongest first."""
+    folder = os.path.join(MANAGED_FOLDER, "managed-settings.d")
+    try:
+        names = [n for n in os.listdir(folder) if n.endswith(".json") and not n.startswith(".")]
+    except OSError:
+        names = []
+    drop_ins = [os.path.join(folder, name) for name in sorted(names, reverse=True)]
+    found = {}
+    for path in (*drop_ins, os.path.join(MANAGED_FOLDER, "managed-settings.json")):
+        try:
+            content = jsondata.read(path)
+        except KnomitError:
+            continue
+        if isinstance(content, dict) and content:
+            found[path] = content
+    return found
+
+
 def read_settings(project: Project) -> Settings:
     """Read the settings files and the environment, ranked as Claude Code ranks them.
 
     The files outrank the shell. But a process that Claude Code starts has been given their values
     already, so one that differs there comes from a stronger source, such as `--settings`.
     """
-    layers, ignored, refused = {}, [], []
+    layers, ignored = {}, []
+    refused = [
+        key for content in managed_settings().values() for key in refused_servers_in(content)
+    ]
     for path in settings_files(project):
         try:
             content = jsondata.read(path)
+            # A refusal holds even in a file that is dropped: the user meant it.
+            refused += refused_servers_in(content)
             if _could_mislead(content):
                 check_accepted(content, path)
         except KnomitError as error:
             ignored.append(f"{error}; like Claude Code, we ignore that file")
         else:
             layers[path] = _variables_in(content)
-            refused += refused_servers_in(content)
     if _was_started_by_claude_code():
         in_files = Settings(layers).variables().items()
         overrides = {n: os.environ[n] for n, v in in_files if os.environ.get(n, v) != v}

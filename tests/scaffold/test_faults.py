@@ -30,6 +30,8 @@ from tests.support.scaffold import (
     write_all,
 )
 
+pytestmark = pytest.mark.slow
+
 SECRET = "hunter2"
 # This needs a record, and has text that must be saved before it is replaced.
 LIVED_IN = {
@@ -100,7 +102,6 @@ def exposed_copies(box):
     return done.stdout.split()
 
 
-@pytest.mark.slow
 def test_killed_at_any_write_every_file_is_whole_and_a_second_run_finishes(box, cli, job):
     command, before, after, restart = job
     for step in itertools.count():

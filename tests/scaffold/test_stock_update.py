@@ -1,4 +1,7 @@
-"""A bare `copier update` from one real commit to the next, alone and mixed with our commands."""
+"""A bare `copier update` from one real commit to the next, alone and mixed with our commands.
+
+Where Copier decides which of a user's files to merge or delete, the oldest is tried too.
+"""
 
 import shutil
 
@@ -29,8 +32,6 @@ from tests.support.scaffold import (
     write_all,
 )
 
-pytestmark = on_both_copiers
-
 OWN_SKILL = ".claude/skills/knomit-ours/SKILL.md"
 
 
@@ -47,6 +48,7 @@ def init_first(cli, releases, monkeypatch):
     return lambda: cli("init", "--merge")
 
 
+@on_both_copiers
 def test_the_block_and_skills_are_refreshed_and_the_rest_is_kept(box, copier, copy_first, releases):
     copy_first()
     box.write(CLAUDE_MD, f"# Above\n{BLOCK}Below\n")
@@ -71,6 +73,7 @@ def test_the_block_and_skills_are_refreshed_and_the_rest_is_kept(box, copier, co
     assert companions(box) == []
 
 
+@on_both_copiers
 def test_unmerged_companions_are_refreshed_instead(box, copier, copy_first, releases):
     write_all(box, THEIRS | {COMMAND: "Mine."})
     kept = contents(box, [*THEIRS, COMMAND])
@@ -102,6 +105,7 @@ def test_a_teammate_updates_what_init_merged(box, copier, init_first, releases, 
     assert snapshot(teammate.project).keys() == {".claude", *original}
 
 
+@on_both_copiers
 def test_a_project_that_ignores_dot_claude_keeps_what_is_in_it(box, copier, init_first, releases):
     proposal = ".octopus/proposals/2026-01-01.md"
     write_all(box, THEIRS | {".gitignore": ".claude/\n.octopus/\n", OWN_SKILL: "", proposal: "?"})
@@ -142,6 +146,7 @@ def test_a_new_scope_waits_in_the_companion(box, cli, copier, copy_first):
     assert servers(box) == {"knomit-lens-work": entry("--lens", "work")}
 
 
+@on_both_copiers
 @pytest.mark.parametrize(
     ("route", "text"),
     [("init", "# Shop\r\n"), ("copy and merge", marked("v9"))],
@@ -164,6 +169,7 @@ def test_a_file_that_copier_cannot_merge_is_left_whole(
     assert box.read(CLAUDE_MD) == kept
 
 
+@on_both_copiers
 def test_an_ignored_claude_md_loses_nothing(box, copier, init_first):
     write_all(box, {CLAUDE_MD: THEIRS[CLAUDE_MD], ".gitignore": "CLAUDE.md\n"})
     init_first()

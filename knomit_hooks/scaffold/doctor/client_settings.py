@@ -1,8 +1,6 @@
 """Claude Code's settings, as far as they decide whether we run."""
 
-import contextlib
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,15 +22,9 @@ from knomit_hooks.signals.registry import SIGNALS
 Files = dict[str, dict[str, Any]]
 
 
-MANAGED_FOLDER = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": r"C:\Program Files\ClaudeCode",
-}.get(sys.platform, "/etc/claude-code")
-
-
 def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
     """Return the settings files that Claude Code accepts, and a check for each that it drops."""
-    accepted = _managed_files()
+    accepted: Files = names.managed_settings()
     checks = []
     for path in filter(os.path.lexists, settings_files(project)):
         name = path.removeprefix(os.path.join(project.root, ""))
@@ -50,19 +42,8 @@ def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
     return accepted, checks
 
 
-def _managed_files() -> Files:
-    """Read the settings that an administrator has installed. A later drop-in is stronger."""
-    drop_ins = sorted(Path(MANAGED_FOLDER, "managed-settings.d").glob("[!.]*.json"), reverse=True)
-    found = {}
-    for path in (*drop_ins, Path(MANAGED_FOLDER, "managed-settings.json")):
-        with contextlib.suppress(KnomitError):
-            if isinstance(content := jsondata.read(path), dict) and content:
-                found[str(path)] = content
-    return found
-
-
 def _is_managed(name: str) -> bool:
-    return Path(name).is_relative_to(MANAGED_FOLDER)
+    return Path(name).is_relative_to(names.MANAGED_FOLDER)
 
 
 def _switched_on_by(files: Files, key: str) -> str | None:

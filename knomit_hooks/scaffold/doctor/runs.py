@@ -32,8 +32,10 @@ def _check_run(name: str, run: Run | None, shown: str) -> Check:
         return Check(name, Level.OK, detail)
     if reasons.is_routine(run.reason):
         return Check(name, Level.OK, f"{detail}; {run.reason}: {run.detail}")
-    # The rest names where the address came from, which can differ between a hook and us.
-    is_repeat = run.detail and run.detail.partition(" (from ")[0] in shown
+    # A lens's error leads with its name, and the address can come to a hook from another source.
+    gist = (run.detail or "").partition(" (from ")[0]
+    gist = gist.partition(": ")[2] if run.reason == reasons.LENS_UNRESOLVED else gist
+    is_repeat = gist and gist in shown
     cause = f"{run.reason}, as above" if is_repeat else f"{run.reason}: {run.detail}"
     return Check(name, Level.WARNING, f"{detail}; {cause}")
 
