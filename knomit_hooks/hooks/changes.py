@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from knomit_hooks.claude.project import Project
 
 
-class FileChange:
+class ChangedFile:
     """One changed file of the project.
 
     top        the checkout that holds it
@@ -51,7 +51,7 @@ class FileChange:
             return None
 
 
-def locate(project: Project, path: str, report: ReportedEdit | None = None) -> FileChange | None:
+def locate(project: Project, path: str, report: ReportedEdit | None = None) -> ChangedFile | None:
     """Place the file at `path` in one of the project's checkouts. None means that it is outside."""
     names = names_in_project(project, path)
     if not names:
@@ -61,4 +61,4 @@ def locate(project: Project, path: str, report: ReportedEdit | None = None) -> F
     # A link may lead out of the project, and is then known by its own name alone.
     if not real.replace(os.sep, "/").endswith(f"/{names[0]}"):
         real = os.path.join(os.path.realpath(folder), name)
-    return FileChange(real[: -len(names[0]) - 1] or os.sep, names, report)
+    return ChangedFile(real[: -len(names[0]) - 1] or os.sep, names, report)

@@ -12,10 +12,10 @@ from knomit_hooks.knomit.anchors.lines import with_lf
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.hooks.call import Call
-    from knomit_hooks.hooks.changes import FileChange
+    from knomit_hooks.hooks.changes import ChangedFile
 
 
-def real_edits(call: Call, changes: list[FileChange]) -> list[FileChange]:
+def real_edits(call: Call, changes: list[ChangedFile]) -> list[ChangedFile]:
     """Return those of `changes` that differ from the last commit, each with its text there."""
     changes = [change for change in changes if blobs.is_safe_path(change.names[0])]
     for change in changes:
@@ -30,7 +30,7 @@ def real_edits(call: Call, changes: list[FileChange]) -> list[FileChange]:
     return list(filter(_differs, changes))
 
 
-def _read_committed(call: Call, top: str, changes: list[FileChange]) -> None:
+def _read_committed(call: Call, top: str, changes: list[ChangedFile]) -> None:
     try:
         commit = _commit_to_compare(call, top)
         texts = blobs.read_blobs(top, [f"{commit}:{change.names[0]}" for change in changes])
@@ -50,7 +50,7 @@ def _commit_to_compare(call: Call, top: str) -> str:
     return "HEAD@{1}" if last_move.startswith(("commit:", "commit (amend):")) else "HEAD"
 
 
-def _differs(change: FileChange) -> bool:
+def _differs(change: ChangedFile) -> bool:
     if change.committed is None:
         # A name that is neither on disk nor in the commit may never have been a file's.
         return not change.is_deleted

@@ -13,7 +13,7 @@ from knomit_hooks.knomit.refs import files_named, parse_ref
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.hooks.call import Call
-    from knomit_hooks.hooks.changes import FileChange
+    from knomit_hooks.hooks.changes import ChangedFile
     from knomit_hooks.hooks.conversation import AgentRecord, Conversation
     from knomit_hooks.knomit.index import Index
 
@@ -56,7 +56,7 @@ class Nudge:
         self._index = index
         self._own_ids: list[str] | None = None
 
-    def after(self, changes: list[FileChange]) -> Outcome:
+    def after(self, changes: list[ChangedFile]) -> Outcome:
         """Tell of the facts that are due, and remember having done so."""
         revision = self._index.revision()
         current = [notice for change in changes for notice in self._weigh(change)]
@@ -77,7 +77,7 @@ class Nudge:
             )
         return skipped(reasons.NO_FACTS, "no fact is about the file")
 
-    def put_off(self, changes: list[FileChange]) -> None:
+    def put_off(self, changes: list[ChangedFile]) -> None:
         """Say nothing now, but look these files up at the next edit."""
         with self._conversation.agent_lock():
             record = self._conversation.agent_record()
@@ -89,7 +89,7 @@ class Nudge:
         has_failed = self._call.payload.get("hook_event_name") == _FAILURE_EVENT
         return _FAILURE_EVENT if has_failed else "PostToolUse"
 
-    def _weigh(self, change: FileChange) -> list[_Notice]:
+    def _weigh(self, change: ChangedFile) -> list[_Notice]:
         """List the facts about a file, each with how `change` bears on it."""
         citing, covering = [], []
         for name in change.names:
@@ -103,7 +103,7 @@ class Nudge:
             self._weigh_lines(change, citing)
         return citing + covering
 
-    def _weigh_lines(self, change: FileChange, notices: list[_Notice]) -> None:
+    def _weigh_lines(self, change: ChangedFile, notices: list[_Notice]) -> None:
         anchors = {notice.path: self._index.anchors_of(notice.path) for notice in notices}
         cited = {path: self._refs_to(change, refs) for path, (refs, _) in anchors.items()}
         ranges = {ref for refs in cited.values() for ref, is_range in refs.items() if is_range}
@@ -121,7 +121,7 @@ class Nudge:
             elif None in verdicts:
                 notice.bearing = _PERHAPS_TOUCHED
 
-    def _refs_to(self, change: FileChange, refs: list[str]) -> dict[str, bool]:
+    def _refs_to(self, change: ChangedFile, refs: list[str]) -> dict[str, bool]:
         """Map each of `refs` that cites the changed file to whether it cites a range."""
         names = set(map(composed, change.names))
         return {
@@ -201,7 +201,7 @@ def _listing(due: list[_Notice]) -> tuple[str, list[_Notice]]:
     return "\n".join([*sections, _CLOSING]), shown
 
 
-def _remember_files(record: AgentRecord, changes: list[FileChange]) -> None:
+def _remember_files(record: AgentRecord, changes: list[ChangedFile]) -> None:
     def latest(earlier: list[str], *, are_reported: bool) -> list[str]:
         names = [name for c in changes if bool(c.report) == are_reported for name in c.names]
         return list(dict.fromkeys(names + earlier))[:_MOST_FILES_REMEMBERED]

@@ -8,7 +8,7 @@ from knomit_hooks.base import reasons
 from knomit_hooks.claude.edits import shell_edits, tool_edit
 from knomit_hooks.claude.hook_names import SHELL_TOOLS
 from knomit_hooks.claude.payload import working_folder
-from knomit_hooks.hooks.changes import FileChange, locate
+from knomit_hooks.hooks.changes import ChangedFile, locate
 from knomit_hooks.hooks.conversation import Conversation
 from knomit_hooks.hooks.outcome import Outcome, failed, skipped
 from knomit_hooks.hooks.watch import FileWatch
@@ -58,7 +58,7 @@ class _Lookup:
         self.index = index
         self.conversation = Conversation(call)
 
-    def answer(self, changes: list[FileChange], is_shell: bool) -> Outcome:
+    def answer(self, changes: list[ChangedFile], is_shell: bool) -> Outcome:
         """Respond to `changes` or, if the client reported none, to those that files' times show."""
         failure = self._freshen()
         watch = FileWatch(self.call, self.conversation)
@@ -73,7 +73,7 @@ class _Lookup:
             return failed(failure) if failure else skipped(reasons.NO_EDITS, nothing)
         return self._nudge(changes, failure)
 
-    def _unreported_changes(self, watch: FileWatch) -> list[FileChange]:
+    def _unreported_changes(self, watch: FileWatch) -> list[ChangedFile]:
         project, status = self.call.project, self.index.status()
         # The agent may have moved into another of the project's worktrees.
         here = locate(project, os.path.join(working_folder(self.call.payload) or "", "file"))
@@ -82,7 +82,7 @@ class _Lookup:
         changes = watch.changes(self.index, top, is_index_whole=is_whole)
         return [change for change in changes if not change.is_fact_file]
 
-    def _real_edits(self, changes: list[FileChange]) -> list[FileChange]:
+    def _real_edits(self, changes: list[ChangedFile]) -> list[ChangedFile]:
         # Most shell commands change nothing, and are spared these imports.
         from knomit_hooks.hooks.committed import real_edits
         from knomit_hooks.hooks.touched import forget_ranges
@@ -92,7 +92,7 @@ class _Lookup:
             forget_ranges(self.conversation, change)
         return edits
 
-    def _nudge(self, changes: list[FileChange], failure: KnomitError | None) -> Outcome:
+    def _nudge(self, changes: list[ChangedFile], failure: KnomitError | None) -> Outcome:
         from knomit_hooks.hooks.nudge import Nudge
 
         nudge = Nudge(self.call, self.conversation, self.index)

@@ -16,14 +16,14 @@ from knomit_hooks.knomit.refs import parse_ref
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.hooks.call import Call
-    from knomit_hooks.hooks.changes import FileChange
+    from knomit_hooks.hooks.changes import ChangedFile
     from knomit_hooks.hooks.conversation import Conversation
 
 
 def touched_ranges(
     call: Call,
     conversation: Conversation,
-    change: FileChange,
+    change: ChangedFile,
     refs: set[str],
     digests: dict[str, str],
 ) -> dict[str, bool]:
@@ -45,14 +45,14 @@ def touched_ranges(
     return touched
 
 
-def forget_ranges(conversation: Conversation, change: FileChange) -> None:
+def forget_ranges(conversation: Conversation, change: ChangedFile) -> None:
     """Forget where the ranges of a file sat, since a checkout has replaced its text."""
     record = f"ranges-{state.fingerprint(change.path)}"
     if conversation.load(record):
         conversation.save(record, {})
 
 
-def _text_before(change: FileChange, after: list[bytes]) -> bytes | None:
+def _text_before(change: ChangedFile, after: list[bytes]) -> bytes | None:
     if change.report is None:
         return None
     if change.report.before is not None:

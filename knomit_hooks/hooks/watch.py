@@ -9,7 +9,7 @@ import os
 import stat
 import time
 
-from knomit_hooks.hooks.changes import FileChange
+from knomit_hooks.hooks.changes import ChangedFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class FileWatch:
         record = {"since": self._call.started_at, "stamps": {}, "listings": {top: _listing(top)}}
         self._conversation.save(_RECORD, record)
 
-    def dealt_with(self, changes: list[FileChange]) -> None:
+    def dealt_with(self, changes: list[ChangedFile]) -> None:
         """Keep changes that the client has reported from being noticed a second time."""
         with self._conversation.lock(_RECORD):
             record = self._load()
@@ -52,7 +52,7 @@ class FileWatch:
                     record["stamps"][path] = _stamp(path)
             self._conversation.save(_RECORD, record)
 
-    def changes(self, index: Index, top: str, *, is_index_whole: bool) -> list[FileChange]:
+    def changes(self, index: Index, top: str, *, is_index_whole: bool) -> list[ChangedFile]:
         """List the cited files below `top` that have changed or gone since the last look."""
         with self._conversation.lock(_RECORD):
             record, now = self._load(), time.time()
@@ -69,7 +69,7 @@ class FileWatch:
             stamps.update((f"{top}/{name}", stamp) for name, stamp in recent.items())
             record["stamps"] = {p: at for p, at in stamps.items() if at > since or at == _GONE}
             self._conversation.save(_RECORD, record)
-        return [FileChange(top, [name]) for name in sorted(found)]
+        return [ChangedFile(top, [name]) for name in sorted(found)]
 
     def _load(self) -> dict[str, Any]:
         record = self._conversation.load(_RECORD)
