@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 class ReportedEdit:
     """One changed file, with as much of its text as the client gave.
 
-    `hunks` are as the client wrote them. They turn the text `before` into the text `after`.
+    `hunks` are as the client wrote them. They turn the text `before` into the text `after`, and
+    so do `replacements`, which are the (old, new) strings that the tool was asked for.
     """
 
-    __slots__ = ("after", "before", "hunks", "path")
+    __slots__ = ("after", "before", "hunks", "path", "replacements")
 
     def __init__(
         self, path: str, before: str | None = None, after: str | None = None, hunks: object = None
@@ -26,6 +27,7 @@ class ReportedEdit:
         self.before = before
         self.after = after
         self.hunks = hunks
+        self.replacements: list[tuple[str, str]] = []
 
 
 def tool_edit(payload: dict[str, Any]) -> ReportedEdit:
@@ -40,7 +42,13 @@ def tool_edit(payload: dict[str, Any]) -> ReportedEdit:
         after = _replaced(before, asked, response)
     # Without either, the file on disk may be the work of any number of edits.
     is_traceable = after is not None or bool(hunks)
-    return ReportedEdit(edited_path(payload), before if is_traceable else None, after, hunks)
+    report = ReportedEdit(edited_path(payload), before if is_traceable else None, after, hunks)
+    steps = asked.get("edits")
+    report.replacements = [
+        (_text(step, "old_string") or "", _text(step, "new_string") or "")
+        for step in map(_object, steps if isinstance(steps, list) else [asked])
+    ]
+    return report
 
 
 def shell_edits(payload: dict[str, Any]) -> list[ReportedEdit] | None:
@@ -83,6 +91,15 @@ def undo(hunks: object, lines: list[bytes]) -> list[bytes] | None:
                 before += lines[position : position + 1]
             position += row.startswith(("+", " "))
     return before + lines[position:] if position <= len(lines) else None
+
+
+def undo_replacements(replacements: list[tuple[str, str]], content: bytes) -> bytes | None:
+    """Return `content` as it was before `replacements`, or None if the place of one is in doubt."""
+    for old, new in reversed(replacements):
+        if not (old and new and content.count(as_bytes(new)) == 1):
+            return None
+        content = content.replace(as_bytes(new), as_bytes(old))
+    return content if replacements else None
 
 
 def as_bytes(text: str) -> bytes:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # All of a hook's waiting for the store ends this long after the hook began.
 DEADLINE = 2.0
+# Seconds allowed between the end of a tool call and the start of its hook.
+_START_UP = 1.0
 
 
 class Call:
@@ -29,6 +31,13 @@ class Call:
         self.shortfall: KnomitError | None = None
         self.started_at = time.time()
         self._give_up = time.monotonic() + DEADLINE
+
+    def tool_began_at(self, assumed_seconds: float = 0) -> float:
+        """Return a time just before the tool call began. Not every payload gives its duration."""
+        duration = self.payload.get("duration_ms")
+        is_given = isinstance(duration, int) and 0 <= duration < 2**31
+        seconds: float = self.payload["duration_ms"] / 1000 if is_given else assumed_seconds
+        return self.started_at - seconds - _START_UP
 
     def seconds_left(self) -> float:
         """Return how long the hook may still wait."""

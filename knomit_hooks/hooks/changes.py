@@ -21,7 +21,7 @@ class ChangedFile:
     top        the checkout that holds it
     names      what facts may call it, relative to `top`
     report     what the client said of the change; None if only the file's times tell of it
-    committed  after a shell command, its text in the last commit
+    committed  after a shell command, its text in the last commit that the command did not make
     """
 
     __slots__ = ("committed", "is_deleted", "names", "report", "top")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 
 from knomit_hooks.base import git, reasons
 from knomit_hooks.base.errors import KnomitError
@@ -13,6 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.hooks.call import Call
     from knomit_hooks.hooks.changes import ChangedFile
+
+_MOST_MOVES = 50
+# How long a command is taken to have run, where the client does not say.
+_USUAL_SECONDS = 60
 
 
 def real_edits(call: Call, changes: list[ChangedFile]) -> list[ChangedFile]:
@@ -31,23 +37,36 @@ def real_edits(call: Call, changes: list[ChangedFile]) -> list[ChangedFile]:
 
 
 def _read_committed(call: Call, top: str, changes: list[ChangedFile]) -> None:
+    """Give each file its text in HEAD or, if the command itself committed it, from before that."""
     try:
-        commit = _commit_to_compare(call, top)
-        texts = blobs.read_blobs(top, [f"{commit}:{change.names[0]}" for change in changes])
+        made = _commits_made(call, top)
+        commits = {"HEAD", *(commit for pair in made for commit in pair)}
+        names = [f"{commit}:{change.names[0]}" for commit in commits for change in changes]
+        texts = blobs.read_blobs(top, names)
     except KnomitError as failure:
         # Without git's word, a nudge too many is better than one too few.
         call.shortfall = failure
         return
     for change in changes:
-        change.committed = texts.get(f"{commit}:{change.names[0]}")
+        text_in = {commit: texts.get(f"{commit}:{change.names[0]}") for commit in commits}
+        replaced = (text_in[old] for old, new in made if text_in[old] != text_in[new])
+        change.committed = next(replaced, text_in["HEAD"])
 
 
-def _commit_to_compare(call: Call, top: str) -> str:
-    """Name HEAD or, after a command that edited and then committed, the HEAD before that."""
-    if "commit" not in str(call.payload["tool_input"].get("command")):
-        return "HEAD"
-    last_move = git.ask(top, "log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--") or ""
-    return "HEAD@{1}" if last_move.startswith(("commit:", "commit (amend):")) else "HEAD"
+def _commits_made(call: Call, top: str) -> list[tuple[str, str]]:
+    """List HEAD before and after each commit that the command made, the earliest first."""
+    if not (most := str(call.payload["tool_input"].get("command")).count("commit")):
+        return []
+    options = ("--walk-reflogs", f"-{_MOST_MOVES}", "--date=unix", "--format=%H %gd %gs")
+    log = git.ask(top, "log", *options, "HEAD", "--") or ""
+    moves = re.findall(r"^(\w+) HEAD@\{(\d+)\} (.*)", log, re.MULTILINE)
+    began = call.tool_began_at(_USUAL_SECONDS)
+    made = [
+        (old, new)
+        for (new, at, action), (old, _, _) in itertools.pairwise(moves)
+        if action.startswith(("commit:", "commit (amend):")) and int(at) >= int(began)
+    ]
+    return made[:most][::-1]
 
 
 def _differs(change: ChangedFile) -> bool:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 _RECORD = "watch"
 # In seconds. The clock that stamps files can lag the one that we read.
 _CLOCK_LAG = 0.01
-_HOOK_START_UP = 1.0
 # The stamp of a file that is not there.
 _GONE = 0.0
 
@@ -77,10 +76,7 @@ class FileWatch:
             case {"since": float(), "stamps": dict(), "listings": dict()}:
                 return record
         # Session start has not run, so only this tool call is known to be the conversation's.
-        duration = self._call.payload.get("duration_ms")
-        seconds = duration / 1000 if isinstance(duration, int) and 0 < duration < 2**31 else 0
-        since = self._call.started_at - seconds - _HOOK_START_UP
-        return {"since": since, "stamps": {}, "listings": {}}
+        return {"since": self._call.tool_began_at(), "stamps": {}, "listings": {}}
 
 
 def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, float]]:

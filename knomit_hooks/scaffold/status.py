@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.claude import activity
 from knomit_hooks.claude.project import Project
 from knomit_hooks.claude.settings import Settings
@@ -63,7 +64,7 @@ def _attempt(build: Callable[[], Section]) -> Section:
 
 
 def _failed(error: KnomitError | OSError) -> Section:
-    failure = error if isinstance(error, KnomitError) else KnomitError("os_error", str(error))
+    failure = error if isinstance(error, KnomitError) else KnomitError(IO_ERROR, str(error))
     return Section({}, _DOCTOR, failure=failure)
 
 

@@ -57,8 +57,20 @@ def test_after_a_file_is_restored_its_lines_are_judged_afresh(cart):
     assert cart.shell(f"sed -i.bak s/sum/len/ {CART}").check == ["Totals"]
 
 
-def test_an_edit_that_the_same_command_commits_is_an_edit(cart, listed):
-    assert cart.shell(f"{TOUCH_DISCOUNT} && git commit -qam Rate", listed).check == ["Discounts"]
+@pytest.mark.parametrize(
+    "then", ["true", "git checkout -qb next", "touch a; git add a; git commit -qm Another"]
+)
+def test_an_edit_that_the_same_command_commits_is_an_edit(cart, listed, then):
+    told = cart.shell(f"{TOUCH_DISCOUNT} && git commit -qam Rate; {then}", listed)
+
+    assert told.check == ["Discounts"]
+
+
+def test_a_commit_from_before_the_command_is_no_edit(cart):
+    long_ago = "GIT_COMMITTER_DATE=2020-01-01T00:00:00"
+    cart.box.run("sh", "-c", f"{TOUCH_DISCOUNT}; {long_ago} git commit -qam Rate")
+
+    assert cart.shell("git log --grep commit", duration_ms=40).reason == "no_edits"
 
 
 @pytest.mark.parametrize("command", [f"rm {CART}", "rm -r src", f"git mv {CART} src/basket.py"])

@@ -55,6 +55,43 @@ def test_a_write_touches_only_what_it_changes(cart):
     assert told.check == ["Totals"]
 
 
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-16")])
+def test_lines_are_followed_into_a_file_that_git_does_not_see_as_lines(cart, line_end, encoding):
+    before = cart.box.read(CART).replace("\n", line_end)
+    after = before.replace("10", "15", 1)
+    asked = {"file_path": CART, "old_string": "= 10", "new_string": "= 15"}
+    cart.box.write(CART, after.encode(encoding))
+
+    told = cart.post_edit(tool_input=asked, tool_response={"originalFile": before})
+    cart.box.write(CART, after.replace("sum", "len").encode(encoding))
+
+    assert told.check == ["Discounts"]
+    assert cart.shell("ls").check == ["Totals"]
+
+
+def test_lines_that_cannot_be_found_are_to_be_checked_once(cart):
+    cart.learn("Past the end", refs=[pinned(cart.box, CART, "50-60")])
+
+    assert cart.edit(CART, "decimal", "math").check == ["Past the end"]
+    assert cart.edit(CART, "math", "os").check == []
+
+
+@pytest.mark.parametrize("tool", ["Edit", "MultiEdit"])
+def test_with_no_response_an_edit_is_judged_by_what_was_asked(cart, tool):
+    cart.box.write(CART, cart.box.read(CART).replace("sum", "max").replace("= 10", "= 15"))
+    step = {"old_string": "= 10", "new_string": "= 15"}
+    asked = {"file_path": CART} | (step if tool == "Edit" else {"edits": [step]})
+
+    assert cart.post_edit(tool_name=tool, tool_input=asked).check == ["Discounts"]
+
+
+def test_lines_that_could_not_be_judged_once_are_watched_from_then_on(cart):
+    for old, new in [("sum", "max"), ("max", "min")]:
+        cart.box.write(CART, cart.box.read(CART).replace(old, new))
+
+        assert cart.post_edit(tool_input={"file_path": CART}).check == ["Totals"]
+
+
 def test_a_fact_on_a_whole_file_is_to_be_checked_once(cart):
     cart.learn("Whole", refs=[pinned(cart.box, CART)])
 
