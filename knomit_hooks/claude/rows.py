@@ -30,8 +30,10 @@ def events_in(row: Row, offset: int | None = None) -> Iterable[events.Event]:
     # A sidechain is a subagent's conversation: its "user" is the main agent.
     if read is None or row.get("isSidechain"):
         return ()
-    origin = events.Source(_text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd"), offset)
-    return read(row, origin)
+    uuid, at, cwd = row.get("uuid"), row.get("timestamp"), row.get("cwd")
+    if not (isinstance(uuid, str) and isinstance(at, str) and isinstance(cwd, str)):
+        uuid, at, cwd = _text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd")
+    return read(row, events.Source(uuid, at, cwd, offset))
 
 
 def _assistant(row: Row, origin: events.Source) -> Iterator[events.Event]:

@@ -48,6 +48,7 @@ class Detectors:
             )
             for name, threshold in self.thresholds.items()
         }
+        self._observers = [detector.observe for detector in self._detectors.values()]
         self._timeline = Timeline(saved[_TIMELINE])
         self._found: dict[str, Finding] = {}
 
@@ -64,8 +65,8 @@ class Detectors:
     def quotations_from(self, event: Event) -> list[Finding]:
         """Take in one event. Return the quotations, such as corrections, that it reveals."""
         event, quotations = self._timeline.follow(event), []
-        for detector in self._detectors.values():
-            for finding in detector.observe(event):
+        for observe in self._observers:
+            for finding in observe(event):
                 if registry.SIGNALS[finding.signal].is_quotation:
                     self._found[finding.key] = finding
                     self._timeline.tie(finding.key)

@@ -31,7 +31,8 @@ def searches_in(steps: list[Step]) -> dict[str, list[str]]:
     """Map each pattern that `steps` search files for to the files and folders searched."""
     searches: dict[str, list[str]] = {}
     for previous, step in zip([None, *steps], steps, strict=False):
-        search = _POWERSHELL_SEARCHES.get(step.program, _grep)
+        if not (search := _SEARCHES.get(step.program)):
+            continue
         patterns, paths = search(step, previous if step.command.is_fed else None)
         for pattern in filter(str.strip, patterns):
             searches.setdefault(pattern, []).extend(paths or [step.path(".")])
@@ -40,9 +41,8 @@ def searches_in(steps: list[Step]) -> dict[str, list[str]]:
 
 def _grep(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
     """Return the patterns and paths of grep, rg or git grep, run directly or by a wrapper."""
-    if step.program not in (*_GREPS, "rg", "git", *_WRAPPERS):
-        return [], []
-    names = [step.program, *map(program_of, step.arguments)]
+    is_direct = step.program in _GREPS or step.program == "rg"
+    names = [step.program] if is_direct else [step.program, *map(program_of, step.arguments)]
     at = _searcher_in(names)
     if at is None:
         return [], []
@@ -55,8 +55,9 @@ def _grep(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
         return [], []
     if lister := next((s for s in (step, feeder) if s and s.program == "find"), None):
         return patterns, [lister.path(path) for path in lister.arguments[:1]]
-    base = step.value_of("-C") if program == "git" and step.arguments[0] == "-C" else ""
-    return patterns, [step.path(os.path.join(base, path)) for path in paths or ["."]]
+    if program == "git" and step.arguments[0] == "-C":
+        paths = [os.path.join(step.value_of("-C"), path) for path in paths or ["."]]
+    return patterns, list(map(step.path, paths or ["."]))
 
 
 def _select_string(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
@@ -78,7 +79,11 @@ def _findstr(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
     return (patterns, list(map(step.path, paths))) if paths else ([], [])
 
 
-_POWERSHELL_SEARCHES = {"select-string": _select_string, "sls": _select_string, "findstr": _findstr}
+_SEARCHES = {
+    **dict.fromkeys((*_GREPS, "rg", "git", *_WRAPPERS), _grep),
+    **dict.fromkeys(("select-string", "sls"), _select_string),
+    "findstr": _findstr,
+}
 
 
 def _searcher_in(names: list[str]) -> int | None:

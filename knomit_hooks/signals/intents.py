@@ -11,6 +11,7 @@ USER = "user"
 ASSISTANT = "assistant"
 
 _LONGEST_TYPED = 2000
+_TOOL_EVENTS = (events.ToolCall, events.ToolResult)
 
 
 class Intent:
@@ -41,6 +42,8 @@ class Intents:
 
     def observe_with(self, event: events.Event, quotations: list[Finding]) -> None:
         """Take in one event, with all the quotations that it brought to light."""
+        if not quotations and isinstance(event, _TOOL_EVENTS):
+            return
         event, uuid = self._timeline.follow(event), event.origin.uuid
         for quoted in quotations:
             context = quoted.said or quoted.did

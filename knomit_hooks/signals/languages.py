@@ -18,6 +18,7 @@ _FOLDER = os.path.join(os.path.dirname(__file__), "cues")
 # People mix English into every language, so its cues always apply.
 _ENGLISH = "en.latin.txt"
 _SAMPLE_LENGTH = 600
+_ASCII = frozenset(map(chr, range(128)))
 _SCRIPT_NAMES = {"hiragana": "cjk", "katakana": "cjk"}
 
 
@@ -35,8 +36,11 @@ class Language:
 
     def familiarity(self, text: Text) -> int:
         """Count how many of this language's common words, or characters, `text` has."""
-        tokens = text.words if self.script == LATIN else text.unspaced.translate(self._variants)
-        return len(self.common.intersection(tokens[:_SAMPLE_LENGTH]))
+        if self.script == LATIN:
+            return len(self.common & text.vocabulary)
+        return len(
+            self.common.intersection(text.unspaced[:_SAMPLE_LENGTH].translate(self._variants))
+        )
 
     def knows_any(self, words: list[str]) -> bool:
         """Say whether any of `words` occurs in this language's file."""
@@ -92,6 +96,7 @@ class Text:
 
     def __init__(self, prose: str, languages: list[Language] | None = None) -> None:
         self.words = wording.words_of(prose)
+        self.vocabulary = set(self.words[:_SAMPLE_LENGTH])
         self.scripts = _scripts_in(prose[:_SAMPLE_LENGTH])
         self.unspaced = wording.unspaced(prose) if self.scripts else ""
         self.languages = languages or self._guess_languages()
@@ -112,7 +117,7 @@ class Text:
                 return [english, *best]
         others, their_common_words = _beside_english()
         familiarity = english.familiarity(self)
-        if familiarity and their_common_words.isdisjoint(self.words):
+        if familiarity and their_common_words.isdisjoint(self.vocabulary):
             return [english]
         best = self._best(others, familiarity / 2)
         # A word or two can fit every language equally, and most have no cue with that word.
@@ -147,7 +152,7 @@ def _scripts_in(sample: str) -> list[str]:
     """Name the scripts, other than Latin, that `sample` has letters of."""
     if sample.isascii():
         return []
-    letters = (letter for letter in set(sample) if letter > "z" and letter.isalpha())
+    letters = filter(str.isalpha, set(sample) - _ASCII)
     return sorted(set(map(_script_of, letters)) - {LATIN})
 
 

@@ -35,12 +35,12 @@ class Places:
 
 def located(folder: str, path: str) -> str:
     """Join `path` to `folder`, unless it starts from the home folder or a like place."""
-    if path.startswith("~") or path[:8].replace("{", "").lower().startswith(_OUTSIDE_VARIABLES):
-        path = os.path.expanduser(path) if path.startswith("~/") else os.sep + path
-    return _joined(folder, path)
+    return _joined(folder, os.path.expanduser(path) if path[:2] == "~/" else path)
 
 
 # An agent names the same few files all through a conversation.
 @lru_cache(maxsize=1024)
 def _joined(folder: str, path: str) -> str:
+    if path.startswith("~") or path[:8].replace("{", "").lower().startswith(_OUTSIDE_VARIABLES):
+        path = os.sep + path
     return os.path.normpath(os.path.join(folder, path))

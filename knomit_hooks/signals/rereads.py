@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from knomit_hooks.claude import events
 from knomit_hooks.claude.settings import REREAD_THRESHOLD
 from knomit_hooks.signals import redaction
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 _MOST_FILES = 400
 _MOST_LOOKS = 8
 _MOST_READS_A_CALL = 20
+
+_file_id = lru_cache(maxsize=_MOST_FILES)(short_id)
 
 
 class Look:
@@ -115,7 +119,7 @@ class Rereads(Detector):
         origin = call.origin
         reads: list[Read] = [
             {
-                "file": short_id(name),
+                "file": _file_id(name),
                 "path": name,
                 "lines": lines,
                 "row": short_id(origin.uuid or self._conversation, call.call_id),
@@ -154,7 +158,7 @@ class Rereads(Detector):
             return []
         found = self.unanswered()
         names = (self._places.name_of(path) or "" for path in paths or ())
-        for file in list(self._looks) if paths is None else map(short_id, names):
+        for file in list(self._looks) if paths is None else map(_file_id, names):
             if file in self._looks:
                 self._looks[file] = [[*look[:-1], False] for look in self._looks[file]]
         return found

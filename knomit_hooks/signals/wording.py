@@ -73,22 +73,23 @@ class Cues:
     def found_in(self, words: list[str]) -> set[str]:
         """Name the classes that have a phrase in `words`, which end with a PAUSE."""
         found, known = set(), self._unsplit
-        for position in [at for at, word in enumerate(words[:-1], 1) if word in known]:
-            word = words[position - 1]
-            by_second = self._by_first_word.get(word) or self._split(word)
-            for second in (words[position], _ANY):
-                for name, rest in by_second.get(second, ()):
+        for position, word in enumerate(words[:-1], 1):
+            if word in known:
+                by_second = self._by_first_word.get(word) or self._split(word)
+                for name, rest in by_second.get(words[position]) or by_second[_ANY]:
                     if name not in found and _continues(words, position, rest):
                         found.add(name)
         return found
 
     def _split(self, word: str) -> dict[str, list[tuple[str, list[list[str]]]]]:
         """Index the phrases that begin with `word` by their second, where most of them fail."""
-        by_second = self._by_first_word[word] = {}
+        by_second = self._by_first_word[word] = {_ANY: []}
         for name, unsplit in self._unsplit[word]:
             rest = [choices.split("/") for choices in unsplit.split()]
             for second in rest[0] if rest and rest[0][0][0] != _ENDING else _ANY:
                 by_second.setdefault(second, []).append((name, rest))
+        for second in by_second.keys() - {_ANY}:
+            by_second[second] += by_second[_ANY]
         return by_second
 
 
