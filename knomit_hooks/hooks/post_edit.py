@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
-
 from knomit_hooks.base import reasons
 from knomit_hooks.claude.edits import shell_edits, tool_edit
 from knomit_hooks.claude.hook_names import SHELL_TOOLS
-from knomit_hooks.claude.payload import working_folder
 from knomit_hooks.hooks.changes import ChangedFile, locate
 from knomit_hooks.hooks.conversation import Conversation
 from knomit_hooks.hooks.outcome import Outcome, failed, skipped
-from knomit_hooks.hooks.watch import FileWatch
+from knomit_hooks.hooks.watch import FileWatch, working_top
 from knomit_hooks.knomit import freshness
 from knomit_hooks.knomit.binding import find_binding
 from knomit_hooks.knomit.index_file import with_index
@@ -61,11 +58,10 @@ class _Lookup:
     def answer(self, changes: list[ChangedFile], is_shell: bool) -> Outcome:
         """Respond to `changes` or, if the client reported none, to those that files' times show."""
         failure = self._freshen()
-        watch = FileWatch(self.call, self.conversation)
-        if changes:
-            watch.dealt_with(changes)
-        else:
-            changes = self._unreported_changes(watch)
+        for top in {change.top for change in changes}:
+            names = [name for change in changes if change.top == top for name in change.names]
+            FileWatch(self.call, self.conversation, top).dealt_with(names)
+        changes = changes or self._unreported_changes()
         if changes and is_shell:
             changes = self._real_edits(changes)
         if not changes:
@@ -73,13 +69,11 @@ class _Lookup:
             return failed(failure) if failure else skipped(reasons.NO_EDITS, nothing)
         return self._nudge(changes, failure)
 
-    def _unreported_changes(self, watch: FileWatch) -> list[ChangedFile]:
-        project, status = self.call.project, self.index.status()
-        # The agent may have moved into another of the project's worktrees.
-        here = locate(project, os.path.join(working_folder(self.call.payload) or "", "file"))
-        top = here.top if here else project.checkout.top if project.checkout else project.root
+    def _unreported_changes(self) -> list[ChangedFile]:
+        watch = FileWatch(self.call, self.conversation, working_top(self.call))
+        status = self.index.status()
         is_whole = bool(status.repo and status.ended_at) and not status.is_underway
-        changes = watch.changes(self.index, top, is_index_whole=is_whole)
+        changes = watch.changes(self.index, is_index_whole=is_whole)
         return [change for change in changes if not change.is_fact_file]
 
     def _real_edits(self, changes: list[ChangedFile]) -> list[ChangedFile]:

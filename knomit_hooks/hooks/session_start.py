@@ -11,7 +11,7 @@ from knomit_hooks.hooks.briefing import Briefer
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.conversation import Conversation, forget_mentions
 from knomit_hooks.hooks.outcome import Outcome
-from knomit_hooks.hooks.watch import FileWatch
+from knomit_hooks.hooks.watch import FileWatch, working_top
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.failures import needs_a_person
 from knomit_hooks.knomit.freshness import start_refresh_unless_done
@@ -58,7 +58,7 @@ def _begin_conversation(call: Call, is_compacted: bool) -> None:
     with contextlib.suppress(OSError):
         conversation = Conversation(call)
         conversation.begin()
-        FileWatch(call, conversation).begin()
+        FileWatch(call, conversation, working_top(call)).begin()
 
 
 def _gather(call: Call, briefer: Briefer, binding: Binding) -> None:

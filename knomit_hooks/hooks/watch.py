@@ -9,7 +9,9 @@ import os
 import stat
 import time
 
-from knomit_hooks.hooks.changes import ChangedFile
+from knomit_hooks.base import state
+from knomit_hooks.claude.payload import working_folder
+from knomit_hooks.hooks.changes import ChangedFile, locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from knomit_hooks.hooks.conversation import Conversation
     from knomit_hooks.knomit.index import Index
 
-_RECORD = "watch"
 # In seconds. The clock that stamps files can lag the one that we read.
 _CLOCK_LAG = 0.01
 # The stamp of a file that is not there.
@@ -28,55 +29,63 @@ _GONE = 0.0
 
 
 class FileWatch:
-    """When a conversation last looked at the cited files, and which changes it has dealt with."""
+    """When a conversation last looked at one checkout, and which changes there it has dealt with.
 
-    def __init__(self, call: Call, conversation: Conversation) -> None:
+    Each worktree has its own, since subagents work in several at once.
+    """
+
+    def __init__(self, call: Call, conversation: Conversation, top: str) -> None:
         self._call = call
         self._conversation = conversation
+        self._top = top
+        self._name = f"watch-{state.fingerprint(top)}"
 
     def begin(self) -> None:
         """Start afresh: nothing that was done before now is the conversation's doing."""
-        project = self._call.project
-        top = project.checkout.top if project.checkout else project.root
-        record = {"since": self._call.started_at, "stamps": {}, "listings": {top: _listing(top)}}
-        self._conversation.save(_RECORD, record)
+        record = {"since": self._call.started_at, "stamps": {}, "listing": _listing(self._top)}
+        self._conversation.save(self._name, record)
 
-    def dealt_with(self, changes: list[ChangedFile]) -> None:
+    def dealt_with(self, names: list[str]) -> None:
         """Keep changes that the client has reported from being noticed a second time."""
-        with self._conversation.lock(_RECORD):
+        with self._conversation.lock(self._name):
             record = self._load()
-            for change in changes:
-                for name in change.names:
-                    path = f"{change.top}/{name}"
-                    record["stamps"][path] = _stamp(path)
-            self._conversation.save(_RECORD, record)
+            record["stamps"].update((name, _stamp(f"{self._top}/{name}")) for name in names)
+            self._conversation.save(self._name, record)
 
-    def changes(self, index: Index, top: str, *, is_index_whole: bool) -> list[ChangedFile]:
-        """List the cited files below `top` that have changed or gone since the last look."""
-        with self._conversation.lock(_RECORD):
+    def changes(self, index: Index, *, is_index_whole: bool) -> list[ChangedFile]:
+        """List the cited files that have changed or gone since the last look."""
+        top = self._top
+        with self._conversation.lock(self._name):
             record, now = self._load(), time.time()
             since, stamps = record["since"], record["stamps"]
             listing = _listing(top)
-            outermost = _changed(top, {*listing, *record["listings"].get(top, ())}, since)
+            outermost = _changed(top, {*listing, *record["listing"]}, since)
             recent = {name: stamp for name, stamp in outermost if index.facts_citing(name)}
             recent.update(_changed_nested(top, index.nested_files(), since))
-            found = [name for name, stamp in recent.items() if stamps.get(f"{top}/{name}") != stamp]
+            found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]
             # Until the index is whole, the next look must cover this stretch of time again.
             if is_index_whole:
                 record["since"] = since = max(since, now - _CLOCK_LAG)
-                record["listings"][top] = listing
-            stamps.update((f"{top}/{name}", stamp) for name, stamp in recent.items())
-            record["stamps"] = {p: at for p, at in stamps.items() if at > since or at == _GONE}
-            self._conversation.save(_RECORD, record)
+                record["listing"] = listing
+            stamps.update(recent)
+            record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}
+            self._conversation.save(self._name, record)
         return [ChangedFile(top, [name]) for name in sorted(found)]
 
     def _load(self) -> dict[str, Any]:
-        record = self._conversation.load(_RECORD)
+        record = self._conversation.load(self._name)
         match record:
-            case {"since": float(), "stamps": dict(), "listings": dict()}:
+            case {"since": float(), "stamps": dict(), "listing": list()}:
                 return record
-        # Session start has not run, so only this tool call is known to be the conversation's.
-        return {"since": self._call.tool_began_at(), "stamps": {}, "listings": {}}
+        # No session has started here, so only this tool call is known to be the conversation's.
+        return {"since": self._call.tool_began_at(), "stamps": {}, "listing": []}
+
+
+def working_top(call: Call) -> str:
+    """Return the top of the checkout that the agent is in, which may be another worktree."""
+    project = call.project
+    here = locate(project, os.path.join(working_folder(call.payload) or "", "file"))
+    return here.top if here else project.checkout.top if project.checkout else project.root
 
 
 def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, float]]:

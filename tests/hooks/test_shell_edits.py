@@ -127,6 +127,16 @@ def test_the_worktree_that_the_agent_has_entered_is_the_one_watched(cart):
     assert cart.shell(TOUCH_DISCOUNT, cwd=tree).check == ["Discounts"]
 
 
+def test_a_look_at_one_worktree_hides_no_edit_in_another(cart):
+    tree = cart.box.project / ".claude/worktrees/x"
+    cart.box.git("worktree", "add", "-q", tree)
+    cart.shell("ls", cwd=tree, agent_id="sub")
+    cart.box.run("sh", "-c", TOUCH_DISCOUNT, cwd=tree)
+
+    assert cart.shell("ls").reason == "no_edits"
+    assert cart.shell("ls", cwd=tree, agent_id="sub").check == ["Discounts"]
+
+
 def test_a_project_outside_git_has_its_shell_edits_noticed(work):
     work.box.write("src/a.py", "a\nb\n")
     work.box.commit()
