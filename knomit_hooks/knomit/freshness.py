@@ -31,7 +31,11 @@ def start_refresh(binding: Binding) -> bool:
     scope, address = binding.scope, binding.address
     # An address may hold a password, and arguments are public where the environment is not.
     order = json.dumps(
-        [scope.kind, scope.name, address.url, address.origin, address.folder, time.time()]
+        [
+            [scope.kind, scope.name, scope.written],
+            [address.url, address.origin, address.folder, address.variables],
+            time.time(),
+        ]
     )
     processes.start_detached("knomit_hooks.knomit.refresher", {ORDER_VARIABLE: order})
     return True

@@ -23,8 +23,10 @@ _LOCK_WAIT = 0.1
 
 def main() -> None:
     """Carry out the order that `freshness.start_refresh` left in the environment."""
-    kind, name, url, origin, folder, ordered_at = json.loads(os.environ[ORDER_VARIABLE])
-    binding = Binding(Scope(kind, name), Address(url, origin, folder))
+    (*scope, written), (*address, variables), ordered_at = json.loads(os.environ[ORDER_VARIABLE])
+    binding = Binding(Scope(*scope), Address(*address))
+    # These keep the values of variables out of the message of a failure.
+    binding.scope.written, binding.address.variables = written, variables
     threading.Thread(target=_exit_when_unwanted, daemon=True).start()
 
     def refresh_unless_done(index: Index) -> None:
