@@ -55,7 +55,8 @@ class Watch:
 class Signal:
     """One sign that a project's context is missing something.
 
-    name: a lower-case word. Proposal files store it, so it must never change.
+    name: a lower-case word. Proposal files store it, so it must never change. With an "s" added,
+        it is the key in `scan --json`.
     heading: the title of its section in a proposal and in `scan`.
     definition: what counts as one, for the manual.
     meaning: what it says about the project, for the reviewer.
