@@ -224,6 +224,18 @@ def test_a_token_that_is_a_valid_name_is_not_shown(box, standin, kind):
     assert "0123456789abcdef" not in str(checks)
 
 
+@pytest.mark.parametrize("kind", ["repo", "lens"])
+def test_a_failed_refresh_records_no_variables_value(box, standin, kind):
+    box.write(SETTINGS, {"env": {"DEPLOY": "0123456789abcdef"}})
+    box.bind(f"--{kind}", "${DEPLOY}", standin.url)
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(box.write("cart.py", ""))}}
+
+    runs = (box.hook("post-edit", edit) for _ in range(50))
+    said_by_hook = next(run.stderr for run in runs if f"no {kind} named" in run.stderr)
+
+    assert "0123456789abcdef" not in said_by_hook
+
+
 @pytest.mark.parametrize(
     ("key", "effect"), [("knomit", "takes the place of"), ("mine", "a second set of tools")]
 )
