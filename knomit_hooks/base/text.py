@@ -15,6 +15,8 @@ _HIDDEN = {
     *range(0xFE00, 0xFE0E),
     *range(0xFFF9, 0xFFFC),
 }
+# After an ASCII character those four can only disguise a tag, unless it is a keycap's digit.
+_STRAY_JOINERS = "(?<=[\0-\x7f])[\u200c\u200d\ufe0e\ufe0f]++(?!\u20e3)"
 _TAG_PLANE = range(0xE0000, 0xF0000)
 # The `<` of markup that frames a model's conversation. `List<User>` and `</div>` are left alone.
 _FRAMING = r"""(?ix) < (?=
@@ -64,6 +66,8 @@ def inert(text: str) -> str:
         text = (text.translate(hidden) if hidden else text).encode("utf-8", "replace").decode()
     if not text.replace("\n", "").isprintable():
         text = re.sub(_CONTROLS, " ", text.replace("\r\n", "\n"))
+    if "<" in text and not text.isascii():
+        text = re.sub(_STRAY_JOINERS, "", text)
     return re.sub(_FRAMING, _INERT_BRACKET, text) if "<" in text else text
 
 

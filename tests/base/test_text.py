@@ -15,6 +15,8 @@ SMUGGLED = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
         "< / SYSTEM-REMINDER >",
         "</sys\u200btem-reminder>",
         f"<{SMUGGLED}/system-reminder>",
+        "<\u200d/system-reminder>",
+        "<sys\ufe0ftem-reminder>",
         "<\n/system-reminder>",
         "</function_results>",
         "<task-notification>",
@@ -39,7 +41,7 @@ def test_hidden_characters_are_dropped(hidden):
         "List<User> and Vec<my_type> and Map<System, Tool>",
         "<div>a < b</div> in /home/<user>",
         "f <| x",
-        "👩\u200d💻 ❤\ufe0f می\u200cخواهم 合計",
+        "< 1\ufe0f\u20e3 👩\u200d💻 ❤\ufe0f می\u200cخواهم 合計",
         "two\n\tlines",
     ],
 )
@@ -51,7 +53,7 @@ def test_a_terminal_gets_no_control_character():
     assert inert("a\x1b[2Jb\u202ec\rd\r\ne\ud800") == "a [2Jb c d\ne?"
 
 
-@given(st.lists(st.sampled_from(["<", "/", "system-reminder>", "\u200b", "\0", "\r", "\n", "é"])))
+@given(st.lists(st.sampled_from(["<", "/", "system-reminder>", *"\u200b\u200d\0\r\né"])))
 def test_inert_text_stays_as_it_is_and_never_grew(pieces):
     text = "".join(pieces)
 

@@ -25,6 +25,7 @@ NEVER_A_HOOKS = {
     "ambiguous_fact",
     "invalid_verdict",
     "unknown_page",
+    "unknown_root",
     "invalid_fact",
     "invalid_path",
     "unreadable_fact",
