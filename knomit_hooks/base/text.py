@@ -21,7 +21,7 @@ _TAG_PLANE = range(0xE0000, 0xF0000)
 # The `<` of markup that frames a model's conversation. `List<User>` and `</div>` are left alone.
 _FRAMING = r"""(?ix) < (?=
     \| \w+ \|>
-  | \s*+ / \s*+ [^\s<>/]{1,40} [-_:] [^\s<>/]{1,40} \s* >
+  | \s*+ / \s*+ [^\s<\u2039>/]{1,40} [-_:] [^\s<\u2039>/]{1,40} \s* >
   | [\s/]*+ (?: antml | (?-i: system | human | assistant | invoke | parameter ) \b )
   | [\s/]*+ (?: system | user | human | assistant | function | tool | command | local | bash
               | task | ide | session | cross | teammate | pasted | persisted | available ) [-_]
