@@ -20,7 +20,9 @@ LINES = 200
 
 
 @contextmanager
-def project(store: str, facts: int, files: int, delay: float = 0) -> Iterator[Sandbox]:
+def project(
+    store: str, facts: int, files: int, delay: float = 0, facts_per_folder: int = 20
+) -> Iterator[Sandbox]:
     """Yield a project with a warm index. Fact n cites ten lines of file n % `files`.
 
     A server adds `delay` seconds to each request.
@@ -29,7 +31,7 @@ def project(store: str, facts: int, files: int, delay: float = 0) -> Iterator[Sa
         box.bind("--repo", "shop", *([LOCAL] if store == LOCAL else []))
         for number in range(files):
             box.write(file_name(number), "".join(f"value_{number}_{n} = 0\n" for n in range(LINES)))
-        rows = list(_rows(box, facts, files))
+        rows = list(_rows(box, facts, files, facts_per_folder))
         if store == LOCAL:
             _write_fact_files(box, rows, files)
             _warm(box)
@@ -48,7 +50,7 @@ def project(store: str, facts: int, files: int, delay: float = 0) -> Iterator[Sa
             yield box
 
 
-def _rows(box: Sandbox, facts: int, files: int) -> Iterator[dict[str, Any]]:
+def _rows(box: Sandbox, facts: int, files: int, per_folder: int) -> Iterator[dict[str, Any]]:
     commit = box.commit()
     listing = box.git("ls-files", "--stage").splitlines()
     blobs = {row.split("\t")[1]: row.split()[1] for row in listing}
@@ -58,7 +60,7 @@ def _rows(box: Sandbox, facts: int, files: int) -> Iterator[dict[str, Any]]:
         topic = "principles" if is_principle else "gotchas"
         yield {
             "repo": "shop",
-            "path": f"kb/{topic}/area{number // 20}/{number:08x}.md",
+            "path": f"kb/{topic}/area{number // per_folder}/{number:08x}.md",
             "title": f"Fact {number} says something of about the usual length for a title",
             "domain": ["global" if is_principle else f"area{number % 50}"],
             "entities": ["designer" if is_principle else f"Thing{number}"],

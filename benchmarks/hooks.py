@@ -34,6 +34,9 @@ def measure() -> Iterator[Figure]:
             yield from _every_hook(box, store)
         with project(store, FACTS, files=10_000) as box:
             yield _idle_command(box, store, 10_000)
+    with project(LOCAL, FACTS, files=1_000, facts_per_folder=1) as box:
+        name = f"{LOCAL}: session-start, nothing changed, a folder for each fact"
+        yield _session_start(box, name, "Principles", 250)
     with project(SERVER, FACTS, files=1_000, delay=0.1) as box:
         yield from _edits(box, f"{SERVER}, 100 ms a request")
     yield _hung_session_start()
