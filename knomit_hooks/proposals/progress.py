@@ -53,7 +53,7 @@ class Progress:
         except (LookupError, TypeError, ValueError, AttributeError):
             # Nothing was saved, or it has a shape that this build does not write.
             transcript.offset = 0
-            self._read(transcript, self._detectors(None), seconds)
+            self._read(transcript, self._detectors(transcript, None), seconds)
 
     def mark_filed(self, added: list[Finding]) -> None:
         """Note that nothing is left to file, and that `added` was new."""
@@ -70,15 +70,16 @@ class Progress:
     def _resume(self, transcript: Transcript) -> Detectors:
         saved = self._saved
         if saved["bookmark"] != transcript.bookmark(saved["offset"]):
-            return self._detectors(None)
-        detectors = self._detectors(saved["detectors"])
+            return self._detectors(transcript, None)
+        detectors = self._detectors(transcript, saved["detectors"])
         detectors.add(Finding(**fields) for fields in saved["unfiled"])
         detectors.taken_back.update(saved["taken_back"])
         transcript.offset = saved["offset"]
         return detectors
 
-    def _detectors(self, saved: dict[str, Any] | None) -> Detectors:
-        return Detectors(self._conversation, self._settings, self._project.root, saved)
+    def _detectors(self, transcript: Transcript, saved: dict[str, Any] | None) -> Detectors:
+        root = self._project.root
+        return Detectors(self._conversation, self._settings, root, saved, transcript=transcript)
 
     def _read(self, transcript: Transcript, detectors: Detectors, seconds: float) -> None:
         start = transcript.offset
