@@ -72,9 +72,10 @@ def keep_fresh(index: Index, binding: Binding, seconds: float) -> bool:
 
 def _files_are_as_indexed(index: Index, binding: Binding) -> bool:
     """Look at the fact files here and now, which costs far less than a new process."""
-    from knomit_hooks.knomit.local.scan import Scan, indexed_stamps
+    from knomit_hooks.knomit.local.scan import Scan, indexed_stamps, is_as_indexed
 
-    return Scan(binding.address.folder).stamps == indexed_stamps(index)
+    home = binding.address.folder
+    return is_as_indexed(home, index) or Scan(home).stamps == indexed_stamps(index)
 
 
 def _is_old(status: Status) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -100,6 +101,11 @@ class Catalog:
                     self._add_problem(file, file.content)
             self._set_note("dated_at", "")
             self.index.replace(loaded, facts)
+
+    def store_folders(self, stamps: dict[str, int]) -> None:
+        """Record the folders' stamps for `is_as_indexed`, once every file in them has been read."""
+        with self._transaction():
+            self._set_note("folders", json.dumps(stamps))
 
     def store_commits(self, head: str, last: dict[str, Commit | None], is_whole: bool) -> None:
         """Record each fact's last commit up to `head`: for all facts, or for those that changed."""

@@ -22,10 +22,11 @@ _STAGING = ".writing-"
 
 
 class Listing(NamedTuple):
-    """Each fact file's stamp, and what had to be left out."""
+    """Each fact file's stamp, what had to be left out, and any folders' stamps to trust later."""
 
     stamps: dict[str, int]
     skipped: list[Unreadable]
+    folders: dict[str, int]
 
 
 class FactFile(NamedTuple):
@@ -77,7 +78,8 @@ class FactFolder:
         """List the fact files, without opening any."""
         self.check_usable()
         found = Scan(self.home)
-        return Listing(found.stamps, [unreadable(p, 1, why) for p, why in found.skipped.items()])
+        skipped = [unreadable(path, 1, why) for path, why in found.skipped.items()]
+        return Listing(found.stamps, skipped, found.folders if found.is_settled else {})
 
     def name_staging(self) -> str:
         """Name a new folder for this process's drafts: on the store's disk, but outside kb/."""

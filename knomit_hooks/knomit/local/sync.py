@@ -7,9 +7,9 @@ import time
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.local.catalog import Catalog
-from knomit_hooks.knomit.local.folder import FactFolder
+from knomit_hooks.knomit.local.folder import FactFolder, Listing
 from knomit_hooks.knomit.local.history import FactHistory
-from knomit_hooks.knomit.local.scan import indexed_stamps
+from knomit_hooks.knomit.local.scan import indexed_stamps, is_as_indexed
 from knomit_hooks.knomit.store import Progress, Unreadable, no_progress
 
 _BATCH = 200
@@ -27,30 +27,43 @@ def sync(
     After `seconds` the rest is left to the next sync, so a briefing's facts are read first.
     """
     give_up = time.monotonic() + seconds
-    known = indexed_stamps(catalog.index)
     try:
-        found, skipped = folder.scan()
+        folder.check_usable()
+        listing = None if is_as_indexed(folder.home, catalog.index) else folder.scan()
     except KnomitError as failure:
         catalog.index.record_end(failure)
         raise
     folder.clear_leftovers()
-    changed = [path for path, stamp in found.items() if known.get(path) != stamp]
-    changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
-    if gone := known.keys() - found.keys():
-        catalog.reload(folder, gone)
-    for start in range(0, len(changed), _BATCH):
-        if start and time.monotonic() >= give_up:
-            return skipped
-        progress(start, len(changed))
-        batch = changed[start : start + _BATCH]
-        # Another process may be syncing too.
-        catalog.reload(folder, [path for path in batch if catalog.stamp(path) != found[path]])
+    skipped = listing.skipped if listing else []
+    if listing and not _read_changed(catalog, folder, listing, progress, give_up):
+        return skipped
     left = give_up - time.monotonic()
     # Without git's dates the files' own serve, until a later sync has more luck.
     with contextlib.suppress(KnomitError):
         _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
     catalog.index.record_end(None)
     return skipped
+
+
+def _read_changed(
+    catalog: Catalog, folder: FactFolder, listing: Listing, progress: Progress, give_up: float
+) -> bool:
+    """Make the catalog match `listing`, and say whether there was time for all of it."""
+    known, found = indexed_stamps(catalog.index), listing.stamps
+    changed = [path for path, stamp in found.items() if known.get(path) != stamp]
+    changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
+    if gone := known.keys() - found.keys():
+        catalog.reload(folder, gone)
+    for start in range(0, len(changed), _BATCH):
+        if start and time.monotonic() >= give_up:
+            return False
+        progress(start, len(changed))
+        batch = changed[start : start + _BATCH]
+        # Another process may be syncing too.
+        catalog.reload(folder, [path for path in batch if catalog.stamp(path) != found[path]])
+    if listing.folders:
+        catalog.store_folders(listing.folders)
+    return True
 
 
 def _redate(catalog: Catalog, history: FactHistory) -> None:

@@ -53,7 +53,7 @@ class LocalSide:
     """The fact files, by key. `paths` also has those that cannot be read, and `problems` why."""
 
     def __init__(self, folder: FactFolder, progress: StageProgress) -> None:
-        stamps, skipped = folder.scan()
+        stamps, skipped, _ = folder.scan()
         self.paths: dict[str, str] = {}
         self.facts: dict[str, Document] = {}
         self.problems = {entry.file: entry.problem for entry in skipped}
