@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 
 import pytest
 
@@ -36,6 +37,7 @@ def test_imports_run_down_and_never_up(layer):
         ("httpx", {"knomit", "bridge"}),
         ("sqlite3", {"knomit"}),
         ("copier", {"scaffold"}),
+        ("yaml", {"knomit"}),
         ("rich", {"cli"}),
         ("argparse", {"cli"}),
     ],
@@ -45,3 +47,14 @@ def test_each_library_stays_in_its_layer(library, users):
         return any(module.partition(".")[0] == library for _, module in imports_in(layer))
 
     assert set(filter(uses, LAYERS)) == users
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+
+    assert [name for name, count in names.items() if count > 1] == []

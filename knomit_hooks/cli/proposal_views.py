@@ -81,8 +81,10 @@ def details(item: Item, folder: ProposalFolder) -> str:
         *([f"Already written in: {item.written_in}"] if item.written_in else []),
         *map(_decision, item.decisions),
     ]
-    if item.recurred:
+    if item.recurred and item.promotion:
         lines.append("Recurred: it was written down, and has happened again since.")
+    elif item.recurred:
+        lines.append("Recurred: it is written down, before or after the dates below.")
     elif item.status == SET_ASIDE:
         lines.append("Set aside: a sift found no lesson in it.")
     said_at = {q.key: q.at for lesson in item.lessons for q in lesson.quotations}

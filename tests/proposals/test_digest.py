@@ -224,6 +224,8 @@ def test_800_messages_take_seven_pages_with_the_latest_lessons_on_each(review, w
         assert printed.index("Entries (") < 4_200
         assert page["remaining"] == 800 - sum(map(len, pages)) - len(page["entries"])
         assert not pages or page["lessons"][0]["text"].startswith(f"Page {len(pages)} ")
+        older = 9 * len(pages) - len(page["lessons"])
+        assert (f"…and {older} older" in printed) == bool(older)
         pages.append([text.split()[0] for text in texts(page["entries"])])
         found = (lesson(f"Page {len(pages)} {m} {'long ' * 60}", f"{m} ") for m in pages[-1][:9])
         review.sift(page, *found)
