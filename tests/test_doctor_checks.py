@@ -15,6 +15,8 @@ from knomit_hooks.scaffold.doctor.hooks import check_hooks
 from knomit_hooks.scaffold.doctor.probes import Prober
 from knomit_hooks.scaffold.doctor.project_files import check_project_files
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = ".claude/settings.json"
 PWSH = shutil.which("pwsh")
 SECRET = "ghp_Zq81xLw0TTm4"

@@ -7,6 +7,8 @@ import pytest
 from tests.support.anchors import CART, TOTAL
 from tests.support.sandbox import snapshot
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_change_comes_with_its_lines_its_commit_and_its_diff(shop):
     shop.learn("total", TOTAL)

@@ -10,6 +10,8 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.claude.hook_names import HOOKS
 from tests.support.strategies import recorded_payloads, with_one_change
 
+pytestmark = pytest.mark.slow
+
 ENTRY = {"command": "knomit-bridge", "args": ["--repo", "shop"], "env": {"A": "b"}}
 FACT = {"path": "kb/a.md", "title": "T", "confidence": 1, "entities": ["a"], "refs": [{"raw": "r"}]}
 GOOD = [

@@ -12,6 +12,8 @@ from knomit_hooks.knomit.fact_file import parse_document
 from tests.support.sandbox import snapshot
 from tests.support.standin import DROP, Reply
 
+pytestmark = pytest.mark.slow
+
 A, B, C = (f"kb/gotchas/cart/{name}.md" for name in "abc")
 ANCHOR = f"src://{'a' * 12}/cart.py@{'b' * 40}:{'c' * 40}#L1-L2"
 

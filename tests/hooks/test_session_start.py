@@ -8,6 +8,8 @@ import pytest
 from knomit_hooks.claude.output import length
 from tests.support.standin import DROP, HANG, Reply
 
+pytestmark = pytest.mark.slow
+
 PRINCIPLE = {"domain": ["global"], "entities": ["designer"]}
 
 

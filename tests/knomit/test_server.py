@@ -20,6 +20,8 @@ from knomit_hooks.knomit.store import open_store
 from tests.support.standin import HANG, Reply, Trickle
 from tests.support.standin.store import AGENT_BRANCH
 
+pytestmark = pytest.mark.slow
+
 PRINCIPLE = {"kind": "pragmatic", "type": "policy", "entities": ["designer"], "domain": ["global"]}
 
 

@@ -14,6 +14,8 @@ from knomit_hooks.proposals.leftovers import file_leftovers
 from tests.support.sandbox import FIXTURES, snapshot
 from tests.support.transcripts import Conversation, proposal_files, texts
 
+pytestmark = pytest.mark.slow
+
 TABS = "no, use tabs"
 NOTE = "\nA note of my own.\n"
 

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,8 @@ from knomit_hooks.hooks import propose_knowledge_update
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.proposals.parsing import Proposal
 from tests.support.transcripts import Conversation, proposal_files
+
+pytestmark = pytest.mark.slow
 
 MESSAGES = st.sampled_from(["no, use tabs", "não é esse", "it runs hourly", "now the footer"])
 FILES = st.sampled_from(["a.py", "b c.py"])

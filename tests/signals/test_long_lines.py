@@ -7,6 +7,8 @@ from knomit_hooks.proposals.parsing import Proposal
 from knomit_hooks.signals.insights import insights_in
 from tests.support.transcripts import Conversation, proposal_files, queue
 
+pytestmark = pytest.mark.slow
+
 SHAPES = [
     *("a", "aB1", " ", "-", "'", '"', "\\", "`", "$(", "<<A ", "://a:", "eyJaaaaaaaaa"),
     *("password ", "token is ", "mysql ", "-----BEGIN PRIVATE KEY", "<ide_selection", "[Image #"),
