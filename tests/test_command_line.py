@@ -78,6 +78,16 @@ def test_stale_shows_its_progress_on_a_terminal(box, kb):
     assert box.cli("stale").stderr == ""
 
 
+@pytest.mark.parametrize("action", ["push", "pull"])
+def test_a_transfer_shows_its_progress_on_a_terminal(box, standin, action):
+    box.bind("--repo", "shop", "local")
+    box.write(".knomit/kb/gotchas/cart/tax.md", "# Totals exclude tax\n")
+    box.cli("facts", "push", standin.url).check_returncode()
+
+    assert "100%" in on_a_terminal(box, "facts", action, standin.url, env={})
+    assert box.cli("facts", action, standin.url).stderr == ""
+
+
 def test_a_reader_that_has_gone_causes_no_complaint(box):
     done = box.run("sh", "-c", "knomit-hooks doctor --json | true")
 
