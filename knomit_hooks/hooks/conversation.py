@@ -81,11 +81,6 @@ class Conversation:
         """Replace this agent's record."""
         self.save(self._agent, vars(record))
 
-    def load_agent(self) -> tuple[list[str], list[str]]:
-        """Return the files that this agent has edited, and the facts that it has been told of."""
-        record = self.agent_record()
-        return record.edited, record.mentioned
-
     def save_agent(self, edited: list[str], mentioned: list[str]) -> None:
         """Replace this agent's record with one that holds only these two lists."""
         self.save_agent_record(AgentRecord({"edited": edited, "mentioned": mentioned}))

@@ -7,7 +7,6 @@ from knomit_hooks.base.errors import KnomitError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.base.reasons import Reason
-    from knomit_hooks.hooks.call import Call
 
 
 class Outcome:
@@ -31,13 +30,6 @@ class Outcome:
         self.cause = cause
         self.told = told or {}
         self.is_skip = is_skip
-
-    def unwrap(self, call: Call) -> str:
-        """Return the output or raise the skip, as each hook's `run` has done since 0.1.0."""
-        if self.is_skip and self.cause:
-            raise self.cause
-        call.shortfall = self.cause
-        return self.output
 
 
 def skipped(reason: Reason, detail: str) -> Outcome:

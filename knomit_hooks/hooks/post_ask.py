@@ -28,8 +28,3 @@ def respond(call: Call) -> Outcome:
     ]
     context = output.tool_context(output.bulleted(_HEADING, items, _CLOSING))
     return Outcome(context, told={activity.DECISION_PROMPTS: 1})
-
-
-def run(call: Call) -> str:
-    """Return what `respond` would print, or raise its reason for printing nothing."""
-    return respond(call).unwrap(call)

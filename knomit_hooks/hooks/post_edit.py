@@ -43,11 +43,6 @@ def respond(call: Call) -> Outcome:
     )
 
 
-def run(call: Call) -> str:
-    """Return what `respond` would print, or raise its reason for printing nothing."""
-    return respond(call).unwrap(call)
-
-
 class _Lookup:
     def __init__(self, call: Call, binding: Binding, index: Index) -> None:
         self.call = call

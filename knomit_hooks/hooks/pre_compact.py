@@ -29,8 +29,3 @@ def respond(call: Call) -> Outcome:
     if call.shortfall:
         return failed(call.shortfall)
     return skipped(reasons.NO_INTENTS, "nothing since the last compaction is worth capturing")
-
-
-def run(call: Call) -> str:
-    """Return what `respond` would print, or raise its reason for printing nothing."""
-    return respond(call).unwrap(call)

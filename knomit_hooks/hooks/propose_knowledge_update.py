@@ -53,11 +53,6 @@ def respond(call: Call) -> Outcome:
     return skipped(reasons.NO_FINDINGS, "nothing new met a threshold")
 
 
-def run(call: Call) -> str:
-    """Return what `respond` would print, or raise its reason for printing nothing."""
-    return respond(call).unwrap(call)
-
-
 def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     # Most turns find nothing, and are spared these imports.
     from knomit_hooks.proposals.filing import file_findings

@@ -46,11 +46,6 @@ def respond(call: Call) -> Outcome:
     return Outcome(output.paragraphs(facts or notice, ending), cause, told=told)
 
 
-def run(call: Call) -> str:
-    """Return what `respond` would print, and leave any reason in `call.shortfall`."""
-    return respond(call).unwrap(call)
-
-
 def _begin_conversation(call: Call, is_compacted: bool) -> None:
     if is_compacted:
         forget_mentions(call)

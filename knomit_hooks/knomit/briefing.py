@@ -4,17 +4,14 @@ import heapq
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.knomit import store
-from knomit_hooks.knomit.binding import Binding
 from knomit_hooks.knomit.facts import Fact
 from knomit_hooks.knomit.failures import timed_out
 from knomit_hooks.knomit.listing import endless
-from knomit_hooks.knomit.server import MOST_PAGES, PAGE_SIZE, Repo, Server
-from knomit_hooks.knomit.store import BRIEFING_FACTS
+from knomit_hooks.knomit.server import MOST_PAGES, PAGE_SIZE, Repo
+from knomit_hooks.knomit.store import BRIEFING_FACTS, Briefing
 
 _NEWEST_PAGE_SIZE = 25
 _JUST_ABOVE = 1e-6
@@ -23,30 +20,12 @@ _MOST_SEARCHES = 50
 _AREAS_SECONDS = 0.2
 
 
-class BriefingFacts(NamedTuple):
-    """A `store.Briefing` without its areas, for callers that unpack four fields."""
-
-    repo: str
-    principles: list[Fact]
-    invariants: list[Fact]
-    recent: list[Fact]
-
-
-Briefing = BriefingFacts
-
-
-def fetch_briefing(binding: Binding, timeout: float) -> BriefingFacts:
-    """Connect to the binding's server, and fetch the facts of its briefing."""
-    with Server(binding.address, timeout) as server:
-        return BriefingFacts(*briefing_of(server.write_repo(binding.scope))[:4])
-
-
-def briefing_of(repo: Repo) -> store.Briefing:
+def briefing_of(repo: Repo) -> Briefing:
     """Fetch a repo's global principles or else its top invariants, its newest facts and areas."""
     newest_first = _live_facts(repo, _NEWEST_PAGE_SIZE)
     newest = list(itertools.islice(newest_first, BRIEFING_FACTS))
     if not newest:
-        return store.Briefing(repo.name, [], [], [])
+        return Briefing(repo.name, [], [], [])
     root = repo.root_among([fact.path for fact in newest])
     principles = _global_principles(repo, root)
     invariants = [] if principles else _top_invariants(repo, root)
@@ -60,7 +39,7 @@ def briefing_of(repo: Repo) -> store.Briefing:
         domains = Counter(
             name for fact in principles + invariants + recent for name in fact.domains
         )
-    return store.Briefing(repo.name, principles, invariants, recent, _areas(domains))
+    return Briefing(repo.name, principles, invariants, recent, _areas(domains))
 
 
 def _areas(domains: Mapping[str, float]) -> list[str]:

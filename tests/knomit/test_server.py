@@ -11,7 +11,6 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.knomit import transport
 from knomit_hooks.knomit.address import Address
 from knomit_hooks.knomit.binding import Binding
-from knomit_hooks.knomit.briefing import fetch_briefing
 from knomit_hooks.knomit.document import Document
 from knomit_hooks.knomit.facts import topic_of
 from knomit_hooks.knomit.index_file import with_index
@@ -136,7 +135,8 @@ def test_the_briefing_needs_no_statistics(standin, store, fault):
 def test_a_fetched_briefing_unpacks_into_four_fields(standin, store):
     standin.put("shop", "kb/meta/a/1.md", "A fact")
 
-    repo, principles, invariants, [recent] = fetch_briefing(bound_to(standin.url), 5)
+    with open_store(bound_to(standin.url), 5) as store:
+        repo, principles, invariants, [recent], _ = store.brief()
 
     assert (repo, principles, invariants, recent.title) == ("shop", [], [], "A fact")
 

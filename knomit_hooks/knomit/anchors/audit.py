@@ -12,7 +12,6 @@ from knomit_hooks.knomit.anchors.checks import anchors_of
 from knomit_hooks.knomit.anchors.cite import head_commit
 from knomit_hooks.knomit.anchors.report import StaleAnchor, list_stale
 from knomit_hooks.knomit.anchors.since import Branch
-from knomit_hooks.knomit.anchors.stale import BriefRow, brief_rows
 from knomit_hooks.knomit.binding import Binding, find_binding
 from knomit_hooks.knomit.current import current_facts
 from knomit_hooks.knomit.store import Progress, Unreadable, open_store
@@ -28,21 +27,6 @@ class StaleReport(NamedTuple):
     anchors: int
     rows: list[StaleAnchor]
     unreadable: Sequence[Unreadable]
-
-
-class Audit(NamedTuple):
-    """A report in the shape of release 0.1.0."""
-
-    binding: Binding
-    repo: str
-    anchors: int
-    findings: list[BriefRow]
-
-
-def audit(project: Project, settings: Settings, since: str | None, progress: Progress) -> Audit:
-    """Return `check_store`'s report in the shape of release 0.1.0."""
-    report = check_store(project, settings, since, progress)
-    return Audit(report.binding, report.repo, report.anchors, brief_rows(report.rows))
 
 
 def check_store(
