@@ -16,6 +16,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 # Tables in the manual are generated from the code, between cog's markers.
 GENERATED = $(shell grep -l '\[\[\[cog' *.md docs/*.md examples/*.md)

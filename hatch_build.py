@@ -31,7 +31,7 @@ class BundleHook(BuildHookInterface):
 
     def _write_stamp(self) -> Path:
         sys.path.insert(0, self.root)
-        from knomit_hooks.scaffold.origin import STAMP, origin_of_tree
+        from knomit_hooks.install.origin import STAMP, origin_of_tree
 
         stamp = Path(self._scratch.name, STAMP)
         stamp.write_text(json.dumps(dataclasses.asdict(origin_of_tree(Path(self.root)))))

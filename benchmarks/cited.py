@@ -8,10 +8,10 @@ from typing import Any
 
 from benchmarks.corpus import PRINCIPLES, file_name
 from benchmarks.harness import sandbox
-from knomit_hooks.knomit.anchors.digests import digest_of
-from knomit_hooks.knomit.anchors.lines import split_lines
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.fact_file import render_document
+from knomit_hooks.anchors.digests import digest_of
+from knomit_hooks.anchors.lines import split_lines
+from knomit_hooks.facts.fact import Document
+from knomit_hooks.facts.file import render_document
 from tests.support.sandbox import Sandbox
 from tests.support.standin import spawn
 

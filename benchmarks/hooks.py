@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from benchmarks.cited import LOCAL, SERVER, project
 from benchmarks.corpus import PRINCIPLES, file_name
 from benchmarks.harness import Figure, against_floor, hook_peak_megabytes, in_milliseconds, sandbox
-from knomit_hooks.knomit.freshness import MAX_AGE
+from knomit_hooks.memory.freshness import MAX_AGE
 from tests.support import index
 from tests.support.editing import hunks
 from tests.support.sandbox import Sandbox

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from benchmarks.corpus import FACTS_PER_FILE, file_name
 from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, sandbox, seconds
 from benchmarks.relay import running_relay, start_up
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.fact_file import render_document
-from knomit_hooks.knomit.facts import TOPICS
-from knomit_hooks.knomit.rules import new_path
+from knomit_hooks.facts.fact import TOPICS, Document
+from knomit_hooks.facts.file import render_document
+from knomit_hooks.facts.rules import new_path
 from tests.support.relay import INITIALIZE, tool_call
 from tests.support.sandbox import Sandbox
 

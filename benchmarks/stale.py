@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from benchmarks.corpus import FACTS_PER_FILE, cited_project, file_name
 from benchmarks.harness import Figure, in_milliseconds
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.fact_file import render_document
+from knomit_hooks.facts.fact import Document
+from knomit_hooks.facts.file import render_document
 from tests.support.sandbox import Sandbox
 
 FACTS = 10_000

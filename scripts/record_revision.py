@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from knomit_hooks.scaffold import bundled
-from knomit_hooks.scaffold.layout import CLAUDE_MD
-from knomit_hooks.scaffold.wording import wording_of
+from knomit_hooks.install import bundled
+from knomit_hooks.install.bundled import wording_of
+from knomit_hooks.install.layout import CLAUDE_MD
 
 
 def current_digests() -> dict[str, str]:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from unittest import mock
 
-from knomit_hooks.claude import settings
 from knomit_hooks.cli.commands import run_command
 from knomit_hooks.cli.relay import run_relay
+from knomit_hooks.project import settings
 
 _PROGRAMS = {"knomit-hooks": run_command, "knomit-bridge": run_relay}
 

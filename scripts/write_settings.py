@@ -2,9 +2,9 @@
 
 import json
 
-from knomit_hooks.claude.hook_names import REGISTRY
-from knomit_hooks.scaffold import bundled
-from knomit_hooks.scaffold.command_lines import command_line
+from knomit_hooks.agents.hook_table import REGISTRY
+from knomit_hooks.install import bundled
+from knomit_hooks.install.claude.hook_commands import command_line
 
 
 def settings_text() -> str:

@@ -1,12 +1,17 @@
+import json
 import os
 import signal
 import socket
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from knomit_hooks.cli.commands import run_command
+from tests.support.anchors import Shop
 from tests.support.claude import Claude
 from tests.support.kb import KnowledgeBase
+from tests.support.local import Tools
 from tests.support.model import ScriptedModel
 from tests.support.sandbox import Sandbox
 from tests.support.standin import StandIn
@@ -82,3 +87,51 @@ def claude(box):
     """The real Claude Code in `box`, talking to a scripted model."""
     with ScriptedModel() as model:
         yield Claude(box, model)
+
+
+@pytest.fixture
+def tools(box, monkeypatch):
+    """The local store's tools for `box`, called in this process."""
+    for name, value in box.env.items():
+        monkeypatch.setenv(name, value)
+    box.bind("--repo", "shop", "local")
+    return Tools(box)
+
+
+@pytest.fixture
+def facts(box, monkeypatch, capsys):
+    """Run `knomit-hooks facts ...` in this process, as the user of `box`."""
+
+    def run(*arguments, cwd=None):
+        with monkeypatch.context() as patch:
+            for name in [name for name in os.environ if name not in box.env]:
+                patch.delenv(name)
+            for name, value in box.env.items():
+                patch.setenv(name, value)
+            patch.chdir(cwd or box.project)
+            try:
+                code = run_command(["facts", *map(str, arguments)])
+            except SystemExit as refusal:
+                code = refusal.code
+        out, err = capsys.readouterr()
+        assert "bug in knomit-claude" not in err, err
+        parsed = json.loads(out) if "--json" in arguments and not code else None
+        return SimpleNamespace(code=code, out=out, err=err, json=parsed)
+
+    return run
+
+
+@pytest.fixture
+def local(box):
+    box.bind("--repo", "shop", "local")
+    return Shop(box)
+
+
+@pytest.fixture
+def served(box, kb):
+    return Shop(box)
+
+
+@pytest.fixture(params=["local", "served"])
+def shop(request):
+    return request.getfixturevalue(request.param)

@@ -5,9 +5,8 @@ import subprocess
 
 import pytest
 
-from knomit_hooks.claude import settings
 from knomit_hooks.cli.commands import COMMANDS
-from knomit_hooks.knomit import address
+from knomit_hooks.project import address, settings
 from scripts import reference
 from tests.support.sandbox import REPOSITORY
 

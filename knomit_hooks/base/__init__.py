@@ -1,1 +1,1 @@
-"""What every layer needs: errors, limits, files, JSON, git and local state."""
+"""What every layer needs: errors, files, JSON, git, hashing, text and secrets."""

@@ -6,15 +6,13 @@ import json
 import os
 import time
 
+from knomit_hooks import __version__
 from knomit_hooks.base import files
+from knomit_hooks.base.hashing import hex_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hashlib import blake2b
     from typing import Any
-else:
-    # The same function as hashlib's, without the time that it takes to load OpenSSL.
-    from _blake2 import blake2b
 
 KEEP_DAYS = 30
 _DAY = 24 * 60 * 60
@@ -42,7 +40,7 @@ def entry(kind: str, *identity: str) -> str:
 
 def fingerprint(*parts: str) -> str:
     """Return a file name that stands for `parts`: 24 hexadecimal digits of their hash."""
-    return blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()
+    return hex_digest(json.dumps(parts).encode(), 12)
 
 
 def ensure(folder: str) -> str:
@@ -95,3 +93,26 @@ def prune() -> None:
 def _folders_in(parent: str) -> list[os.DirEntry[str]]:
     with os.scandir(parent) as children:
         return [child for child in children if child.is_dir(follow_symlinks=False)]
+
+
+# Identifying the installed code, so that a cache is not trusted by code that did not fill it.
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def code_stamp(*packages: str) -> str:
+    """Return a string that changes with any file of these packages, data files included.
+
+    The version is not enough, since an install from git can change without it.
+    """
+    size = changed = 0
+    folders = [os.path.join(_PACKAGE, name) for name in packages]
+    while folders:
+        with os.scandir(folders.pop()) as children:
+            for child in children:
+                if not child.is_dir():
+                    facts = child.stat()
+                    size, changed = size + facts.st_size, changed + facts.st_mtime_ns
+                elif child.name != "__pycache__":
+                    folders.append(child.path)
+    return f"{__version__} {size} {changed}"

@@ -7,13 +7,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from knomit_hooks.base import text
-from knomit_hooks.base.checkout import find_checkout, lineage
 from knomit_hooks.base.errors import UsageError
-from knomit_hooks.scaffold.answers import read_answers
-from knomit_hooks.scaffold.apply import apply, exclusive_access
-from knomit_hooks.scaffold.diff import unified_diff
-from knomit_hooks.scaffold.layout import SAVED, SKILLS, unmerged_targets
-from knomit_hooks.scaffold.plan import Change, Plan
+from knomit_hooks.install.answers import read_answers
+from knomit_hooks.install.apply import apply, exclusive_access
+from knomit_hooks.install.layout import SAVED, SKILLS, unmerged_targets
+from knomit_hooks.install.plan import Change, Plan, unified_diff
+from knomit_hooks.project.root import find_checkout, lineage
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from knomit_hooks.base import text
-from knomit_hooks.claude.project import Project
-from knomit_hooks.claude.settings import Settings, read_settings
+from knomit_hooks.project.root import Project
+from knomit_hooks.project.settings import Settings, read_settings
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -9,10 +9,10 @@ from dataclasses import asdict
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
-from knomit_hooks.claude.project import starting_folder
 from knomit_hooks.cli.console import console, print_json
-from knomit_hooks.scaffold.doctor.check import Level
-from knomit_hooks.scaffold.doctor.examine import Report, examine
+from knomit_hooks.install.doctor.check import Level
+from knomit_hooks.install.doctor.examine import Report, examine
+from knomit_hooks.project.root import starting_folder
 
 EXAMPLE = "knomit-hooks doctor --json"
 

@@ -4,17 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import Project
 from knomit_hooks.cli.console import progress_bar, settings_of, warn
-from knomit_hooks.knomit.address import LOCAL_FOLDER
-from knomit_hooks.knomit.binding import Binding, find_binding
-from knomit_hooks.knomit.current import current_facts
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.facts import ROOT, Fact
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.knomit.store import Store, open_store
+from knomit_hooks.facts.fact import ROOT, Document, Fact
+from knomit_hooks.memory.current import current_facts
+from knomit_hooks.project.address import LOCAL_FOLDER
+from knomit_hooks.project.binding import Binding, find_binding
+from knomit_hooks.project.root import Project
+from knomit_hooks.stores.api import Store, open_store
 
 TIMEOUT = 10
 

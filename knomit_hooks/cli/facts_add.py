@@ -10,17 +10,16 @@ import os
 import posixpath
 from dataclasses import replace
 
+from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.project import Project, names_in_project
 from knomit_hooks.cli.console import warn
 from knomit_hooks.cli.facts_access import open_facts
 from knomit_hooks.cli.ref import split_place
-from knomit_hooks.knomit import rules
-from knomit_hooks.knomit.anchors.cite import cite
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.fact_file import tidy_body
-from knomit_hooks.knomit.facts import ROOT, TOPICS, topic_of
-from knomit_hooks.knomit.store import Store
+from knomit_hooks.facts import rules
+from knomit_hooks.facts.fact import ROOT, TOPICS, Document, topic_of
+from knomit_hooks.facts.file import tidy_body
+from knomit_hooks.project.root import Project, names_in_project
+from knomit_hooks.stores.api import Store
 
 EXAMPLE = 'knomit-hooks facts add "Totals are in cents" --topic invariants --cite src/cart.py:10-24'
 

@@ -8,12 +8,12 @@ import argparse
 import sys
 from collections.abc import Iterable
 
+from knomit_hooks.anchors.lines import describe_span
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.cli.facts_access import open_facts
-from knomit_hooks.knomit.anchors.confirm import Confirmation, Confirmer
-from knomit_hooks.knomit.anchors.lines import describe_span
-from knomit_hooks.knomit.facts import describe
+from knomit_hooks.facts.fact import describe
+from knomit_hooks.memory.confirm import Confirmation, Confirmer
 
 EXAMPLE = "knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md"
 

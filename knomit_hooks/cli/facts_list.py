@@ -8,18 +8,17 @@ import argparse
 import os
 import re
 
+from knomit_hooks.anchors.marks import stale_marks
+from knomit_hooks.anchors.worktree import proven_ids
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.claude.project import Project, names_in_project
 from knomit_hooks.cli import facts_views
 from knomit_hooks.cli.console import print_json
 from knomit_hooks.cli.facts_access import TIMEOUT, ProjectFacts, open_facts
-from knomit_hooks.knomit.anchors.marks import stale_marks
-from knomit_hooks.knomit.facts import Fact
-from knomit_hooks.knomit.index import Index
-from knomit_hooks.knomit.index_file import with_any_index
-from knomit_hooks.knomit.refs import files_named
-from knomit_hooks.knomit.source_ids import proven_ids
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.refs import files_named
+from knomit_hooks.project.root import Project, names_in_project
+from knomit_hooks.stores.index import Index, with_any_index
 
 EXAMPLE = "knomit-hooks facts list --file src/cart.py"
 

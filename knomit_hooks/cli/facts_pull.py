@@ -12,16 +12,16 @@ from knomit_hooks.cli.console import staged_progress_bar, warn
 from knomit_hooks.cli.facts_access import TIMEOUT
 from knomit_hooks.cli.facts_transfer import add_arguments as add_arguments
 from knomit_hooks.cli.facts_transfer import conclude, find_ends
-from knomit_hooks.knomit.address import LOCAL
-from knomit_hooks.knomit.facts import ROOT
+from knomit_hooks.facts.fact import ROOT
+from knomit_hooks.project.address import LOCAL
 
 EXAMPLE = "knomit-hooks facts pull https://knomit.example.com --repo shop"
 
 
 def run(options: argparse.Namespace) -> int:
     # The other actions are spared the HTTP client.
-    from knomit_hooks.knomit.server import Server
-    from knomit_hooks.knomit.transfer.pull import pull
+    from knomit_hooks.memory.transfer.pull import pull
+    from knomit_hooks.stores.server.rest import Server
 
     ends = find_ends(options)
     with Server(ends.address, TIMEOUT) as server, staged_progress_bar() as progress:

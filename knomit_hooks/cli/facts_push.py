@@ -17,8 +17,8 @@ EXAMPLE = "knomit-hooks facts push https://knomit.example.com --repo shop"
 
 def run(options: argparse.Namespace) -> int:
     # The other actions are spared the HTTP client.
-    from knomit_hooks.knomit.server import Server
-    from knomit_hooks.knomit.transfer.push import push
+    from knomit_hooks.memory.transfer.push import push
+    from knomit_hooks.stores.server.rest import Server
 
     ends = find_ends(options)
     with Server(ends.address, TIMEOUT) as server, staged_progress_bar() as progress:

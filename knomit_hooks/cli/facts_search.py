@@ -2,12 +2,12 @@
 
 import argparse
 
+from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.cli import facts_views
 from knomit_hooks.cli.console import positive_number, print_json
 from knomit_hooks.cli.facts_access import open_facts
-from knomit_hooks.knomit.anchors.marks import stale_marks
 
 EXAMPLE = 'knomit-hooks facts search "rounding of refunds" --limit 5'
 

@@ -2,10 +2,10 @@
 
 import argparse
 
+from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.cli import facts_views
 from knomit_hooks.cli.console import print_json
 from knomit_hooks.cli.facts_access import open_facts
-from knomit_hooks.knomit.anchors.marks import stale_marks
 
 EXAMPLE = "knomit-hooks facts show kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md"
 

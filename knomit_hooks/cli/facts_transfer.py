@@ -7,19 +7,19 @@ import os
 import shlex
 from typing import TYPE_CHECKING, NamedTuple
 
+from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.claude.project import Project
 from knomit_hooks.cli.console import settings_of
-from knomit_hooks.knomit.address import LOCAL, Address, parse_address
-from knomit_hooks.knomit.binding import Binding, find_binding, placed
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.knomit.scope import Scope, is_valid_name
+from knomit_hooks.project.address import LOCAL, Address, parse_address
+from knomit_hooks.project.binding import Binding, find_binding, placed
+from knomit_hooks.project.entries import Scope, is_valid_name
+from knomit_hooks.project.root import Project
 
 if TYPE_CHECKING:
-    from knomit_hooks.knomit.local.store import LocalStore
-    from knomit_hooks.knomit.server import Server
-    from knomit_hooks.knomit.transfer.sides import TransferReport
+    from knomit_hooks.memory.transfer.sides import TransferReport
+    from knomit_hooks.stores.local.store import LocalStore
+    from knomit_hooks.stores.server.rest import Server
 
 
 class Ends(NamedTuple):
@@ -36,7 +36,7 @@ class Ends(NamedTuple):
 
     def local_store(self, repo: str) -> LocalStore:
         """Open the project's local store, whether or not the project is bound to it."""
-        from knomit_hooks.knomit.local.store import LocalStore
+        from knomit_hooks.stores.local.store import LocalStore
 
         if self.bound and self.bound.address.is_local:
             return LocalStore(self.bound)
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def find_ends(options: argparse.Namespace) -> Ends:
-    from knomit_hooks.knomit.transport import COMMAND_LINE
+    from knomit_hooks.stores.server.transport import COMMAND_LINE
 
     try:
         address = parse_address(options.url, "URL")

@@ -3,11 +3,10 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+from knomit_hooks.anchors.marks import Mark
 from knomit_hooks.base import text
 from knomit_hooks.cli.console import console
-from knomit_hooks.knomit.anchors.marks import Mark
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.facts import Fact, topic_of
+from knomit_hooks.facts.fact import Document, Fact, topic_of
 
 Marks = Mapping[str, Sequence[Mark]]
 # Some text, the style that it has in a terminal, and how far it is indented.

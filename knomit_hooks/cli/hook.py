@@ -6,7 +6,7 @@ or set KNOMIT_DEBUG=1.
 
 import argparse
 
-from knomit_hooks.claude.hook_names import HOOKS
+from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.hooks.runner import run_hook
 
 EXAMPLE = "echo '{}' | KNOMIT_DEBUG=1 knomit-hooks hook session-start"

@@ -16,9 +16,9 @@ from knomit_hooks.cli.changes import (
     plan_and_carry_out,
     set_up_folder,
 )
-from knomit_hooks.knomit.scope import scope_from_flags
-from knomit_hooks.scaffold.choices import Flags
-from knomit_hooks.scaffold.install import plan_init
+from knomit_hooks.install.choices import Flags
+from knomit_hooks.install.init import plan_init
+from knomit_hooks.project.entries import scope_from_flags
 
 EXAMPLE = "knomit-hooks init --merge --repo shop"
 

@@ -8,7 +8,7 @@ to date as well.
 import argparse
 
 from knomit_hooks.cli.changes import add_shared_arguments, plan_and_carry_out, set_up_folder
-from knomit_hooks.scaffold.merge import plan_merge
+from knomit_hooks.install.merge import plan_merge
 
 EXAMPLE = "knomit-hooks merge --dry-run"
 

@@ -6,12 +6,12 @@ import sys
 import textwrap
 
 from knomit_hooks.base import text
-from knomit_hooks.proposals import advice, document, foreign
-from knomit_hooks.proposals.dispositions import Disposition
-from knomit_hooks.proposals.folder import ProposalFolder, moment_of, timestamp
-from knomit_hooks.proposals.item import SET_ASIDE, Item, verb_of
-from knomit_hooks.proposals.parsing import FiledFinding
-from knomit_hooks.proposals.verdicts import SiftedPage
+from knomit_hooks.lessons import proposal
+from knomit_hooks.lessons.dispositions import Disposition
+from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
+from knomit_hooks.lessons.grouping import SET_ASIDE, Item, verb_of
+from knomit_hooks.lessons.proposal import FiledFinding
+from knomit_hooks.lessons.verdicts import SiftedPage
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
@@ -77,7 +77,7 @@ def details(item: Item, folder: ProposalFolder) -> str:
             for w in dict.fromkeys(x.text for x in item.lessons)
             if w != item.text
         ),
-        f"Suggested home: {advice.HOMES.get(item.signal, 'none')}",
+        f"Suggested home: {proposal.HOMES.get(item.signal, 'none')}",
         *([f"Already written in: {item.written_in}"] if item.written_in else []),
         *map(_decision, item.decisions),
     ]
@@ -142,13 +142,13 @@ def _decision(decided: Disposition) -> str:
 def _evidence(entry: FiledFinding, folder: ProposalFolder) -> list[str]:
     finding = entry.finding
     if entry.is_whole_file:
-        return ["As another tool wrote it:", *foreign.safe_lines(folder.read(entry.file))]
+        return ["As another tool wrote it:", *proposal.safe_lines(folder.read(entry.file))]
     if verb := verb_of(finding.signal):
         return [f"{verb} {finding.count} times: {finding.text}"]
     exchange = {
-        document.SAID: finding.said,
-        document.DID: finding.did,
-        document.user_label(finding): finding.text,
+        proposal.SAID: finding.said,
+        proposal.DID: finding.did,
+        proposal.user_label(finding): finding.text,
         "Suggested name": entry.title,
     }
     notes = (text.one_line(note).removeprefix("- ") for note in entry.notes)

@@ -9,18 +9,18 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import proposal_views
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.proposals.count import CountCache
-from knomit_hooks.proposals.dispositions import ARCHIVED, DISCARDED, PROMOTED
-from knomit_hooks.proposals.folder import ProposalFolder
-from knomit_hooks.proposals.queue import Queue, decide_all
+from knomit_hooks.lessons.count import CountCache
+from knomit_hooks.lessons.dispositions import ARCHIVED, DISCARDED, PROMOTED
+from knomit_hooks.lessons.folder import ProposalFolder
+from knomit_hooks.lessons.queue import Queue, decide_all
 
 if TYPE_CHECKING:
-    from knomit_hooks.proposals.sifting import Sifting
+    from knomit_hooks.lessons.sifting import Sifting
 
 EXAMPLE = "knomit-hooks proposals list"
 
@@ -105,7 +105,7 @@ def _digest(options: argparse.Namespace) -> None:
 
 
 def _sift(options: argparse.Namespace) -> None:
-    from knomit_hooks.proposals.sifting import parse_verdict
+    from knomit_hooks.lessons.sifting import parse_verdict
 
     given = parse_verdict(_read_stdin())
     sifting = _sifting()
@@ -114,7 +114,7 @@ def _sift(options: argparse.Namespace) -> None:
 
 
 def _sifting() -> "Sifting":
-    from knomit_hooks.proposals.sifting import Sifting
+    from knomit_hooks.lessons.sifting import Sifting
 
     with progress_bar("Reading transcripts") as report:
         sifting = Sifting(current_project(), report)
@@ -192,8 +192,8 @@ def _decide(identifiers: list[str], decision: str, where: str | None = None) -> 
 
 
 def _backfill(options: argparse.Namespace) -> None:
-    from knomit_hooks.claude.history import history_folder
-    from knomit_hooks.proposals.backfill import backfill
+    from knomit_hooks.agents.claude.history import history_folder
+    from knomit_hooks.lessons.backfill import backfill
 
     project = current_project()
     settings = settings_of(project)

@@ -4,8 +4,8 @@ import argparse
 import os
 import re
 
+from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base.errors import UsageError
-from knomit_hooks.knomit.anchors.cite import cite
 
 EXAMPLE = "knomit-hooks ref src/cart.py:10-24"
 

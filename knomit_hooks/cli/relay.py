@@ -7,13 +7,17 @@ from typing import NoReturn
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
-from knomit_hooks.base.concealment import conceal_all
-from knomit_hooks.base.errors import KnomitError, UsageError
+from knomit_hooks.base.errors import KnomitError, UsageError, conceal_all
 from knomit_hooks.cli.boundary import guarded
-from knomit_hooks.knomit.address import URL_ARGUMENT, Address, chosen_by_entry, not_an_address
-from knomit_hooks.knomit.arguments import Arguments, parse_arguments
-from knomit_hooks.knomit.entries import BRIDGE
-from knomit_hooks.knomit.scope import Scope, is_valid_name, scope_from_flags
+from knomit_hooks.project.address import URL_ARGUMENT, Address, chosen_by_entry, not_an_address
+from knomit_hooks.project.entries import (
+    BRIDGE,
+    Arguments,
+    Scope,
+    is_valid_name,
+    parse_arguments,
+    scope_from_flags,
+)
 
 HELP = """\
 usage: knomit-bridge [--repo NAME | --lens NAME] [--log PATH] [URL]
@@ -91,9 +95,9 @@ def _names(flags: list[str]) -> str:
 
 
 def _serve(scope: Scope | None, address: Address | None, arguments: Arguments) -> NoReturn:
-    from knomit_hooks.bridge.destination import Destination
-    from knomit_hooks.bridge.log import log, start_logging
-    from knomit_hooks.bridge.relay import Relay
+    from knomit_hooks.mcp.destination import Destination
+    from knomit_hooks.mcp.log import log, start_logging
+    from knomit_hooks.mcp.relay import Relay
 
     start_logging(arguments.flags.get("log"))
     if arguments.unknown_flags:

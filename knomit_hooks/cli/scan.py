@@ -6,15 +6,14 @@ that you run this in.
 
 import argparse
 
+from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.agents.claude.transcript import Transcript
 from knomit_hooks.base import text
-from knomit_hooks.claude.transcript import Transcript
 from knomit_hooks.cli.console import print_json, settings_of, warn
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.signals.declaration import Signal
-from knomit_hooks.signals.detectors import Detectors
-from knomit_hooks.signals.finding import Finding
-from knomit_hooks.signals.intents import Intent, Intents
-from knomit_hooks.signals.registry import SIGNALS
+from knomit_hooks.lessons.signals.detectors import Detectors
+from knomit_hooks.lessons.signals.finding import Finding, Signal
+from knomit_hooks.lessons.signals.intents import Intent, Intents
+from knomit_hooks.lessons.signals.registry import SIGNALS
 
 EXAMPLE = "knomit-hooks scan ~/.claude/projects/-home-dev-shop/SESSION.jsonl --json"
 

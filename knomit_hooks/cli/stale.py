@@ -6,11 +6,11 @@ Exits 1 when there are any, and when the facts cannot be fetched.
 import argparse
 import os
 
+from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.anchors.report import STATUSES, StaleAnchor
 from knomit_hooks.cli import stale_views
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.knomit.anchors.audit import check_store
-from knomit_hooks.knomit.anchors.report import STATUSES, StaleAnchor
-from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.memory.stale import check_store
 
 EXAMPLE = "knomit-hooks stale --since origin/main --fail-on deleted"
 

@@ -5,11 +5,11 @@ import os
 from collections import Counter
 from collections.abc import Callable
 
+from knomit_hooks.anchors.lines import describe_span, is_empty
+from knomit_hooks.anchors.report import StaleAnchor
 from knomit_hooks.base import text
-from knomit_hooks.knomit.anchors.audit import StaleReport
-from knomit_hooks.knomit.anchors.lines import describe_span, is_empty
-from knomit_hooks.knomit.anchors.report import StaleAnchor
-from knomit_hooks.knomit.facts import describe
+from knomit_hooks.facts.fact import describe
+from knomit_hooks.memory.stale import StaleReport
 
 _CONFIRM = "`knomit-hooks facts confirm FACT`"
 _NEXT_STEPS = {

@@ -8,11 +8,11 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
+from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base.text import counted, one_line
-from knomit_hooks.claude import activity
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.scaffold.status import Section, gather_status
+from knomit_hooks.memory.status import Section, gather_status
+from knomit_hooks.project import activity
 
 EXAMPLE = "knomit-hooks status --json"
 

@@ -7,7 +7,7 @@ Your own text and entries stay, and so do the proposals and the facts, in
 import argparse
 
 from knomit_hooks.cli.changes import add_shared_arguments, plan_and_carry_out, set_up_folder
-from knomit_hooks.scaffold.uninstall import plan_uninstall
+from knomit_hooks.install.uninstall import plan_uninstall
 
 EXAMPLE = "knomit-hooks uninstall --dry-run"
 

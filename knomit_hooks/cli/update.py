@@ -7,7 +7,7 @@ to downgrade a project that a newer version has set up.
 import argparse
 
 from knomit_hooks.cli.changes import add_shared_arguments, plan_and_carry_out, set_up_folder
-from knomit_hooks.scaffold.install import plan_update
+from knomit_hooks.install.init import plan_update
 
 EXAMPLE = "knomit-hooks update --dry-run"
 

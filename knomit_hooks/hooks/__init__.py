@@ -1,1 +1,1 @@
-"""One module for each hook, the parts that they use, and the runner that calls them."""
+"""One module for each hook, and the runner that calls them."""

@@ -1,13 +1,14 @@
 """List the intents since the last compaction, which the next one is about to summarise away."""
 
+from knomit_hooks.agents import events
+from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.claude.transcript import Transcript, transcript_path
 from knomit_hooks.base import text
-from knomit_hooks.claude import events, output
-from knomit_hooks.claude.settings import Settings
-from knomit_hooks.claude.transcript import Transcript, transcript_path
 from knomit_hooks.hooks.call import Call
-from knomit_hooks.signals.detectors import Detectors
-from knomit_hooks.signals.intents import USER, Intent, Intents
-from knomit_hooks.signals.registry import SIGNALS
+from knomit_hooks.lessons.signals.detectors import Detectors
+from knomit_hooks.lessons.signals.intents import USER, Intent, Intents
+from knomit_hooks.lessons.signals.registry import SIGNALS
+from knomit_hooks.project.settings import Settings
 
 _HEADING = (
     "knomit: these moments from before the compaction may be worth keeping. "

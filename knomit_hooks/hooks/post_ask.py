@@ -1,12 +1,12 @@
 """After AskUserQuestion: prompt the agent to record a decision before it acts on it."""
 
+from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.claude.payload import answered_questions
+from knomit_hooks.agents.claude.rows import options_offered
 from knomit_hooks.base import reasons, text
-from knomit_hooks.claude import activity, output
-from knomit_hooks.claude.payload import answered_questions
-from knomit_hooks.claude.rows import options_offered
-from knomit_hooks.hooks.call import Call
-from knomit_hooks.hooks.outcome import Outcome, skipped
-from knomit_hooks.signals.answers import is_decision
+from knomit_hooks.hooks.call import Call, Outcome, skipped
+from knomit_hooks.lessons.signals.judging import is_decision
+from knomit_hooks.project import activity
 
 _HEADING = "knomit: the user has just answered:"
 _CLOSING = (

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
+from knomit_hooks.agents.claude.payload import shell_edits, tool_edit
+from knomit_hooks.agents.hook_table import SHELL_TOOLS
 from knomit_hooks.base import reasons
-from knomit_hooks.claude.edits import shell_edits, tool_edit
-from knomit_hooks.claude.hook_names import SHELL_TOOLS
-from knomit_hooks.hooks.changes import ChangedFile, locate
-from knomit_hooks.hooks.conversation import Conversation
-from knomit_hooks.hooks.outcome import Outcome, failed, skipped
-from knomit_hooks.hooks.watch import FileWatch, working_top
-from knomit_hooks.knomit import freshness
-from knomit_hooks.knomit.binding import find_binding
-from knomit_hooks.knomit.index_file import with_index
+from knomit_hooks.hooks.call import Outcome, failed, skipped
+from knomit_hooks.memory import freshness
+from knomit_hooks.memory.conversation import Conversation
+from knomit_hooks.memory.watch import ChangedFile, FileWatch, locate, working_top
+from knomit_hooks.project.binding import find_binding
+from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.base.errors import KnomitError
     from knomit_hooks.hooks.call import Call
-    from knomit_hooks.knomit.binding import Binding
-    from knomit_hooks.knomit.index import Index, Status
+    from knomit_hooks.project.binding import Binding
+    from knomit_hooks.stores.index import Index, Status
 
 # Of the hook's deadline, this many seconds are not spent on waiting for the index.
 _KEPT_FOR_GIT = 0.4
@@ -73,8 +72,8 @@ class _Lookup:
 
     def _real_edits(self, changes: list[ChangedFile]) -> list[ChangedFile]:
         # Most shell commands change nothing, and are spared these imports.
-        from knomit_hooks.hooks.committed import real_edits
-        from knomit_hooks.hooks.touched import forget_ranges
+        from knomit_hooks.memory.committed import real_edits
+        from knomit_hooks.memory.touched import forget_ranges
 
         edits = real_edits(self.call, changes)
         for change in set(changes).difference(edits):
@@ -82,7 +81,7 @@ class _Lookup:
         return edits
 
     def _nudge(self, changes: list[ChangedFile], failure: KnomitError | None) -> Outcome:
-        from knomit_hooks.hooks.nudge import Nudge
+        from knomit_hooks.memory.nudge import Nudge
 
         nudge = Nudge(self.call, self.conversation, self.index)
         if failure and reasons.lookup(failure.reason).voids_index:
@@ -109,7 +108,7 @@ class _Lookup:
             self.conversation.remember("index", [status.id])
         if is_in_time and status.ended_at and not status.is_underway:
             return status.failure
-        from knomit_hooks.knomit.failures import index_behind, missed_deadline
+        from knomit_hooks.project.binding import index_behind, missed_deadline
 
         return index_behind() if status.is_underway else missed_deadline(self.binding)
 

@@ -3,12 +3,11 @@
 Only the summariser reads this, and only as plain text. session-start tells the working agent.
 """
 
+from knomit_hooks.agents.claude import output
 from knomit_hooks.base import reasons
-from knomit_hooks.claude import output
-from knomit_hooks.hooks.call import Call
+from knomit_hooks.hooks.call import Call, Outcome, failed, skipped
 from knomit_hooks.hooks.candidates import candidate_lines
-from knomit_hooks.hooks.conversation import forget_mentions
-from knomit_hooks.hooks.outcome import Outcome, failed, skipped
+from knomit_hooks.memory.conversation import forget_mentions
 
 _HEADING = (
     "knomit: keep the substance of these moments in the summary. "

@@ -5,18 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.claude.transcript import Transcript, conversation_of, transcript_path
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import output
-from knomit_hooks.claude.transcript import Transcript, conversation_of, transcript_path
-from knomit_hooks.hooks.call import Call
-from knomit_hooks.hooks.outcome import Outcome, failed, skipped
-from knomit_hooks.proposals.leftovers import file_leftovers, keep_leftovers
-from knomit_hooks.proposals.progress import Progress
+from knomit_hooks.hooks.call import Call, Outcome, failed, skipped
+from knomit_hooks.lessons.leftovers import file_leftovers, keep_leftovers
+from knomit_hooks.lessons.progress import Progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.proposals.filing import Filed
+    from knomit_hooks.lessons.filing import Filed
 
 # Well inside each registered timeout, so that a huge transcript is read over several turns.
 _READING_SECONDS = 7.0
@@ -55,8 +54,8 @@ def respond(call: Call) -> Outcome:
 
 def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
     # Most turns find nothing, and are spared these imports.
-    from knomit_hooks.proposals.filing import file_findings
-    from knomit_hooks.proposals.folder import ProposalFolder, timestamp
+    from knomit_hooks.lessons.filing import file_findings
+    from knomit_hooks.lessons.folder import ProposalFolder, timestamp
 
     now = time.time()
     for finding in progress.unfiled:
@@ -75,8 +74,8 @@ def _file(call: Call, conversation: str, progress: Progress) -> Filed | None:
 
 def _withdraw(call: Call, conversation: str, progress: Progress) -> None:
     """Remove what was filed before the person rewound the conversation or took back a draft."""
-    from knomit_hooks.proposals.filing import withdraw_findings
-    from knomit_hooks.proposals.folder import ProposalFolder
+    from knomit_hooks.lessons.filing import withdraw_findings
+    from knomit_hooks.lessons.folder import ProposalFolder
 
     withdraw_findings(ProposalFolder(call.project), conversation, progress.taken_back)
     progress.taken_back.clear()
@@ -88,7 +87,7 @@ def _moment_to_record(row_at: str, newest_row_at: str, now: float) -> float:
     Decisions are timed by our clock too, so `now` leaves their order in no doubt. But what a
     resumed conversation held long ago is no recurrence, and keeps its own time.
     """
-    from knomit_hooks.proposals.folder import moment_of
+    from knomit_hooks.lessons.folder import moment_of
 
     if row_at[:_TO_THE_HOUR] == newest_row_at[:_TO_THE_HOUR]:
         return now
@@ -112,7 +111,7 @@ def _count_for_next_session(call: Call) -> None:
     """Count the queue now, while nobody is waiting, so that session start need not."""
     import contextlib
 
-    from knomit_hooks.proposals.count import quick_count
+    from knomit_hooks.lessons.count import quick_count
 
     with contextlib.suppress(KnomitError, OSError):
         quick_count(call.project, _COUNTED_BYTES_AT_END)
@@ -120,11 +119,11 @@ def _count_for_next_session(call: Call) -> None:
 
 def _announce(call: Call, filed: Filed) -> str:
     """Return the line that tells the person of a new proposal, unless it needs no review."""
-    from knomit_hooks.proposals.folder import DISPOSITIONS, ProposalFolder
+    from knomit_hooks.lessons.folder import DISPOSITIONS, ProposalFolder
 
     folder = ProposalFolder(call.project)
     if os.path.exists(folder.path_of(DISPOSITIONS)):
-        from knomit_hooks.proposals.queue import would_wait
+        from knomit_hooks.lessons.queue import would_wait
 
         if not would_wait(folder, filed.added):
             return ""

@@ -6,24 +6,23 @@ import os
 import sys
 import time
 
-from knomit_hooks.base import reasons, text
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import journal
-from knomit_hooks.claude.hook_names import REGISTRY
-from knomit_hooks.claude.payload import (
+from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.agents.claude.payload import (
     is_from_other_tool,
     read_payload,
     validate_payload,
     working_folder,
 )
-from knomit_hooks.claude.settings import DEBUG, DISABLE_HOOKS, Settings, read_settings
-from knomit_hooks.hooks.call import Call
-from knomit_hooks.hooks.outcome import Outcome, failed, skipped
-from knomit_hooks.knomit.locate import current_project
+from knomit_hooks.agents.hook_table import REGISTRY
+from knomit_hooks.base import reasons, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.hooks.call import Call, Outcome, failed, skipped
+from knomit_hooks.project import activity
+from knomit_hooks.project.settings import DEBUG, DISABLE_HOOKS, Settings, read_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.claude.project import Project
+    from knomit_hooks.project.root import Project
 
 
 def run_hook(hook: str) -> None:
@@ -87,12 +86,12 @@ class _Run:
                 line = f"knomit-hooks {self.hook}: {fault.reason}: {fault}"
                 _print(sys.stderr.fileno(), text.inert(line))
         if self.project and self.hook in REGISTRY:
-            run = journal.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
+            run = activity.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
             if cause:
                 run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)
-            journal.record_run(self.project, self.hook, run)
+            activity.record_run(self.project, self.hook, run)
             if outcome.told:
-                from knomit_hooks.claude.activity import record_told
+                from knomit_hooks.project.activity import record_told
 
                 record_told(self.project, outcome.told)
 

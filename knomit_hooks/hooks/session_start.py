@@ -3,20 +3,18 @@
 import contextlib
 from collections.abc import Callable
 
+from knomit_hooks.agents.claude import output
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude import output
-from knomit_hooks.hooks.briefing import Briefer
-from knomit_hooks.hooks.call import Call
-from knomit_hooks.hooks.conversation import Conversation, forget_mentions
-from knomit_hooks.hooks.outcome import Outcome
-from knomit_hooks.hooks.watch import FileWatch, working_top
-from knomit_hooks.knomit.binding import Binding, find_binding
-from knomit_hooks.knomit.failures import needs_a_person
-from knomit_hooks.knomit.freshness import start_refresh_unless_done
-from knomit_hooks.proposals.count import Count, quick_count
-from knomit_hooks.proposals.leftovers import file_leftovers
+from knomit_hooks.hooks.call import Call, Outcome
+from knomit_hooks.lessons.count import Count, quick_count
+from knomit_hooks.lessons.leftovers import file_leftovers
+from knomit_hooks.memory.briefing import Briefer
+from knomit_hooks.memory.conversation import Conversation, forget_mentions
+from knomit_hooks.memory.freshness import start_refresh_unless_done
+from knomit_hooks.memory.watch import FileWatch, working_top
+from knomit_hooks.project.binding import Binding, find_binding, needs_a_person
 
 _ROOM_FOR_CANDIDATES = 4000
 _SECONDS_FOR_THE_QUEUE = 1.0

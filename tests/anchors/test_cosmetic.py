@@ -1,7 +1,7 @@
 import pytest
 
-from knomit_hooks.knomit.anchors.changes import CitedChange
-from knomit_hooks.knomit.anchors.lines import Edit, split_lines
+from knomit_hooks.anchors.lines import Edit, split_lines
+from knomit_hooks.anchors.verify import CitedChange
 
 
 def change(path, old, new, span):

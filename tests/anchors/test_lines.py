@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knomit_hooks.knomit.anchors import line_diff
-from knomit_hooks.knomit.anchors.digests import digest_of, find_digest
-from knomit_hooks.knomit.anchors.lines import Edit, split_lines
-from knomit_hooks.knomit.anchors.places import cited_lines
+from knomit_hooks.anchors.digests import cited_lines, digest_of, find_digest
+from knomit_hooks.anchors.lines import Edit, split_lines
+from knomit_hooks.base import line_diff
 from tests.support.anchors import CART, TOTAL
 
 lines = st.lists(st.sampled_from([b"", b"a", b"b", b"}", b"return None"]), max_size=12)
@@ -122,7 +121,7 @@ def test_cited_lines_are_placed_by_digest_by_blob_or_as_written(local):
 
 def test_placing_by_digest_imports_nothing_slow(box):
     program = (
-        "import sys; from knomit_hooks.knomit.anchors.places import cited_lines;"
+        "import sys; from knomit_hooks.anchors.digests import cited_lines;"
         f"ref = 'src://s/a@1234567:1234567#L1'; digests = {{ref: '{digest_of([b'a'], None)}'}};"
         "print(*cited_lines('.', b'b\\na', [ref], digests).values(),"
         "{'subprocess', 'hashlib', 'difflib', 'typing', 'pygments'} & set(sys.modules))"

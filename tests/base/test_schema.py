@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import bundle, schema
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.hook_names import HOOKS
 from tests.support.strategies import recorded_payloads, with_one_change
 
 pytestmark = pytest.mark.slow

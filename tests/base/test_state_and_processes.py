@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from knomit_hooks.base import processes, state
-from knomit_hooks.base.concealment import conceal
+from knomit_hooks.base.errors import conceal
 
 
 def test_paths_that_differ_only_in_the_order_of_their_digits_have_their_own_state():

@@ -4,12 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from knomit_hooks.knomit.anchors.digests import digest_of
-from knomit_hooks.proposals import messages
-from knomit_hooks.scaffold.bundled import digest
-from knomit_hooks.scaffold.wording import wording_of
-from knomit_hooks.signals.finding import message_key, short_id, words_id
-from knomit_hooks.signals.registry import SIGNALS
+from knomit_hooks.anchors.digests import digest_of
+from knomit_hooks.install.bundled import digest, wording_of
+from knomit_hooks.lessons import messages
+from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
+from knomit_hooks.lessons.signals.registry import SIGNALS
 
 
 def test_the_ids_of_findings():

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from knomit_hooks.claude import activity
 from knomit_hooks.hooks import session_start
+from knomit_hooks.project import activity
 from tests.support.editing import pinned
 from tests.support.standin import HANG
 

@@ -5,14 +5,12 @@ import importlib
 
 import pytest
 
+from knomit_hooks.agents.hook_table import HOOKS, REGISTRY
 from knomit_hooks.base import reasons, schema
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.claude.hook_names import HOOKS, REGISTRY
-from knomit_hooks.claude.project import find_project
-from knomit_hooks.claude.settings import read_settings
-from knomit_hooks.hooks import post_ask
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
+from knomit_hooks.project.root import find_project
+from knomit_hooks.project.settings import read_settings
 from tests.support.sandbox import REPOSITORY
 
 # These are handled where they are raised, or only a command can give them.
@@ -39,6 +37,12 @@ def call_with(box, payload):
     return Call(payload, project, read_settings(project))
 
 
+HOOK_PACKAGES = (
+    *("hooks", "lessons", "lessons/signals", "agents", "agents/claude"),
+    *("stores", "stores/server", "project", "base"),
+)
+
+
 def reasons_spelt_out_in(*folders):
     for folder in folders:
         for path in (REPOSITORY / "knomit_hooks" / folder).glob("*.py"):
@@ -60,7 +64,7 @@ def test_an_optional_trigger_is_not_among_the_events_that_a_hook_needs():
 
 
 def test_every_reason_that_a_hook_can_give_is_declared():
-    raised = set(reasons_spelt_out_in("hooks", "proposals", "signals", "knomit", "claude", "base"))
+    raised = set(reasons_spelt_out_in(*HOOK_PACKAGES))
 
     assert raised - NEVER_A_HOOKS - set(reasons.DECLARED) == set()
 
@@ -84,11 +88,3 @@ def test_doing_nothing_is_an_outcome(box, capfd, name, payload, reason):
 
     assert (outcome.output, outcome.is_skip, outcome.cause.reason) == ("", True, reason)
     assert capfd.readouterr() == ("", "")
-
-
-def test_run_still_returns_the_output_or_raises_the_reason(box):
-    assert "Tea? → Yes" in post_ask.run(
-        call_with(box, {"tool_input": {"answers": {"Tea?": "Yes"}}})
-    )
-    with pytest.raises(KnomitError, match="no question was answered"):
-        post_ask.run(call_with(box, {}))

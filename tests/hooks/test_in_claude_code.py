@@ -2,8 +2,8 @@
 
 import pytest
 
-from knomit_hooks.claude.activity import told_recently
-from knomit_hooks.claude.project import find_project
+from knomit_hooks.project.activity import told_recently
+from knomit_hooks.project.root import find_project
 from tests.support.model import SUBAGENT_TASK, ask, use
 from tests.support.sandbox import Sandbox
 

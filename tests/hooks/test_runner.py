@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knomit_hooks.agents.claude.output import length
+from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import limits
-from knomit_hooks.claude.hook_names import HOOKS
-from knomit_hooks.claude.output import length
-from knomit_hooks.claude.settings import read_settings
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
+from knomit_hooks.project.settings import read_settings
 from tests.support.index import start_session
 from tests.support.sandbox import BIN, FIXTURES, context_of
 from tests.support.strategies import recorded_payloads, with_one_change
@@ -160,7 +160,7 @@ def test_a_command_that_changed_nothing_imports_only_what_it_needs(box, cart):
     done = box.run(*command, stdin=json.dumps(payload).encode())
 
     assert last_run(box, "post-edit")["reason"] == "no_edits"
-    needless = HEAVY | {"subprocess", "hashlib", "datetime", "knomit_hooks.hooks.nudge"}
+    needless = HEAVY | {"subprocess", "hashlib", "datetime", "knomit_hooks.memory.nudge"}
     assert imported_by_us(box, done) & needless == set()
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from knomit_hooks.claude.edits import undo
+from knomit_hooks.agents.claude.payload import undo
 from tests.support.editing import hunks, pinned
 from tests.support.index import age_index, query, start_session
 

@@ -6,13 +6,13 @@ import os
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from unittest import mock
 
-from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.cli.main import main
-from knomit_hooks.knomit.anchors.marks import stale_marks
-from knomit_hooks.knomit.binding import find_binding
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.locate import current_project
-from knomit_hooks.knomit.store import open_store
+from knomit_hooks.facts.fact import Document
+from knomit_hooks.project.binding import find_binding
+from knomit_hooks.project.settings import read_settings
+from knomit_hooks.stores.api import open_store
 
 CART = """\
 import tax

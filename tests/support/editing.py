@@ -6,13 +6,13 @@ import json
 import re
 import time
 
-from knomit_hooks.claude.project import find_project
-from knomit_hooks.claude.settings import read_settings
+from knomit_hooks.facts.fact import Document
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
-from knomit_hooks.knomit.binding import find_binding
-from knomit_hooks.knomit.document import Document
-from knomit_hooks.knomit.store import open_store
+from knomit_hooks.project.binding import find_binding
+from knomit_hooks.project.root import find_project
+from knomit_hooks.project.settings import read_settings
+from knomit_hooks.stores.api import open_store
 
 # File times move in ticks of a few milliseconds, and no real hook starts that quickly.
 TICK = 0.015

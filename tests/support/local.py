@@ -2,12 +2,12 @@
 
 import json
 
-from knomit_hooks.bridge.local.service import LocalService
-from knomit_hooks.bridge.messages import parse_message
-from knomit_hooks.knomit.address import LOCAL, Address
-from knomit_hooks.knomit.binding import Binding
-from knomit_hooks.knomit.local.store import LocalStore
-from knomit_hooks.knomit.scope import Scope
+from knomit_hooks.mcp.messages import parse_message
+from knomit_hooks.mcp.service import LocalService
+from knomit_hooks.project.address import LOCAL, Address
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.entries import Scope
+from knomit_hooks.stores.local.store import LocalStore
 from tests.support.relay import tool_call
 
 

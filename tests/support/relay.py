@@ -20,7 +20,7 @@ INITIALIZE = {
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 
 _WITH_OTHER_TIMEOUTS = """
-from knomit_hooks.bridge import timeouts
+from knomit_hooks.mcp import timeouts
 from knomit_hooks.cli.main import bridge_main
 vars(timeouts).update({timeouts})
 bridge_main()

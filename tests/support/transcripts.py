@@ -5,9 +5,9 @@ import re
 import uuid
 from pathlib import Path
 
-from knomit_hooks.claude import rows
-from knomit_hooks.claude.settings import Settings
-from knomit_hooks.signals.detectors import Detectors
+from knomit_hooks.agents.claude import rows
+from knomit_hooks.lessons.signals.detectors import Detectors
+from knomit_hooks.project.settings import Settings
 from tests.support.sandbox import FIXTURES
 
 RECORDINGS = FIXTURES / "transcripts"

@@ -1,0 +1,1 @@
+"""Claude Code: its payloads, its hook output, its configuration and its transcripts."""

@@ -1,0 +1,1 @@
+"""Facts against code: citing lines, and finding out what has become of them."""

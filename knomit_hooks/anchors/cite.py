@@ -1,0 +1,131 @@
+"""Making the anchor for a file, as it is committed or as it is on the disk."""
+
+import os
+
+from knomit_hooks.agents.claude.config import locate_project
+from knomit_hooks.anchors.blobs import SHA1_DIGITS
+from knomit_hooks.anchors.lines import split_lines
+from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, own_id
+from knomit_hooks.base import git, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.refs import SourceRef
+from knomit_hooks.project.binding import find_binding
+from knomit_hooks.project.root import Project, find_checkout
+from knomit_hooks.project.settings import read_settings
+
+_INSTEAD = "name the file in the fact's `entities`"
+_OR_PIN_IT = "or pin the file as it is now with --uncommitted"
+
+
+def cite(file: str, lines: tuple[int, int] | None, uncommitted: bool = False) -> SourceRef:
+    """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`."""
+    top, path = _locate(file)
+    commit = head_commit(top)
+    project = locate_project(os.path.dirname(os.path.join(top, path)))
+    check_hash_format(project, commit)
+    source = own_id(top) or local_store_name(project)
+    if source is None:
+        raise KnomitError(
+            "shallow_clone",
+            "this is a shallow clone, so the root commit that names the repository is unknown; "
+            f"run `git fetch --unshallow`. Until then, {_INSTEAD}",
+        )
+    tree = WorkingTree(top, only=[path])
+    if lines and lines[1] > (length := len(split_lines(tree.read(path) or b""))):
+        raise KnomitError(
+            "past_the_end",
+            f"line {lines[1]} is past the end of {path}, which has {text.counted(length, 'line')}",
+        )
+    if uncommitted and not tree.can_commit(path):
+        raise KnomitError(
+            "uncommitted", f"git ignores {path}, so no clone will have it; {_INSTEAD}"
+        )
+    blob = working_blob(tree, path) if uncommitted else _committed_blob(tree, commit, path)
+    return SourceRef(source, path, commit, blob, lines)
+
+
+def head_commit(top: str) -> str:
+    """Return HEAD's id, or raise an error that says why there is none."""
+    if commit := git.ask(top, "rev-parse", "--verify", "--quiet", "HEAD"):
+        return commit
+    # Unlike the last question, this one passes git's own complaint on, such as a foreign owner.
+    git.run(top, "rev-parse", "--git-dir")
+    raise KnomitError(
+        "no_commit", f"{top} has no commit yet, and an anchor needs one; commit first"
+    )
+
+
+def check_hash_format(project: Project, commit: str) -> None:
+    """Raise if the project's store would refuse an anchor with hashes as long as `commit`."""
+    if len(commit) == SHA1_DIGITS or local_store_name(project):
+        return
+    raise KnomitError(
+        "sha256_checkout",
+        "this repository uses SHA-256, and a knomit server accepts only SHA-1 anchors; "
+        f"{_INSTEAD}, or use the local store, which accepts both",
+    )
+
+
+def local_store_name(project: Project) -> str | None:
+    """Return the name of the project's repo, if it is on the local store.
+
+    It can stand for the source id that a shallow clone lacks, since those facts are kept in the
+    repository that they cite.
+    """
+    try:
+        binding = find_binding(project, read_settings(project))
+    except KnomitError:
+        return None
+    return binding.scope.name if binding.address.is_local else None
+
+
+def working_blob(tree: WorkingTree, path: str) -> str:
+    """Return the blob that a commit of the file would hold, and keep it among git's objects.
+
+    Nothing is staged. git drops the object after some weeks, unless a commit comes to hold it.
+    """
+    if path in tree.clean_blobs:
+        return tree.clean_blobs[path]
+    is_link = os.path.islink(os.path.join(tree.top, path))
+    command = ("hash-object", "--stdin", "--no-filters" if is_link else f"--path={path}")
+    content = tree.read(path) or b""
+    try:
+        blob = git.run(tree.top, *command, "-w", stdin=content)
+    except KnomitError:
+        # A sandbox may leave .git read-only, and the id is all that an anchor needs.
+        blob = git.run(tree.top, *command, stdin=content)
+    return blob.decode().strip()
+
+
+def _locate(file: str) -> tuple[str, str]:
+    """Return the top of the checkout that holds `file`, and the file's path in it."""
+    real = os.path.realpath(file)
+    if not os.path.exists(real) and (here := find_checkout(os.getcwd())):
+        # Facts name files from the top, so a path copied from one works in any folder.
+        real = os.path.realpath(os.path.join(here.top, file))
+    if not os.path.isfile(real):
+        problem = "is a folder; name a file in it" if os.path.isdir(real) else "does not exist"
+        raise KnomitError("no_such_file", f"{file} {problem}")
+    checkout = find_checkout(os.path.dirname(real))
+    if checkout is None:
+        raise KnomitError(
+            "not_in_git",
+            f"{file} is not in a git repository, so it has no anchor; cite it as src://REPO/PATH",
+        )
+    path = os.path.relpath(real, checkout.top).replace(os.sep, "/")
+    if not is_safe_path(path):
+        raise KnomitError("no_such_file", f"a ref cannot hold the path {path!r}")
+    return checkout.top, path
+
+
+def _committed_blob(tree: WorkingTree, commit: str, path: str) -> str:
+    blob = tree.resolve([f"{commit}:{path}"], "blob").get(f"{commit}:{path}")
+    if blob is None:
+        raise KnomitError("uncommitted", f"{path} is not committed; commit it, {_OR_PIN_IT}")
+    if not tree.holds(path, blob):
+        raise KnomitError(
+            "uncommitted",
+            f"{path} has uncommitted changes, and an anchor would pin the old text; "
+            f"commit them, {_OR_PIN_IT}",
+        )
+    return blob

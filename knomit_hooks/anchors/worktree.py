@@ -1,0 +1,130 @@
+"""A checkout as anchors see it: its source ids, its files and the objects behind them."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property, partial
+
+from knomit_hooks.anchors import blobs as objects
+from knomit_hooks.anchors.blobs import is_safe_path
+from knomit_hooks.anchors.lines import with_lf
+from knomit_hooks.base import git
+from knomit_hooks.facts.refs import SOURCE_ID_LENGTH
+
+# Source ids: a repository is known by the first digits of its root commit.
+
+
+def root_ids(top: str, timeout: float | None = None) -> list[str]:
+    """List HEAD's roots. Merged histories have several; a shallow clone's may not be real."""
+    roots = git.ask(top, "rev-list", "--max-parents=0", "HEAD", "--", timeout=timeout)
+    return [root[:SOURCE_ID_LENGTH] for root in (roots or "").split()]
+
+
+def own_id(top: str) -> str | None:
+    """Return the id that new anchors get, which is the oldest root's. A shallow clone has none."""
+    return None if is_shallow(top) else next(reversed(root_ids(top)), None)
+
+
+def is_shallow(top: str) -> bool:
+    return git.ask(top, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def proven_ids(top: str, timeout: float) -> list[str]:
+    """List every id that this repository has, or none when that cannot be known in time."""
+    return [] if is_shallow(top) else root_ids(top, timeout=timeout)
+
+
+# The files of a checkout and the objects behind them, asked for in bulk.
+
+__all__ = ["WorkingTree", "is_safe_path", "pathspec", "split_paths", "with_lf"]
+
+_SUBMODULE = "160000"
+# git matches each file against each path, and Windows limits a command line to 32,767 characters.
+_MOST_PATHS = 100
+_MOST_PATH_CHARACTERS = 20_000
+
+
+def split_paths(output: bytes) -> list[str]:
+    """Split what git prints under `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def pathspec(paths: Collection[str]) -> list[str]:
+    """Return arguments that limit a command to `paths`, or to nothing if there are too many."""
+    is_short = len(paths) <= _MOST_PATHS and sum(map(len, paths)) <= _MOST_PATH_CHARACTERS
+    return ["--", *paths] if is_short else ["--"]
+
+
+class WorkingTree:
+    """A checkout at one moment.
+
+    With `only`, git lists just those files, which is quicker. The others are read from the disk.
+    """
+
+    def __init__(self, top: str, only: Collection[str] = ()) -> None:
+        self.top = top
+        self._is_on_disk = cache(partial(objects.is_on_disk, top))
+        self.clean_blobs = self._read_clean_blobs(only)
+        self._in_head: dict[str, bool] = {}
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return is_shallow(self.top)
+
+    def exists(self, path: str) -> bool:
+        """Say whether there is such a file. One that a sparse checkout leaves out counts."""
+        return path in self.clean_blobs or self._is_on_disk(path)
+
+    def can_commit(self, path: str) -> bool:
+        """Say whether git tracks the file, or would add it: it is not ignored."""
+        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path)
+        return path in self.clean_blobs or path in split_paths(git.run(self.top, *listing))
+
+    def holds(self, path: str, blob: str) -> bool:
+        """Say whether the file has that content, without needing the blob itself."""
+        if path in self.clean_blobs:
+            return self.clean_blobs[path].startswith(blob)
+        content = self.read(path)
+        return content is not None and objects.is_blob(content, blob)
+
+    def holders(self, blobs: set[str]) -> dict[str, list[str]]:
+        """Map each of `blobs` to the tracked files that are it, whatever `only` was."""
+        listing = os.fsdecode(git.run(self.top, "ls-files", "-z", "--stage")) if blobs else ""
+        staged = {blob: re.findall(f" {re.escape(blob)} 0\t([^\0]+)", listing) for blob in blobs}
+        return {blob: [p for p in staged[blob] if self.holds(p, blob)] for blob in blobs}
+
+    def read(self, path: str) -> bytes | None:
+        """Return what git would store: for a link that is its target's name, not its content."""
+        return objects.read_working_file(self.top, path)
+
+    def resolve(self, names: Iterable[str], kind: str) -> dict[str, str]:
+        """Map those of `names` that are objects of that `kind` to their full ids."""
+        found = objects.look_up(self.top, names)
+        return {name: full for name, (full, its_kind) in found.items() if its_kind == kind}
+
+    def read_blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """Return the content of those of `blobs` that this clone has."""
+        return objects.read_blobs(self.top, blobs)
+
+    def not_in_head(self, commits: set[str]) -> set[str]:
+        """Pick the commits that HEAD's history lacks. All must be in this clone."""
+        if unknown := commits - self._in_head.keys():
+            wanted = "".join(f"{name}\n" for name in (*unknown, "^HEAD")).encode()
+            lacking = set(git.run(self.top, "rev-list", "--stdin", stdin=wanted).decode().split())
+            self._in_head |= {commit: commit not in lacking for commit in unknown}
+        return {commit for commit in commits if not self._in_head[commit]}
+
+    def _read_clean_blobs(self, only: Collection[str]) -> dict[str, str]:
+        """Map each unmodified file to its blob, which git has hashed through the right filters."""
+        listing = ("ls-files", "-z", "-v", "--stage", "--modified", *pathspec(only))
+        blobs = {}
+        for row in split_paths(git.run(self.top, *listing)):
+            details, _, path = row.partition("\t")
+            tag, mode, blob, stage = details.split()
+            # A modified file is listed again, as "C". Other tags tell git not to look at a file.
+            is_watched = tag == "H" or (tag == "S" and not self._is_on_disk(path))
+            if is_watched and stage == "0" and mode != _SUBMODULE:
+                blobs[path] = blob
+            else:
+                blobs.pop(path, None)
+        return blobs

@@ -1,1 +1,0 @@
-"""The MCP relay between stdio and the server."""

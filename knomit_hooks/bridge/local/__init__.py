@@ -1,1 +1,0 @@
-"""knomit's eight MCP tools, served from the local store."""

@@ -1,1 +1,0 @@
-"""The host: its project, settings, payloads, hook output and transcripts."""

@@ -1,0 +1,172 @@
+"""How a fact names code: source refs, and entities that are files, folders or globs."""
+
+from __future__ import annotations
+
+import posixpath
+
+# Source refs: `src://<source>/<path>[@<commit>[:<blob>]][#L<first>[-L<last>]]`.
+
+SCHEME = "src://"
+SOURCE_ID_LENGTH = 12
+
+_HEX_DIGITS = frozenset("0123456789abcdef")
+
+
+class SourceRef:
+    """`source` is a source id or, in the older form, a name. A missing commit or blob is ""."""
+
+    __slots__ = ("blob", "commit", "lines", "path", "source")
+
+    def __init__(
+        self,
+        source: str,
+        path: str,
+        commit: str = "",
+        blob: str = "",
+        lines: tuple[int, int] | None = None,
+    ) -> None:
+        self.source = source
+        self.path = path
+        self.commit = commit
+        self.blob = blob
+        self.lines = lines
+
+    def __str__(self) -> str:
+        ref = f"{SCHEME}{self.source}/{self.path}"
+        if self.commit:
+            ref += f"@{self.commit}:{self.blob}" if self.blob else f"@{self.commit}"
+        if self.lines:
+            first, last = self.lines
+            ref += f"#L{first}" if first == last else f"#L{first}-L{last}"
+        return ref
+
+
+def parse_ref(text: str) -> SourceRef | None:
+    """Read a ref as the server does, except that an `@` must be followed by a hash.
+
+    That keeps `web/@acme/theme.ts` and `logo@2x.png` whole.
+    """
+    if not text.startswith(SCHEME):
+        return None
+    rest, lines = _split_lines(text.removeprefix(SCHEME))
+    place, at, version = rest.rpartition("@")
+    commit, _, blob = version.lower().partition(":")
+    if not (at and is_hash(commit) and (not blob or is_hash(blob))):
+        place, commit, blob = rest, "", ""
+    source, _, path = place.partition("/")
+    return SourceRef(source, path, commit, blob, lines) if source and path else None
+
+
+def files_named(text: str) -> list[tuple[str, str]]:
+    """List the files that an entity or a `src://` ref can mean, each with its source id or ""."""
+    ref = parse_ref(text)
+    if ref is None:
+        return [(posixpath.normpath(text), "")]
+    source_id = ref.source if is_source_id(ref.source) else ""
+    return [(path, source_id) for path in paths_meant(ref)]
+
+
+def paths_meant(ref: SourceRef) -> list[str]:
+    """List the paths that `ref` can mean, the likeliest first.
+
+    An older ref can end in `@main` or `#Cart.total`, but so can the name of a file.
+    """
+    paths = [ref.path]
+    if not ref.commit:
+        paths += [ref.path.rpartition(mark)[0] for mark in "@#"]
+    return [posixpath.normpath(path) for path in paths if path and not path.endswith("/")]
+
+
+def is_hash(text: str) -> bool:
+    return 7 <= len(text) <= 64 and _HEX_DIGITS.issuperset(text)
+
+
+def is_source_id(text: str) -> bool:
+    return len(text) == SOURCE_ID_LENGTH and is_hash(text)
+
+
+def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:
+    rest, mark, fragment = text.rpartition("#L")
+    first, dash, last = fragment.partition("-")
+    numbers = (first, last.removeprefix("L") if dash else first)
+    if mark and all(n.isascii() and n.isdecimal() and len(n) < 10 for n in numbers):
+        return rest, (int(numbers[0]), int(numbers[1]))
+    return text, None
+
+
+# Entities that stand for many files: folders such as `src/billing/`, and globs.
+# A glob reads as it would in .gitignore. `*` stays within a folder, `**` crosses folders, one with
+# no folder in it applies at any depth, and what matches a folder matches all below it.
+
+_ANY_DEPTH = "**"
+_MOST_ALTERNATIVES = 32
+_LONGEST_GLOB = 500
+
+
+def patterns_of(entity: str) -> list[tuple[str, str]]:
+    """List what `entity` covers besides a file of that name, as (folder, glob below that folder).
+
+    The top folder is "". A bare word is never a folder, since it may well be a concept.
+    """
+    written = ref.path if (ref := parse_ref(entity)) else entity
+    if len(written) > _LONGEST_GLOB:
+        return []
+    return list(filter(None, map(_split, _alternatives(written))))
+
+
+def folders_above(file: str) -> list[str]:
+    """List the folders that hold `file`, from the top one down."""
+    names = file.split("/")
+    return ["/".join(names[:depth]) for depth in range(len(names))]
+
+
+def covers(folder: str, glob: str, file: str) -> bool:
+    """Say whether a pattern of `patterns_of` covers `file`, which lies below its `folder`."""
+    names = file[len(folder) :].lstrip("/").split("/")
+    reached = {0}
+    for part in glob.split("/"):
+        if part == _ANY_DEPTH:
+            reached = set(range(min(reached), len(names)))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and _matches(part, names[n])}
+        if not reached:
+            return False
+    return True
+
+
+def _split(written: str) -> tuple[str, str] | None:
+    if "/" not in written:
+        return ("", f"{_ANY_DEPTH}/{written}") if _is_glob(written) else None
+    parts = posixpath.normpath(written).lstrip("/").split("/")
+    if parts[0] in ("", ".", ".."):
+        return None
+    plain = next((n for n, part in enumerate(parts) if _is_glob(part)), len(parts))
+    return "/".join(parts[:plain]), "/".join(parts[plain:]) or _ANY_DEPTH
+
+
+def _alternatives(written: str) -> list[str]:
+    """Expand `*.{ts,tsx}` into `*.ts` and `*.tsx`."""
+    head, _, rest = written.partition("{")
+    choices, closed, tail = rest.partition("}")
+    if not (closed and "," in choices):
+        return [written]
+    endings = _alternatives(tail)
+    found = [head + choice + ending for choice in choices.split(",") for ending in endings]
+    return found[:_MOST_ALTERNATIVES]
+
+
+def _is_glob(part: str) -> bool:
+    # Web frameworks name files and folders `[id]` and `[slug].tsx`.
+    return "*" in part or "?" in part or "[" in part.lstrip("[")
+
+
+def _matches(part: str, name: str) -> bool:
+    if not _is_glob(part):
+        return part == name
+    # Compiling a glob is slow, and its plain beginning or end rules most names out.
+    plain = part.translate(dict.fromkeys(b"?[]", "*")).split("*")
+    if not (name.startswith(plain[0]) and name.endswith(plain[-1])):
+        return False
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, part)

@@ -1,0 +1,127 @@
+"""The answers for this run: the flags, then what the project has, then what it had."""
+
+from dataclasses import dataclass
+
+from knomit_hooks.base.errors import KnomitError, conceal
+from knomit_hooks.install.claude.servers import is_local, knomit_entries
+from knomit_hooks.install.layout import MCP
+from knomit_hooks.install.origin import Origin, installed_origin
+from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.splice import JsonDraft
+from knomit_hooks.project.address import LOCAL
+from knomit_hooks.project.entries import (
+    BRIDGE,
+    KB,
+    SERVERS,
+    McpEntry,
+    Scope,
+    expand,
+    find_near_miss,
+    is_knomit_key,
+    program_name,
+)
+
+_CHOOSE = "say which with `knomit-hooks init --merge --repo NAME` (or --lens NAME)"
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the user asked for. None is a flag that was not given."""
+
+    scope: Scope | None = None
+    server: str | None = None
+    bridge: str | None = None
+    local_if_new: bool = False
+
+
+def existing_entries(plan: Plan, flags: Flags) -> list[McpEntry]:
+    """List the project's knomit entries. A broken file must not hide the scope to adopt."""
+    try:
+        draft = plan.draft(MCP)
+        return knomit_entries(draft, plan.settings) if draft else []
+    except KnomitError as error:
+        if flags.scope is None and b"knomit" in (plan.read(MCP.name) or b""):
+            raise KnomitError(
+                error.reason, f"{error}.\nIt may name this project's repo, so fix it first."
+            ) from None
+        return []
+
+
+def choose_answers(plan: Plan, flags: Flags, entries: list[McpEntry]) -> dict[str, str]:
+    """Return the template's answers. With no scope among them, it uses the folder's name."""
+    scope = flags.scope or _existing_scope(plan, entries)
+    server = _existing_server(plan, entries) if flags.server is None else flags.server
+    bridge = _existing_bridge(plan, entries, server) if flags.bridge is None else flags.bridge
+    if flags.local_if_new and flags.server is None and not (entries or plan.answers):
+        server = "" if scope and scope.is_lens else LOCAL
+    return ({scope.kind: scope.name} if scope else {}) | {"server": server, "bridge": bridge}
+
+
+def choose_origin(plan: Plan) -> Origin:
+    """Return the origin to record: the installed one, but never a local path in place of a URL."""
+    installed = installed_origin()
+    saved = plan.answers.origin if plan.answers else Origin()
+    if not installed.source:
+        return saved
+    if installed.is_local and saved.source and not saved.is_local:
+        return Origin(saved.source, installed.commit)
+    return installed
+
+
+def _existing_scope(plan: Plan, entries: list[McpEntry]) -> Scope | None:
+    for entry in entries:
+        name = entry.scope.name if entry.scope else ""
+        if conceal(name, entry.variables(plan.settings)) != name:
+            problem = f"{entry} takes its name from a secret variable, which must not be committed"
+            raise KnomitError("unbound", f"{problem}; {_CHOOSE}")
+    saved = plan.answers
+    scope = _one_scope(entries) or (saved.scope if saved else None)
+    if saved and scope is None:
+        raise KnomitError("unbound", f"{saved.file} names no repo or lens; {_CHOOSE}")
+    if not (scope or entries):
+        _refuse_near_miss(plan)
+    return scope
+
+
+def _refuse_near_miss(plan: Plan) -> None:
+    """Do not go by the folder's name while some server may be knomit's, and name another repo."""
+    try:
+        draft = plan.draft(MCP)
+        config = JsonDraft(draft).get() if draft else {}
+    except KnomitError:
+        return
+    servers = config.get(SERVERS, {})
+    if not isinstance(servers, dict):
+        return
+    # An entry that only has a key like ours gets a closing step instead.
+    others = {key: server for key, server in servers.items() if not is_knomit_key(key)}
+    if error := find_near_miss(config | {SERVERS: others}, MCP.name):
+        raise error
+
+
+def _existing_server(plan: Plan, entries: list[McpEntry]) -> str:
+    """Return the saved server, unless the entry has been edited since."""
+    saved = plan.answers.server if plan.answers else ""
+    if not entries or any(entry.url == expand(saved, plan.settings) for entry in entries):
+        return saved
+    return LOCAL if all(map(is_local, entries)) else ""
+
+
+def _existing_bridge(plan: Plan, entries: list[McpEntry], server: str) -> str:
+    """Return the saved bridge, unless the entry has been edited since."""
+    saved = plan.answers.bridge if plan.answers else BRIDGE
+    if not entries or any(entry.program == program_name(saved) for entry in entries):
+        return saved
+    # The template refuses this pair, and says why.
+    return KB if server == LOCAL and entries[0].program == KB else BRIDGE
+
+
+def _one_scope(entries: list[McpEntry]) -> Scope | None:
+    scopes = list(dict.fromkeys(entry.scope for entry in entries if entry.scope))
+    if len(scopes) > 1:
+        raise KnomitError(
+            "multiple_knomit_servers",
+            f"{MCP.name} names {' and '.join(map(str, scopes[:5]))}, and a project has only "
+            f"one scope; {_CHOOSE}",
+        )
+    return scopes[0] if scopes else None

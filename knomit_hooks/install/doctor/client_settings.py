@@ -1,0 +1,136 @@
+"""Claude Code's settings, as far as they decide whether we run."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from knomit_hooks.agents.claude.config import UserConfig, same_key
+from knomit_hooks.agents.hook_table import HOOKS
+from knomit_hooks.base import jsondata, reasons, schema
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install.claude.registrations import find_registrations
+from knomit_hooks.install.doctor.check import Check, Level
+from knomit_hooks.install.layout import SETTINGS
+from knomit_hooks.lessons.signals.registry import SIGNALS
+from knomit_hooks.project import settings as names
+from knomit_hooks.project.root import Project
+from knomit_hooks.project.settings import Settings, keys_in, refused_servers_in, settings_files
+
+# Each settings file that Claude Code accepts, strongest first, under the name to show for it.
+Files = dict[str, dict[str, Any]]
+
+
+def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
+    """Return the settings files that Claude Code accepts, and a check for each that it drops."""
+    accepted: Files = names.managed_settings()
+    checks = []
+    for path in filter(os.path.lexists, settings_files(project)):
+        name = path.removeprefix(os.path.join(project.root, ""))
+        try:
+            content = jsondata.read(path)
+            schema.validate(content, schema.load("settings"), name, reasons.INVALID_SETTINGS)
+            names.check_accepted(content, name)
+        except KnomitError as error:
+            fix = "fix it: Claude Code ignores such a file, and every hook in it"
+            checks.append(Check("settings", Level.BROKEN, str(error), fix))
+        else:
+            accepted[name] = content
+    if accepted:
+        checks.append(Check("settings", Level.OK, f"valid: {', '.join(accepted)}"))
+    return accepted, checks
+
+
+def _is_managed(name: str) -> bool:
+    return Path(name).is_relative_to(names.MANAGED_FOLDER)
+
+
+def _switched_on_by(files: Files, key: str) -> str | None:
+    """Name the strongest file that sets `key`, if it sets it to true."""
+    deciding = next((name for name in files if key in files[name]), None)
+    return deciding if deciding and files[deciding][key] is True else None
+
+
+def _check_hooks_allowed(files: Files) -> Iterator[Check]:
+    managed = {name: content for name, content in files.items() if _is_managed(name)}
+    if name := _switched_on_by(files, "disableAllHooks"):
+        fix = f"remove disableAllHooks from {name}"
+        yield Check("settings", Level.BROKEN, "all hooks are disabled", fix)
+    elif name := _switched_on_by(managed, "allowManagedHooksOnly"):
+        allowed = {one.runs.hook for file in managed.values() for one in find_registrations(file)}
+        if barred := [hook for hook in HOOKS if hook not in allowed]:
+            detail = f"allowManagedHooksOnly in {name} switches off {', '.join(barred)}"
+            fix = f"ask your administrator to copy the hooks from {SETTINGS.name} into that file"
+            yield Check("settings", Level.BROKEN, detail, fix)
+
+
+def check_switches(files: Files, settings: Settings) -> Iterator[Check]:
+    """Check the settings that switch hooks off, and the values of our own variables."""
+    yield from _check_hooks_allowed(files)
+    for threshold in filter(None, (signal.threshold for signal in SIGNALS.values())):
+        try:
+            settings.threshold(threshold)
+        except KnomitError as error:
+            yield Check("settings", Level.BROKEN, str(error))
+    for hook in settings.disabled_hooks():
+        if hook in (*HOOKS, "all"):
+            yield Check("settings", Level.NOTE, f"{names.DISABLE_HOOKS} switches off {hook}")
+        else:
+            detail = f'{names.DISABLE_HOOKS} names "{hook}", which is no hook'
+            yield Check("settings", Level.WARNING, detail, f"choose from all, {', '.join(HOOKS)}")
+
+
+def check_approval(project: Project, files: Files, key: str) -> Check:
+    """Check that the user lets Claude Code run the entry `key` of .mcp.json."""
+    config = UserConfig(project)
+    sources = files | {config.path: config.for_project}
+
+    def listed_in(field: str) -> list[str]:
+        lists = {name: keys_in(content, field) for name, content in sources.items()}
+        return [name for name, keys in lists.items() if same_key(key) in map(same_key, keys)]
+
+    disabled = f'the MCP server "{key}" is disabled'
+    if refusals := listed_in("disabledMcpjsonServers"):
+        fix = f"remove it from disabledMcpjsonServers in {refusals[0]}"
+        return Check("approval", Level.WARNING, disabled, fix)
+    if listed_in("disabledMcpServers"):
+        return Check("approval", Level.WARNING, disabled, "enable it with /mcp in Claude Code")
+    if denials := [name for name in files if key in refused_servers_in(files[name])]:
+        fix = f"remove it from deniedMcpServers in {denials[0]}"
+        return Check("approval", Level.WARNING, disabled, fix)
+    approves_all = any(content.get("enableAllProjectMcpServers") for content in sources.values())
+    if approves_all or listed_in("enabledMcpjsonServers"):
+        return Check("approval", Level.OK, f'the MCP server "{key}" is approved')
+    return Check(
+        "approval",
+        Level.WARNING,
+        f'the MCP server "{key}" is not approved yet, so the skills have no tools',
+        "start `claude` here and approve it when asked; the default answer is no",
+    )
+
+
+def check_starting_folder(project: Project, start: str) -> Check:
+    """Say that no hook runs when Claude Code starts in a subfolder; in one, as a warning."""
+    path = os.path.join(project.root, SETTINGS.name)
+    is_subfolder = start.startswith(os.path.join(project.root, ""))
+    return Check(
+        "subfolders",
+        Level.WARNING if is_subfolder else Level.NOTE,
+        "started in a subfolder, Claude Code ignores the root's settings.json, and no hook runs",
+        f'start it in the project\'s root, or run `claude --settings "{path}"`',
+    )
+
+
+def check_worktree(project: Project) -> Iterator[Check]:
+    """Check that a linked worktree has its own settings.json: Claude Code borrows none."""
+    checkout = project.checkout
+    if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
+        return
+    here = os.path.join(checkout.top, os.path.relpath(project.root, checkout.main))
+    if not os.path.exists(os.path.join(here, SETTINGS.name)):
+        yield Check(
+            "worktree",
+            Level.BROKEN,
+            f"the set-up above is the main checkout's; {checkout.top} has none, so no hook runs",
+            "commit the set-up, and merge it into this worktree's branch",
+        )

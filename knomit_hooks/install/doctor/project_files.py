@@ -1,0 +1,115 @@
+"""What set-up put in the project."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from knomit_hooks.base import files, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install import bundled
+from knomit_hooks.install.answers import Answers, read_answers
+from knomit_hooks.install.block import State, block_state
+from knomit_hooks.install.doctor.check import SET_UP, UPDATE, Check, Level
+from knomit_hooks.install.layout import CLAUDE_MD, MCP, SKILLS, TARGETS, unmerged_targets
+from knomit_hooks.install.owned import Condition, owned_conditions
+from knomit_hooks.install.steps import hides_agents_md, ignored_by_git
+
+_UPGRADE = "upgrade knomit-claude"
+_CONDITIONS = {
+    Condition.MISSING: (Level.BROKEN, "missing"),
+    Condition.EDITED: (Level.WARNING, "edited, and an update will overwrite that"),
+    Condition.OUTDATED: (Level.WARNING, "from another revision"),
+    Condition.NOT_OURS: (Level.NOTE, "not ours, and left alone"),
+}
+
+
+def check_project_files(root: Path) -> Iterator[Check]:
+    """Check that the files of set-up are there, current, readable and shared."""
+    try:
+        answers = read_answers(root)
+    except KnomitError as error:
+        answers = None
+        yield Check("template", Level.BROKEN, str(error))
+    else:
+        yield from _check_template(answers)
+    refresh = UPDATE if answers else SET_UP
+    if answers and answers.revision > bundled.revision():
+        refresh = _UPGRADE
+    if unmerged := unmerged_targets(root):
+        names = ", ".join(target.companion for target in unmerged)
+        yield Check("companions", Level.BROKEN, f"not merged yet: {names}", "knomit-hooks merge")
+    yield from _check_encodings(root)
+    yield _check_block(root, refresh)
+    if hides_agents_md(root):
+        detail = "Claude Code does not read AGENTS.md, since there is a CLAUDE.md"
+        yield Check("AGENTS.md", Level.WARNING, detail, "add the line `@AGENTS.md` to CLAUDE.md")
+    yield from _check_skills(root, answers, refresh)
+    yield from _check_sharing(root, answers)
+
+
+def _check_template(answers: Answers | None) -> Iterator[Check]:
+    if answers is None:
+        yield Check("template", Level.WARNING, "there is no answers file to update from", SET_UP)
+        return
+    installed = bundled.revision()
+    detail = f"the project has revision {answers.revision}, and {installed} is installed"
+    if answers.revision == installed:
+        yield Check("template", Level.OK, f"revision {installed}")
+    else:
+        fix = UPDATE if answers.revision < installed else _UPGRADE
+        yield Check("template", Level.WARNING, detail, fix)
+    if answers.origin.is_local or not answers.origin.source:
+        source = f"a local path, {answers.origin.source}" if answers.origin.source else "unknown"
+        yield Check(
+            "template source",
+            Level.WARNING,
+            f"the source is {source}, so a teammate's `copier update` cannot find it",
+            f"set _src_path in {answers.file} to the git URL of knomit-claude",
+        )
+
+
+def _check_encodings(root: Path) -> Iterator[Check]:
+    """Check that no file is UTF-16, which we can read and Claude Code cannot."""
+    for target in (MCP, CLAUDE_MD):
+        with suppress(KnomitError):
+            if text.is_wide(files.read_bytes(root / target.name) or b""):
+                detail = f"{target.name} is not UTF-8, so Claude Code cannot read it"
+                yield Check("encoding", Level.BROKEN, detail, "save it as UTF-8")
+
+
+def _check_block(root: Path, refresh: str) -> Check:
+    verdict = block_state(root)
+    level, fix = {
+        State.CURRENT: (Level.OK, ""),
+        State.NEWER: (Level.NOTE, ""),
+        State.STALE: (Level.WARNING, refresh),
+        State.NONE: (Level.BROKEN, SET_UP),
+        State.DAMAGED: (Level.BROKEN, ""),
+    }[verdict.state]
+    return Check("block", level, verdict.description, fix)
+
+
+def _check_skills(root: Path, answers: Answers | None, refresh: str) -> Iterator[Check]:
+    conditions = owned_conditions(root, answers)
+    if set(conditions.values()) == {Condition.CURRENT}:
+        yield Check("skills", Level.OK, f"{text.counted(len(conditions), 'file')}, all current")
+    for condition, (level, what) in _CONDITIONS.items():
+        if names := [_short(name) for name, found in conditions.items() if found is condition]:
+            fix = "" if level is Level.NOTE else refresh
+            yield Check("skills", level, f"{what}: {', '.join(names)}", fix)
+
+
+def _check_sharing(root: Path, answers: Answers | None) -> Iterator[Check]:
+    shared = [*(target.name for target in TARGETS), *owned_conditions(root, answers)]
+    present = [name for name in shared if (root / name).exists()]
+    if ignored := ignored_by_git(root, present + ([answers.file] if answers else [])):
+        skills = [name for name in ignored if name.startswith(SKILLS)]
+        names = [name for name in ignored if name not in skills]
+        names += [text.counted(len(skills), "skill")] if skills else []
+        detail = f"git ignores {', '.join(names)}, so teammates will not get them"
+        fix = f"remove the rule that `git check-ignore -v {ignored[0]}` names"
+        yield Check("sharing", Level.WARNING, detail, fix)
+
+
+def _short(name: str) -> str:
+    return Path(name.removesuffix("/SKILL.md")).stem

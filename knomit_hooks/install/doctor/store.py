@@ -1,0 +1,135 @@
+"""The store that the project is bound to: whether it answers, and the state of its facts."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from knomit_hooks.anchors.marks import stale_marks
+from knomit_hooks.base import reasons, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import TOPICS, Fact
+from knomit_hooks.install.doctor.check import SET_UP, Check, Level
+from knomit_hooks.install.steps import is_home
+from knomit_hooks.memory.current import current_facts
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.entries import Scope
+from knomit_hooks.project.root import Project
+from knomit_hooks.stores.api import Health, Store, open_store
+
+_REQUEST_SECONDS = 5
+# For each half of the search for stale facts: refreshing the index, and checking the anchors.
+_STALE_SECONDS = 5
+_STALE = "knomit-hooks stale"
+_ABOUT_FILES = (
+    reasons.INDEX_UNUSABLE,
+    reasons.UNREADABLE_FILE,
+    reasons.BUSY,
+    reasons.STORE_UNUSABLE,
+)
+
+
+class _TooSlowError(Exception):
+    """The index is far behind. What has been fetched stays, for the next refresh to build on."""
+
+
+def check_store(
+    project: Project, binding: Binding, instructions: Callable[[], str]
+) -> Iterator[Check]:
+    """Check the store and its facts. `instructions` waits for what it tells an MCP client."""
+    try:
+        with open_store(binding, _REQUEST_SECONDS) as store:
+            health = store.check()
+            yield from _describe(health, binding)
+            if health.topics is not None:
+                yield _check_ontology(health.topics, instructions)
+            if health.facts and project.checkout:
+                yield _check_stale(project, binding, store)
+    except KnomitError as error:
+        yield from _explain(error, project, binding)
+    except OSError as error:
+        yield Check("store", Level.BROKEN, str(error))
+
+
+def _describe(health: Health, binding: Binding) -> Iterator[Check]:
+    yield Check(health.kind, Level.OK, health.place)
+    yield from (Check(health.kind, Level.WARNING, warning) for warning in health.warnings)
+    facts = text.counted(health.facts, "fact")
+    repo = Scope("repo", health.repo) if binding.scope.is_lens else binding.scope
+    detail = f"the hooks read {repo}, which has {facts}"
+    yield Check(binding.scope.kind, Level.OK, detail)
+    for file in health.unreadable:
+        yield Check("facts", Level.BROKEN, str(file), "fix the file; until then it is left out")
+
+
+def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator[Check]:
+    """Give a failure the name of the part that failed, and a command where there is one."""
+    scope, address = binding.scope, binding.address
+    cause = error.__cause__ if isinstance(error.__cause__, KnomitError) else error
+    if cause.reason in (reasons.REPO_NOT_FOUND, reasons.LENS_NOT_FOUND):
+        yield Check("server", Level.OK, f"it answers at {address} (from {address.origin})")
+        if scope.is_lens:
+            yield Check(scope.kind, Level.BROKEN, str(error))
+            return
+        name = scope.written
+        detail = f'it has no repo named "{name}". Create it, or bind to another with `{SET_UP} '
+        detail += "--repo NAME`"
+        fix = f"knomit-hooks facts push {_quoted(str(address))} --repo {_quoted(name)}"
+        if is_home(Path(project.root)):
+            # A push reads the folder's local store, and the home folder cannot have one.
+            fix = f"(cd / && {fix})"
+        yield Check(scope.kind, Level.BROKEN, detail, fix)
+    else:
+        yield Check("store" if cause.reason in _ABOUT_FILES else "server", Level.BROKEN, str(error))
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for any shell, leaving a `${VARIABLE}` that stands for a secret to expand."""
+    return word if re.fullmatch(r"[\w:/.-]+", word) else '"' + re.sub(r'["`]|\$\(', "", word) + '"'
+
+
+def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) -> Check:
+    """Guess whether the repo takes principles, from its topics in use and the MCP instructions."""
+    if "principles" in topics:
+        return Check("ontology", Level.OK, "it has `principles`")
+    told = instructions()
+    lists_topics = re.search(r"\btopics?\b", told, re.IGNORECASE)
+    if set(topics) - set(TOPICS) or (lists_topics and not re.search(r"\bprinciples\b", told)):
+        return Check(
+            "ontology",
+            Level.WARNING,
+            "it seems to have no `principles` topic, so /knomit-principle would be refused",
+            f"create a repo with `knomit-hooks facts push URL --repo NAME`, then run `{SET_UP} "
+            "--repo NAME`",
+        )
+    return Check("ontology", Level.NOTE, "no principles yet; /knomit-principle writes one")
+
+
+def _check_stale(project: Project, binding: Binding, store: Store) -> Check:
+    try:
+        facts = _facts_in_time(binding, store)
+    except (KnomitError, OSError) as error:
+        return Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
+    except _TooSlowError:
+        return Check("stale", Level.NOTE, "not checked: the index is still being filled", _STALE)
+    started = time.monotonic()
+    stale = stale_marks(project, facts, _STALE_SECONDS)
+    is_complete = time.monotonic() - started < _STALE_SECONDS
+    if stale:
+        count = f"{'' if is_complete else 'at least '}{text.counted(len(stale), 'stale fact')}"
+        examples = ", ".join(sorted(stale)[:3]) + (", …" if len(stale) > 3 else "")
+        detail = f"{count}, citing code that has changed or gone: {examples}"
+        return Check("stale", Level.WARNING, detail, _STALE)
+    if is_complete:
+        return Check("stale", Level.OK, "no fact cites code that has changed")
+    return Check("stale", Level.NOTE, "there was not time to check every fact", _STALE)
+
+
+def _facts_in_time(binding: Binding, store: Store) -> list[Fact]:
+    give_up = time.monotonic() + _STALE_SECONDS
+
+    def watch_the_time(done: int, total: int) -> None:
+        if time.monotonic() > give_up:
+            raise _TooSlowError
+
+    return current_facts(binding, store, progress=watch_the_time, wait=_STALE_SECONDS)

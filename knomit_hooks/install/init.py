@@ -1,0 +1,155 @@
+"""`init` and `update`: bringing a project to what the installed template renders."""
+
+import os
+from collections.abc import Callable
+from enum import Enum, auto
+from pathlib import Path
+
+from knomit_hooks.base.errors import KnomitError, UsageError
+from knomit_hooks.base.text import decode
+from knomit_hooks.install.answers import (
+    free_answers_file,
+    is_same_content,
+    parse_answers,
+    refuse_downgrade,
+)
+from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier
+from knomit_hooks.install.choices import Flags, choose_answers, choose_origin, existing_entries
+from knomit_hooks.install.layout import (
+    CLAUDE_MD,
+    COMMANDS,
+    FACTS,
+    MCP,
+    REVIEW_COMMAND,
+    SETTINGS,
+    SKILLS,
+    TARGETS,
+    Target,
+)
+from knomit_hooks.install.merge import folded, has_our_hooks, nothing_merged
+from knomit_hooks.install.owned import Condition, owned_conditions, remove_retired
+from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.render import Findings, render
+from knomit_hooks.install.steps import add_closing_steps, is_home
+from knomit_hooks.project.address import LOCAL
+from knomit_hooks.project.settings import user_config_folder
+
+
+class _Way(Enum):
+    """How our part gets into a target."""
+
+    MERGE = auto()
+    # Create the target if it is missing, and otherwise leave it alone.
+    CREATE = auto()
+    COMPANION = auto()
+
+
+def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
+    """Plan a set-up. If a merge is refused, the plan writes companions and holds the refusal."""
+    if not merge:
+        return _plan(Plan(root), flags, lambda target: _Way.CREATE)
+    try:
+        return _plan(Plan(root), flags, lambda target: _Way.MERGE)
+    except KnomitError as error:
+        # An error that is not about a target comes up again here.
+        plan = _plan(Plan(root), flags, lambda target: _Way.COMPANION)
+        plan.failure = nothing_merged(error)
+        return plan
+
+
+def plan_update(root: Path) -> Plan:
+    """Plan to refresh what has been merged, and to write a new companion for what has not."""
+    plan = Plan(root)
+    if plan.answers is None:
+        raise KnomitError(
+            "not_set_up", f"{root} has not been set up; run `knomit-hooks init --merge` there"
+        )
+    saved = plan.answers
+    is_waiting = plan.read(MCP.companion) is not None
+    flags = Flags(saved.scope, saved.server or None, saved.bridge) if is_waiting else Flags()
+    try:
+        return _plan(plan, flags, lambda target: _way_to_update(plan, target))
+    except UsageError as error:
+        raise KnomitError(
+            "invalid_answers",
+            f"in {MCP.name} or {saved.file}, {error}. The flags are those of `knomit-hooks init`",
+        ) from None
+
+
+def _way_to_update(plan: Plan, target: Target) -> _Way:
+    if target is SETTINGS and has_our_hooks(plan):
+        return _Way.MERGE
+    if target is CLAUDE_MD and block_state(plan.root).state is not State.NONE:
+        return _Way.MERGE
+    return _Way.CREATE
+
+
+def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
+    if plan.answers:
+        refuse_downgrade(plan.answers)
+    entries = existing_entries(plan, flags)
+    if entries and plan.is_new_to_mcp_json:
+        plan.keep_entry_on_uninstall()
+    answers_file = plan.answers.file if plan.answers else free_answers_file(plan.root)
+    folder_name = os.path.basename(plan.project.shared_root)
+    answers = choose_answers(plan, flags, entries)
+    rendered = render(folder_name, answers_file, answers, _survey(plan))
+    answers_text = rendered.pop(answers_file)
+    store = f", with its facts in {FACTS}" if answers["server"] == LOCAL else ""
+    plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}{store}")
+    if not is_same_content(answers_file, decode(plan.read(answers_file) or b""), answers_text):
+        plan.write_text(answers_file, answers_text)
+    for target in TARGETS:
+        _place(plan, target, rendered.pop(target.name), flags, way_for(target))
+    for name, text in rendered.items():
+        plan.overwrite(name, text)
+    remove_retired(plan)
+    plan.write_record()
+    add_closing_steps(plan)
+    return plan
+
+
+def _survey(plan: Plan) -> Findings:
+    not_ours = []
+    if (block := block_state(plan.root)).state is State.NEWER:
+        not_ours += [CLAUDE_MD.name, SKILLS]
+        plan.notes.append(f"{block.description}, so it and its skills are left as they are")
+    if owned_conditions(plan.root, plan.answers).get(REVIEW_COMMAND) is Condition.NOT_OURS:
+        not_ours.append(COMMANDS)
+        plan.notes.append(f"{REVIEW_COMMAND} is the project's own, and is left as it is")
+    if plan.root / ".claude" == Path(user_config_folder()).resolve():
+        plan.notes.append(f"{SETTINGS.name} here is your user settings, which every project runs")
+    is_mergeable = is_mergeable_by_copier(plan.root)
+    return Findings(choose_origin(plan), not_ours, is_mergeable, is_home(plan.root))
+
+
+def _place(plan: Plan, target: Target, ours: str, flags: Flags, way: _Way) -> None:
+    if way is _Way.MERGE or (way is _Way.CREATE and not os.path.lexists(plan.root / target.name)):
+        plan.accept(folded(plan, target, ours, flags))
+        needs_companion = False
+    else:
+        try:
+            needs_companion = _would_change(plan, target, ours, flags)
+        except KnomitError as error:
+            needs_companion = True
+            # After a merge that was refused, the plan's failure says this.
+            if way is _Way.CREATE:
+                plan.notes.append(str(error))
+    plan.overwrite(target.companion, ours if needs_companion else None, also_ours=ours)
+
+
+def _would_change(plan: Plan, target: Target, ours: str, flags: Flags) -> bool:
+    """Try a merge without keeping it, and note what the user should know of it."""
+    draft, current = folded(plan, target, ours, flags), plan.read(target.name)
+    if target is MCP:
+        # A companion cannot say "no server" or "the usual bridge", so `merge` does less.
+        by_merge = folded(plan, target, ours, Flags()).notes
+        plan.notes += [
+            f"{note} once you {'merge' if note in by_merge else 'run this again with --merge'}"
+            for note in draft.notes
+        ]
+    elif target is CLAUDE_MD and current is not None:
+        block = block_state(plan.root)
+        if block.state is not State.NEWER:
+            plan.notes.append(block.description)
+    return draft.as_bytes() != current

@@ -1,0 +1,130 @@
+"""Folding our part into each target: `merge`, and the core of `init` and `update`."""
+
+from pathlib import Path
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install import bundled
+from knomit_hooks.install.answers import Answers
+from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier, merge_block
+from knomit_hooks.install.choices import Flags, choose_origin, existing_entries
+from knomit_hooks.install.claude.registrations import find_registrations, merge_registrations
+from knomit_hooks.install.claude.servers import is_local, merge_entry, wanted_entry
+from knomit_hooks.install.layout import CLAUDE_MD, MCP, SETTINGS, Target, unmerged_targets
+from knomit_hooks.install.owned import remove_retired
+from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.record import Draft, open_draft
+from knomit_hooks.install.render import Findings, render
+from knomit_hooks.install.splice import JsonDraft
+from knomit_hooks.install.steps import add_closing_steps, relies_on_agents_md
+from knomit_hooks.project.address import LOCAL
+from knomit_hooks.project.entries import Scope
+
+
+def plan_merge(root: Path) -> Plan:
+    """Plan to fold each companion into its target, and to bring older hooks up to date."""
+    plan = Plan(root)
+    targets = unmerged_targets(root)
+    if not targets:
+        plan.notes.append("There is no companion file to merge")
+        _renew_older_hooks(plan)
+        return plan
+    if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
+        _respect_existing_entry(plan, plan.answers)
+    try:
+        for target in targets:
+            companion = open_draft(target.companion, plan.read(target.companion) or b"").text
+            plan.accept(folded(plan, target, companion, Flags()))
+            plan.overwrite(target.companion, None)
+        _renew_older_hooks(plan)
+    except KnomitError as error:
+        raise nothing_merged(error) from None
+    if CLAUDE_MD in targets and (block := block_state(root)).state is State.NEWER:
+        plan.notes.append(f"{block.description}, which stays")
+    # Stock Copier, which may have written the answers, cannot see this for itself.
+    if plan.answers and not is_mergeable_by_copier(root):
+        _switch_off(plan, plan.answers, b"block_is_mergeable")
+    remove_retired(plan)
+    plan.write_record()
+    add_closing_steps(plan)
+    return plan
+
+
+def _renew_older_hooks(plan: Plan) -> None:
+    """Merge the installed registrations over those of an older template."""
+    if not plan.answers or plan.answers.revision >= bundled.revision():
+        return
+    if has_our_hooks(plan):
+        findings = Findings(choose_origin(plan), [], block_is_mergeable=True)
+        installed = render("project", plan.answers.file, {}, findings)[SETTINGS.name]
+        plan.accept(folded(plan, SETTINGS, installed, Flags()))
+        plan.write_record()
+    plan.steps.append("Run `knomit-hooks update`: the skills and the block are an older version's")
+
+
+def has_our_hooks(plan: Plan) -> bool:
+    """Say whether the project's settings register any knomit hook."""
+    draft = plan.draft(SETTINGS)
+    return draft is not None and bool(find_registrations(JsonDraft(draft).get()))
+
+
+def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
+    """Keep the entry that a project had before stock Copier, which could not see it."""
+    try:
+        entries = existing_entries(plan, Flags())
+    except KnomitError as error:
+        raise nothing_merged(error) from None
+    scopes = [entry.scope for entry in entries if entry.scope]
+    by_default = Scope("repo", plan.root.name)
+    if scopes and answers.scope == by_default and by_default not in scopes:
+        raise KnomitError(
+            "multiple_knomit_servers",
+            f"{MCP.name} names {scopes[0]}, and {MCP.companion} {by_default}, which may be only "
+            "the folder's name. Run `knomit-hooks init --merge` to keep the first, or add "
+            f"`--repo {by_default.name}` for the second",
+        )
+    if answers.server == LOCAL and not all(map(is_local, entries)):
+        raise KnomitError(
+            "multiple_knomit_servers",
+            f"{MCP.name} uses a knomit server, and {MCP.companion} the local store, which may be "
+            "only Copier's default. Run `knomit-hooks init --merge` to keep the server, or add "
+            "`--server local` to leave it",
+        )
+    if entries:
+        plan.keep_entry_on_uninstall()
+    _switch_off(plan, answers, b"mcp_json_is_unread")
+
+
+def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:
+    """Set a flag in the answers file to false, by editing its text."""
+    content = plan.read(answers.file) or b""
+    plan.write(answers.file, content.replace(flag + b": true", flag + b": false"))
+
+
+def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
+    """Return the target with `ours` merged in."""
+    existing = plan.draft(target)
+    draft = existing or Draft(target.name, ours)
+    if existing and not draft.text.strip():
+        draft.before.blank = draft.text
+    if target is CLAUDE_MD:
+        if existing is None and relies_on_agents_md(plan.root):
+            draft.text = bundled.agents_import() + draft.text
+            draft.say("it imports AGENTS.md, which Claude Code would otherwise no longer read")
+        merge_block(draft, ours, plan.digests_of(target.name))
+        return draft
+    companion = JsonDraft(Draft(target.companion, ours)).get()
+    if target is MCP:
+        wanted = wanted_entry(companion, flags.server, flags.bridge)
+        merge_entry(draft, wanted, plan.settings, plan.answers)
+    else:
+        merge_registrations(draft, companion)
+    return draft
+
+
+def nothing_merged(error: KnomitError) -> KnomitError:
+    """Add to `error` that no target has changed, and how to go on."""
+    return KnomitError(
+        error.reason,
+        f"{error}.\nNothing was merged into any of your files, and the companions stay. "
+        "Fix that, then run `knomit-hooks merge`.",
+    )

@@ -1,0 +1,81 @@
+"""`uninstall`: taking out what we added, and nothing else."""
+
+import os
+from pathlib import Path
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install import bundled
+from knomit_hooks.install.block import remove_block
+from knomit_hooks.install.bundled import is_same_wording
+from knomit_hooks.install.claude.registrations import remove_registrations
+from knomit_hooks.install.claude.servers import remove_entry
+from knomit_hooks.install.layout import CLAUDE_MD, FACTS, MCP, RECORD, SAVED, TARGETS, Target
+from knomit_hooks.install.owned import remove_owned
+from knomit_hooks.install.plan import Plan
+from knomit_hooks.project.root import queue_path
+
+
+def plan_uninstall(root: Path) -> Plan:
+    """Plan to remove our parts of a project. Facts, proposals and saved texts stay."""
+    plan = Plan(root)
+    if plan.answers is None:
+        # Whatever knomit files are here came from another tool, or from a run that was killed.
+        plan.notes.append(f"{root} has no answers file of knomit-claude's, so is not set up by it")
+    else:
+        if plan.is_new_to_mcp_json:
+            plan.keep_entry_on_uninstall()
+        for target in TARGETS:
+            _withdraw(plan, target)
+            plan.overwrite(target.companion, None)
+        remove_owned(plan)
+        plan.write(plan.answers.file, None)
+    plan.write(RECORD, None)
+    _say_what_stays(plan)
+    return plan
+
+
+def _withdraw(plan: Plan, target: Target) -> None:
+    try:
+        _take_out(plan, target)
+    except KnomitError as error:
+        # We have never been able to merge into this file, so nothing of ours is in it.
+        if plan.read(target.companion) is not None and not _mentions_knomit(plan, target):
+            return
+        raise KnomitError(
+            error.reason, f"{error}.\nNothing was changed. Fix that, then run this again."
+        ) from None
+
+
+def _take_out(plan: Plan, target: Target) -> None:
+    if (draft := plan.draft(target)) is None:
+        return
+    original = draft.text
+    if target is CLAUDE_MD:
+        remove_block(draft, plan.digests_of(target.name))
+        # Beside anything of the user's, the import is still needed.
+        if is_same_wording(draft.text, bundled.agents_import()):
+            draft.text = ""
+    elif target is MCP:
+        remove_entry(draft, plan.settings, plan.answers)
+    else:
+        remove_registrations(draft)
+    is_emptied = bool(original) and not draft.text
+    if is_emptied:
+        draft.text = draft.before.blank or ""
+    plan.accept(draft)
+    if is_emptied and draft.before.blank is None:
+        plan.write(target.name, None)
+
+
+def _mentions_knomit(plan: Plan, target: Target) -> bool:
+    return (plan.root / target.name).is_file() and b"knomit" in (plan.read(target.name) or b"")
+
+
+def _say_what_stays(plan: Plan) -> None:
+    if (plan.root / FACTS).is_dir():
+        plan.notes.append(f"The facts stay, in {plan.root / FACTS}")
+    proposals = queue_path(plan.project)
+    if os.path.isdir(proposals):
+        plan.notes.append(f"The proposals stay, in {proposals}")
+    if (plan.root / SAVED).is_dir():
+        plan.notes.append(f"The texts that were saved from overwriting stay, in {SAVED}")

@@ -1,1 +1,0 @@
-"""The knowledge base: the binding, the server, source refs and the fact index."""

@@ -1,0 +1,1 @@
+"""Finding lessons in conversations, queueing them, and recording what people decide."""

@@ -1,0 +1,235 @@
+"""The messages that a person has sent in the project's conversations, and where each one is."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from knomit_hooks.agents import events
+from knomit_hooks.agents.claude import history
+from knomit_hooks.agents.claude.transcript import Transcript, conversation_of
+from knomit_hooks.base import state
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.state import code_stamp
+from knomit_hooks.lessons import excerpts
+from knomit_hooks.lessons.excerpts import Extent
+from knomit_hooks.lessons.signals.detectors import Timeline
+from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
+from knomit_hooks.lessons.similarity import topic_words
+from knomit_hooks.project.root import Project
+
+# List the messages that a person sent in a conversation, each once.
+
+
+class SentMessage:
+    """A message of the person's, and where it stands in its transcript.
+
+    `keys` holds the key that a finding about it would have. A message that was queued and then
+    delivered has two, the queued one first. Each offset is the start of a line: `offset` of its
+    own, `reply_offset` of the agent's last words since the previous message, and `stopped_offset`
+    of the tool call that the person refused or interrupted just before.
+    """
+
+    def __init__(
+        self,
+        message: events.Message,
+        keys: list[str],
+        offset: int,
+        reply_offset: int | None,
+        stopped_offset: int | None,
+    ) -> None:
+        self.message = message
+        self.keys = keys
+        self.offset = offset
+        self.reply_offset = reply_offset
+        self.stopped_offset = stopped_offset
+
+
+class _Response:
+    """Where the agent last spoke and acted since the person's previous message, `prompt`."""
+
+    def __init__(self, prompt: str = "") -> None:
+        self.prompt = prompt
+        self.reply_offset: int | None = None
+        self.call_offset: int | None = None
+        self.is_stopped = False
+        self._calls: dict[str, int] = {}
+
+    def follow(self, event: events.Event, offset: int) -> None:
+        if isinstance(event, events.Reply):
+            self.prompt, self.reply_offset, self.call_offset = "", offset, None
+        elif isinstance(event, events.ToolCall):
+            self.prompt, self.call_offset, self.is_stopped = "", offset, False
+            self._calls[event.call_id] = offset
+        elif isinstance(event, events.ToolResult) and event.failed:
+            # Of several calls made at once, any can be the one that is refused.
+            self.call_offset = self._calls.get(event.call_id, self.call_offset)
+        elif isinstance(event, (events.Interruption, events.Feedback)):
+            self.is_stopped = True
+
+
+def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage]:
+    """Read `transcript` from its start, leaving out what was taken back or scheduled."""
+    timeline, response, number = Timeline(), _Response(), 0
+    found: dict[str, SentMessage] = {}
+    queued: dict[str, str] = {}
+    for event in map(timeline.follow, transcript.events()):
+        response.follow(event, transcript.offset)
+        if isinstance(event, events.Rewind):
+            response = _Response()
+        if not isinstance(event, events.Message):
+            continue
+        number, words = number + 1, words_id(event.text)
+        # One refusal is copied to each of the tool calls that were waiting.
+        if isinstance(event, events.Feedback) and words == response.prompt:
+            continue
+        key = message_key(event, conversation, number)
+        stopped = response.call_offset if response.is_stopped else None
+        sent = SentMessage(event, [key], transcript.offset, response.reply_offset, stopped)
+        if isinstance(event, events.QueuedMessage):
+            queued[words] = key
+        else:
+            response = _Response(words)
+            if (draft := queued.pop(words, None)) and found.pop(draft, None):
+                sent.keys.insert(0, draft)
+        found[key] = sent
+        timeline.tie(key)
+    return [sent for key, sent in found.items() if key not in timeline.taken_back]
+
+
+# Where each message of the person's is in the project's transcripts.
+# Finding them means reading every transcript, so the places are cached in the state directory.
+# The cache holds offsets and hashes, and no text.
+
+Kind = TypeVar("Kind", bound=events.Event)
+
+_SHORT = 40
+
+
+class MessagePlace(NamedTuple):
+    """One message: how it is known, and the offsets of its line and of the agent's before it.
+
+    `keys` are those that a finding made of it could have. `wording` is equal for repeats,
+    and `characters` and `encoded` measure the words without any pasted output.
+    """
+
+    keys: list[str]
+    uuid: str
+    at: str
+    wording: str
+    characters: int
+    encoded: int
+    text_id: str
+    offset: int
+    reply_offset: int | None
+    stopped_offset: int | None
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.characters, self.encoded)
+
+
+class TranscriptIndex(NamedTuple):
+    """The messages of one transcript, in order, without those that can teach nothing."""
+
+    path: str
+    modified: float
+    places: list[MessagePlace]
+
+
+class Exchange(NamedTuple):
+    """A message as it was typed, and the agent's last words, and the tool call that it stopped."""
+
+    message: str
+    reply: events.Reply | None
+    call: events.ToolCall | None
+
+
+def index_transcripts(
+    project: Project, warnings: list[str], report: Callable[[int, int], None]
+) -> list[TranscriptIndex]:
+    """Index the project's transcripts, oldest first, reading only those that have changed."""
+    cache = state.entry("digests", project.shared_root)
+    rules, saved = code_stamp("agents", "base", "lessons"), state.load(cache, "places")
+    known = saved.get("transcripts") if saved.get("rules") == rules else None
+    paths, records, indexes = history.transcripts_of(project), {}, []
+    batch_bytes = 0
+    for done, path in enumerate(paths):
+        report(done, len(paths))
+        try:
+            facts = os.stat(path)
+            stamp = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+            if not (found := _recall(known, path, stamp)):
+                batch_bytes += facts.st_size
+                found = _index(path, batch_bytes)
+            places, damage = found
+        except (KnomitError, OSError) as error:
+            warnings.append(str(error))
+            continue
+        warnings += filter(None, [damage])
+        records[path] = [stamp, damage, [list(place) for place in places]]
+        indexes.append(TranscriptIndex(path, facts.st_mtime, places))
+    if records and records != known:
+        with contextlib.suppress(OSError):
+            state.save(cache, "places", {"rules": rules, "transcripts": records})
+    return indexes
+
+
+def read_exchange(path: str, place: MessagePlace) -> Exchange:
+    """Read a message and its context back from the transcript."""
+    with Transcript(path) as transcript:
+        messages = _events_at(transcript, place.offset, events.Message)
+        texts = [message.text for message in messages if short_id(message.text) == place.text_id]
+        if not texts:
+            message = f"{path} was rewritten while it was being read; run this again"
+            raise KnomitError("unreadable_transcript", message)
+        replies = _events_at(transcript, place.reply_offset, events.Reply)
+        calls = _events_at(transcript, place.stopped_offset, events.ToolCall)
+    return Exchange(texts[0], replies[-1] if replies else None, calls[-1] if calls else None)
+
+
+def wording_of(words: str, key: str) -> str:
+    """Return an id that repeats share. "No, the other one" means something new each time."""
+    needs_context = len(words) < _SHORT and not topic_words(words)
+    return key if needs_context else short_id(words.casefold().rstrip(".!。！ "))
+
+
+def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str] | None:
+    try:
+        saved_stamp, damage, places = known[path]
+        return ([MessagePlace(*p) for p in places], damage) if saved_stamp == stamp else None
+    except (TypeError, KeyError, ValueError):
+        return None
+
+
+def _index(path: str, batch_bytes: int) -> tuple[list[MessagePlace], str]:
+    """Read a whole transcript. Return its messages, and what was wrong with it if anything."""
+    with Transcript(path, batch_bytes=batch_bytes) as transcript:
+        sent = sent_messages(conversation_of(path), transcript)
+        return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
+
+
+def _place_of(sent: SentMessage) -> MessagePlace | None:
+    message = sent.message
+    if not (words := excerpts.condensed(message.text)):
+        return None
+    return MessagePlace(
+        sent.keys,
+        message.origin.uuid,
+        message.origin.at,
+        wording_of(words, sent.keys[0]),
+        *Extent.of(words),
+        short_id(message.text),
+        sent.offset,
+        sent.reply_offset,
+        sent.stopped_offset,
+    )
+
+
+def _events_at(transcript: Transcript, offset: int | None, kind: type[Kind]) -> list[Kind]:
+    """Return the events of one kind on the line at `offset`."""
+    if offset is None:
+        return []
+    transcript.offset = offset
+    # With no time to spare, reading stops after one line.
+    return [event for event in transcript.events(seconds=-1) if isinstance(event, kind)]

@@ -1,0 +1,1 @@
+"""Detectors of friction. They read a conversation's events, and write nothing."""

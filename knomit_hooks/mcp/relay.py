@@ -1,0 +1,159 @@
+"""Reading the client's messages and running them side by side, each to exactly one answer."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import BinaryIO
+
+from knomit_hooks.base import limits
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.mcp import messages, timeouts
+from knomit_hooks.mcp.backend import ChosenBackend
+from knomit_hooks.mcp.destination import Destination
+from knomit_hooks.mcp.log import log
+from knomit_hooks.mcp.messages import EDGE_BYTES, BadMessageError, Id, RpcMessage, error_response
+
+# The client's side of the relay: one message a line.
+
+_LONGEST_LINE = limits.MCP_MESSAGE_BYTES + len(b"\r\n")
+
+
+def read_messages(stream: BinaryIO) -> Iterator[RpcMessage | BadMessageError]:
+    """Yield, for each line that is not blank, its message or what is wrong with it."""
+    while line := _read_line(stream):
+        if isinstance(line, BadMessageError):
+            yield line
+        elif not line.isspace():
+            try:
+                yield messages.parse_message(line)
+            except BadMessageError as error:
+                yield error
+
+
+def _read_line(stream: BinaryIO) -> bytes | BadMessageError:
+    line = stream.readline(_LONGEST_LINE)
+    ending = 2 if line.endswith(b"\r\n") else line.endswith(b"\n")
+    if len(line) - ending <= limits.MCP_MESSAGE_BYTES:
+        return line
+    tail = line[-EDGE_BYTES:]
+    while not tail.endswith(b"\n") and (piece := stream.readline(limits.MIB)):
+        tail = (tail + piece)[-EDGE_BYTES:]
+    return messages.too_large(line, tail)
+
+
+class Output:
+    """Writes whole lines, from any thread."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._lock = threading.Lock()
+
+    def write(self, line: bytes) -> None:
+        """Write one line, unless the client has gone."""
+        # When the client has gone the input ends as well, and that is what stops the relay.
+        # Windows reports a closed pipe as a plain OSError.
+        with self._lock, contextlib.suppress(OSError):
+            self._stream.write(line)
+            self._stream.write(b"\n")
+            self._stream.flush()
+
+
+# Running the client's messages side by side, so that each request gets exactly one answer.
+
+CALLS_AT_ONCE = 64
+
+_NO_DISCOVERY = KnomitError("method_not_found", "server/discover is not offered; send `initialize`")
+
+
+class Relay:
+    """Reads the client's messages, and writes their answers to `output`."""
+
+    def __init__(self, destination: Destination, output: BinaryIO) -> None:
+        self._output = Output(output)
+        self._backend = ChosenBackend(destination, lambda message: self._output.write(message.line))
+        # Two lanes, so that a ping or a cancellation never queues behind tool calls.
+        self._calls = ThreadPoolExecutor(CALLS_AT_ONCE)
+        self._quick = ThreadPoolExecutor(CALLS_AT_ONCE)
+        self._handshake: Future[None] | None = None
+        self._in_flight: dict[int, RpcMessage] = {}
+        self._progress = threading.Condition()
+
+    def run(self, stream: BinaryIO) -> None:
+        """Relay until the input ends. Threads may be left waiting on a server that hangs."""
+        try:
+            for ticket, message in enumerate(read_messages(stream)):
+                self._take(ticket, message)
+            with self._progress:
+                while self._in_flight and self._progress.wait(timeouts.LAST_ANSWERS):
+                    pass
+        except KeyboardInterrupt:
+            log.info("stopped by a signal")
+        self._abandon_the_rest()
+        self._backend.close()
+
+    def _take(self, ticket: int, message: RpcMessage | BadMessageError) -> None:
+        if isinstance(message, BadMessageError):
+            log.warning("%s", message)
+            self._refuse(message.id, message)
+        elif message.method == "server/discover" and message.is_request and not self._handshake:
+            # Claude Code tries this newer handshake first, and waits 3 s unless it is refused.
+            self._refuse(message.id, _NO_DISCOVERY)
+        else:
+            # Not under the lock, whose holder may be waiting for a client that is busy writing.
+            self._in_flight[ticket] = message
+            lane = self._quick if message.is_quick else self._calls
+            future = lane.submit(self._forward, ticket, message, self._handshake)
+            if message.is_handshake:
+                self._handshake = future
+
+    def _forward(self, ticket: int, message: RpcMessage, handshake: Future[None] | None) -> None:
+        if handshake:
+            handshake.result()
+        started = time.monotonic()
+        outcome: RpcMessage | KnomitError | None
+        try:
+            outcome = self._backend.send(message)
+            log.info("%s: %.0f ms", message, (time.monotonic() - started) * 1000)
+        except Exception as error:
+            outcome = _as_failure(error)
+        self._settle(ticket, outcome)
+
+    def _settle(self, ticket: int, outcome: RpcMessage | KnomitError | None) -> None:
+        with self._progress:
+            if (message := self._in_flight.get(ticket)) is None:
+                return
+            if isinstance(outcome, KnomitError):
+                log.warning("%s: %s", message, outcome)
+                if message.is_request:
+                    self._refuse(message.id, outcome)
+            elif outcome:
+                self._output.write(outcome.line)
+            del self._in_flight[ticket]
+            self._progress.notify()
+
+    def _abandon_the_rest(self) -> None:
+        for lane in (self._calls, self._quick):
+            lane.shutdown(wait=False, cancel_futures=True)
+        for ticket in list(self._in_flight):
+            # This module brings in the HTTP client, which the local store would only wait for.
+            from knomit_hooks.mcp.endpoint import outcome_unknown
+
+            self._settle(ticket, outcome_unknown("the relay was stopped before the answer came"))
+
+    def _refuse(self, id: Id | None, error: KnomitError) -> None:
+        self._output.write(error_response(id, error))
+
+
+def _as_failure(error: Exception) -> KnomitError:
+    if isinstance(error, KnomitError):
+        return error
+    if isinstance(error, OSError):
+        return KnomitError("io_error", f"{error}; fix that, and call again")
+    log.info("an unexpected failure", exc_info=error)
+    return KnomitError(
+        "internal_error",
+        f"this is a bug in knomit-claude: {type(error).__name__}; "
+        "run the relay with --log PATH to get the details",
+    )

@@ -1,0 +1,1 @@
+"""Each use case, once. These return data, and never print."""

@@ -1,0 +1,177 @@
+"""`facts confirm`: a person says that facts still hold, and their anchors are renewed."""
+
+import dataclasses
+import functools
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from knomit_hooks.anchors.cite import check_hash_format, head_commit, working_blob
+from knomit_hooks.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
+from knomit_hooks.anchors.pins import NO_COMMIT
+from knomit_hooks.anchors.verify import Anchor, AnchorCheck, anchors_of, check_anchors
+from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, own_id
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import Document, Fact
+from knomit_hooks.facts.refs import SourceRef, files_named, is_source_id, parse_ref
+from knomit_hooks.memory.stale import committed_checkout, own_names
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.root import Project
+from knomit_hooks.stores.api import Store
+
+# A ref that pins no version cannot be checked, but can be given one.
+_RENEWABLE = ("", NO_COMMIT)
+_CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
+
+
+class Confirmation(NamedTuple):
+    """What confirming did to one fact. With a `refusal`, the fact is as it was.
+
+    `renewed` are its new anchors, and `added` are those of them for files that it only named.
+    `left` has a file and a reason for each anchor that was not touched.
+    """
+
+    fact: Document
+    renewed: Sequence[SourceRef] = ()
+    added: Sequence[SourceRef] = ()
+    left: Sequence[tuple[str, str]] = ()
+    refusal: str = ""
+
+
+class Confirmer:
+    """Renews anchors against the working tree, uncommitted changes included."""
+
+    def __init__(self, project: Project, binding: Binding, store: Store) -> None:
+        checkout = committed_checkout(project)
+        self._store = store
+        self._commit = head_commit(checkout.top)
+        check_hash_format(project, self._commit)
+        self._tree = WorkingTree(checkout.top)
+        self._source = own_id(checkout.top)
+        self._local_name = binding.scope.name if binding.address.is_local else None
+        self._own_names = own_names(checkout, binding.scope.name)
+        self._blob = functools.cache(functools.partial(working_blob, self._tree))
+
+    def confirm(self, facts: list[Document]) -> Iterator[Confirmation]:
+        """Renew every anchor of each fact, and anchor the files that it only names."""
+        anchors = {fact.path: anchors_of(fact.listed()) for fact in facts}
+        checks = self._check([anchor for own in anchors.values() for anchor in own])
+        for fact in facts:
+            named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
+            current = set(anchors[fact.path]) - {check.anchor for check in checks[fact.path]}
+            lacking_id = [a for a in anchors[fact.path] if a in current and self._lacks_id(a)]
+            yield self._renew(fact, checks[fact.path], named + lacking_id)
+
+    def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
+        """Renew each anchor whose comments or layout alone have changed, and no other."""
+        pinned = [anchor for fact in facts for anchor in anchors_of(fact) if not anchor.is_named]
+        for path, checks in sorted(self._check(pinned).items()):
+            cosmetic = [c for c in checks if c.status == "changed" and c.is_cosmetic]
+            if cosmetic and (fact := self._store.read(path)):
+                yield self._renew(fact, cosmetic, [])
+
+    def _check(self, anchors: list[Anchor]) -> dict[str, list[AnchorCheck]]:
+        by_fact = defaultdict(list)
+        for check in check_anchors(self._tree, anchors, self._own_names):
+            by_fact[check.anchor.fact].append(check)
+        return by_fact
+
+    def _lacks_id(self, anchor: Anchor) -> bool:
+        """Say whether a shallow clone made the anchor, and this one can give it the source id."""
+        return bool(self._source and anchor.digest) and anchor.ref.source == self._local_name
+
+    def _names_a_file(self, anchor: Anchor) -> bool:
+        path = posixpath.normpath(anchor.ref.path)
+        is_ours = anchor.ref.source in ("", self._source, *self._own_names)
+        is_file = anchor.is_named and is_ours and is_safe_path(path) and self._tree.exists(path)
+        return is_file and self._tree.can_commit(path)
+
+    def _renew(
+        self, fact: Document, checks: list[AnchorCheck], others: list[Anchor]
+    ) -> Confirmation:
+        """Save the fact with new anchors for `checks`, and for `others`, which have not moved."""
+        if refusal := next(filter(None, map(_obstacle, checks)), ""):
+            return Confirmation(fact, refusal=refusal)
+        left = [(c.file, c.doubt) for c in checks if c.doubt not in _RENEWABLE]
+        wanted = [
+            (check.anchor, check.place, self._span(check))
+            for check in checks
+            if check.place and check.doubt in _RENEWABLE
+        ]
+        wanted += [
+            (
+                anchor,
+                posixpath.normpath(anchor.ref.path),
+                None if anchor.is_named else anchor.ref.lines,
+            )
+            for anchor in others
+        ]
+        renewed = {}
+        for anchor, path, span in wanted:
+            if source := self._source_for(anchor, fact):
+                renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
+            else:
+                left.append((path, "a shallow clone cannot name the repository in an anchor"))
+        revised = _revised(fact, renewed, _new_names(fact, checks))
+        try:
+            if renewed and revised != fact:
+                self._store.write(revised, replaces=fact)
+        except KnomitError as error:
+            return Confirmation(fact, refusal=str(error))
+        distinct = {str(ref): ref for ref in renewed.values()}
+        added = [ref for anchor, ref in renewed.items() if anchor.is_named]
+        return Confirmation(fact, list(distinct.values()), added, left)
+
+    def _source_for(self, anchor: Anchor, fact: Document) -> str | None:
+        """Return the source id. A shallow clone borrows one known to be its own, if it can."""
+        own = [anchor.ref, *filter(None, map(parse_ref, fact.digests))]
+        borrowed = (ref.source for ref in own if is_source_id(ref.source))
+        return self._source or next(borrowed, self._local_name)
+
+    def _span(self, check: AnchorCheck) -> Span | None:
+        """Return the lines to cite. A ref that pins no version keeps its own, if they exist."""
+        if check.pin.blob or not (cited := check.anchor.ref.lines):
+            return check.lines
+        return clamped(cited, split_lines(self._tree.read(check.place or check.file) or b""))
+
+
+def _obstacle(check: AnchorCheck) -> str:
+    """Say why the fact cannot be confirmed, if this anchor has nothing left to point at."""
+    file, cited = text.one_line(check.file), check.anchor.ref.lines
+    if check.status == "deleted":
+        return (
+            f"{file} was deleted; run /knomit-retract in Claude Code, or /knomit-update if the "
+            "fact holds without it"
+        )
+    if not (cited and check.pin.blob) or check.status == "unverifiable":
+        return ""
+    if check.lines is None:
+        return (
+            f"this clone cannot tell what became of {describe_span(cited)} of {file}; {_CITE_AGAIN}"
+        )
+    if is_empty(check.lines):
+        return f"{file} no longer has what stood at {describe_span(cited)}; {_CITE_AGAIN}"
+    return ""
+
+
+def _new_names(fact: Document, checks: list[AnchorCheck]) -> dict[str, str]:
+    """Map each entity that names a file which has moved to the file's new path."""
+    moves = {check.file: check.place for check in checks if check.trail and check.place}
+    return {
+        entity: moves[path]
+        for entity in fact.entities
+        for path, _ in files_named(entity)
+        if path in moves
+    }
+
+
+def _revised(fact: Document, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Document:
+    replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
+    added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
+    refs = [replaced.get(ref, ref) for ref in fact.refs] + added
+    entities = [(names | replaced).get(entity, entity) for entity in fact.entities]
+    return dataclasses.replace(
+        fact, refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities))
+    )

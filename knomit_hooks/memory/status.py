@@ -1,0 +1,115 @@
+"""The figures behind `knomit-hooks status`: what the memory holds, and how it is being used."""
+
+import functools
+import os
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from knomit_hooks.anchors.marks import stale_marks
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.reasons import IO_ERROR
+from knomit_hooks.facts.fact import Fact, topic_of
+from knomit_hooks.facts.refs import parse_ref
+from knomit_hooks.lessons.folder import ProposalFolder
+from knomit_hooks.lessons.queue import Queue
+from knomit_hooks.memory.current import current_facts
+from knomit_hooks.memory.stale import REQUEST_TIMEOUT, committed_checkout
+from knomit_hooks.project import activity
+from knomit_hooks.project.binding import find_binding
+from knomit_hooks.project.root import Project
+from knomit_hooks.project.settings import Settings
+from knomit_hooks.stores.api import Health, Progress, open_store
+
+_DOCTOR = "knomit-hooks doctor"
+
+
+class Section(NamedTuple):
+    """One part of the status: its figures or the reason for having none, and what to type next.
+
+    `warnings` name what is wrong without stopping it, such as a file that could not be read.
+    """
+
+    figures: dict[str, Any]
+    next_command: str
+    warnings: tuple[str, ...] = ()
+    failure: KnomitError | None = None
+
+
+def gather_status(project: Project, settings: Settings, progress: Progress) -> dict[str, Section]:
+    """Return each section by name. One that fails holds its failure, and the others still run."""
+    try:
+        binding = find_binding(project, settings)
+        with open_store(binding, REQUEST_TIMEOUT) as store:
+            facts, health = current_facts(binding, store, progress), store.check()
+    except (KnomitError, OSError) as error:
+        sections = dict.fromkeys(("facts", "stale", "unanchored"), _failed(error))
+    else:
+        sections = {
+            "facts": _facts(health, facts),
+            "stale": _attempt(functools.partial(_stale, project, facts)),
+            "unanchored": _unanchored(project, facts),
+        }
+    return sections | {
+        "review": _attempt(functools.partial(_review, project)),
+        "told": _attempt(functools.partial(_told, project)),
+    }
+
+
+def _attempt(build: Callable[[], Section]) -> Section:
+    try:
+        return build()
+    except (KnomitError, OSError) as error:
+        return _failed(error)
+
+
+def _failed(error: KnomitError | OSError) -> Section:
+    failure = error if isinstance(error, KnomitError) else KnomitError(IO_ERROR, str(error))
+    return Section({}, _DOCTOR, failure=failure)
+
+
+def _facts(health: Health, facts: list[Fact]) -> Section:
+    topics = Counter(sorted(topic_of(fact.path) for fact in facts))
+    figures = {
+        "count": len(facts),
+        "repo": health.repo,
+        "store": health.place,
+        "by_topic": dict(topics.most_common()),
+    }
+    next_command = "knomit-hooks facts list" if facts else "/knomit-remember CLAUDE.md"
+    return Section(figures, next_command, (*map(str, health.unreadable), *health.warnings))
+
+
+def _stale(project: Project, facts: list[Fact]) -> Section:
+    if any(map(_is_anchored, facts)):
+        # `stale_marks` hides a failure of git, which must not read as "nothing is stale".
+        committed_checkout(project)
+    count = len(stale_marks(project, facts))
+    return Section({"count": count}, "/knomit-update" if count else "knomit-hooks stale")
+
+
+def _unanchored(project: Project, facts: list[Fact]) -> Section:
+    """Count the facts with no anchor, and suggest the newest that names a file to anchor it to."""
+    unanchored = [fact for fact in facts if not _is_anchored(fact)]
+    top = project.checkout.top if project.checkout else project.root
+    suggestions = (
+        f"/knomit-update {fact.path}"
+        for fact in unanchored
+        if any(os.path.isfile(os.path.join(top, entity)) for entity in fact.entities)
+    )
+    return Section({"count": len(unanchored)}, next(suggestions, "knomit-hooks facts list"))
+
+
+def _is_anchored(fact: Fact) -> bool:
+    return any(ref and ref.commit for ref in map(parse_ref, fact.refs + fact.entities))
+
+
+def _review(project: Project) -> Section:
+    queue = Queue(ProposalFolder(project))
+    waiting = queue.waiting()
+    figures = {"count": len(waiting), "lessons": sum(bool(item.lessons) for item in waiting)}
+    return Section(figures, "/octopus:review-proposals", tuple(queue.warnings))
+
+
+def _told(project: Project) -> Section:
+    return Section({"days": activity.DAYS} | activity.told_recently(project), _DOCTOR)

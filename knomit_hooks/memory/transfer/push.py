@@ -1,0 +1,219 @@
+"""Sending the local store's facts to a server.
+
+Nothing is recorded between runs. What is still to send follows from comparing the two sides.
+"""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import ROOT, Document
+from knomit_hooks.memory.transfer.sides import (
+    LocalSide,
+    ServerSide,
+    StageProgress,
+    TransferReport,
+    as_on_server,
+    cited_facts,
+    differences,
+    key_of,
+)
+from knomit_hooks.stores.local.store import LocalStore
+from knomit_hooks.stores.server.documents import check_assumed_root, check_writable, put_document
+from knomit_hooks.stores.server.rest import Server, or_its_fault
+
+
+def push(
+    store: LocalStore,
+    server: Server,
+    name: str,
+    progress: StageProgress,
+    *,
+    force: bool = False,
+    dry_run: bool = False,
+) -> TransferReport:
+    """Send the facts that repo `name` lacks, creating it if need be, and read them back."""
+    local = LocalSide(store.folder, progress)
+    repo = server.find_repo(name)
+    check_writable(server, repo)
+    report = TransferReport(created_repo=repo is None, failed=dict(local.problems))
+    if repo is None and dry_run:
+        report.added = sorted(fact.path for fact in local.facts.values())
+        return report
+    remote = ServerSide(repo or server.create_repo(name))
+    if local.facts and not dry_run:
+        remote.ask_for_root()
+    job = _Push(local, remote, report, progress)
+    due = job.compare(force)
+    for path in due if dry_run else job.read_back(job.send(due)):
+        job.record_copied(path)
+    return report
+
+
+class _Push:
+    """Works in the server's paths, and reports in the local ones."""
+
+    def __init__(
+        self, local: LocalSide, remote: ServerSide, report: TransferReport, progress: StageProgress
+    ) -> None:
+        self._remote = remote
+        self._report = report
+        self._progress = progress
+        self._facts: dict[str, Document] = {}
+        self._local_paths: dict[str, str] = {}
+        for _, fact in sorted(local.facts.items()):
+            moved = as_on_server(fact, remote.root, remote.repo, remote.paths)
+            self._facts[moved.path], self._local_paths[moved.path] = moved, fact.path
+        self._on_server = set(remote.listed)
+        self._before: dict[str, Document] = {}
+        self._unfinished: set[str] = set()
+
+    def compare(self, force: bool) -> list[str]:
+        """Return the facts that are due to be sent, and report the others."""
+        shared = [path for path in self._facts if path in self._on_server]
+        due = [path for path in self._facts if path not in self._on_server]
+        for path, theirs in self._fetch(self._remote, shared, "Comparing"):
+            self._before[path] = theirs
+            ours = self._facts[path]
+            if not (fields := differences(ours, theirs, self._retracted(ours))):
+                self._report.unchanged.append(self._local_paths[path])
+            elif self._is_unfinished(ours, theirs):
+                due.append(path)
+                self._unfinished.add(path)
+            elif force:
+                due.append(path)
+            else:
+                self._report.different[self._local_paths[path]] = fields
+        return due
+
+    def send(self, due: list[str]) -> dict[str, Document]:
+        """Send cited facts first, and return what was sent.
+
+        A fact in a cycle goes twice: first without the refs that the server would refuse.
+        """
+        sent: dict[str, Document] = {}
+        for done, path in enumerate(_depth_first(due, {path: self._facts[path] for path in due})):
+            self._progress("Sending", done, len(due))
+            self._send(path, sent)
+        again = [
+            path
+            for path, fact in sent.items()
+            if self._on_server.intersection(self._facts[path].refs).difference(fact.refs)
+        ]
+        for done, path in enumerate(again):
+            self._progress("Linking", done, len(again))
+            self._send(path, sent)
+        return sent
+
+    def read_back(self, sent: dict[str, Document]) -> Iterator[str]:
+        """Yield the facts that the server now lists and gives back as they were sent."""
+        if not sent:
+            return
+        for path, theirs in self._fetch(ServerSide(self._remote.repo), list(sent), "Reading back"):
+            if fields := differences(sent[path], theirs):
+                self._fail(path, f"it reads back from the server with another {', '.join(fields)}")
+            else:
+                self._note_dropped_refs(path, sent[path])
+                if self._was_there(theirs):
+                    self._report.unchanged.append(self._local_paths[path])
+                else:
+                    yield path
+
+    def record_copied(self, path: str) -> None:
+        local_path = self._local_paths[path]
+        (self._report.replaced if path in self._before else self._report.added).append(local_path)
+        if path in self._unfinished:
+            self._report.notes.append((local_path, "it only lacked refs, so it needs no --force"))
+        if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
+            self._report.notes.append((local_path, f"on the server it is {path}"))
+
+    def _fetch(
+        self, side: ServerSide, paths: list[str], stage: str
+    ) -> Iterator[tuple[str, Document]]:
+        """Yield each path with the server's fact, and report those that cannot be read."""
+        keys = [key_of(path, self._remote.root) for path in paths]
+        fetched = side.fetch(keys, lambda done: self._progress(stage, done, len(keys)))
+        for path, theirs in zip(paths, fetched.values(), strict=True):
+            if isinstance(theirs, KnomitError):
+                self._fail(path, str(theirs))
+            else:
+                yield path, theirs
+
+    def _send(self, path: str, sent: dict[str, Document]) -> None:
+        """Send one fact, without its refs to facts that the server lacks, and add it to `sent`."""
+        fact = self._facts[path]
+        had = self._before[path].refs if path in self._before else []
+        absent = {ref for ref in cited_facts(fact) if ref not in self._on_server and ref not in had}
+        if self._was_there(sure := _without(fact, absent)):
+            sent[path] = sure
+            return
+        retracted = absent & self._retracted(fact)
+        # The server accepts a ref to a retracted fact if it ever had that fact. Only it knows.
+        outcome = self._put(_without(fact, absent - retracted))
+        if retracted and isinstance(outcome, KnomitError) and outcome.reason == "fact_refused":
+            outcome = self._put(sure)
+        if isinstance(outcome, KnomitError):
+            sent.pop(path, None)
+            self._fail(path, str(outcome))
+        else:
+            sent[path] = outcome
+            self._on_server.add(path)
+
+    def _put(self, fact: Document) -> Document | KnomitError:
+        """Return the fact once it is written, or why not. Raise if no other would fare better."""
+        repo = self._remote.repo
+        if failure := or_its_fault(functools.partial(put_document, repo))(fact):
+            if failure.reason != "fact_refused":
+                # This raises in an outage. A server that still lists facts failed on this one.
+                repo.page(limit=1)
+            return failure
+        if self._remote.is_root_assumed:
+            check_assumed_root(repo, fact.path)
+            self._remote.is_root_assumed = False
+        return fact
+
+    def _was_there(self, fact: Document) -> bool:
+        """Say whether the server held this very version when the push began."""
+        return fact.path in self._before and not differences(fact, self._before[fact.path])
+
+    def _retracted(self, fact: Document) -> set[str]:
+        """Return the refs of `fact` to facts that neither side has."""
+        return {r for r in cited_facts(fact) if r not in self._facts and r not in self._on_server}
+
+    def _is_unfinished(self, ours: Document, theirs: Document) -> bool:
+        """Say whether `theirs` is what an earlier push left, lacking refs that it could not send.
+
+        Those lead to a fact that is still not on the server, or round a cycle.
+        """
+        lacking = set(cited_facts(ours)).difference(theirs.refs)
+        return not differences(ours, theirs, lacking) and all(
+            ref not in self._on_server or ours.path in _depth_first([ref], self._facts)
+            for ref in lacking
+        )
+
+    def _note_dropped_refs(self, path: str, sent: Document) -> None:
+        for ref in dict.fromkeys(self._facts[path].refs):
+            if ref not in sent.refs:
+                note = f"sent without its ref to {ref}, which names no fact on the server"
+                self._report.notes.append((self._local_paths[path], note))
+
+    def _fail(self, path: str, problem: str) -> None:
+        self._report.failed[self._local_paths[path]] = problem
+
+
+def _without(fact: Document, refs: set[str]) -> Document:
+    return replace(fact, refs=[ref for ref in fact.refs if ref not in refs])
+
+
+def _depth_first(starts: list[str], facts: dict[str, Document]) -> Iterator[str]:
+    """Yield each of `facts` that `starts` lead to, after those that it cites, cycles apart."""
+    seen: set[str] = set()
+    stack = [(path, False) for path in reversed(starts)]
+    while stack:
+        path, is_ready = stack.pop()
+        if is_ready:
+            yield path
+        elif path in facts and path not in seen:
+            seen.add(path)
+            stack += [(path, True), *((ref, False) for ref in cited_facts(facts[path]))]

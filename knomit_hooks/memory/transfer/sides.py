@@ -1,0 +1,153 @@
+"""The two sides of a transfer, read into a form in which their facts can be compared."""
+
+import unicodedata
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field, replace
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import ROOT, Document, is_fact_ref
+from knomit_hooks.stores.api import Unreadable
+from knomit_hooks.stores.local.folder import FactFolder
+from knomit_hooks.stores.server.documents import bare_ref, read_document
+from knomit_hooks.stores.server.mcp_client import root_of_empty_repo
+from knomit_hooks.stores.server.rest import (
+    Repo,
+    in_parallel,
+    kept_changing,
+    list_facts,
+    or_its_fault,
+)
+
+# Called with what is being done, how many are done, and how many there are.
+StageProgress = Callable[[str, int, int], None]
+
+_COMPARED = ("title", "type", "domain", "confidence", "sources", "entities")
+
+
+@dataclass
+class TransferReport:
+    """What became of each fact, by its path. After a dry run, what would have.
+
+    `different` gives the fields that differ, for facts that were left alone. `notes` are on facts
+    that were copied with a change.
+    """
+
+    created_repo: bool = False
+    added: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    different: dict[str, list[str]] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.different and not self.failed
+
+
+def key_of(path: str, root: str) -> str:
+    """Return what identifies a fact on both sides: its path below the root, in lower case.
+
+    A server cannot update a fact whose path has upper case, and macOS may decompose accents.
+    """
+    return unicodedata.normalize("NFC", path.removeprefix(f"{root}/").lower())
+
+
+class LocalSide:
+    """The fact files, by key. `paths` also has those that cannot be read, and `problems` why."""
+
+    def __init__(self, folder: FactFolder, progress: StageProgress) -> None:
+        stamps, skipped, _ = folder.scan()
+        self.paths: dict[str, str] = {}
+        self.facts: dict[str, Document] = {}
+        self.problems = {entry.file: entry.problem for entry in skipped}
+        # Of two paths that differ only in case, the lower-case one sorts last and is taken.
+        for done, path in enumerate(sorted(stamps, reverse=True)):
+            progress("Reading files", done, len(stamps))
+            if file := folder.load_listed(path):
+                self._add(path, file.content)
+
+    def _add(self, path: str, content: Document | Unreadable) -> None:
+        key = key_of(path, ROOT)
+        if (twin := self.paths.setdefault(key, path)) != path:
+            self.problems[path] = f"a server cannot tell its path from {twin}; rename one"
+        elif isinstance(content, Unreadable):
+            self.problems[path] = f"line {content.line}: {content.problem}"
+        else:
+            self.facts[key] = content
+
+
+class ServerSide:
+    """A repo's facts as they are listed now. `paths` has those below the root, by key.
+
+    With no facts to show the root, it is assumed until `ask_for_root` learns it.
+    """
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.listed, is_whole = list_facts(repo)
+        # A fact that the listing missed would be taken for new, and overwritten.
+        if not is_whole:
+            raise kept_changing(repo)
+        self.root = repo.root_among(list(self.listed))
+        self.is_root_assumed = not self.listed
+        below = (path for path in sorted(self.listed) if path.startswith(f"{self.root}/"))
+        self.paths = {key_of(path, self.root): path for path in below}
+
+    def ask_for_root(self) -> None:
+        if self.is_root_assumed and (root := root_of_empty_repo(self.repo)):
+            self.root, self.is_root_assumed = root, False
+
+    def fetch(
+        self, keys: list[str], on_each: Callable[[int], None]
+    ) -> dict[str, Document | KnomitError]:
+        """Fetch facts by key, counting them to `on_each`. Give the reason for one that fails."""
+        fetched = {}
+        for key, fact in zip(keys, in_parallel(or_its_fault(self._read), keys), strict=True):
+            fetched[key] = fact
+            on_each(len(fetched))
+        return fetched
+
+    def _read(self, key: str) -> Document | KnomitError:
+        if key not in self.paths:
+            return KnomitError("fact_not_found", "the server accepted it, but does not list it")
+        path = self.paths[key]
+        if fact := read_document(self.repo, path):
+            return fact
+        # A fact whose file has upper case in its path is listed with no date.
+        is_dated = self.listed[path].committed_at
+        advice = "run this again" if is_dated else "give its file a lower-case path there"
+        return KnomitError("fact_not_found", f"the server lists it, but cannot read it; {advice}")
+
+
+def as_on_server(fact: Document, root: str, repo: Repo | None, paths: dict[str, str]) -> Document:
+    """Return a local fact with the path, and the refs to facts, that it has on a server.
+
+    `paths` are the server's own, by key.
+    """
+
+    def moved(path: str) -> str:
+        key = key_of(path, ROOT)
+        return paths.get(key, f"{root}/{key}") if path.startswith(f"{ROOT}/") else path
+
+    refs = [bare_ref(repo, ref) if repo else ref for ref in fact.refs]
+    return replace(fact, path=moved(fact.path), refs=[moved(ref) for ref in refs])
+
+
+def differences(ours: Document, theirs: Document, optional_refs: Container[str] = ()) -> list[str]:
+    """Name the fields in which a server's fact differs from ours. It may lack `optional_refs`."""
+    fields = [name for name in _COMPARED if getattr(ours, name) != getattr(theirs, name)]
+    # A server trims the first line's indentation too.
+    if ours.body.strip() != theirs.body.strip():
+        fields.append("body")
+    # Rewriting a synthesis, a server may turn `authored` into its default, `distilled`.
+    if (ours.origin == "discovered") != (theirs.origin == "discovered"):
+        fields.append("origin")
+    if set(theirs.refs) != {r for r in ours.refs if r in theirs.refs or r not in optional_refs}:
+        fields.append("refs")
+    return fields
+
+
+def cited_facts(fact: Document) -> list[str]:
+    """List the paths of the facts that `fact` cites in its own store."""
+    return list(filter(is_fact_ref, fact.refs))

@@ -1,0 +1,197 @@
+"""The files that an agent has changed: those that it reports, and those whose times show it."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+from knomit_hooks.agents.claude.payload import working_folder
+from knomit_hooks.base import files, state
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.project.address import LOCAL_FOLDER
+from knomit_hooks.project.root import names_in_project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from knomit_hooks.agents.claude.payload import ReportedEdit
+    from knomit_hooks.hooks.call import Call
+    from knomit_hooks.memory.conversation import Conversation
+    from knomit_hooks.project.root import Project
+    from knomit_hooks.stores.index import Index
+
+# A changed file as post-edit sees it: where it is, and its text before and after.
+
+
+class ChangedFile:
+    """One changed file of the project.
+
+    top        the checkout that holds it
+    names      what facts may call it, relative to `top`
+    report     what the client said of the change; None if only the file's times tell of it
+    committed  after a shell command, its text in the last commit that the command did not make
+    """
+
+    __slots__ = ("committed", "is_deleted", "names", "report", "top")
+
+    def __init__(self, top: str, names: list[str], report: ReportedEdit | None = None) -> None:
+        self.top = top
+        self.names = names
+        self.report = report
+        self.committed: bytes | None = None
+        self.is_deleted = False
+
+    @property
+    def path(self) -> str:
+        """The file's absolute path."""
+        return os.path.join(self.top, *self.names[0].split("/"))
+
+    @property
+    def is_fact_file(self) -> bool:
+        """Whether it lies in a local store's folder."""
+        return LOCAL_FOLDER in self.names[0].split("/")
+
+    def read(self) -> bytes | None:
+        """Return the file's content now, or None if it is gone, unreadable or huge."""
+        try:
+            return files.read_bytes(self.path)
+        except KnomitError:
+            return None
+
+
+def locate(project: Project, path: str, report: ReportedEdit | None = None) -> ChangedFile | None:
+    """Place the file at `path` in one of the project's checkouts. None means that it is outside."""
+    names = names_in_project(project, path)
+    if not names:
+        return None
+    folder, name = os.path.split(path)
+    real = os.path.realpath(path)
+    # A link may lead out of the project, and is then known by its own name alone.
+    if not real.replace(os.sep, "/").endswith(f"/{names[0]}"):
+        real = os.path.join(os.path.realpath(folder), name)
+    return ChangedFile(real[: -len(names[0]) - 1] or os.sep, names, report)
+
+
+# Noticing a shell command's edits from the cited files' own times.
+# This runs after every shell command, so it only asks the system for times, and starts no process.
+
+# In seconds. The clock that stamps files can lag the one that we read.
+_CLOCK_LAG = 0.01
+# The stamp of a file that is not there.
+_GONE = 0.0
+
+
+class FileWatch:
+    """When a conversation last looked at one checkout, and which changes there it has dealt with.
+
+    Each worktree has its own, since subagents work in several at once.
+    """
+
+    def __init__(self, call: Call, conversation: Conversation, top: str) -> None:
+        self._call = call
+        self._conversation = conversation
+        self._top = top
+        self._name = f"watch-{state.fingerprint(top)}"
+
+    def begin(self) -> None:
+        """Start afresh: nothing that was done before now is the conversation's doing."""
+        record = {"since": self._call.started_at, "stamps": {}, "listing": _listing(self._top)}
+        self._conversation.save(self._name, record)
+
+    def dealt_with(self, names: list[str]) -> None:
+        """Keep changes that the client has reported from being noticed a second time."""
+        with self._conversation.lock(self._name):
+            record = self._load()
+            record["stamps"].update((name, _stamp(f"{self._top}/{name}")) for name in names)
+            self._conversation.save(self._name, record)
+
+    def changes(self, index: Index, *, is_index_whole: bool) -> list[ChangedFile]:
+        """List the cited files that have changed or gone since the last look."""
+        top = self._top
+        with self._conversation.lock(self._name):
+            record, now = self._load(), time.time()
+            since, stamps = record["since"], record["stamps"]
+            listing = _listing(top)
+            outermost = _changed(top, {*listing, *record["listing"]}, since)
+            recent = {name: stamp for name, stamp in outermost if index.facts_citing(name)}
+            recent.update(_changed_nested(top, index.nested_files(), since))
+            found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]
+            # Until the index is whole, the next look must cover this stretch of time again.
+            if is_index_whole:
+                record["since"] = since = max(since, now - _CLOCK_LAG)
+                record["listing"] = listing
+            stamps.update(recent)
+            record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}
+            self._conversation.save(self._name, record)
+        return [ChangedFile(top, [name]) for name in sorted(found)]
+
+    def _load(self) -> dict[str, Any]:
+        record = self._conversation.load(self._name)
+        match record:
+            case {"since": float(), "stamps": dict(), "listing": list()}:
+                return record
+        # No session has started here, so only this tool call is known to be the conversation's.
+        return {"since": self._call.tool_began_at(), "stamps": {}, "listing": []}
+
+
+def working_top(call: Call) -> str:
+    """Return the top of the checkout that the agent is in, which may be another worktree."""
+    project = call.project
+    here = locate(project, os.path.join(working_folder(call.payload) or "", "file"))
+    return here.top if here else project.checkout.top if project.checkout else project.root
+
+
+def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, float]]:
+    """Yield each of `names` that has changed or gone, with its stamp."""
+    for name in names:
+        stamp = _stamp(f"{top}/{name}")
+        if stamp > since or (stamp == _GONE and not os.path.lexists(f"{top}/{name}")):
+            yield name, stamp
+
+
+def _changed_nested(top: str, names: list[bytes], since: float) -> Iterator[tuple[str, float]]:
+    """Do the same for thousands of names, some of which never were files."""
+    prefix = os.fsencode(top) + b"/"
+    recent, missing = [], []
+    for name in names:
+        try:
+            status = os.stat(prefix + name)
+        except (OSError, ValueError):
+            missing.append(name)
+            continue
+        if status.st_ctime > since or status.st_mtime > since:
+            recent.append(name)
+    folders: dict[bytes, float] = {}
+    # Deleting a file changes its folder, or the nearest one that is left.
+    recent += [name for name in missing if _folder_stamp(prefix, name, folders) > since]
+    return _changed(top, {name.decode("utf-8", "replace") for name in recent}, since)
+
+
+def _folder_stamp(prefix: bytes, name: bytes, known: dict[bytes, float]) -> float:
+    parts = name.split(b"/")[:-1]
+    for depth in range(len(parts), -1, -1):
+        folder = b"/".join(parts[:depth])
+        if folder not in known:
+            known[folder] = _stamp(prefix + folder, stat.S_IFDIR)
+        if known[folder] != _GONE:
+            break
+    return known[folder]
+
+
+def _stamp(path: str | bytes, kind: int = stat.S_IFREG) -> float:
+    """Return when a file of this kind last changed. `mv` and `cp -p` move only its ctime."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return _GONE
+    return max(status.st_ctime, status.st_mtime) if stat.S_IFMT(status.st_mode) == kind else _GONE
+
+
+def _listing(top: str) -> list[str]:
+    try:
+        return os.listdir(top)
+    except OSError:
+        return []

@@ -1,0 +1,171 @@
+"""Which project and git checkout a hook or a command is working in, and their folders."""
+
+import os
+
+from knomit_hooks.base import files
+from knomit_hooks.base.errors import KnomitError
+
+# Finding a git checkout from its files alone, since starting git is too slow for a hook.
+
+
+class Checkout:
+    """A working tree. Every worktree of one repository has the same `repository`.
+
+    `main` is the main checkout, or `top` if there is none to be found, as for a bare repository.
+    `common` is a folder that outlasts this worktree: `main`, or failing that `repository`.
+    """
+
+    __slots__ = ("common", "main", "repository", "top")
+
+    def __init__(self, top: str, repository: str, main: str, common: str | None = None) -> None:
+        self.top = top
+        self.repository = repository
+        self.main = main
+        self.common = common or main
+
+    def in_common(self, path: str) -> str:
+        """Return the place in `common` that corresponds to `path` in the main checkout."""
+        if self.common == self.main:
+            return path
+        return os.path.normpath(os.path.join(self.common, os.path.relpath(path, self.main)))
+
+    def in_main(self, path: str) -> str:
+        """Return the place in the main checkout that corresponds to `path` in this one."""
+        return os.path.normpath(os.path.join(self.main, os.path.relpath(path, self.top)))
+
+
+def lineage(folder: str) -> list[str]:
+    """Return `folder` and each folder above it, nearest first."""
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def find_checkout(folder: str) -> Checkout | None:
+    """Return the innermost checkout that holds `folder`, which must be a real path."""
+    for top in lineage(folder):
+        if os.path.exists(dot_git := os.path.join(top, ".git")):
+            return _read_checkout(top, dot_git)
+    return None
+
+
+def _read_checkout(top: str, dot_git: str) -> Checkout:
+    git_dir = _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
+    repository = _follow(os.path.join(git_dir, "commondir")) or git_dir
+    if repository == git_dir:
+        return Checkout(top, repository, top)
+    if os.path.basename(repository) == ".git":
+        return Checkout(top, repository, os.path.dirname(repository))
+    return Checkout(top, repository, top, common=repository)
+
+
+def _follow(pointer: str, prefix: bytes = b"") -> str | None:
+    """Return the folder that one of git's pointer files names."""
+    try:
+        content = files.read_bytes(pointer)
+    except KnomitError:
+        return None
+    if not content or b"\0" in content:
+        return None
+    target = os.fsdecode(content.removeprefix(prefix).strip())
+    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
+
+
+# Which project a hook or a command is working in.
+
+MCP_JSON = ".mcp.json"
+MCP_COMPANION = ".mcp.json.knomit"
+
+
+class Project:
+    """A project's folders: `root` holds .mcp.json; `shared_root` is that in the main checkout."""
+
+    __slots__ = ("checkout", "root", "shared_root")
+
+    def __init__(self, root: str, shared_root: str, checkout: Checkout | None) -> None:
+        self.root = root
+        self.shared_root = shared_root
+        self.checkout = checkout
+
+
+def starting_folder(cwd: str | None = None) -> str:
+    """Return the real path of where Claude Code was started or, outside it, of `cwd`."""
+    return os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd or os.getcwd())
+
+
+def find_project(start: str) -> Project:
+    """Walk up from `start`, a real path, to the nearest .mcp.json within the repository."""
+    checkout = find_checkout(start)
+    if checkout is None:
+        root = _nearest_configured(start, top=None) or start
+        return Project(root, root, None)
+    if here := _nearest_configured(start, checkout.top):
+        return Project(here, checkout.in_main(here), checkout)
+    # A linked worktree lacks a .mcp.json that is not committed.
+    if in_main := _nearest_configured(checkout.in_main(start), checkout.main):
+        return Project(in_main, in_main, checkout)
+    return Project(checkout.top, checkout.main, checkout)
+
+
+def outer_projects(project: Project) -> list[Project]:
+    """List the configured folders above `project` in its checkout, nearest first."""
+    checkout = project.checkout
+    if checkout is None:
+        return []
+    return [
+        Project(folder, checkout.in_main(folder), checkout)
+        for folder in lineage(project.root)[1:]
+        if files.is_inside(folder, checkout.top) and _is_configured(folder)
+    ]
+
+
+def names_in_project(project: Project, path: str) -> list[str]:
+    """List what facts may call the file at `path`: its real name and, if it is a link, that too.
+
+    Names are relative to whichever of the project's checkouts holds the file.
+    """
+    folder, name = os.path.split(path)
+    spellings = (os.path.realpath(path), os.path.join(os.path.realpath(folder), name))
+    return [
+        os.path.relpath(spelling, top).replace(os.sep, "/")
+        for spelling in dict.fromkeys(spellings)
+        if (top := _top_holding(project, spelling))
+    ]
+
+
+def _top_holding(project: Project, path: str) -> str | None:
+    if project.checkout is None:
+        return project.root if files.is_inside(path, project.root) else None
+    checkout = find_checkout(os.path.dirname(path))
+    while checkout and checkout.repository != project.checkout.repository:
+        # A submodule's README.md is not the project's, so it keeps the submodule's folder.
+        parent = os.path.dirname(checkout.top)
+        checkout = find_checkout(parent) if parent != checkout.top else None
+    return checkout.top if checkout else None
+
+
+def _is_configured(folder: str) -> bool:
+    return any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION))
+
+
+def _nearest_configured(start: str, top: str | None) -> str | None:
+    for folder in lineage(start):
+        if _is_configured(folder):
+            return folder
+        if folder == top:
+            break
+    return None
+
+
+# Where a project's queue is. Light enough to import on every turn.
+
+RELATIVE_PATH = os.path.join(".octopus", "proposals")
+
+
+def queue_path(project: Project) -> str:
+    """Return the folder that all of the project's worktrees share, whether or not it exists."""
+    root = project.shared_root
+    return os.path.join(
+        project.checkout.in_common(root) if project.checkout else root, RELATIVE_PATH
+    )

@@ -1,1 +1,0 @@
-"""The queue of proposals, their recurrence, and what people decided about them."""

@@ -1,1 +1,0 @@
-"""Pure detectors over transcript events, and redaction."""

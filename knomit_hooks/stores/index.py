@@ -1,0 +1,401 @@
+"""The fact index: which facts name which files, in one SQLite file that can be rebuilt."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from knomit_hooks.base import files, state, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.refs import (
+    SCHEME,
+    covers,
+    files_named,
+    folders_above,
+    is_source_id,
+    parse_ref,
+    patterns_of,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Iterable
+
+# The fact index: which facts name which files, in SQLite.
+# Either store fills it. A server cannot filter by ref, and a hook has no time to read every file.
+
+_IN_A_FOLDER = "instr(file, x'2f')"
+
+# Raise this with any change to the tables or to what they mean: the index is then rebuilt.
+VERSION = 5
+TABLES = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
+INSERT INTO status VALUES (hex(randomblob(8)), NULL, 0, 0, NULL, NULL);
+CREATE TABLE revision (number);
+INSERT INTO revision VALUES (0);
+CREATE TABLE facts (
+    path PRIMARY KEY, title, entities, expired, committed_at,
+    listed_at,          -- when the columns above were first seen to have these values
+    refs DEFAULT '[]',
+    digests DEFAULT '{{}}',
+    derived_digests,    -- worked out here for refs that came with none; NULL until then
+    is_final DEFAULT 0  -- whether refs are known to be those of this very version
+);
+CREATE TABLE mentions (file, fact, source_id, PRIMARY KEY (file, fact, source_id)) WITHOUT ROWID;
+CREATE INDEX mentions_by_fact ON mentions (fact);
+CREATE INDEX mentions_in_folders ON mentions (file) WHERE {_IN_A_FOLDER};
+CREATE TABLE patterns (
+    folder, glob, fact, source_id, PRIMARY KEY (folder, glob, fact, source_id)
+) WITHOUT ROWID;
+CREATE INDEX patterns_by_fact ON patterns (fact);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Status:
+    """How the last refresh went. `id` changes when the index is rebuilt."""
+
+    def __init__(self, row: tuple[str, str | None, int, float, str | None, str]) -> None:
+        self.id, self.repo, self.is_underway, self.ended_at, reason, message = row
+        self.failure = KnomitError(reason, message) if reason else None
+
+
+class Index:
+    """An open index. `folder` is its entry in the state directory, or "" if it is in memory."""
+
+    def __init__(self, folder: str, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._db = connection
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """The database, in which a store may keep tables of its own."""
+        return self._db
+
+    def status(self) -> Status:
+        """Say how the last refresh went."""
+        return Status(self._db.execute("SELECT * FROM status").fetchone())
+
+    def revision(self) -> str:
+        """Return a word that changes whenever the answer of `facts_naming` may."""
+        return str(self._db.execute("SELECT id || number FROM status, revision").fetchone()[0])
+
+    def facts_naming(self, file: str) -> list[tuple[str, str, str]]:
+        """List (path, title, source id) for each way that a live fact is about `file`."""
+        return self.facts_citing(file) + self.facts_covering(file)
+
+    def facts_citing(self, file: str) -> list[tuple[str, str, str]]:
+        """List the rows of `facts_naming` that give the file's own name."""
+        return self._db.execute(
+            "SELECT path, title, source_id FROM mentions JOIN facts ON path = fact"
+            " WHERE file = ? AND NOT expired ORDER BY committed_at DESC, path",
+            (_file_key(file),),
+        ).fetchall()
+
+    def facts_covering(self, file: str) -> list[tuple[str, str, str]]:
+        """List the rows of `facts_naming` that come from a folder or a glob, the nearest first."""
+        file = composed(file)
+        return [
+            (path, title, source_id)
+            for folder in reversed(folders_above(file))
+            for path, title, source_id, glob in self._db.execute(
+                "SELECT path, title, source_id, glob FROM patterns JOIN facts ON path = fact"
+                " WHERE folder = ? AND NOT expired ORDER BY committed_at DESC, path",
+                (_file_key(folder),),
+            ).fetchall()
+            if covers(folder, glob.decode("utf-8", "surrogatepass"), file)
+        ]
+
+    def nested_files(self) -> list[bytes]:
+        """List in UTF-8 every name that facts give which has a folder in it.
+
+        The others are mostly identifiers, so for those it is quicker to ask of each real file.
+        """
+        query = f"SELECT DISTINCT file FROM mentions WHERE {_IN_A_FOLDER}"
+        return [file for (file,) in self._db.execute(query).fetchall()]
+
+    def anchors_of(self, path: str) -> tuple[list[str], dict[str, str]]:
+        """Return a fact's source refs, and every digest that is known of them."""
+        query = "SELECT refs, digests, ifnull(derived_digests, '{}') FROM facts WHERE path = ?"
+        for row in self._db.execute(query, (path,)).fetchall():
+            refs, digests, derived = map(json.loads, row)
+            return refs, derived | digests
+        return [], {}
+
+    def lacking_digests(self, limit: int) -> dict[str, list[str]]:
+        """Map up to `limit` facts that have no digests, and were not tried, to their refs."""
+        rows = self._db.execute(
+            "SELECT path, refs FROM facts"
+            " WHERE derived_digests IS NULL AND digests = '{}' AND refs != '[]' LIMIT ?",
+            (limit,),
+        )
+        return {path: json.loads(refs) for path, refs in rows}
+
+    def store_derived_digests(self, refs_of: dict[str, list[str]], digests: dict[str, str]) -> None:
+        """Store what was worked out for the facts that `lacking_digests` gave."""
+        rows = (
+            (json.dumps({ref: digests[ref] for ref in refs if ref in digests}), path)
+            for path, refs in refs_of.items()
+        )
+        with self._db:
+            self._db.executemany("UPDATE facts SET derived_digests = ? WHERE path = ?", rows)
+
+    def holds_refs_of(self, fact: Fact) -> bool:
+        """Say whether `anchors_of` is known to give the refs of this very version of a fact."""
+        query = "SELECT 1 FROM facts WHERE path = ? AND committed_at = ? AND is_final"
+        return bool(self._db.execute(query, (fact.path, float(fact.committed_at))).fetchall())
+
+    def live_facts(self) -> list[tuple[str, str, list[str], list[str]]]:
+        """List (path, title, entities, refs)."""
+        rows = self._db.execute("SELECT path, title, entities, refs FROM facts WHERE NOT expired")
+        return [(path, title, json.loads(e), json.loads(r)) for path, title, e, r in rows]
+
+    def facts(self) -> list[Fact]:
+        """List the live facts, newest first, with their entities, source refs and digests."""
+        rows = self._db.execute(
+            "SELECT path, title, entities, refs, digests, committed_at FROM facts"
+            " WHERE NOT expired ORDER BY committed_at DESC, path"
+        )
+        return [_as_fact(*row) for row in rows]
+
+    def unfinished(self) -> list[tuple[str, float, float]]:
+        """List (path, committed_at, listed_at) of the facts still to fetch, newest first."""
+        return self._db.execute(
+            "SELECT path, committed_at, listed_at FROM facts WHERE NOT is_final AND NOT expired"
+            " ORDER BY committed_at DESC"
+        ).fetchall()
+
+    def record_start(self, repo: str) -> None:
+        """Note that a refresh has begun. Another repo's facts go, as a lens can be repointed."""
+        if self.status().repo != repo:
+            self.keep_only(set())
+        with self._db:
+            self._db.execute("UPDATE status SET repo = ?, is_underway = 1, reason = NULL", (repo,))
+
+    def store_listed(self, facts: Iterable[Fact]) -> None:
+        """Store facts from a listing, which has no refs."""
+        with self._db:
+            for fact in facts:
+                if self._upsert(fact):
+                    self._link(fact.path)
+
+    def store_refs(self, fetched: Iterable[tuple[str, list[str], bool]]) -> None:
+        """Store (path, refs, whether they are final)."""
+        with self._db:
+            for path, refs, is_final in fetched:
+                self._db.execute(
+                    "UPDATE facts SET refs = ?, is_final = ?, derived_digests = NULL"
+                    " WHERE path = ?",
+                    (_source_refs(refs), is_final, path),
+                )
+                self._link(path)
+
+    def replace(self, paths: Iterable[str], facts: Iterable[Fact]) -> None:
+        """Forget `paths`, and store `facts`, which come with their refs. Commits once."""
+        with self._db:
+            self._delete(paths)
+            for fact in facts:
+                self._upsert(fact)
+                self._db.execute(
+                    "UPDATE facts SET refs = ?, digests = ?, is_final = 1 WHERE path = ?",
+                    (_source_refs(fact.refs), json.dumps(fact.digests), fact.path),
+                )
+                self._link(fact.path)
+
+    def redate(self, dates: Iterable[tuple[str, float]]) -> None:
+        """Store (path, committed_at) for facts that have not changed otherwise."""
+        with self._db:
+            rows = ((date, path) for path, date in dates)
+            self._db.executemany("UPDATE facts SET committed_at = ? WHERE path = ?", rows)
+
+    def keep_only(self, paths: set[str]) -> None:
+        """Forget every fact but those at `paths`."""
+        self.drop([path for (path,) in self._db.execute("SELECT path FROM facts")], unless=paths)
+
+    def drop(self, paths: Iterable[str], unless: Iterable[str] = ()) -> None:
+        """Forget the facts at `paths`, except for those in `unless`."""
+        with self._db:
+            self._delete(set(paths).difference(unless))
+
+    def record_end(self, failure: KnomitError | None) -> None:
+        """Note that a refresh has ended, and how."""
+        outcome = (failure.reason, text.one_line(str(failure))) if failure else (None, None)
+        with self._db:
+            self._db.execute(
+                "UPDATE status SET is_underway = 0, ended_at = ?, reason = ?, message = ?",
+                (time.time(), *outcome),
+            )
+        # The folder's age is what pruning goes by.
+        if self.folder:
+            os.utime(self.folder)
+
+    def _delete(self, paths: Iterable[str]) -> None:
+        rows = [(path,) for path in paths]
+        self._db.executemany("DELETE FROM facts WHERE path = ?", rows)
+        self._unlink(rows)
+
+    def _unlink(self, paths: list[tuple[str]]) -> None:
+        self._db.executemany("DELETE FROM mentions WHERE fact = ?", paths)
+        self._db.executemany("DELETE FROM patterns WHERE fact = ?", paths)
+        if paths:
+            self._db.execute("UPDATE revision SET number = number + 1")
+
+    def _upsert(self, fact: Fact) -> bool:
+        """Return whether the fact was new or changed. Its old refs serve until it is fetched."""
+        values = (text.one_line(fact.title), json.dumps(fact.entities), fact.expired)
+        cursor = self._db.execute(
+            "INSERT INTO facts (path, title, entities, expired, committed_at, listed_at)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (path) DO UPDATE"
+            " SET (title, entities, expired, committed_at, listed_at) = (?2, ?3, ?4, ?5, ?6),"
+            " is_final = 0 WHERE (title, entities, expired, committed_at) != (?2, ?3, ?4, ?5)",
+            (fact.path, *values, float(fact.committed_at), time.time()),
+        )
+        return cursor.rowcount > 0
+
+    def _link(self, path: str) -> None:
+        """Work out again which files a fact is about."""
+        row = self._db.execute(
+            "SELECT entities, refs FROM facts WHERE path = ?", (path,)
+        ).fetchone()
+        entities, refs = map(json.loads, row) if row else ([], [])
+        names = entities + refs
+        self._unlink([(path,)])
+        self._db.executemany(
+            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)",
+            [(_file_key(file), path, source) for n in names for file, source in files_named(n)],
+        )
+        self._db.executemany(
+            "INSERT OR IGNORE INTO patterns VALUES (?, ?, ?, ?)",
+            [
+                (_file_key(folder), _file_key(glob), path, _source_id(entity))
+                for entity in entities
+                for folder, glob in patterns_of(entity)
+            ],
+        )
+
+
+def _source_id(entity: str) -> str:
+    ref = parse_ref(entity)
+    return ref.source if ref and is_source_id(ref.source) else ""
+
+
+def _source_refs(refs: list[str]) -> str:
+    return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
+
+
+def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
+    fact = Fact({"path": path, "title": title, "committed_at": date})
+    fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
+    return fact
+
+
+def _file_key(file: str) -> bytes:
+    return composed(file).encode("utf-8", "surrogatepass")
+
+
+def composed(file: str) -> str:
+    """Return a file's name as the index spells it."""
+    if file.isascii():
+        return file
+    import unicodedata
+
+    # macOS spells an accent as two characters where a keyboard types one.
+    return unicodedata.normalize("NFC", file)
+
+
+# The file that holds a fact index: where it is, and how it is made and remade.
+
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from knomit_hooks.project.binding import Binding
+
+    T = TypeVar("T")
+else:
+    # The same module as sqlite3, less the adapters for dates, whose import would slow every edit.
+    import _sqlite3 as sqlite3
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def index_folder(binding: Binding) -> str:
+    """Name the folder in the state directory that holds the binding's index."""
+    place = binding.address.folder or binding.address.url
+    return state.entry("indexes", place, binding.scope.kind, binding.scope.name)
+
+
+def with_index(binding: Binding, use: Callable[[Index], T]) -> T:
+    """Call `use` with the binding's index; if that proves damaged, once more with a new one."""
+    folder = state.ensure(index_folder(binding))
+    path = os.path.join(folder, "index.sqlite")
+    try:
+        try:
+            return _open_and_use(path, use)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _DAMAGE:
+                raise
+        with state.lock(folder, "create"):
+            _delete(path)
+        return _open_and_use(path, use)
+    except sqlite3.Error as error:
+        raise KnomitError("index_unusable", f"cannot use {path}: {error}") from error
+
+
+def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
+    """Do as `with_index` does but, where the disk cannot hold one, with an empty one in memory."""
+    try:
+        return with_index(binding, use)
+    except KnomitError as error:
+        if error.reason != "index_unusable":
+            raise
+    except OSError:
+        pass
+    connection = sqlite3.connect(":memory:")
+    try:
+        connection.executescript(TABLES)
+        return use(Index("", connection))
+    finally:
+        connection.close()
+
+
+def _open_and_use(path: str, use: Callable[[Index], T]) -> T:
+    if not os.path.exists(path):
+        _create(path)
+    connection = sqlite3.connect(path, timeout=1)
+    try:
+        if connection.execute("PRAGMA user_version").fetchone() != (VERSION,):
+            raise sqlite3.DatabaseError("it was made by another version")
+        connection.execute("PRAGMA synchronous = OFF")
+        return use(Index(os.path.dirname(path), connection))
+    finally:
+        connection.close()
+
+
+def _create(path: str) -> None:
+    """Build the index aside, so that no other process ever opens half of one."""
+    with state.lock(os.path.dirname(path), "create"):
+        if os.path.exists(path):
+            return
+        draft = f"{path}.new"
+        for leftover in (path, draft):
+            _delete(leftover)
+        files.write_atomically(draft, b"")
+        connection = sqlite3.connect(draft)
+        try:
+            connection.executescript(f"PRAGMA synchronous = OFF; {TABLES}")
+        finally:
+            connection.close()
+        os.replace(draft, path)
+
+
+def _delete(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        files.remove_if_present(path + suffix)

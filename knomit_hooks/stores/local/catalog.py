@@ -1,0 +1,270 @@
+"""The local store's tables in the index, and keeping them up to date with the fact files."""
+
+import contextlib
+import json
+import math
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.hashing import hex_digest
+from knomit_hooks.facts.fact import Document, is_fact_ref, topic_of
+from knomit_hooks.stores.api import Progress, Unreadable, no_progress
+from knomit_hooks.stores.index import Index
+from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
+from knomit_hooks.stores.local.history import Commit, FactHistory
+from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
+
+# The local store's tables in the index: what each file held when it was last read.
+
+# Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
+VERSION = "1"
+ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
+
+_WAIT_MS = 30_000
+_TABLES = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp, modified_at,
+    date, commit_id DEFAULT '',  -- of its last commit; until then, modified_at and ''
+    type, origin, confidence, essence,
+    line, problem                -- why it holds no fact, or NULL
+);
+CREATE INDEX IF NOT EXISTS files_by_date ON files (date DESC, path);
+CREATE INDEX IF NOT EXISTS files_by_essence ON files (essence);
+CREATE TABLE IF NOT EXISTS tags (kind, name TEXT, id, PRIMARY KEY (kind, name, id)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS tags_by_file ON tags (id);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, tags, body, near, tokenize = ascii);
+CREATE TABLE IF NOT EXISTS commits (path TEXT PRIMARY KEY, id, time) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS notes (name PRIMARY KEY, value);
+INSERT OR IGNORE INTO notes VALUES ('version', '{VERSION}');
+COMMIT;
+"""
+
+
+class Catalog:
+    """Adds its tables to `index`, and changes both in one transaction."""
+
+    def __init__(self, index: Index, repo: str) -> None:
+        self.index = index
+        self._db = index.connection
+        self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+        if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
+            index.record_start(repo)
+            self._db.executescript(_TABLES)
+        if self.note("version") != VERSION:
+            raise sqlite3.DatabaseError("it was made by another version")
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self._db.execute(query, values).fetchall()
+
+    def note(self, name: str) -> str:
+        found = self.rows("SELECT value FROM notes WHERE name = ?", name)
+        return str(found[0][0]) if found else ""
+
+    def stamp(self, path: str) -> int | None:
+        found = self.rows("SELECT stamp FROM files WHERE path = ?", path)
+        return int(found[0][0]) if found else None
+
+    def count(self) -> int:
+        return int(self.rows("SELECT count(*) FROM files WHERE problem IS NULL")[0][0])
+
+    def unreadable(self) -> list[Unreadable]:
+        found = self.rows("SELECT path, line, problem FROM files WHERE problem IS NOT NULL")
+        return [unreadable(*row) for row in found]
+
+    def last_change(self, path: str) -> Commit:
+        """Return a fact's commit and date. The id is "" while its text is not committed."""
+        found = self.rows("SELECT commit_id, date FROM files WHERE path = ?", path)
+        return Commit(*found[0]) if found else Commit("", 0)
+
+    def worded_like(self, fact: Document) -> list[str]:
+        found = self.rows("SELECT path FROM files WHERE essence = ? ORDER BY date", essence(fact))
+        return [path for (path,) in found]
+
+    def citing(self, path: str) -> list[str]:
+        """List the facts that have `path` among their refs."""
+        query = "SELECT path FROM tags JOIN files USING (id) WHERE kind = ? AND name = ?"
+        return sorted(other for (other,) in self.rows(query, CITED, path))
+
+    def reload(self, folder: FactFolder, paths: Iterable[str]) -> None:
+        """Read these files again, and forget those that are gone."""
+        # The slow part comes before the transaction, so that other writers get their turn.
+        loaded = {path: _prepare(folder.load_listed(path)) for path in paths}
+        with self._transaction():
+            facts = []
+            for path, (file, words) in loaded.items():
+                if (file and file.stamp) != folder.stamp(path):
+                    file, words = _prepare(folder.load_listed(path))
+                self._forget(path)
+                if file and isinstance(file.content, Document):
+                    self._add_fact(file, file.content, words)
+                    facts.append(file.content.listed(file.modified_at))
+                elif file and isinstance(file.content, Unreadable):
+                    self._add_problem(file, file.content)
+            self._set_note("dated_at", "")
+            self.index.replace(loaded, facts)
+
+    def store_folders(self, stamps: dict[str, int]) -> None:
+        """Record the folders' stamps for `is_as_indexed`, once every file in them has been read."""
+        with self._transaction():
+            self._set_note("folders", json.dumps(stamps))
+
+    def store_commits(self, head: str, last: dict[str, Commit | None], is_whole: bool) -> None:
+        """Record each fact's last commit up to `head`: for all facts, or for those that changed."""
+        with self._transaction():
+            if is_whole:
+                self._db.execute("DELETE FROM commits")
+            for path, commit in last.items():
+                values = (commit.id, commit.time) if commit else (None, None)
+                name = path.encode("utf-8", "replace").decode()
+                self._db.execute("REPLACE INTO commits VALUES (?, ?, ?)", (name, *values))
+            self._set_note("logged_to", head)
+
+    def redate(self, head: str, edited: set[str]) -> None:
+        """Give each fact the date of its last commit, unless it has been `edited` since."""
+        with self._transaction():
+            changes = []
+            for path, modified_at, date, old_id, id, committed_at in self.rows(
+                "SELECT path, modified_at, date, commit_id, commits.id, time"
+                " FROM files LEFT JOIN commits USING (path)"
+            ):
+                now = (committed_at, id) if id and path not in edited else (modified_at, "")
+                if now != (date, old_id):
+                    changes.append((*now, path))
+            self._db.executemany("UPDATE files SET date = ?, commit_id = ? WHERE path = ?", changes)
+            self._set_note("dated_at", head)
+            self.index.redate((path, date) for date, _, path in changes)
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def _set_note(self, name: str, value: str) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+
+    def _forget(self, path: str) -> None:
+        for (id,) in self.rows("SELECT id FROM files WHERE path = ?", path):
+            for table, key in (("files", "id"), ("tags", "id"), ("words", "rowid")):
+                self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (id,))
+
+    def _add_fact(self, file: FactFile, fact: Document, words: tuple[str, ...]) -> None:
+        about = (fact.type, fact.origin, fact.confidence, essence(fact))
+        id = self._db.execute(
+            "INSERT INTO files (path, stamp, modified_at, date, type, origin, confidence, essence)"
+            " VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7)",
+            (file.path, file.stamp, file.modified_at, *about),
+        ).lastrowid
+        tags = [(ENTITY, entity_key(name), id) for name in fact.entities]
+        tags += [(DOMAIN, domain_key(name), id) for name in fact.domain]
+        tags += [(CITED, ref, id) for ref in fact.refs if is_fact_ref(ref)]
+        self._db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", tags)
+        self._db.execute(
+            "INSERT INTO words (rowid, title, tags, body, near) VALUES (?, ?, ?, ?, ?)",
+            (id, *words),
+        )
+
+    def _add_problem(self, file: FactFile, problem: Unreadable) -> None:
+        self._db.execute(
+            "INSERT INTO files (path, stamp, line, problem) VALUES (?, ?, ?, ?)",
+            (file.path, file.stamp, problem.line, problem.problem),
+        )
+
+
+def entity_key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def domain_key(name: str) -> str:
+    return "-".join(name.casefold().split()).strip("/")
+
+
+def essence(fact: Document) -> str:
+    """Return a digest that two facts share when one repeats the other word for word."""
+    parts = [topic_of(fact.path), fact.type, fact.title, fact.body]
+    return hex_digest(ascii(parts).encode(), 12)
+
+
+def _prepare(file: FactFile | None) -> tuple[FactFile | None, tuple[str, ...]]:
+    """Return `file` with the values for its row in `words`."""
+    if file is None or not isinstance(fact := file.content, Document):
+        return file, ()
+    # The stemmers are slow to import, and a sync that finds no change does not need them.
+    from knomit_hooks.stores.local.terms import terms_of
+
+    category = fact.path.split("/")[2:-1]
+    tags = " ".join([*fact.entities, *fact.domain, *category])
+    columns = [terms_of(column) for column in (fact.title, tags, fact.body)]
+    near = " ".join(term for terms in [columns[0], *columns] for term in terms.near)
+    return file, (*(" ".join(terms.exact) for terms in columns), near)
+
+
+# Bringing the catalog, and with it the index, up to date with the fact files.
+
+_BATCH = 200
+_FIRST_TOPICS = {"principles": 0, "invariants": 1}
+
+
+def sync(
+    catalog: Catalog,
+    folder: FactFolder,
+    progress: Progress = no_progress,
+    seconds: float = math.inf,
+) -> list[Unreadable]:
+    """Read the files that have changed, and return what the scan had to skip.
+
+    After `seconds` the rest is left to the next sync, so a briefing's facts are read first.
+    """
+    give_up = time.monotonic() + seconds
+    try:
+        folder.check_usable()
+        listing = None if is_as_indexed(folder.home, catalog.index) else folder.scan()
+    except KnomitError as failure:
+        catalog.index.record_end(failure)
+        raise
+    folder.clear_leftovers()
+    skipped = listing.skipped if listing else []
+    if listing and not _read_changed(catalog, folder, listing, progress, give_up):
+        return skipped
+    left = give_up - time.monotonic()
+    # Without git's dates the files' own serve, until a later sync has more luck.
+    with contextlib.suppress(KnomitError):
+        _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
+    catalog.index.record_end(None)
+    return skipped
+
+
+def _read_changed(
+    catalog: Catalog, folder: FactFolder, listing: Listing, progress: Progress, give_up: float
+) -> bool:
+    """Make the catalog match `listing`, and say whether there was time for all of it."""
+    known, found = indexed_stamps(catalog.index), listing.stamps
+    changed = [path for path, stamp in found.items() if known.get(path) != stamp]
+    changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
+    if gone := known.keys() - found.keys():
+        catalog.reload(folder, gone)
+    for start in range(0, len(changed), _BATCH):
+        if start and time.monotonic() >= give_up:
+            return False
+        progress(start, len(changed))
+        batch = changed[start : start + _BATCH]
+        # Another process may be syncing too.
+        catalog.reload(folder, [path for path in batch if catalog.stamp(path) != found[path]])
+    if listing.folders:
+        catalog.store_folders(listing.folders)
+    return True
+
+
+def _redate(catalog: Catalog, history: FactHistory) -> None:
+    head = history.head()
+    if not head or head == catalog.note("dated_at"):
+        return
+    logged_to = catalog.note("logged_to")
+    if head != logged_to:
+        since = logged_to if logged_to and history.extends(logged_to, head) else ""
+        catalog.store_commits(head, history.last_commits(head, since), is_whole=not since)
+    catalog.redate(head, history.edited())

@@ -1,0 +1,119 @@
+"""Listing the fact files without opening any. post-edit does this too, so it imports little."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+
+from knomit_hooks.facts.fact import ROOT
+from knomit_hooks.project.address import LOCAL_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.stores.index import Index
+
+LINK = "this is a link, which the store never follows; put the real thing here"
+
+_UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
+# In seconds: the coarsest clock that a file system stamps with. Two changes within one tick leave
+# a folder with the same stamp.
+_TICK = 2
+
+
+class Scan:
+    """The files below `home`/.knomit/kb.
+
+    `stamps` maps each fact's path to a number that changes whenever its file does. `skipped` maps
+    each path that could not be taken to the reason. `folders` holds the folders' stamps.
+    """
+
+    def __init__(self, home: str) -> None:
+        self.stamps: dict[str, int] = {}
+        self.skipped: dict[str, str] = {}
+        self.folders: dict[str, int] = {}
+        self._began = time.time()
+        self._last_change = 0.0
+        self._waiting = [ROOT]
+        while self._waiting:
+            folder = self._waiting.pop()
+            try:
+                self._list(f"{home}/{LOCAL_FOLDER}/{folder}", folder)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                self.skipped[folder] = f"cannot list it: {error.strerror}"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it took everything, and any later change to a listing must show in `folders`."""
+        return not self.skipped and self._last_change < self._began - _TICK
+
+    def _list(self, place: str, folder: str) -> None:
+        # Through a descriptor, no `stat` has to walk the whole path again.
+        descriptor = os.open(place, os.O_RDONLY) if os.scandir in os.supports_fd else None
+        try:
+            opened = place if descriptor is None else descriptor
+            status = os.stat(opened)
+            self.folders[folder] = stamp_of(status)
+            self._last_change = max(self._last_change, status.st_ctime, status.st_mtime)
+            with os.scandir(opened) as children:
+                for child in children:
+                    self._take(child, f"{folder}/{child.name}")
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+
+    def _take(self, child: os.DirEntry[str], path: str) -> None:
+        name = child.name
+        if name[0] == ".":
+            return
+        if child.is_symlink():
+            self.skipped[path] = LINK
+        elif _UNSAFE_NAME.search(name):
+            self.skipped[path] = "not every system allows this name; rename it"
+        elif child.is_dir():
+            self._waiting.append(path)
+        elif is_fact_name(name):
+            try:
+                self.stamps[path] = stamp_of(child.stat())
+            except FileNotFoundError:
+                return
+
+
+def is_as_indexed(home: str, index: Index) -> bool:
+    """Say whether the store is sure to be as the index has it, without listing any folder.
+
+    A folder whose stamp has not changed holds the same names, and listing costs more than a stamp.
+    """
+    noted = index.connection.execute("SELECT value FROM notes WHERE name = 'folders'").fetchall()
+    if not (folders := json.loads(noted[0][0]) if noted else {}):
+        return False
+    top = f"{home}/{LOCAL_FOLDER}/"
+
+    def are_current(stamps: dict[str, int]) -> bool:
+        return all(stamp_of(os.lstat(top + path)) == stamp for path, stamp in stamps.items())
+
+    try:
+        return are_current(folders) and are_current(indexed_stamps(index))
+    except OSError:
+        return False
+
+
+def indexed_stamps(index: Index) -> dict[str, int]:
+    """Return the stamp that each file had when the catalog last read it."""
+    return dict(index.connection.execute("SELECT path, stamp FROM files").fetchall())
+
+
+def is_allowed_name(name: str) -> bool:
+    return bool(name) and not name.startswith(".") and not _UNSAFE_NAME.search(name)
+
+
+def is_fact_name(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(".md") and name != "readme.md"
+
+
+def stamp_of(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))

@@ -1,0 +1,237 @@
+"""Changing fact files together, so that neither a kill nor a full disk loses any text."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from knomit_hooks.anchors.digests import range_digests
+from knomit_hooks.base import files, limits, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.secrets import find_credential
+from knomit_hooks.facts.fact import Document, is_fact_ref
+from knomit_hooks.facts.file import FactFileError, parse_document, render_document, tidy_body
+from knomit_hooks.facts.refs import SCHEME
+from knomit_hooks.facts.rules import check_fact, invalid
+from knomit_hooks.project.root import Project
+from knomit_hooks.stores.api import changed_meanwhile
+from knomit_hooks.stores.local.folder import FactFile, FactFolder, below, fact_in
+from knomit_hooks.stores.local.history import FactHistory
+
+# Changing fact files, so that neither a kill nor a full disk loses text or leaves half a file.
+
+SAVED = ".claude/knomit-saved/facts"
+
+_QUOTING_ADVICE = "; to quote a line such as a conflict marker, indent it"
+
+
+class FileChange(NamedTuple):
+    """`old` is the file as it was read, if there was one. `new` is None to delete it."""
+
+    path: str
+    old: FactFile | None
+    new: bytes | None
+
+
+def file_for(fact: Document, old: FactFile | None) -> bytes:
+    """Render `fact` for saving. Refuse one that must not be shared, or would not read back."""
+    try:
+        data = render_document(fact)
+    except UnicodeEncodeError:
+        raise invalid("the fact holds half of a surrogate pair, which is not text") from None
+    if old and b"\r\n" in old.data:
+        data = data.replace(b"\n", b"\r\n")
+    if len(data) > limits.FACT_BYTES:
+        raise invalid(f"{limits.too_large('the fact', limits.FACT_BYTES)}; split it")
+    if kind := find_credential(data.decode()):
+        raise invalid(
+            f"the fact holds what looks like {kind}, and fact files get pushed; "
+            "say where the secret is kept, and leave its value out"
+        )
+    try:
+        read_back = parse_document(fact.path, data)
+    except FactFileError as error:
+        raise invalid(f"the fact's file would be unreadable at {error}{_QUOTING_ADVICE}") from None
+    if read_back != replace(fact, title=fact.title.strip(), body=tidy_body(fact.body)):
+        raise invalid("the fact would not read back as it is; keep its title to one line")
+    return data
+
+
+def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
+    """Make the changes, and return the copies kept of replaced text that git does not hold.
+
+    All that needs space is written first, aside. Deletions come last, so that a kill in the
+    middle of a merge leaves a fact twice and never not at all.
+    """
+    targets = {change.path: folder.locate(change.path) for change in changes}
+    try:
+        with _staging(folder) as staging:
+            drafts = {c.path: _draft(staging, c.new, c.old, targets[c.path]) for c in changes}
+            saved = [copy for c in changes if c.old and (copy := _save(folder, c.old))]
+            for change in changes:
+                if folder.stamp(change.path) != (change.old and change.old.stamp):
+                    raise changed_meanwhile(change.path)
+            _put_in_place([c for c in changes if c.new], drafts, targets)
+    except OSError as error:
+        raise KnomitError(
+            "store_unwritable",
+            f"cannot write to {error.filename2 or error.filename or folder.top}: {error.strerror}; "
+            "no fact was lost; fix that and retry",
+        ) from error
+    finally:
+        for target in targets.values():
+            _remove_empty_folders(os.path.dirname(target), folder.home)
+    for change in changes:
+        if change.new is None:
+            files.remove_if_present(targets[change.path])
+            _remove_empty_folders(os.path.dirname(targets[change.path]), folder.home)
+    return saved
+
+
+def was_saved(folder: FactFolder, path: str) -> bool:
+    """Say whether a copy of the fact at `path` was ever kept."""
+    return os.path.isdir(os.path.join(folder.home, SAVED, path.removesuffix(".md")))
+
+
+@contextlib.contextmanager
+def _staging(folder: FactFolder) -> Iterator[str]:
+    """Lend a folder for drafts, hidden from git."""
+    folder.clear_leftovers()
+    staging = folder.name_staging()
+    try:
+        _make_ignored_folder(staging)
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _make_ignored_folder(path: str) -> None:
+    os.makedirs(path, exist_ok=True)
+    ignore = below(path, [".gitignore"])
+    if not files.read_bytes(ignore):
+        with open(ignore, "wb") as file:
+            file.write(b"*\n")
+
+
+def _draft(staging: str, data: bytes | None, old: FactFile | None, target: str) -> str:
+    if data is None:
+        return ""
+    draft = os.path.join(staging, os.urandom(8).hex())
+    with open(draft, "xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if old:
+        shutil.copymode(target, draft)
+    return draft
+
+
+def _save(folder: FactFolder, old: FactFile) -> str | None:
+    if FactHistory(folder.home).holds(old.path, old.data):
+        return None
+    claude, *names = SAVED.split("/")
+    saved = below(os.path.join(folder.home, claude), names)
+    _make_ignored_folder(saved)
+    copies = below(saved, old.path.removesuffix(".md").split("/"))
+    os.makedirs(copies, exist_ok=True)
+    copy = os.path.join(copies, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.md")
+    files.write_atomically(copy, old.data, durable=True)
+    return text.one_line(os.path.relpath(copy, folder.home).replace(os.sep, "/"))
+
+
+def _put_in_place(
+    changes: list[FileChange], drafts: dict[str, str], targets: dict[str, str]
+) -> None:
+    """Rename the drafts, new facts first. Only those can run out of space, and they are undone."""
+    added = []
+    try:
+        for change in sorted(changes, key=lambda change: change.old is not None):
+            os.makedirs(os.path.dirname(targets[change.path]), exist_ok=True)
+            files.replace(drafts[change.path], targets[change.path])
+            added += [] if change.old else [targets[change.path]]
+    except OSError:
+        for target in added:
+            files.remove_if_present(target)
+        raise
+
+
+def _remove_empty_folders(folder: str, home: str) -> None:
+    while folder != home:
+        try:
+            os.rmdir(folder)
+        except FileNotFoundError:
+            pass
+        except OSError:
+            return
+        folder = os.path.dirname(folder)
+
+
+# Several changes to the local store that are checked one by one, and then made together.
+
+
+class Transaction:
+    """Collects `changes` while the store is locked. `saved` is filled once they are made."""
+
+    def __init__(self, folder: FactFolder, project: Project) -> None:
+        self._folder = folder
+        self._project = project
+        self._files: dict[str, FactFile | None] = {}
+        self.changes: dict[str, FileChange] = {}
+        self.saved: list[str] = []
+
+    def read(self, path: str) -> Document | None:
+        """Return the fact that is at `path` before any of the changes."""
+        if path not in self._files:
+            self._files[path] = self._folder.load(path)
+        return fact_in(self._files[path])
+
+    def require(self, path: str) -> Document:
+        if fact := self.read(path):
+            return fact
+        raise not_found(path)
+
+    def save(self, fact: Document, known_refs: Sequence[str] = ()) -> None:
+        """Add or replace a fact, once it has met the rules and the facts that it cites exist.
+
+        The refs that it had before, and `known_refs`, are not checked again.
+        """
+        before = self.read(fact.path)
+        known = [*known_refs, *(before.refs if before else ())]
+        check_fact(fact, replace(fact, refs=known))
+        for ref in filter(is_fact_ref, fact.refs):
+            if ref not in known and not self._has_existed(ref):
+                raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
+        self.put(fact)
+
+    def put(self, fact: Document) -> None:
+        """Add or replace a fact as it is, with a digest for each range that it cites."""
+        before = self.read(fact.path)
+        known = (before.digests if before else {}) | fact.digests
+        if missing := [ref for ref in fact.refs if ref.startswith(SCHEME) and ref not in known]:
+            known |= range_digests(self._project, missing)
+        digests = {ref: known[ref] for ref in fact.refs if ref in known}
+        if before is None or (fact, digests) != (before, before.digests):
+            written = (before.written if before else {}) | fact.written
+            old = self._files[fact.path]
+            new = file_for(replace(fact, digests=digests, written=written), old)
+            self.changes[fact.path] = FileChange(fact.path, old, new)
+
+    def delete(self, path: str) -> None:
+        self.require(path)
+        self.changes[path] = FileChange(path, self._files[path], None)
+
+    def _has_existed(self, path: str) -> bool:
+        self._folder.locate(path)
+        return (
+            path in self.changes
+            or self._folder.stamp(path) is not None
+            or was_saved(self._folder, path)
+            or bool(FactHistory(self._folder.home).revisions(path, 1))
+        )
+
+
+def not_found(path: str) -> KnomitError:
+    return KnomitError("fact_not_found", f"file not found: {text.one_line(path, 300)}")

@@ -1,0 +1,105 @@
+"""Reading and writing whole facts on a server."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import ORIGINS, ROOT, Document
+from knomit_hooks.facts.file import canonical, render_document, tidy_body
+from knomit_hooks.facts.refs import parse_ref
+from knomit_hooks.facts.rules import invalid
+from knomit_hooks.stores.server.rest import Repo, Server
+
+# Keys of knomit's that we do not use, and carry along. All but the first are of later releases.
+_CARRIED_KEYS = ("evidence_weight", "motifs", "expires", "context")
+# Facts of any other type are all authored.
+_ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered")}
+_SHA_256_DIGITS = 64
+
+
+def read_document(repo: Repo, path: str) -> Document | None:
+    """Fetch a fact, or None. Its refs to facts of the same repo come back as bare paths."""
+    row = repo.fact_row(path)
+    if row is None:
+        return None
+    return Document(
+        path,
+        row["title"].strip(),
+        tidy_body(row.get("body", "")),
+        type=row.get("type") or "observation",
+        domain=row.get("domain") or [],
+        confidence=row.get("confidence", 0),
+        sources=int(row.get("sources", 0)),
+        origin=row.get("origin") or _listed_origin(repo, path, row.get("type", "")),
+        entities=row.get("entities") or [],
+        refs=[bare_ref(repo, _spelling(ref)) for ref in row.get("refs") or []],
+        written={key: _as_yaml(key, row[key]) for key in _CARRIED_KEYS if row.get(key)},
+    )
+
+
+def put_document(repo: Repo, fact: Document) -> None:
+    """Write a fact in knomit's canonical form, over whatever is at its path."""
+    carried = {key: fact.written[key] for key in _CARRIED_KEYS if key in fact.written}
+    try:
+        content = render_document(replace(canonical(fact), written=carried)).decode()
+    except UnicodeEncodeError:
+        raise invalid("the fact holds half of a surrogate pair, which is not text") from None
+    try:
+        repo.server.send("PUT", repo.fact_route(fact.path), json={"content": content})
+    except KnomitError as error:
+        if error.reason == "fact_refused" and (file := _sha256_anchor(fact)):
+            raise KnomitError(
+                error.reason,
+                f"a knomit server accepts only SHA-1 anchors, and the one to {file} is SHA-256; "
+                "take it out of `refs`, and name the file in `entities`",
+            ) from error
+        raise
+
+
+def bare_ref(repo: Repo, ref: str) -> str:
+    """Take off the `kb://ID/` that the server puts before a ref to one of the repo's own facts."""
+    return ref.removeprefix(f"kb://{repo.id}/")
+
+
+def check_assumed_root(repo: Repo, path: str) -> None:
+    """Raise unless the fact just put at `path` is listed. One outside the root never is."""
+    if not repo.lists(path):
+        raise KnomitError(
+            "unknown_root",
+            f"the knomit server at {repo.server.address} accepted {text.one_line(path, 200)} but "
+            f"does not list it, so its root folder may not be {ROOT}; save one fact there with "
+            "/knomit-remember, whose path will show the root, and run this again",
+        )
+
+
+def check_writable(server: Server, repo: Repo | None) -> None:
+    """Refuse a read-only server or repo, whose own 403 would read as a demand for a login."""
+    if server.about().is_read_only:
+        place = f"the knomit server at {server.address}"
+    elif repo and not repo.is_writable:
+        place = f'repo "{repo.name}" at {server.address}'
+    else:
+        return
+    raise KnomitError("read_only", f"{place} is read-only, so nothing can be saved there")
+
+
+def _listed_origin(repo: Repo, path: str, type: str) -> str:
+    """Find by the listing's filter an origin that a fact's reply leaves out, or return ""."""
+    found = [name for name in _ORIGINS_OF_TYPE.get(type, ()) if repo.lists(path, origin=name)]
+    return found[0] if len(found) == 1 else ""
+
+
+def _sha256_anchor(fact: Document) -> str | None:
+    """Name a file that `fact` anchors with SHA-256 hashes, if there is one."""
+    anchors = filter(None, map(parse_ref, fact.refs))
+    return next((text.one_line(a.path) for a in anchors if len(a.blob) == _SHA_256_DIGITS), None)
+
+
+def _spelling(ref: dict[str, str]) -> str:
+    return (ref.get("kind") == "fact" and ref.get("path")) or ref["raw"]
+
+
+def _as_yaml(key: str, value: Any) -> str:
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}\n"

@@ -1,0 +1,203 @@
+"""HTTP connections to a server, and messages for their failures. REST and the relay use both."""
+
+import contextlib
+import ipaddress
+import json
+import shlex
+import ssl
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import httpx
+
+from knomit_hooks.base import limits, text
+from knomit_hooks.base.deadline import within
+from knomit_hooks.base.errors import KnomitError, conceal_all
+from knomit_hooks.project.address import URL_ARGUMENT, VARIABLES, Address
+from knomit_hooks.project.binding import USE_LOCAL, timed_out
+
+GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
+
+# The origin of an address that was typed for one command, and is not the project's.
+COMMAND_LINE = "the command line"
+# The longest that one REST request may take, from the name lookup to the reply's last byte.
+REQUEST_SECONDS = 12.0
+
+_NOT_FOUND = {"Repo not found": "repo_not_found", "Lens not found": "lens_not_found"}
+
+
+class HttpReply(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+class Clients:
+    """Lends each thread a client of its own, whose paths start below /api/v1.
+
+    A shared pool takes a readable idle socket for a closed one, and under load it can
+    close a connection on which another thread has just been answered.
+    """
+
+    def __init__(self, address: Address, timeout: float) -> None:
+        self._address = address
+        self._timeout = timeout
+        self._idle: list[httpx.Client] = []
+        self._tls: ssl.SSLContext | None = None
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[httpx.Client]:
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._open()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    def close(self) -> None:
+        for client in self._idle:
+            client.close()
+
+    def request(self, method: str, route: str, **options: Any) -> HttpReply:
+        """Send one request, with httpx's `options`, and read its reply within REQUEST_SECONDS.
+
+        A socket's timeout is not enough: it covers neither a name lookup nor a slow trickle.
+        """
+
+        def exchange() -> HttpReply:
+            with self.borrow() as client, client.stream(method, route, **options) as response:
+                body = read_body(response, limits.REST_REPLY_BYTES)
+            if body is None:
+                source = f"the reply from {self._address}"
+                raise KnomitError("too_large", limits.too_large(source, limits.REST_REPLY_BYTES))
+            return HttpReply(response.status_code, response.headers, body)
+
+        try:
+            return within(REQUEST_SECONDS, exchange, timed_out(self._address))
+        except httpx.HTTPError as error:
+            raise connection_failure(self._address, error) from error
+
+    def _open(self) -> httpx.Client:
+        address = self._address
+        try:
+            url = httpx.URL("http://localhost" if address.socket_path else address.url)
+            self._tls = self._tls or _tls_context(url)
+            # Given a transport, httpx leaves the proxy variables alone.
+            direct = httpx.HTTPTransport(verify=self._tls, uds=address.socket_path)
+            return httpx.Client(
+                base_url=f"{url}".rstrip("/") + "/api/v1",
+                transport=direct if _is_loopback(url.host) else None,
+                verify=self._tls,
+                timeout=self._timeout,
+            )
+        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise KnomitError(
+                "invalid_address",
+                f"cannot connect to {address} (from {address.origin}): "
+                f"{_quoted(str(error), address)}; "
+                "check the address, and the proxy and certificate variables",
+            ) from error
+
+
+def _tls_context(url: httpx.URL) -> ssl.SSLContext:
+    # Loading the trusted certificates is slow, and plain HTTP has no use for them.
+    if url.scheme == "https":
+        return httpx.create_ssl_context()
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _is_loopback(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        ip = ipaddress.ip_address(host)
+        return ip.is_loopback or ip.is_unspecified
+    return host == "localhost" or host.endswith(".localhost")
+
+
+def _quoted(said: str, address: Address, limit: int = 200) -> str:
+    """Return what a library or a server said as one line, without the binding's secrets."""
+    userinfo = address.url.partition("://")[2].partition("/")[0].rpartition("@")[0]
+    if secret := userinfo.partition(":")[2] or userinfo:
+        said = said.replace(secret, "***").replace(unquote(secret), "***")
+    return text.one_line(conceal_all(said, address.variables), limit)
+
+
+def read_body(response: httpx.Response, limit: int) -> bytes | None:
+    """Read a streamed response, or return None as soon as it passes `limit`."""
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
+    """Explain why no reply came, and what to do about it."""
+    if isinstance(error, httpx.TimeoutException):
+        return timed_out(address)
+    remedies = f"Start it, or {_how_to_change(address)}; {GET_A_SERVER}"
+    if address.origin != COMMAND_LINE:
+        remedies += f". {USE_LOCAL}"
+    return KnomitError(
+        "server_unreachable",
+        f"cannot reach a knomit server at {address} (from {address.origin}): "
+        f"{_quoted(str(error), address)}. {remedies}",
+    )
+
+
+def _how_to_change(address: Address) -> str:
+    """Say how to choose another address. A variable cannot outrank the entry's own URL."""
+    if address.origin == COMMAND_LINE:
+        return "correct the URL"
+    if address.origin == URL_ARGUMENT:
+        return "name another with `knomit-hooks init --merge --server URL`"
+    if address.origin.startswith(VARIABLES):
+        return "correct that variable"
+    return "set KNOMIT_SERVER to its address"
+
+
+def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
+    """Explain a reply that is not a success, and what to do about it."""
+    server = f"the knomit server at {address}"
+    title, detail = (_quoted(part, address, 300) for part in _problem(body))
+    if status in (401, 403):
+        return KnomitError(
+            "unauthorized",
+            f"{server} answered {status}: it wants a login, and knomit-claude holds no "
+            "credentials. knomit's own bridge can log in, which serves the skills, though not the "
+            "hooks or `stale`. If it is not the relay yet, run "
+            "`knomit-hooks init --merge --bridge kb`",
+        )
+    if status == 404 and title in _NOT_FOUND:
+        reason = _NOT_FOUND[title]
+        remedy = _how_to_create(address) if reason == "repo_not_found" else "create it there"
+        return KnomitError(
+            reason,
+            f"{server} says: {detail or title}; {remedy}, or bind to another with "
+            "`knomit-hooks init --merge --repo NAME` (or --lens NAME)",
+        )
+    if status == 404 and title == "Fact not found":
+        return KnomitError("fact_not_found", f"{server} says: {detail or title}")
+    if status == 422:
+        return KnomitError("fact_refused", f"{server} refused the fact: {detail or title}")
+    said = f" ({detail or title})" if detail or title else ""
+    if status >= 500:
+        return KnomitError("server_error", f"{server} answered {status}{said}; see its log")
+    return KnomitError(
+        "unexpected_status", f"{server} answered {status}{said}; check that the address is knomit's"
+    )
+
+
+def _how_to_create(address: Address) -> str:
+    return f"create it with `knomit-hooks facts push {shlex.quote(str(address))}`"
+
+
+def _problem(body: bytes) -> tuple[str, str]:
+    """Return the title and detail of an error. Not every error is JSON."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(problem := json.loads(body), dict):
+            return str(problem.get("title") or ""), str(problem.get("detail") or "")
+    return "", ""

@@ -1,0 +1,199 @@
+"""What every store must do. Each test runs against the local store and against a server."""
+
+from dataclasses import replace
+
+import pytest
+
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import Document
+from knomit_hooks.project.address import LOCAL, Address
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.entries import Scope
+from knomit_hooks.stores.api import BRIEFING_FACTS, open_store
+from knomit_hooks.stores.index import with_index
+
+ANCHOR = f"src://{'a' * 12}/src/cart.py@{'b' * 40}:{'c' * 40}#L1-L2"
+CENTS = Document("kb/gotchas/cart/cents.md", "Totals are in cents", "Floats drift.")
+
+
+@pytest.fixture(params=["local", "server"])
+def binding(request, box):
+    if request.param == "local":
+        return Binding(Scope("repo", "shop"), Address(LOCAL, "a test", str(box.project)))
+    kb = request.getfixturevalue("kb")
+    return Binding(Scope("repo", kb.repo), Address(kb.url, "a test"))
+
+
+@pytest.fixture
+def store(binding):
+    with open_store(binding, 10) as opened:
+        yield opened
+
+
+@pytest.fixture
+def retract(request, binding, box):
+    """Remove a fact, as someone else would."""
+    if binding.address.is_local:
+        return lambda path: (box.project / ".knomit" / path).unlink()
+    return request.getfixturevalue("kb").retract
+
+
+def principle(name, *domain):
+    fields = {"type": "policy", "entities": ["designer"], "domain": list(domain)}
+    return Document(f"kb/principles/ux/{name}.md", name, **fields)
+
+
+def write_all(store, *facts):
+    for fact in facts:
+        store.write(fact)
+
+
+def titles(facts):
+    return [fact.title for fact in facts]
+
+
+def synced(store, binding, read):
+    return with_index(binding, lambda index: store.sync(index) or read(index))
+
+
+def refusal(action, *arguments):
+    with pytest.raises(KnomitError) as raised:
+        action(*arguments)
+    return raised.value.reason
+
+
+def test_an_empty_store_answers_every_question(store, binding):
+    briefing, health = store.brief(), store.check()
+
+    assert briefing.repo == health.repo == binding.scope.name
+    assert not any(briefing[1:])
+    assert (health.facts, list(health.unreadable), list(health.warnings)) == (0, [], [])
+    assert (store.search("cents", 5), store.read(CENTS.path), store.with_refs([])) == ([], None, [])
+    assert synced(store, binding, lambda index: index.facts()) == []
+    assert (store.root(), store.check().facts) == ("kb", 0)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"body": ""},
+        {"path": "kb/meta/café & co/50% #1?.md", "title": "税: 'no' # 🙂"},
+        {"body": "One.\n\n---\n\n# Not the title\n\n    code\n\nEnd."},
+        {"entities": ["no", "a, b", "1.0", "*.py", '"', "🙂"], "domain": ["null", "a-b/c"]},
+        {"type": "policy", "confidence": 1, "sources": 3},
+        {"type": "synthesis", "origin": "distilled", "confidence": 0, "sources": 0},
+        {"type": "hypothesis", "origin": "discovered", "confidence": 0.00001},
+        {"refs": [ANCHOR, "https://example.com/a#b", f"kb://{'d' * 12}/kb/meta/a/b.md"]},
+    ],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_a_fact_reads_back_as_it_was_written(store, changes):
+    fact = replace(CENTS, **changes)
+
+    store.write(fact)
+
+    assert store.read(fact.path) == fact
+
+
+def test_a_ref_to_another_fact_stays_a_bare_path(store):
+    citing = Document("kb/decisions/cart/round.md", "Round per line", refs=[CENTS.path])
+
+    write_all(store, CENTS, citing)
+
+    assert store.read(citing.path).refs == [CENTS.path]
+
+
+def test_a_similar_fact_is_never_merged(store):
+    write_all(store, CENTS, replace(CENTS, path="kb/gotchas/cart/again.md"))
+
+    assert (store.check().facts, store.read(CENTS.path)) == (2, CENTS)
+
+
+@pytest.mark.parametrize("changes", [{"title": "Cents"}, {"refs": [ANCHOR], "entities": ["a.py"]}])
+def test_a_write_replaces_only_what_its_writer_has_seen(store, retract, changes):
+    changed = replace(CENTS, **changes)
+    store.write(CENTS)
+
+    assert refusal(store.write, changed) == "fact_changed"
+    store.write(changed, replaces=CENTS)
+    assert refusal(store.write, replace(CENTS, body="Late."), CENTS) == "fact_changed"
+    assert store.read(CENTS.path) == changed
+    retract(CENTS.path)
+    assert refusal(store.write, CENTS, changed) == "fact_changed"
+    assert store.read(CENTS.path) is None
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["kb/../a.md", "../kb/a.md", "/kb/a.md", "notes/meta/a.md", "kb/.a/b.md", "kb/a.txt", ""],
+)
+def test_a_path_that_is_not_a_facts_is_refused(store, path):
+    assert refusal(store.write, replace(CENTS, path=path)) == "invalid_path"
+    assert store.check().facts == 0
+
+
+def test_search_gives_whole_facts_up_to_its_limit(store, retract):
+    others = [replace(CENTS, path=f"kb/meta/a/{n}.md", title=f"Mail {n}", body="") for n in "123"]
+    write_all(store, CENTS, *others)
+
+    assert store.search("floats drift", 10)[0] == CENTS
+    assert len(store.search("mail", 2)) == 2
+    assert store.search(" ", 10) == []
+    retract(CENTS.path)
+    assert CENTS not in store.search("floats drift", 10)
+
+
+@pytest.mark.parametrize("words", ['"cents', "cents*", "cents &limit=0", "(cents) -", "\0cents"])
+def test_query_syntax_is_only_text(store, words):
+    fact = replace(CENTS, body="The limit is 0.")
+    store.write(fact)
+
+    assert store.search(words, 5) == [fact]
+
+
+def test_the_briefing_leads_with_the_global_principles(store):
+    rule = Document("kb/invariants/a/rule.md", "A rule", domain=["cart/tax"])
+    scoped = [principle("cart", "cart"), principle("shipping", "global-shipping")]
+    write_all(store, principle("all", "global"), *scoped, rule)
+
+    briefing = store.brief()
+
+    assert (titles(briefing.principles), briefing.invariants) == (["all"], [])
+    assert sorted(titles(briefing.recent)) == ["A rule", "cart", "shipping"]
+    assert [area.replace("-", " ") for area in briefing.areas] == ["cart", "global shipping"]
+
+
+def test_with_no_principle_the_briefing_has_the_surest_invariants(store):
+    for n in (3, 7, 1, 5, 6, 2, 4):
+        store.write(Document(f"kb/invariants/a/{n}.md", f"{n}", confidence=n / 10, refs=[ANCHOR]))
+
+    briefing = store.brief()
+    completed = store.with_refs(briefing.invariants)
+
+    assert titles(briefing.invariants) == titles(completed) == list("7654321")[:BRIEFING_FACTS]
+    assert sorted(titles(briefing.recent)) == ["1", "2"]
+    assert [fact.refs for fact in completed] == [[ANCHOR]] * BRIEFING_FACTS
+
+
+def test_a_fact_that_goes_after_the_briefing_keeps_its_place(store, retract):
+    store.write(CENTS)
+    recent = store.brief().recent
+    retract(CENTS.path)
+
+    assert titles(store.with_refs(recent)) == [CENTS.title]
+
+
+def test_a_sync_follows_additions_changes_and_retractions(store, binding, retract):
+    def naming(file):
+        return synced(store, binding, lambda index: [row[0] for row in index.facts_naming(file)])
+
+    citing, renamed = replace(CENTS, refs=[ANCHOR]), replace(CENTS, entities=["src/tax.py"])
+
+    store.write(citing)
+    assert naming("src/cart.py") == [CENTS.path]
+    store.write(renamed, replaces=citing)
+    assert (naming("src/cart.py"), naming("src/tax.py")) == ([], [CENTS.path])
+    retract(CENTS.path)
+    assert naming("src/tax.py") == []
+    status = with_index(binding, lambda index: index.status())
+    assert (status.repo, status.failure, status.is_underway) == (binding.scope.name, None, False)
