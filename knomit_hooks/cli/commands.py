@@ -1,32 +1,49 @@
-"""The commands of `knomit-hooks`.
-
-Each is a module of this package with `EXAMPLE`, `add_arguments(parser)` and `run(options)`,
-whose docstring is its help. Only the chosen one is imported.
-"""
+"""The commands of `knomit-hooks`: their table, and the parser that is built from it."""
 
 import argparse
 import importlib
+from collections.abc import Callable
+from typing import NamedTuple
 
 from knomit_hooks import __version__
 from knomit_hooks.cli.boundary import guarded
 
+# Each command's module in this package, and its line in `--help`. The module holds a `Command`
+# under the name in capitals, and is imported only when one of its commands is chosen.
 COMMANDS = {
-    "init": "bind a project to a knomit repo or lens",
-    "merge": "fold the companion files into their targets",
-    "update": "refresh a project from the installed version",
-    "uninstall": "remove what was added, and nothing else",
-    "doctor": "check that it all works, and say what to type if not",
-    "status": "show what the memory holds, and how it is being used",
-    "facts": "list, search, show and add facts, or move them to or from a server",
-    "proposals": "review the lessons that conversations have proposed",
-    "scan": "show what the detectors see in a transcript",
-    "stale": "list the facts whose code has changed",
-    "ref": "print the anchor that cites a file or some of its lines",
-    "hook": "run one hook, as Claude Code does",
+    "init": ("init", "bind a project to a knomit repo or lens"),
+    "merge": ("merge", "fold the companion files into their targets"),
+    "update": ("update", "refresh a project from the installed version"),
+    "uninstall": ("uninstall", "remove what was added, and nothing else"),
+    "doctor": ("doctor", "check that it all works, and say what to type if not"),
+    "status": ("status", "show what the memory holds, and how it is being used"),
+    "facts": ("facts", "list, search, show and add facts, or move them to or from a server"),
+    "proposals": ("proposals", "review the lessons that conversations have proposed"),
+    "scan": ("scan", "show what the detectors see in a transcript"),
+    "stale": ("stale", "list the facts whose code has changed"),
+    "ref": ("ref", "print the anchor that cites a file or some of its lines"),
+    "hook": ("hook", "run one hook, as Claude Code does"),
 }
 
 
+class Command(NamedTuple):
+    """One command, or one action of a command. `description` and `example` are its `--help`."""
+
+    description: str
+    example: str
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
+
+    def describe(self, parser: argparse.ArgumentParser) -> None:
+        """Give the command's parser its help and its arguments."""
+        parser.description = self.description
+        parser.epilog = f"example:\n  {self.example}"
+        self.add_arguments(parser)
+
+
 def run_command(arguments: list[str]) -> int:
+    """Run the command that `arguments` name, and return its exit code."""
+
     def parse_and_run() -> int:
         options = build_parser(chosen=arguments[:1]).parse_args(arguments)
         return int(options.run(options))
@@ -35,6 +52,7 @@ def run_command(arguments: list[str]) -> int:
 
 
 def build_parser(chosen: list[str]) -> argparse.ArgumentParser:
+    """Return a parser that lists every command, and knows the arguments of the chosen ones."""
     parser = argparse.ArgumentParser(
         prog="knomit-hooks",
         description="Give a Claude Code project a shared memory that stays true.",
@@ -44,14 +62,19 @@ def build_parser(chosen: list[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(
+    for name, (module, summary) in COMMANDS.items():
+        subparser = commands.add_parser(
             name, help=summary, formatter_class=parser.formatter_class, allow_abbrev=False
         )
         if name in chosen:
-            module = importlib.import_module(f"knomit_hooks.cli.{name}")
-            command.description = module.__doc__
-            command.epilog = f"example:\n  {module.EXAMPLE}"
-            command.set_defaults(run=module.run)
-            module.add_arguments(command)
+            command = _load(module, name)
+            command.describe(subparser)
+            subparser.set_defaults(run=command.run)
     return parser
+
+
+def _load(module_name: str, name: str) -> Command:
+    module = importlib.import_module(f"knomit_hooks.cli.{module_name}")
+    return getattr(module, name.upper(), None) or Command(
+        module.__doc__ or "", module.EXAMPLE, module.add_arguments, module.run
+    )
