@@ -10,8 +10,8 @@ from benchmarks.corpus import PRINCIPLES, file_name
 from benchmarks.harness import sandbox
 from knomit_hooks.anchors.digests import digest_of
 from knomit_hooks.anchors.lines import split_lines
-from knomit_hooks.facts.fact import Document
-from knomit_hooks.facts.file import render_document
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.file import render_fact
 from tests.support.sandbox import Sandbox
 from tests.support.standin import spawn
 
@@ -77,7 +77,7 @@ def _span(number: int, files: int) -> tuple[int, int]:
 def _write_fact_files(box: Sandbox, rows: list[dict[str, Any]], files: int) -> None:
     for number, row in enumerate(rows):
         lines = split_lines(box.read(file_name(number % files)).encode())
-        fact = Document(
+        fact = Fact(
             row["path"],
             row["title"],
             row["title"],
@@ -86,7 +86,7 @@ def _write_fact_files(box: Sandbox, rows: list[dict[str, Any]], files: int) -> N
             refs=row["refs"],
             digests={row["refs"][0]: digest_of(lines, _span(number, files)) or ""},
         )
-        box.write(f".knomit/{fact.path}", render_document(fact))
+        box.write(f".knomit/{fact.path}", render_fact(fact))
     box.commit()
 
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from benchmarks.corpus import FACTS_PER_FILE, file_name
 from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, sandbox, seconds
 from benchmarks.relay import running_relay, start_up
-from knomit_hooks.facts.fact import TOPICS, Document
-from knomit_hooks.facts.file import render_document
+from knomit_hooks.facts.fact import TOPICS, Fact
+from knomit_hooks.facts.file import render_fact
 from knomit_hooks.facts.rules import new_path
 from tests.support.relay import INITIALIZE, tool_call
 from tests.support.sandbox import Sandbox
@@ -84,7 +84,7 @@ def _project(count: int, prose: Prose) -> Iterator[Sandbox]:
         topics = [topic for topic in TOPICS if topic != "principles"]
         for number in range(count):
             file, folder, title = files[number % len(files)], number // 20, prose.words(10)
-            fact = Document(
+            fact = Fact(
                 new_path(topics[folder % len(topics)], f"area{folder}", title),
                 title,
                 prose.words(60),
@@ -92,7 +92,7 @@ def _project(count: int, prose: Prose) -> Iterator[Sandbox]:
                 entities=[file, f"Thing{number}"],
                 refs=[f"src://{commit[:12]}/{file}@{commit}:{blobs[file]}#L1-L10"],
             )
-            box.write(f".knomit/{fact.path}", render_document(fact))
+            box.write(f".knomit/{fact.path}", render_fact(fact))
         for name in files[1::10]:
             box.write(name, box.read(name).replace("value_5 = 5", "value_5 = 6"))
         box.commit()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from benchmarks.corpus import FACTS_PER_FILE, cited_project, file_name
 from benchmarks.harness import Figure, in_milliseconds
-from knomit_hooks.facts.fact import Document
-from knomit_hooks.facts.file import render_document
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.file import render_fact
 from tests.support.sandbox import Sandbox
 
 FACTS = 10_000
@@ -52,7 +52,7 @@ def _move_to_the_local_store(box: Sandbox) -> None:
     for line in (box.root / "facts.jsonl").read_text().splitlines():
         row = json.loads(line)
         fields = {key: row[key] for key in ("path", "title", "domain", "entities", "refs")}
-        box.write(f".knomit/{row['path']}", render_document(Document(**fields)))
+        box.write(f".knomit/{row['path']}", render_fact(Fact(**fields)))
     box.bind("--repo", "shop", "local")
     box.commit()
     box.cli("stale").check_returncode()

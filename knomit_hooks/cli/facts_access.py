@@ -8,7 +8,7 @@ from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.cli.console import progress_bar, settings_of, warn
-from knomit_hooks.facts.fact import ROOT, Document, Fact
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.current import current_facts
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.binding import Binding, find_binding
@@ -33,7 +33,7 @@ class ProjectFacts:
         with progress_bar("Reading facts") as progress:
             return current_facts(self.binding, self.store, progress)
 
-    def find(self, name: str) -> Document:
+    def find(self, name: str) -> Fact:
         """Read the fact that a person names: by its path, its file, or the end of either."""
         path = _as_path(name)
         if fact := self._read_if_valid(path):
@@ -55,7 +55,7 @@ class ProjectFacts:
         """Name each fact file that is left out, with the line to fix."""
         warn(*map(str, self.store.check().unreadable))
 
-    def _read_if_valid(self, path: str) -> Document | None:
+    def _read_if_valid(self, path: str) -> Fact | None:
         # A server's reply to anything but a fact's path is not documented.
         if not (path.startswith(f"{ROOT}/") and path.lower().endswith(".md")):
             return None

@@ -8,7 +8,6 @@ import argparse
 import contextlib
 import os
 import posixpath
-from dataclasses import replace
 
 from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base.errors import KnomitError
@@ -16,7 +15,7 @@ from knomit_hooks.cli.console import warn
 from knomit_hooks.cli.facts_access import open_facts
 from knomit_hooks.cli.ref import split_place
 from knomit_hooks.facts import rules
-from knomit_hooks.facts.fact import ROOT, TOPICS, Document, topic_of
+from knomit_hooks.facts.fact import ROOT, TOPICS, Fact, topic_of
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.project.root import Project, names_in_project
 from knomit_hooks.stores.api import Store
@@ -59,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
         fact = _draft(opened.project, path, options)
         rules.check_fact(fact)
         store = opened.store
-        fact = replace(fact, path=store.root() + path.removeprefix(ROOT))
+        fact = fact.replace(path=store.root() + path.removeprefix(ROOT))
         if repeated := _find_repeat(store, fact):
             warn("this very fact is saved already, so nothing was added")
             print(repeated)
@@ -71,9 +70,9 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _draft(project: Project, path: str, options: argparse.Namespace) -> Document:
+def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
     citations = [_citation(project, place) for place in options.cite]
-    fact = Document(
+    fact = Fact(
         path,
         options.title.strip(),
         tidy_body(options.body),
@@ -82,9 +81,7 @@ def _draft(project: Project, path: str, options: argparse.Namespace) -> Document
         refs=list(dict.fromkeys(ref for _, ref in citations if ref)),
     )
     if topic_of(path) == "principles":
-        return replace(
-            fact, type="policy", domain=["global"], entities=["designer", *fact.entities]
-        )
+        return fact.replace(type="policy", domain=["global"], entities=["designer", *fact.entities])
     return fact
 
 
@@ -103,10 +100,10 @@ def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
     return name if os.path.exists(file) else ref.path, str(ref)
 
 
-def _find_repeat(store: Store, fact: Document) -> str | None:
+def _find_repeat(store: Store, fact: Fact) -> str | None:
     """Return the path of a fact that equals this one, so that running it twice saves it once."""
     folder = posixpath.dirname(fact.path)
     for other in store.search(fact.title, _LIKELY_REPEATS):
-        if posixpath.dirname(other.path) == folder and other == replace(fact, path=other.path):
+        if posixpath.dirname(other.path) == folder and other == fact.replace(path=other.path):
             return other.path
     return None

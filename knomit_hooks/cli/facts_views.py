@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from knomit_hooks.anchors.marks import Mark
 from knomit_hooks.base import text
 from knomit_hooks.cli.console import console
-from knomit_hooks.facts.fact import Document, Fact, topic_of
+from knomit_hooks.facts.fact import Fact, topic_of
 
 Marks = Mapping[str, Sequence[Mark]]
 # Some text, the style that it has in a terminal, and how far it is indented.
@@ -15,7 +15,7 @@ _Line = tuple[str, str, int]
 _INDENT = 2
 
 
-def listed_as_json(fact: Fact | Document, marks: Marks) -> dict[str, object]:
+def listed_as_json(fact: Fact | Fact, marks: Marks) -> dict[str, object]:
     """Return a fact's row. `stale` is there only when it is, as in the local store's tools."""
     row: dict[str, object] = {
         "fact": fact.path,
@@ -28,12 +28,12 @@ def listed_as_json(fact: Fact | Document, marks: Marks) -> dict[str, object]:
     return row
 
 
-def whole_as_json(fact: Document, marks: Marks) -> dict[str, object]:
+def whole_as_json(fact: Fact, marks: Marks) -> dict[str, object]:
     names = ("kind", "type", "domain", "confidence", "sources", "origin", "refs", "body")
     return listed_as_json(fact, marks) | {name: getattr(fact, name) for name in names}
 
 
-def print_facts(facts: Iterable[Fact | Document], marks: Marks) -> None:
+def print_facts(facts: Iterable[Fact | Fact], marks: Marks) -> None:
     """Print each fact's title and path: on two lines in a terminal, and on one in a pipe."""
     lines: list[_Line] = []
     for fact in facts:
@@ -47,7 +47,7 @@ def print_facts(facts: Iterable[Fact | Document], marks: Marks) -> None:
     _print(lines)
 
 
-def print_fact(fact: Document, marks: Marks) -> None:
+def print_fact(fact: Fact, marks: Marks) -> None:
     """Print all of one fact."""
     lines: list[_Line] = [(text.one_line(fact.title), "bold", 0)]
     lines.append((text.one_line(fact.path), "dim", 0))

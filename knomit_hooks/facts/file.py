@@ -5,14 +5,14 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ALL_TYPES, EPISTEMIC, ORIGINS, TYPES, Document, kind_of
+from knomit_hooks.facts.fact import ALL_TYPES, EPISTEMIC, ORIGINS, TYPES, Fact, kind_of
+from knomit_hooks.facts.rules import check_whole
 
 # Splitting a fact's YAML front matter into its keys, with the line and the text of each.
 
@@ -131,7 +131,7 @@ _HEADING = re.compile(
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
 
 
-def parse_document(path: str, data: bytes) -> Document:
+def parse_fact(path: str, data: bytes) -> Fact:
     """Read a fact file, however its editor saved it. Raise FactFileError if it is not one."""
     source = _with_newlines(text.decode(data))
     if "\0" in source:
@@ -144,7 +144,7 @@ def parse_document(path: str, data: bytes) -> Document:
     if heading is None:
         first_text = len(source) - len(source[start:].lstrip())
         raise FactFileError(_line_at(source, first_text), "a `# Title` line must come first")
-    return Document(
+    return Fact(
         path,
         (heading["title"] or heading["underlined"]).strip(),
         tidy_body(source[heading.end() :]),
@@ -153,17 +153,18 @@ def parse_document(path: str, data: bytes) -> Document:
     )
 
 
-def render_document(fact: Document) -> bytes:
+def render_fact(fact: Fact) -> bytes:
     """Write a fact file. Keys that were read from a file keep their text unless they changed."""
+    check_whole(fact)
     lines = [_render_key(fact, name) for name in _READERS]
     lines += [written for name, written in fact.written.items() if name not in _READERS]
     body = f"\n{fact.body}\n" if fact.body else ""
     return f"---\n{''.join(lines)}---\n# {fact.title}\n{body}".encode()
 
 
-def canonical(fact: Document) -> Document:
+def canonical(fact: Fact) -> Fact:
     """Return `fact` with only the keys that a knomit server knows."""
-    return replace(fact, digests={}, written={})
+    return fact.replace(digests={}, written={})
 
 
 def tidy_body(body: str) -> str:
@@ -261,7 +262,7 @@ _READERS: dict[str, Callable[[Value], object]] = {
 }
 
 
-def _is_left_out(fact: Document, name: str) -> bool:
+def _is_left_out(fact: Fact, name: str) -> bool:
     return {
         "kind": fact.kind == EPISTEMIC,
         "origin": fact.origin == "authored" and fact.type != "synthesis",
@@ -269,7 +270,7 @@ def _is_left_out(fact: Document, name: str) -> bool:
     }.get(name, False)
 
 
-def _render_key(fact: Document, name: str) -> str:
+def _render_key(fact: Fact, name: str) -> str:
     value, written = getattr(fact, name), fact.written.get(name, "")
     if written and _reads_as(name, written, value):
         return written

@@ -10,13 +10,19 @@ from collections.abc import Iterator
 
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ALL_TYPES, ROOT, TOPICS, Document, is_fact_ref, topic_of
+from knomit_hooks.facts.fact import ALL_TYPES, ROOT, TOPICS, Fact, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import SCHEME, is_source_id
 
 _NAME_BYTES = 60
 _CATEGORY_DEPTH = 8
 _WINDOWS_DEVICE = r"con|prn|aux|nul|com\d|lpt\d"
 _FULL_VERSION = r".+@(?:[\da-f]{40}:[\da-f]{40}|[\da-f]{64}:[\da-f]{64})(?:#L\d+(?:-L?\d+)?)?"
+
+
+def check_whole(fact: Fact) -> None:
+    """Refuse a fact from a listing: to write it back would wipe out its body."""
+    if not fact.is_whole:
+        raise invalid(f"{text.one_line(fact.path, 300)} is only a listing's row; read it first")
 
 
 def invalid(problem: str) -> KnomitError:
@@ -32,7 +38,7 @@ def new_path(topic: str, category: str, title: str, root: str = ROOT) -> str:
     return "/".join([root, topic.strip().lower(), *_folders(category), f"{name}.md"])
 
 
-def check_fact(fact: Document, before: Document | None = None) -> None:
+def check_fact(fact: Fact, before: Fact | None = None) -> None:
     """Raise unless `fact` meets every rule. The refs that it had `before` are not checked again."""
     new_refs = [ref for ref in fact.refs if before is None or ref not in before.refs]
     for problem in (*_field_problems(fact), *_ref_problems(new_refs), *_principle_problems(fact)):
@@ -63,7 +69,7 @@ def _slug(words: str) -> str:
     return slug if cut == slug else cut.rpartition("-")[0] or cut
 
 
-def _field_problems(fact: Document) -> Iterator[str]:
+def _field_problems(fact: Fact) -> Iterator[str]:
     if not fact.title.strip():
         yield "the title is empty"
     if len(fact.title) > limits.TITLE_CHARACTERS:
@@ -102,7 +108,7 @@ def _is_source_ref(ref: str) -> bool:
     return not (is_source_id(source) and has_blob) or bool(re.fullmatch(_FULL_VERSION, rest))
 
 
-def _principle_problems(fact: Document) -> Iterator[str]:
+def _principle_problems(fact: Fact) -> Iterator[str]:
     if topic_of(fact.path) != "principles":
         return
     domains = {domain.lower() for domain in fact.domain}

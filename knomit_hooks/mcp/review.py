@@ -5,11 +5,10 @@ import json
 import threading
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Generic, TypeVar
 
 from knomit_hooks.base import jsondata, state, text
-from knomit_hooks.facts.fact import ROOT, Document
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.rules import new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, checked, fact_path, refusal
 from knomit_hooks.mcp.tools import about, changed
@@ -61,7 +60,7 @@ def paths_in_scope(catalog: Catalog, arguments: Fields, base: Query) -> list[str
     return list(dict.fromkeys(h.path for query in queries or [base] for h in find(catalog, query)))
 
 
-def shown(fact: Document) -> Fields:
+def shown(fact: Fact) -> Fields:
     """Return a fact as an item shows it."""
     return {name: getattr(fact, name) for name in (*_SHOWN, "origin")}
 
@@ -70,7 +69,7 @@ def shown(fact: Document) -> Fields:
 
 OUTCOMES = PRUNED, MERGED, UPDATED, SYNTHESIZED = ("Pruned", "Merged", "Updated", "Synthesized")
 
-Facts = dict[str, Document]
+Facts = dict[str, Fact]
 
 
 def prune(changes: Transaction, facts: Facts, answer: Fields) -> Counter[str]:
@@ -102,7 +101,7 @@ def distill(changes: Transaction, facts: Facts, answer: Fields) -> Counter[str]:
         with about(f"synthesis {number}"):
             cited = [facts[ref] for ref in fields.get("refs", []) if ref in facts]
             # Without a domain, no search of an area would find it.
-            blank = Document(_path_for(fields), "", type="synthesis", domain=_domains(cited))
+            blank = Fact(_path_for(fields), "", type="synthesis", domain=_domains(cited))
             changes.save(changed(blank, fields))
     for path in retracted:
         changes.delete(path)
@@ -117,24 +116,24 @@ def _check_paths(paths: list[str], facts: Facts) -> None:
             raise refusal(f"{text.one_line(path, 300)} is decided twice; nothing was written")
 
 
-def _decide(changes: Transaction, fact: Document, decision: Fields) -> list[str]:
+def _decide(changes: Transaction, fact: Fact, decision: Fields) -> list[str]:
     if decision["action"] == "retract":
         changes.delete(fact.path)
         return [PRUNED]
     if decision["action"] == "update":
         if "confidence" not in decision:
             raise refusal("`update` needs a `confidence`")
-        changes.save(replace(fact, confidence=decision["confidence"]))
+        changes.save(fact.replace(confidence=decision["confidence"]))
         return [UPDATED]
     return []
 
 
-def _merge(changes: Transaction, sources: list[Document], fields: Fields) -> None:
+def _merge(changes: Transaction, sources: list[Fact], fields: Fields) -> None:
     """Replace `sources` with one fact, which inherits whatever `fields` leaves out."""
     if len(sources) < 2:
         raise refusal("a merge needs two facts or more; change one with knomit_update")
     own_paths = {fact.path for fact in sources}
-    inherited = Document(
+    inherited = Fact(
         _path_for(fields),
         "",
         type=sources[0].type,
@@ -151,7 +150,7 @@ def _merge(changes: Transaction, sources: list[Document], fields: Fields) -> Non
         changes.delete(fact.path)
 
 
-def _domains(facts: list[Document]) -> list[str]:
+def _domains(facts: list[Fact]) -> list[str]:
     return list(dict.fromkeys(area for fact in facts for area in fact.domain))
 
 
@@ -189,7 +188,7 @@ class _Session(Walk[Group]):
     def __init__(self, groups: list[Group], left_out: dict[str, int]) -> None:
         super().__init__(groups)
         self.left_out = left_out
-        self.facts: list[Document] = []
+        self.facts: list[Fact] = []
         self.tally: Counter[str] = Counter()
 
 
@@ -279,9 +278,9 @@ class Review:
             state.save(self._store.state, "reviewed", reviewed | {group.key: True})
 
 
-def _as_many_as_fit(facts: Iterable[Document], fewest: int) -> list[Document]:
+def _as_many_as_fit(facts: Iterable[Fact], fewest: int) -> list[Fact]:
     """A body is never cut, since a merge made from part of it would lose the rest."""
-    kept: list[Document] = []
+    kept: list[Fact] = []
     room = _ITEM_CHARACTERS
     for fact in facts:
         size = len(json.dumps(shown(fact), ensure_ascii=False))

@@ -3,7 +3,6 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from knomit_hooks.anchors.marks import stale_marks
@@ -13,11 +12,11 @@ from knomit_hooks.facts.fact import (
     ALL_TYPES,
     ORIGINS,
     PRAGMATIC,
-    Document,
+    Fact,
     default_origin,
     is_fact_ref,
 )
-from knomit_hooks.facts.file import parse_document, tidy_body
+from knomit_hooks.facts.file import parse_fact, tidy_body
 from knomit_hooks.facts.refs import is_hash
 from knomit_hooks.facts.rules import check_fact, invalid, new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, fact_path, refusal
@@ -103,24 +102,24 @@ class Recall:
         mount = {"name": name, "id": "local", "branch": "local", "role": "read+write"}
         return {"binding": name, "mounts": [mount | {"write_branch": "local"}]}
 
-    def _commits(self, facts: list[Document]) -> dict[str, Commit]:
+    def _commits(self, facts: list[Fact]) -> dict[str, Commit]:
         return self._store.consult(
             lambda catalog: {fact.path: catalog.last_change(fact.path) for fact in facts}
         )
 
-    def _stale(self, facts: list[Document]) -> dict[str, Fields]:
+    def _stale(self, facts: list[Fact]) -> dict[str, Fields]:
         """Map each fact's path to its `stale` field, or to no field."""
         fields: dict[str, Fields] = {fact.path: {} for fact in facts}
         for path, marks in stale_marks(self._store.project, facts, _MARKING_SECONDS).items():
             fields[path] = {"stale": [{"file": m.file, "status": m.status} for m in marks]}
         return fields
 
-    def _read_at(self, path: str, commit: str) -> Document | None:
+    def _read_at(self, path: str, commit: str) -> Fact | None:
         self._store.folder.locate(path)
         if not is_hash(commit):
             raise refusal("`commit` must be a commit's hexadecimal id")
         data = self._store.history.content(path, commit)
-        return parse_document(path, data) if data else None
+        return parse_fact(path, data) if data else None
 
     def _missing(self, path: str) -> Fields:
         """Describe a cited fact that cannot be read: most often, it was retracted."""
@@ -130,7 +129,7 @@ class Recall:
             return {"path": path, "depth": 1, "unreadable": str(error)}
         return {"path": path, "depth": 1, "deleted": True}
 
-    def _history(self, fact: Document, commit: str) -> Fields:
+    def _history(self, fact: Fact, commit: str) -> Fields:
         history = self._store.history
         commits = history.revisions(fact.path, _REVISIONS + 1, commit or "HEAD")
         file = self._store.folder.load(fact.path)
@@ -176,7 +175,7 @@ def _positive(arguments: Fields, name: str) -> int:
     return int(min(number, 2**31))
 
 
-def _row(fact: Document, score: float, commit: Commit, is_whole: bool) -> Fields:
+def _row(fact: Fact, score: float, commit: Commit, is_whole: bool) -> Fields:
     body = fact.body if is_whole else text.clip(fact.body, _BODY_CHARACTERS)
     names = ("domain", "confidence", "sources", "entities", "refs")
     return {
@@ -192,7 +191,7 @@ def _row(fact: Document, score: float, commit: Commit, is_whole: bool) -> Fields
     }
 
 
-def _entry(fact: Document, commit: str, depth: int) -> Fields:
+def _entry(fact: Fact, commit: str, depth: int) -> Fields:
     names = ("title", "type", "kind", "confidence", "sources", "domain", "entities", "body")
     return {
         "path": fact.path,
@@ -226,7 +225,7 @@ def learn(store: LocalStore, arguments: Fields) -> Fields:
     given = arguments["facts"]
     if not 0 < len(given) <= limits.FACTS_IN_A_CALL:
         raise refusal(f"a call takes 1 to {limits.FACTS_IN_A_CALL} facts, not {len(given)}")
-    facts: list[Document] = []
+    facts: list[Fact] = []
     with store.transaction() as changes:
         for number, fields in enumerate(given):
             with about(f"fact {number}"):
@@ -263,7 +262,7 @@ def retract(store: LocalStore, arguments: Fields) -> Fields:
     return {"file": path, "commit": "", "cited_by": citing, **receipt}
 
 
-def changed(fact: Document, fields: Fields) -> Document:
+def changed(fact: Fact, fields: Fields) -> Fact:
     """Return `fact` with the fields that a tool was given."""
     new = {name: fields[name] for name in _FIELDS if name in fields}
     if "title" in new:
@@ -276,7 +275,7 @@ def changed(fact: Document, fields: Fields) -> Document:
         new["refs"] = [fact_path(ref) if is_fact_ref(ref) else ref for ref in new["refs"]]
     if new.get("type", fact.type) != fact.type:
         new.setdefault("origin", default_origin(new["type"]))
-    result = replace(fact, **new)
+    result = fact.replace(**new)
     if (kind := fields.get("kind", result.kind)) != result.kind:
         raise invalid(
             f"kind {kind} does not go with the type {result.type}; "
@@ -294,18 +293,18 @@ def about(part: str) -> Iterator[None]:
         raise KnomitError(error.reason, f"{part}: {error}; nothing was written") from error
 
 
-def _new_fact(fields: Fields) -> Document:
+def _new_fact(fields: Fields) -> Fact:
     if "path" in fields:
         raise invalid("the store names the file; give `topic` and `category` instead of `path`")
     if missing := [name for name in ("topic", "category") if not fields.get(name, "").strip()]:
         raise invalid(f"`{missing[0]}` is required")
     path = new_path(fields["topic"], fields["category"], fields["title"])
-    return changed(Document(path, ""), fields)
+    return changed(Fact(path, ""), fields)
 
 
 def _save_unless_known(
-    store: LocalStore, changes: Transaction, fact: Document, earlier: list[Document]
-) -> Document:
+    store: LocalStore, changes: Transaction, fact: Fact, earlier: list[Fact]
+) -> Fact:
     """Save `fact` and return it, or return the fact that already holds all that it does."""
     check_fact(fact)
     saved = store.readable(store.consult(lambda catalog: catalog.worded_like(fact)))
@@ -317,7 +316,7 @@ def _save_unless_known(
     return fact
 
 
-def _similar(store: LocalStore, facts: list[Document]) -> list[Fields]:
+def _similar(store: LocalStore, facts: list[Fact]) -> list[Fields]:
     """The facts are saved by now, so a failure here must not look like theirs."""
     try:
         return [

@@ -1,6 +1,5 @@
 """`facts confirm`: a person says that facts still hold, and their anchors are renewed."""
 
-import dataclasses
 import functools
 import posixpath
 from collections import defaultdict
@@ -14,7 +13,7 @@ from knomit_hooks.anchors.verify import Anchor, AnchorCheck, anchors_of, check_a
 from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, own_id
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import Document, Fact
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_source_id, parse_ref
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
@@ -33,7 +32,7 @@ class Confirmation(NamedTuple):
     `left` has a file and a reason for each anchor that was not touched.
     """
 
-    fact: Document
+    fact: Fact
     renewed: Sequence[SourceRef] = ()
     added: Sequence[SourceRef] = ()
     left: Sequence[tuple[str, str]] = ()
@@ -54,9 +53,9 @@ class Confirmer:
         self._own_names = own_names(checkout, binding.scope.name)
         self._blob = functools.cache(functools.partial(working_blob, self._tree))
 
-    def confirm(self, facts: list[Document]) -> Iterator[Confirmation]:
+    def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew every anchor of each fact, and anchor the files that it only names."""
-        anchors = {fact.path: anchors_of(fact.listed()) for fact in facts}
+        anchors = {fact.path: anchors_of(fact) for fact in facts}
         checks = self._check([anchor for own in anchors.values() for anchor in own])
         for fact in facts:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
@@ -88,9 +87,7 @@ class Confirmer:
         is_file = anchor.is_named and is_ours and is_safe_path(path) and self._tree.exists(path)
         return is_file and self._tree.can_commit(path)
 
-    def _renew(
-        self, fact: Document, checks: list[AnchorCheck], others: list[Anchor]
-    ) -> Confirmation:
+    def _renew(self, fact: Fact, checks: list[AnchorCheck], others: list[Anchor]) -> Confirmation:
         """Save the fact with new anchors for `checks`, and for `others`, which have not moved."""
         if refusal := next(filter(None, map(_obstacle, checks)), ""):
             return Confirmation(fact, refusal=refusal)
@@ -124,7 +121,7 @@ class Confirmer:
         added = [ref for anchor, ref in renewed.items() if anchor.is_named]
         return Confirmation(fact, list(distinct.values()), added, left)
 
-    def _source_for(self, anchor: Anchor, fact: Document) -> str | None:
+    def _source_for(self, anchor: Anchor, fact: Fact) -> str | None:
         """Return the source id. A shallow clone borrows one known to be its own, if it can."""
         own = [anchor.ref, *filter(None, map(parse_ref, fact.digests))]
         borrowed = (ref.source for ref in own if is_source_id(ref.source))
@@ -156,7 +153,7 @@ def _obstacle(check: AnchorCheck) -> str:
     return ""
 
 
-def _new_names(fact: Document, checks: list[AnchorCheck]) -> dict[str, str]:
+def _new_names(fact: Fact, checks: list[AnchorCheck]) -> dict[str, str]:
     """Map each entity that names a file which has moved to the file's new path."""
     moves = {check.file: check.place for check in checks if check.trail and check.place}
     return {
@@ -167,11 +164,9 @@ def _new_names(fact: Document, checks: list[AnchorCheck]) -> dict[str, str]:
     }
 
 
-def _revised(fact: Document, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Document:
+def _revised(fact: Fact, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Fact:
     replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
     added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
     refs = [replaced.get(ref, ref) for ref in fact.refs] + added
     entities = [(names | replaced).get(entity, entity) for entity in fact.entities]
-    return dataclasses.replace(
-        fact, refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities))
-    )
+    return fact.replace(refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities)))

@@ -10,7 +10,7 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 
 if TYPE_CHECKING:
-    from knomit_hooks.facts.fact import Document, Fact
+    from knomit_hooks.facts.fact import Fact
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.stores.index import Index
 
@@ -75,13 +75,13 @@ class Store(Protocol):
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         """Bring `index` up to date, and record there how that went."""
 
-    def search(self, words: str, limit: int) -> list[Document]:
+    def search(self, words: str, limit: int) -> list[Fact]:
         """Return the facts that best match `words`, the best first."""
 
-    def read(self, path: str) -> Document | None:
+    def read(self, path: str) -> Fact | None:
         """Return the fact at `path`, or None if there is none."""
 
-    def write(self, fact: Document, replaces: Document | None = None) -> None:
+    def write(self, fact: Fact, replaces: Fact | None = None) -> None:
         """Save `fact` under its own path, if what is there now is `replaces`, or nothing.
 
         It is never merged into another. `rules.check_fact` is the caller's to apply.

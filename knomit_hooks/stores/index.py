@@ -290,7 +290,7 @@ def _source_refs(refs: list[str]) -> str:
 
 
 def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
-    fact = Fact({"path": path, "title": title, "committed_at": date})
+    fact = Fact(path, title, committed_at=date, is_whole=False)
     fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
     return fact
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.facts.file import parse_document
+from knomit_hooks.facts.file import parse_fact
 from tests.support.sandbox import snapshot
 from tests.support.standin import DROP, Reply
 
@@ -38,7 +38,7 @@ def write(box, path, title="A fact", refs=(), keys=""):
 
 
 def read(box, path):
-    return parse_document(path, (box.project / ".knomit" / path).read_bytes())
+    return parse_fact(path, (box.project / ".knomit" / path).read_bytes())
 
 
 def held(standin, repo="shop"):

@@ -1,11 +1,9 @@
 """What every store must do. Each test runs against the local store and against a server."""
 
-from dataclasses import replace
-
 import pytest
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import Document
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.address import LOCAL, Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
@@ -13,7 +11,7 @@ from knomit_hooks.stores.api import BRIEFING_FACTS, open_store
 from knomit_hooks.stores.index import with_index
 
 ANCHOR = f"src://{'a' * 12}/src/cart.py@{'b' * 40}:{'c' * 40}#L1-L2"
-CENTS = Document("kb/gotchas/cart/cents.md", "Totals are in cents", "Floats drift.")
+CENTS = Fact("kb/gotchas/cart/cents.md", "Totals are in cents", "Floats drift.")
 
 
 @pytest.fixture(params=["local", "server"])
@@ -40,7 +38,7 @@ def retract(request, binding, box):
 
 def principle(name, *domain):
     fields = {"type": "policy", "entities": ["designer"], "domain": list(domain)}
-    return Document(f"kb/principles/ux/{name}.md", name, **fields)
+    return Fact(f"kb/principles/ux/{name}.md", name, **fields)
 
 
 def write_all(store, *facts):
@@ -88,7 +86,7 @@ def test_an_empty_store_answers_every_question(store, binding):
     ids=lambda changes: next(iter(changes)),
 )
 def test_a_fact_reads_back_as_it_was_written(store, changes):
-    fact = replace(CENTS, **changes)
+    fact = CENTS.replace(**changes)
 
     store.write(fact)
 
@@ -96,7 +94,7 @@ def test_a_fact_reads_back_as_it_was_written(store, changes):
 
 
 def test_a_ref_to_another_fact_stays_a_bare_path(store):
-    citing = Document("kb/decisions/cart/round.md", "Round per line", refs=[CENTS.path])
+    citing = Fact("kb/decisions/cart/round.md", "Round per line", refs=[CENTS.path])
 
     write_all(store, CENTS, citing)
 
@@ -104,19 +102,19 @@ def test_a_ref_to_another_fact_stays_a_bare_path(store):
 
 
 def test_a_similar_fact_is_never_merged(store):
-    write_all(store, CENTS, replace(CENTS, path="kb/gotchas/cart/again.md"))
+    write_all(store, CENTS, CENTS.replace(path="kb/gotchas/cart/again.md"))
 
     assert (store.check().facts, store.read(CENTS.path)) == (2, CENTS)
 
 
 @pytest.mark.parametrize("changes", [{"title": "Cents"}, {"refs": [ANCHOR], "entities": ["a.py"]}])
 def test_a_write_replaces_only_what_its_writer_has_seen(store, retract, changes):
-    changed = replace(CENTS, **changes)
+    changed = CENTS.replace(**changes)
     store.write(CENTS)
 
     assert refusal(store.write, changed) == "fact_changed"
     store.write(changed, replaces=CENTS)
-    assert refusal(store.write, replace(CENTS, body="Late."), CENTS) == "fact_changed"
+    assert refusal(store.write, CENTS.replace(body="Late."), CENTS) == "fact_changed"
     assert store.read(CENTS.path) == changed
     retract(CENTS.path)
     assert refusal(store.write, CENTS, changed) == "fact_changed"
@@ -128,12 +126,12 @@ def test_a_write_replaces_only_what_its_writer_has_seen(store, retract, changes)
     ["kb/../a.md", "../kb/a.md", "/kb/a.md", "notes/meta/a.md", "kb/.a/b.md", "kb/a.txt", ""],
 )
 def test_a_path_that_is_not_a_facts_is_refused(store, path):
-    assert refusal(store.write, replace(CENTS, path=path)) == "invalid_path"
+    assert refusal(store.write, CENTS.replace(path=path)) == "invalid_path"
     assert store.check().facts == 0
 
 
 def test_search_gives_whole_facts_up_to_its_limit(store, retract):
-    others = [replace(CENTS, path=f"kb/meta/a/{n}.md", title=f"Mail {n}", body="") for n in "123"]
+    others = [CENTS.replace(path=f"kb/meta/a/{n}.md", title=f"Mail {n}", body="") for n in "123"]
     write_all(store, CENTS, *others)
 
     assert store.search("floats drift", 10)[0] == CENTS
@@ -145,14 +143,14 @@ def test_search_gives_whole_facts_up_to_its_limit(store, retract):
 
 @pytest.mark.parametrize("words", ['"cents', "cents*", "cents &limit=0", "(cents) -", "\0cents"])
 def test_query_syntax_is_only_text(store, words):
-    fact = replace(CENTS, body="The limit is 0.")
+    fact = CENTS.replace(body="The limit is 0.")
     store.write(fact)
 
     assert store.search(words, 5) == [fact]
 
 
 def test_the_briefing_leads_with_the_global_principles(store):
-    rule = Document("kb/invariants/a/rule.md", "A rule", domain=["cart/tax"])
+    rule = Fact("kb/invariants/a/rule.md", "A rule", domain=["cart/tax"])
     scoped = [principle("cart", "cart"), principle("shipping", "global-shipping")]
     write_all(store, principle("all", "global"), *scoped, rule)
 
@@ -165,7 +163,7 @@ def test_the_briefing_leads_with_the_global_principles(store):
 
 def test_with_no_principle_the_briefing_has_the_surest_invariants(store):
     for n in (3, 7, 1, 5, 6, 2, 4):
-        store.write(Document(f"kb/invariants/a/{n}.md", f"{n}", confidence=n / 10, refs=[ANCHOR]))
+        store.write(Fact(f"kb/invariants/a/{n}.md", f"{n}", confidence=n / 10, refs=[ANCHOR]))
 
     briefing = store.brief()
     completed = store.with_refs(briefing.invariants)
@@ -187,7 +185,7 @@ def test_a_sync_follows_additions_changes_and_retractions(store, binding, retrac
     def naming(file):
         return synced(store, binding, lambda index: [row[0] for row in index.facts_naming(file)])
 
-    citing, renamed = replace(CENTS, refs=[ANCHOR]), replace(CENTS, entities=["src/tax.py"])
+    citing, renamed = CENTS.replace(refs=[ANCHOR]), CENTS.replace(entities=["src/tax.py"])
 
     store.write(citing)
     assert naming("src/cart.py") == [CENTS.path]

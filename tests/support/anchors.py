@@ -9,7 +9,7 @@ from unittest import mock
 from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.cli.main import main
-from knomit_hooks.facts.fact import Document
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.settings import read_settings
 from knomit_hooks.stores.api import open_store
@@ -71,7 +71,7 @@ class Shop:
     def learn(self, title, *places, **fields):
         fields.setdefault("refs", [self.ref(place) for place in places])
         with self._store() as store:
-            store.write(Document(self.path(title), title, "Why.", **fields))
+            store.write(Fact(self.path(title), title, "Why.", **fields))
         self._titles.append(title)
         return self.path(title)
 

@@ -6,7 +6,7 @@ import json
 import re
 import time
 
-from knomit_hooks.facts.fact import Document
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
 from knomit_hooks.project.binding import find_binding
@@ -65,7 +65,7 @@ class Workshop:
     def learn(self, title, topic="gotchas", **fields):
         call, path = self.call(), f"kb/{topic}/area/fact-{next(self._numbers)}.md"
         with open_store(find_binding(call.project, call.settings), 10) as store:
-            store.write(Document(path, title, "", **fields))
+            store.write(Fact(path, title, "", **fields))
         return path
 
     def start(self, **payload):

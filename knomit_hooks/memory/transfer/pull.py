@@ -1,11 +1,10 @@
 """Copying a server's facts into the local store."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Document
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.transfer.sides import (
     LocalSide,
     ServerSide,
@@ -66,9 +65,7 @@ class _Pull:
                 keys.append(key_of(path, self._remote.root))
         return keys
 
-    def compare(
-        self, keys: list[str], force: bool, on_each: Callable[[int], None]
-    ) -> list[Document]:
+    def compare(self, keys: list[str], force: bool, on_each: Callable[[int], None]) -> list[Fact]:
         """Fetch facts. Return those that are due to be written, and report the others."""
         due = []
         for key, theirs in self._remote.fetch(keys, on_each).items():
@@ -80,10 +77,10 @@ class _Pull:
             elif fields and not force:
                 self.report.different[path] = fields
             else:
-                due.append(replace(theirs, path=path, refs=[*map(self._local_path, theirs.refs)]))
+                due.append(theirs.replace(path=path, refs=[*map(self._local_path, theirs.refs)]))
         return [fact for fact in due if self._can_be_saved(fact)]
 
-    def write(self, due: list[Document]) -> list[Document]:
+    def write(self, due: list[Fact]) -> list[Fact]:
         """Write facts, and return those that were written. One that fails holds no other back."""
         try:
             with self._store.transaction() as changes:
@@ -98,7 +95,7 @@ class _Pull:
             return []
         return due
 
-    def record_copied(self, fact: Document) -> None:
+    def record_copied(self, fact: Fact) -> None:
         is_new = key_of(fact.path, ROOT) not in self._local.facts
         (self.report.added if is_new else self.report.replaced).append(fact.path)
 
@@ -119,7 +116,7 @@ class _Pull:
             return f"its file here cannot be read, and is never overwritten: {problem}"
         return None
 
-    def _differences(self, key: str, theirs: Document) -> list[str] | None:
+    def _differences(self, key: str, theirs: Fact) -> list[str] | None:
         """Name the fields that differ from the local fact's, or return None if there is none."""
         if key not in self._local.facts:
             return None
@@ -128,7 +125,7 @@ class _Pull:
         # A push has to leave out refs to facts that the server never had.
         return differences(ours, theirs, [r for r in cited_facts(ours) if r not in remote.listed])
 
-    def _can_be_saved(self, fact: Document) -> bool:
+    def _can_be_saved(self, fact: Fact) -> bool:
         try:
             file_for(fact, None)
         except KnomitError as error:

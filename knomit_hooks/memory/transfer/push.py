@@ -5,10 +5,9 @@ Nothing is recorded between runs. What is still to send follows from comparing t
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Document
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.transfer.sides import (
     LocalSide,
     ServerSide,
@@ -20,7 +19,7 @@ from knomit_hooks.memory.transfer.sides import (
     key_of,
 )
 from knomit_hooks.stores.local.store import LocalStore
-from knomit_hooks.stores.server.documents import check_assumed_root, check_writable, put_document
+from knomit_hooks.stores.server.documents import check_assumed_root, check_writable, put_fact
 from knomit_hooks.stores.server.rest import Server, or_its_fault
 
 
@@ -60,13 +59,13 @@ class _Push:
         self._remote = remote
         self._report = report
         self._progress = progress
-        self._facts: dict[str, Document] = {}
+        self._facts: dict[str, Fact] = {}
         self._local_paths: dict[str, str] = {}
         for _, fact in sorted(local.facts.items()):
             moved = as_on_server(fact, remote.root, remote.repo, remote.paths)
             self._facts[moved.path], self._local_paths[moved.path] = moved, fact.path
         self._on_server = set(remote.listed)
-        self._before: dict[str, Document] = {}
+        self._before: dict[str, Fact] = {}
         self._unfinished: set[str] = set()
 
     def compare(self, force: bool) -> list[str]:
@@ -87,12 +86,12 @@ class _Push:
                 self._report.different[self._local_paths[path]] = fields
         return due
 
-    def send(self, due: list[str]) -> dict[str, Document]:
+    def send(self, due: list[str]) -> dict[str, Fact]:
         """Send cited facts first, and return what was sent.
 
         A fact in a cycle goes twice: first without the refs that the server would refuse.
         """
-        sent: dict[str, Document] = {}
+        sent: dict[str, Fact] = {}
         for done, path in enumerate(_depth_first(due, {path: self._facts[path] for path in due})):
             self._progress("Sending", done, len(due))
             self._send(path, sent)
@@ -106,7 +105,7 @@ class _Push:
             self._send(path, sent)
         return sent
 
-    def read_back(self, sent: dict[str, Document]) -> Iterator[str]:
+    def read_back(self, sent: dict[str, Fact]) -> Iterator[str]:
         """Yield the facts that the server now lists and gives back as they were sent."""
         if not sent:
             return
@@ -128,9 +127,7 @@ class _Push:
         if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
             self._report.notes.append((local_path, f"on the server it is {path}"))
 
-    def _fetch(
-        self, side: ServerSide, paths: list[str], stage: str
-    ) -> Iterator[tuple[str, Document]]:
+    def _fetch(self, side: ServerSide, paths: list[str], stage: str) -> Iterator[tuple[str, Fact]]:
         """Yield each path with the server's fact, and report those that cannot be read."""
         keys = [key_of(path, self._remote.root) for path in paths]
         fetched = side.fetch(keys, lambda done: self._progress(stage, done, len(keys)))
@@ -140,7 +137,7 @@ class _Push:
             else:
                 yield path, theirs
 
-    def _send(self, path: str, sent: dict[str, Document]) -> None:
+    def _send(self, path: str, sent: dict[str, Fact]) -> None:
         """Send one fact, without its refs to facts that the server lacks, and add it to `sent`."""
         fact = self._facts[path]
         had = self._before[path].refs if path in self._before else []
@@ -160,10 +157,10 @@ class _Push:
             sent[path] = outcome
             self._on_server.add(path)
 
-    def _put(self, fact: Document) -> Document | KnomitError:
+    def _put(self, fact: Fact) -> Fact | KnomitError:
         """Return the fact once it is written, or why not. Raise if no other would fare better."""
         repo = self._remote.repo
-        if failure := or_its_fault(functools.partial(put_document, repo))(fact):
+        if failure := or_its_fault(functools.partial(put_fact, repo))(fact):
             if failure.reason != "fact_refused":
                 # This raises in an outage. A server that still lists facts failed on this one.
                 repo.page(limit=1)
@@ -173,15 +170,15 @@ class _Push:
             self._remote.is_root_assumed = False
         return fact
 
-    def _was_there(self, fact: Document) -> bool:
+    def _was_there(self, fact: Fact) -> bool:
         """Say whether the server held this very version when the push began."""
         return fact.path in self._before and not differences(fact, self._before[fact.path])
 
-    def _retracted(self, fact: Document) -> set[str]:
+    def _retracted(self, fact: Fact) -> set[str]:
         """Return the refs of `fact` to facts that neither side has."""
         return {r for r in cited_facts(fact) if r not in self._facts and r not in self._on_server}
 
-    def _is_unfinished(self, ours: Document, theirs: Document) -> bool:
+    def _is_unfinished(self, ours: Fact, theirs: Fact) -> bool:
         """Say whether `theirs` is what an earlier push left, lacking refs that it could not send.
 
         Those lead to a fact that is still not on the server, or round a cycle.
@@ -192,7 +189,7 @@ class _Push:
             for ref in lacking
         )
 
-    def _note_dropped_refs(self, path: str, sent: Document) -> None:
+    def _note_dropped_refs(self, path: str, sent: Fact) -> None:
         for ref in dict.fromkeys(self._facts[path].refs):
             if ref not in sent.refs:
                 note = f"sent without its ref to {ref}, which names no fact on the server"
@@ -202,11 +199,11 @@ class _Push:
         self._report.failed[self._local_paths[path]] = problem
 
 
-def _without(fact: Document, refs: set[str]) -> Document:
-    return replace(fact, refs=[ref for ref in fact.refs if ref not in refs])
+def _without(fact: Fact, refs: set[str]) -> Fact:
+    return fact.replace(refs=[ref for ref in fact.refs if ref not in refs])
 
 
-def _depth_first(starts: list[str], facts: dict[str, Document]) -> Iterator[str]:
+def _depth_first(starts: list[str], facts: dict[str, Fact]) -> Iterator[str]:
     """Yield each of `facts` that `starts` lead to, after those that it cites, cycles apart."""
     seen: set[str] = set()
     stack = [(path, False) for path in reversed(starts)]

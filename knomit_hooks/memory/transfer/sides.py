@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections.abc import Callable, Container
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Document, is_fact_ref
+from knomit_hooks.facts.fact import ROOT, Fact, is_fact_ref
 from knomit_hooks.stores.api import Unreadable
 from knomit_hooks.stores.local.folder import FactFolder
-from knomit_hooks.stores.server.documents import bare_ref, read_document
+from knomit_hooks.stores.server.documents import bare_ref, read_fact
 from knomit_hooks.stores.server.mcp_client import root_of_empty_repo
 from knomit_hooks.stores.server.rest import (
     Repo,
@@ -59,7 +59,7 @@ class LocalSide:
     def __init__(self, folder: FactFolder, progress: StageProgress) -> None:
         stamps, skipped, _ = folder.scan()
         self.paths: dict[str, str] = {}
-        self.facts: dict[str, Document] = {}
+        self.facts: dict[str, Fact] = {}
         self.problems = {entry.file: entry.problem for entry in skipped}
         # Of two paths that differ only in case, the lower-case one sorts last and is taken.
         for done, path in enumerate(sorted(stamps, reverse=True)):
@@ -67,7 +67,7 @@ class LocalSide:
             if file := folder.load_listed(path):
                 self._add(path, file.content)
 
-    def _add(self, path: str, content: Document | Unreadable) -> None:
+    def _add(self, path: str, content: Fact | Unreadable) -> None:
         key = key_of(path, ROOT)
         if (twin := self.paths.setdefault(key, path)) != path:
             self.problems[path] = f"a server cannot tell its path from {twin}; rename one"
@@ -100,7 +100,7 @@ class ServerSide:
 
     def fetch(
         self, keys: list[str], on_each: Callable[[int], None]
-    ) -> dict[str, Document | KnomitError]:
+    ) -> dict[str, Fact | KnomitError]:
         """Fetch facts by key, counting them to `on_each`. Give the reason for one that fails."""
         fetched = {}
         for key, fact in zip(keys, in_parallel(or_its_fault(self._read), keys), strict=True):
@@ -108,11 +108,11 @@ class ServerSide:
             on_each(len(fetched))
         return fetched
 
-    def _read(self, key: str) -> Document | KnomitError:
+    def _read(self, key: str) -> Fact | KnomitError:
         if key not in self.paths:
             return KnomitError("fact_not_found", "the server accepted it, but does not list it")
         path = self.paths[key]
-        if fact := read_document(self.repo, path):
+        if fact := read_fact(self.repo, path):
             return fact
         # A fact whose file has upper case in its path is listed with no date.
         is_dated = self.listed[path].committed_at
@@ -120,7 +120,7 @@ class ServerSide:
         return KnomitError("fact_not_found", f"the server lists it, but cannot read it; {advice}")
 
 
-def as_on_server(fact: Document, root: str, repo: Repo | None, paths: dict[str, str]) -> Document:
+def as_on_server(fact: Fact, root: str, repo: Repo | None, paths: dict[str, str]) -> Fact:
     """Return a local fact with the path, and the refs to facts, that it has on a server.
 
     `paths` are the server's own, by key.
@@ -131,10 +131,10 @@ def as_on_server(fact: Document, root: str, repo: Repo | None, paths: dict[str, 
         return paths.get(key, f"{root}/{key}") if path.startswith(f"{ROOT}/") else path
 
     refs = [bare_ref(repo, ref) if repo else ref for ref in fact.refs]
-    return replace(fact, path=moved(fact.path), refs=[moved(ref) for ref in refs])
+    return fact.replace(path=moved(fact.path), refs=[moved(ref) for ref in refs])
 
 
-def differences(ours: Document, theirs: Document, optional_refs: Container[str] = ()) -> list[str]:
+def differences(ours: Fact, theirs: Fact, optional_refs: Container[str] = ()) -> list[str]:
     """Name the fields in which a server's fact differs from ours. It may lack `optional_refs`."""
     fields = [name for name in _COMPARED if getattr(ours, name) != getattr(theirs, name)]
     # A server trims the first line's indentation too.
@@ -148,6 +148,6 @@ def differences(ours: Document, theirs: Document, optional_refs: Container[str] 
     return fields
 
 
-def cited_facts(fact: Document) -> list[str]:
+def cited_facts(fact: Fact) -> list[str]:
     """List the paths of the facts that `fact` cites in its own store."""
     return list(filter(is_fact_ref, fact.refs))

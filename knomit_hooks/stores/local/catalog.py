@@ -10,7 +10,7 @@ from typing import Any
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
-from knomit_hooks.facts.fact import Document, is_fact_ref, topic_of
+from knomit_hooks.facts.fact import Fact, is_fact_ref, topic_of
 from knomit_hooks.stores.api import Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
@@ -80,7 +80,7 @@ class Catalog:
         found = self.rows("SELECT commit_id, date FROM files WHERE path = ?", path)
         return Commit(*found[0]) if found else Commit("", 0)
 
-    def worded_like(self, fact: Document) -> list[str]:
+    def worded_like(self, fact: Fact) -> list[str]:
         found = self.rows("SELECT path FROM files WHERE essence = ? ORDER BY date", essence(fact))
         return [path for (path,) in found]
 
@@ -99,9 +99,9 @@ class Catalog:
                 if (file and file.stamp) != folder.stamp(path):
                     file, words = _prepare(folder.load_listed(path))
                 self._forget(path)
-                if file and isinstance(file.content, Document):
+                if file and isinstance(file.content, Fact):
                     self._add_fact(file, file.content, words)
-                    facts.append(file.content.listed(file.modified_at))
+                    facts.append(file.content.replace(committed_at=file.modified_at))
                 elif file and isinstance(file.content, Unreadable):
                     self._add_problem(file, file.content)
             self._set_note("dated_at", "")
@@ -152,7 +152,7 @@ class Catalog:
             for table, key in (("files", "id"), ("tags", "id"), ("words", "rowid")):
                 self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (id,))
 
-    def _add_fact(self, file: FactFile, fact: Document, words: tuple[str, ...]) -> None:
+    def _add_fact(self, file: FactFile, fact: Fact, words: tuple[str, ...]) -> None:
         about = (fact.type, fact.origin, fact.confidence, essence(fact))
         id = self._db.execute(
             "INSERT INTO files (path, stamp, modified_at, date, type, origin, confidence, essence)"
@@ -183,7 +183,7 @@ def domain_key(name: str) -> str:
     return "-".join(name.casefold().split()).strip("/")
 
 
-def essence(fact: Document) -> str:
+def essence(fact: Fact) -> str:
     """Return a digest that two facts share when one repeats the other word for word."""
     parts = [topic_of(fact.path), fact.type, fact.title, fact.body]
     return hex_digest(ascii(parts).encode(), 12)
@@ -191,7 +191,7 @@ def essence(fact: Document) -> str:
 
 def _prepare(file: FactFile | None) -> tuple[FactFile | None, tuple[str, ...]]:
     """Return `file` with the values for its row in `words`."""
-    if file is None or not isinstance(fact := file.content, Document):
+    if file is None or not isinstance(fact := file.content, Fact):
         return file, ()
     # The stemmers are slow to import, and a sync that finds no change does not need them.
     from knomit_hooks.stores.local.terms import terms_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knomit_hooks.base import files, limits, processes, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Document
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.stores.api import Unreadable
 from knomit_hooks.stores.local.scan import LINK, Scan, is_allowed_name, is_fact_name, stamp_of
@@ -35,7 +35,7 @@ class FactFile(NamedTuple):
     stamp: int
     modified_at: float
     data: bytes
-    content: Document | Unreadable
+    content: Fact | Unreadable
 
 
 class FactFolder:
@@ -112,18 +112,18 @@ class FactFolder:
 
     def _load(self, path: str, file: str) -> FactFile | None:
         # A sync that finds no change is spared the YAML parser.
-        from knomit_hooks.facts.file import FactFileError, parse_document
+        from knomit_hooks.facts.file import FactFileError, parse_fact
 
         try:
             # Taken first, so that a change made during the read is noticed later.
             status = os.lstat(file)
         except OSError:
             return None
-        content: Document | Unreadable
+        content: Fact | Unreadable
         data = b""
         try:
             data = files.read_bytes(file, limits.FACT_BYTES) or b""
-            content = parse_document(path, data)
+            content = parse_fact(path, data)
         except FactFileError as error:
             content = unreadable(path, error.line, error.problem)
         except KnomitError as error:
@@ -131,7 +131,7 @@ class FactFolder:
         return FactFile(path, stamp_of(status), status.st_mtime, data, content)
 
 
-def fact_in(file: FactFile | None) -> Document | None:
+def fact_in(file: FactFile | None) -> Fact | None:
     """Return the fact in `file`. One that cannot be read is an error, so it is never replaced."""
     if file is None:
         return None

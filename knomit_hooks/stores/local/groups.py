@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from knomit_hooks.base import state
-from knomit_hooks.facts.fact import Document, topic_of
+from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog
 from knomit_hooks.stores.local.search import sharing_rare_terms
 from knomit_hooks.stores.local.store import LocalStore
@@ -22,7 +22,7 @@ def overlap(first: Set[str], second: Set[str]) -> float:
     return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
-def similar_facts(store: LocalStore, fact: Document) -> list[Document]:
+def similar_facts(store: LocalStore, fact: Fact) -> list[Fact]:
     """List the few facts whose title, or whole text, shares much of its wording with `fact`."""
     title, whole = _wording(fact)
     paths = store.consult(
@@ -38,7 +38,7 @@ def similar_facts(store: LocalStore, fact: Document) -> list[Document]:
     return [other for score, other in scores[:_MOST_SIMILAR] if score >= _ALIKE]
 
 
-def _wording(fact: Document) -> tuple[set[str], set[str]]:
+def _wording(fact: Fact) -> tuple[set[str], set[str]]:
     # The stemmers are slow to import, and the relay's first answer must not wait for them.
     from knomit_hooks.stores.local.terms import telling_terms
 

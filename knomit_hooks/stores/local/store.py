@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Document, Fact
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.stores.api import (
@@ -88,17 +88,17 @@ class LocalStore:
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         sync(Catalog(index, self.name), self.folder, progress)
 
-    def search(self, words: str, limit: int) -> list[Document]:
+    def search(self, words: str, limit: int) -> list[Fact]:
         if not words.strip():
             return []
         hits = self.consult(lambda catalog: find(catalog, Query(words), limit))
         return self.readable(hit.path for hit in hits)
 
-    def read(self, path: str) -> Document | None:
+    def read(self, path: str) -> Fact | None:
         self.folder.check_usable()
         return fact_in(self.folder.load(path))
 
-    def write(self, fact: Document, replaces: Document | None = None) -> None:
+    def write(self, fact: Fact, replaces: Fact | None = None) -> None:
         with self.transaction() as changes:
             if changes.read(fact.path) != replaces:
                 raise changed_meanwhile(fact.path)
@@ -139,10 +139,10 @@ class LocalStore:
 
         return self._with_catalog(sync_and_use)
 
-    def readable(self, paths: Iterable[str]) -> list[Document]:
+    def readable(self, paths: Iterable[str]) -> list[Fact]:
         """Read facts from their files, leaving out any that has gone or broken since the sync."""
         files = filter(None, map(self.folder.load_listed, paths))
-        return [file.content for file in files if isinstance(file.content, Document)]
+        return [file.content for file in files if isinstance(file.content, Fact)]
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -184,7 +184,7 @@ class LocalStore:
 
     def _listed(self, catalog: Catalog, hits: list[Hit]) -> list[Fact]:
         facts = self.readable(hit.path for hit in hits)
-        return [fact.listed(catalog.last_change(fact.path).time) for fact in facts]
+        return [fact.replace(committed_at=catalog.last_change(fact.path).time) for fact in facts]
 
     def _with_catalog(self, use: Callable[[Catalog], T]) -> T:
         return with_any_index(self._binding, lambda index: use(Catalog(index, self.name)))

@@ -5,15 +5,14 @@ import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from knomit_hooks.anchors.digests import range_digests
 from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.secrets import find_credential
-from knomit_hooks.facts.fact import Document, is_fact_ref
-from knomit_hooks.facts.file import FactFileError, parse_document, render_document, tidy_body
+from knomit_hooks.facts.fact import Fact, is_fact_ref
+from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from knomit_hooks.facts.refs import SCHEME
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.project.root import Project
@@ -36,10 +35,10 @@ class FileChange(NamedTuple):
     new: bytes | None
 
 
-def file_for(fact: Document, old: FactFile | None) -> bytes:
+def file_for(fact: Fact, old: FactFile | None) -> bytes:
     """Render `fact` for saving. Refuse one that must not be shared, or would not read back."""
     try:
-        data = render_document(fact)
+        data = render_fact(fact)
     except UnicodeEncodeError:
         raise invalid("the fact holds half of a surrogate pair, which is not text") from None
     if old and b"\r\n" in old.data:
@@ -52,10 +51,10 @@ def file_for(fact: Document, old: FactFile | None) -> bytes:
             "say where the secret is kept, and leave its value out"
         )
     try:
-        read_back = parse_document(fact.path, data)
+        read_back = parse_fact(fact.path, data)
     except FactFileError as error:
         raise invalid(f"the fact's file would be unreadable at {error}{_QUOTING_ADVICE}") from None
-    if read_back != replace(fact, title=fact.title.strip(), body=tidy_body(fact.body)):
+    if read_back != fact.replace(title=fact.title.strip(), body=tidy_body(fact.body)):
         raise invalid("the fact would not read back as it is; keep its title to one line")
     return data
 
@@ -182,31 +181,31 @@ class Transaction:
         self.changes: dict[str, FileChange] = {}
         self.saved: list[str] = []
 
-    def read(self, path: str) -> Document | None:
+    def read(self, path: str) -> Fact | None:
         """Return the fact that is at `path` before any of the changes."""
         if path not in self._files:
             self._files[path] = self._folder.load(path)
         return fact_in(self._files[path])
 
-    def require(self, path: str) -> Document:
+    def require(self, path: str) -> Fact:
         if fact := self.read(path):
             return fact
         raise not_found(path)
 
-    def save(self, fact: Document, known_refs: Sequence[str] = ()) -> None:
+    def save(self, fact: Fact, known_refs: Sequence[str] = ()) -> None:
         """Add or replace a fact, once it has met the rules and the facts that it cites exist.
 
         The refs that it had before, and `known_refs`, are not checked again.
         """
         before = self.read(fact.path)
         known = [*known_refs, *(before.refs if before else ())]
-        check_fact(fact, replace(fact, refs=known))
+        check_fact(fact, fact.replace(refs=known))
         for ref in filter(is_fact_ref, fact.refs):
             if ref not in known and not self._has_existed(ref):
                 raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
         self.put(fact)
 
-    def put(self, fact: Document) -> None:
+    def put(self, fact: Fact) -> None:
         """Add or replace a fact as it is, with a digest for each range that it cites."""
         before = self.read(fact.path)
         known = (before.digests if before else {}) | fact.digests
@@ -216,7 +215,7 @@ class Transaction:
         if before is None or (fact, digests) != (before, before.digests):
             written = (before.written if before else {}) | fact.written
             old = self._files[fact.path]
-            new = file_for(replace(fact, digests=digests, written=written), old)
+            new = file_for(fact.replace(digests=digests, written=written), old)
             self.changes[fact.path] = FileChange(fact.path, old, new)
 
     def delete(self, path: str) -> None:

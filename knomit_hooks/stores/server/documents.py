@@ -1,13 +1,12 @@
 """Reading and writing whole facts on a server."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ORIGINS, ROOT, Document
-from knomit_hooks.facts.file import canonical, render_document, tidy_body
+from knomit_hooks.facts.fact import ORIGINS, ROOT, Fact
+from knomit_hooks.facts.file import canonical, render_fact, tidy_body
 from knomit_hooks.facts.refs import parse_ref
 from knomit_hooks.facts.rules import invalid
 from knomit_hooks.stores.server.rest import Repo, Server
@@ -19,12 +18,12 @@ _ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered
 _SHA_256_DIGITS = 64
 
 
-def read_document(repo: Repo, path: str) -> Document | None:
+def read_fact(repo: Repo, path: str) -> Fact | None:
     """Fetch a fact, or None. Its refs to facts of the same repo come back as bare paths."""
     row = repo.fact_row(path)
     if row is None:
         return None
-    return Document(
+    return Fact(
         path,
         row["title"].strip(),
         tidy_body(row.get("body", "")),
@@ -39,11 +38,11 @@ def read_document(repo: Repo, path: str) -> Document | None:
     )
 
 
-def put_document(repo: Repo, fact: Document) -> None:
+def put_fact(repo: Repo, fact: Fact) -> None:
     """Write a fact in knomit's canonical form, over whatever is at its path."""
     carried = {key: fact.written[key] for key in _CARRIED_KEYS if key in fact.written}
     try:
-        content = render_document(replace(canonical(fact), written=carried)).decode()
+        content = render_fact(canonical(fact).replace(written=carried)).decode()
     except UnicodeEncodeError:
         raise invalid("the fact holds half of a surrogate pair, which is not text") from None
     try:
@@ -91,7 +90,7 @@ def _listed_origin(repo: Repo, path: str, type: str) -> str:
     return found[0] if len(found) == 1 else ""
 
 
-def _sha256_anchor(fact: Document) -> str | None:
+def _sha256_anchor(fact: Fact) -> str | None:
     """Name a file that `fact` anchors with SHA-256 hashes, if there is one."""
     anchors = filter(None, map(parse_ref, fact.refs))
     return next((text.one_line(a.path) for a in anchors if len(a.blob) == _SHA_256_DIGITS), None)

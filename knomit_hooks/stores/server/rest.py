@@ -186,7 +186,7 @@ class Repo:
     def fact(self, path: str) -> Fact | None:
         """Fetch one fact with its refs, or None if it has been retracted."""
         row = self.fact_row(path)
-        return None if row is None else Fact(row)
+        return None if row is None else _listed(row)
 
     def fact_row(self, path: str) -> Any:
         """Fetch the server's JSON for one fact, or None if it has no such fact."""
@@ -211,7 +211,22 @@ class Repo:
         return f"{self.route}/facts/{quote(path, safe=_PLAIN_IN_A_PATH)}"
 
     def _facts(self, rows: list[object] | None) -> list[Fact]:
-        return [Fact(self.server.checked(row, "fact")) for row in rows or []]
+        return [_listed(self.server.checked(row, "fact")) for row in rows or []]
+
+
+def _listed(row: dict[str, Any]) -> Fact:
+    """Read a row. A listing has no refs or confidence, and a search no refs or date."""
+    return Fact(
+        row["path"],
+        row["title"],
+        domain=row.get("domain"),
+        confidence=row.get("confidence", 0),
+        entities=row.get("entities"),
+        refs=[ref["raw"] for ref in row.get("refs") or []],
+        committed_at=row.get("committed_at", 0),
+        expired=row.get("expired", False),
+        is_whole=False,
+    )
 
 
 def _is_unicode(path: str) -> bool:

@@ -32,7 +32,6 @@ from knomit_hooks.stores.server.rest import (
 )
 
 if TYPE_CHECKING:
-    from knomit_hooks.facts.fact import Document
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.stores.index import Index
 
@@ -61,9 +60,7 @@ def briefing_of(repo: Repo) -> Briefing:
     try:
         domains = within(_AREAS_SECONDS, repo.domains, timed_out(repo.server.address))
     except KnomitError:
-        domains = Counter(
-            name for fact in principles + invariants + recent for name in fact.domains
-        )
+        domains = Counter(name for fact in principles + invariants + recent for name in fact.domain)
     return Briefing(repo.name, principles, invariants, recent, _areas(domains))
 
 
@@ -97,7 +94,7 @@ def _global_principles(repo: Repo, root: str) -> list[Fact]:
     return [
         fact
         for fact in _live_facts(repo, PAGE_SIZE, **filters)
-        if "global" in (domain.lower() for domain in fact.domains)
+        if "global" in (domain.lower() for domain in fact.domain)
     ]
 
 
@@ -212,7 +209,7 @@ class ServerStore:
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         refresh(index, self._binding, self._timeout, progress)
 
-    def search(self, words: str, limit: int) -> list[Document]:
+    def search(self, words: str, limit: int) -> list[Fact]:
         # With no words, the server would answer with every fact.
         if not (query := text.one_line(words, _QUERY_CHARACTERS)):
             return []
@@ -221,18 +218,17 @@ class ServerStore:
         fetched = in_parallel(or_its_fault(self.read), paths)
         return [fact for fact in fetched if fact and not isinstance(fact, KnomitError)]
 
-    def read(self, path: str) -> Document | None:
-        from knomit_hooks.stores.server.documents import read_document
+    def read(self, path: str) -> Fact | None:
+        from knomit_hooks.stores.server.documents import read_fact
 
-        return read_document(self._repo, path)
+        return read_fact(self._repo, path)
 
-    def write(self, fact: Document, replaces: Document | None = None) -> None:
-        from dataclasses import replace
+    def write(self, fact: Fact, replaces: Fact | None = None) -> None:
 
         from knomit_hooks.stores.server.documents import (
             check_assumed_root,
             check_writable,
-            put_document,
+            put_fact,
         )
         from knomit_hooks.stores.server.mcp_client import update_fields
 
@@ -241,11 +237,11 @@ class ServerStore:
             raise changed_meanwhile(fact.path)
         if current is None:
             self._check_new_path(fact.path)
-            put_document(self._repo, fact)
+            put_fact(self._repo, fact)
             if self._known_root is None:
                 check_assumed_root(self._repo, fact.path)
-        elif fact != replace(current, refs=fact.refs, entities=fact.entities):
-            put_document(self._repo, replace(fact, written=current.written | fact.written))
+        elif fact != current.replace(refs=fact.refs, entities=fact.entities):
+            put_fact(self._repo, fact.replace(written=current.written | fact.written))
         elif fact != current:
             update_fields(self._repo, fact.path, {"refs": fact.refs, "entities": fact.entities})
 

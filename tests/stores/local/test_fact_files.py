@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knomit_hooks.anchors.digests import digest_of
-from knomit_hooks.facts.fact import ALL_TYPES, Document
-from knomit_hooks.facts.file import FactFileError, parse_document, render_document, tidy_body
+from knomit_hooks.facts.fact import ALL_TYPES, Fact
+from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from tests.support.local import fact
 from tests.support.sandbox import FIXTURES
 
@@ -23,7 +23,7 @@ entities: [no, "café.py"]
 
 For the tide.
 """
-RAMP = Document(
+RAMP = Fact(
     PATH,
     "Ramps wait",
     "For the tide.",
@@ -58,8 +58,8 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_file_reads_the_same_however_it_was_saved_and_after_we_rewrite_it(way):
-    read = parse_document(PATH, SAVED_AS[way])
-    rewritten = parse_document(PATH, render_document(read))
+    read = parse_fact(PATH, SAVED_AS[way])
+    rewritten = parse_fact(PATH, render_fact(read))
 
     assert read == rewritten == RAMP
     assert read.written.keys() <= rewritten.written.keys()
@@ -89,7 +89,7 @@ def test_a_file_reads_the_same_however_it_was_saved_and_after_we_rewrite_it(way)
 )
 def test_a_file_that_is_no_fact_is_refused_with_its_line(content, line, cause):
     with pytest.raises(FactFileError) as refusal:
-        parse_document(PATH, content.encode())
+        parse_fact(PATH, content.encode())
 
     assert refusal.value.line == line
     assert cause in refusal.value.problem
@@ -98,7 +98,7 @@ def test_a_file_that_is_no_fact_is_refused_with_its_line(content, line, cause):
 @settings(max_examples=150)
 @given(
     st.builds(
-        Document,
+        Fact,
         st.just(PATH),
         st.text(st.characters(exclude_categories=["C", "Z"]), min_size=1),
         st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")).map(tidy_body),
@@ -108,7 +108,7 @@ def test_a_file_that_is_no_fact_is_refused_with_its_line(content, line, cause):
     )
 )
 def test_what_is_written_reads_back(written):
-    assert parse_document(PATH, render_document(written)) == written
+    assert parse_fact(PATH, render_fact(written)) == written
 
 
 def test_a_broken_file_is_named_hides_no_other_and_is_never_overwritten(tools):
@@ -138,7 +138,7 @@ def test_a_store_of_format_1_opens_whole_and_is_written_as_it_was(tools, box):
     assert (cents.sources, cents.entities) == (2, ["money.py", "src/billing/", "no"])
     cited = [b"def to_cents(amount):", b"    return round(amount * 100)"]
     assert cents.digests == {cents.refs[0]: digest_of(cited, (1, 2))}
-    assert render_document(cents) == tools.file(cents.path).read_bytes()
+    assert render_fact(cents) == tools.file(cents.path).read_bytes()
 
 
 def test_a_store_of_a_later_format_is_left_alone(tools, box):

@@ -2,13 +2,12 @@
 
 import itertools
 import json
-from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import Document, topic_of
+from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.project.address import Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
@@ -118,7 +117,7 @@ def test_a_repo_with_only_a_read_branch_is_read_and_not_written(standin, store):
 
     assert [fact.title for fact in store.brief().recent] == ["Followed"]
     assert "read-only" in store.check().warnings[0]
-    assert failure_of(store.write, Document("kb/meta/a/2.md", "New")).reason == "read_only"
+    assert failure_of(store.write, Fact("kb/meta/a/2.md", "New")).reason == "read_only"
 
 
 @pytest.mark.parametrize("fault", [HANG, Reply(500), Reply(200, {"domains": []})])
@@ -146,12 +145,12 @@ def test_renewing_refs_keeps_what_rest_does_not_show(standin, store, sse):
     standin.sse = sse
     old = store.read("kb/meta/a/1.md")
 
-    store.write(replace(old, refs=["src://shop/a.py"]), replaces=old)
+    store.write(old.replace(refs=["src://shop/a.py"]), replaces=old)
 
     saved = standin.repo("shop").facts[old.path]
     assert (saved.refs, saved.evidence_weight) == (["src://shop/a.py"], 0.6)
     new = store.read(old.path)
-    assert "does not exist" in str(failure_of(store.write, replace(new, refs=["kb/no.md"]), new))
+    assert "does not exist" in str(failure_of(store.write, new.replace(refs=["kb/no.md"]), new))
 
 
 def test_a_server_that_is_down_is_answered_with_the_local_store(dead_address):
