@@ -37,6 +37,20 @@ def read_bytes(path: str | os.PathLike[str], limit: int = limits.CONFIG_BYTES) -
     return data
 
 
+def create(
+    path: str | os.PathLike[str], data: bytes, *, private: bool = False, durable: bool = True
+) -> None:
+    """Write a file that must not exist yet, such as a draft for `replace` to put in place.
+
+    Its mode is the umask's unless it is `private`. `durable` waits for the disk.
+    """
+    with open(path, "xb", opener=_open_privately if private else None) as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
 def write_atomically(
     path: str | os.PathLike[str],
     data: bytes,
@@ -53,11 +67,7 @@ def write_atomically(
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
     try:
-        with open(draft, "xb", opener=_open_privately) as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        create(draft, data, private=True, durable=durable)
         os.chmod(draft, mode)
         if check:
             check()
@@ -67,7 +77,7 @@ def write_atomically(
         raise
 
 
-def replace(source: str, target: str | os.PathLike[str]) -> None:
+def replace(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
     """Rename `source` over `target`. Windows refuses while a reader has it open, so wait there."""
     for _ in range(50 if sys.platform == "win32" else 0):
         try:
@@ -77,12 +87,21 @@ def replace(source: str, target: str | os.PathLike[str]) -> None:
     return os.replace(source, target)
 
 
+def hide_from_git(folder: str | os.PathLike[str]) -> None:
+    """Give `folder` a .gitignore that ignores all that is in it, unless it has one with rules."""
+    ignore = os.path.join(folder, ".gitignore")
+    if not read_bytes(ignore):
+        with open(ignore, "wb") as file:
+            file.write(b"*\n")
+
+
 def is_draft(name: str) -> bool:
     """Say whether `name` is one that `write_atomically` gives to a file that it is writing."""
     return name.startswith(".") and name.endswith(_DRAFT_SUFFIX)
 
 
 def remove_if_present(path: str | os.PathLike[str]) -> None:
+    """Remove a file, unless it is gone already."""
     try:
         os.unlink(path)
     except FileNotFoundError:

@@ -11,10 +11,10 @@ from knomit_hooks.cli.boundary import guarded
 # Each command's module in this package, and its line in `--help`. The module holds a `Command`
 # under the name in capitals, and is imported only when one of its commands is chosen.
 COMMANDS = {
-    "init": ("init", "bind a project to a knomit repo or lens"),
-    "merge": ("merge", "fold the companion files into their targets"),
-    "update": ("update", "refresh a project from the installed version"),
-    "uninstall": ("uninstall", "remove what was added, and nothing else"),
+    "init": ("setup", "bind a project to a knomit repo or lens"),
+    "merge": ("setup", "fold the companion files into their targets"),
+    "update": ("setup", "refresh a project from the installed version"),
+    "uninstall": ("setup", "remove what was added, and nothing else"),
     "doctor": ("doctor", "check that it all works, and say what to type if not"),
     "status": ("status", "show what the memory holds, and how it is being used"),
     "facts": ("facts", "list, search, show and add facts, or move them to or from a server"),

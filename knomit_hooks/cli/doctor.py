@@ -1,29 +1,24 @@
-"""Check that the hooks, the skills, the relay and the store work, and say what to type if not.
-
-Exits 1 when something is broken. It runs the project's knomit hooks and relay, and changes
-nothing in the project.
-"""
+"""`doctor`: its checks as a table or as JSON."""
 
 import argparse
 from dataclasses import asdict
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
+from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import console, print_json
 from knomit_hooks.install.doctor.check import Level
 from knomit_hooks.install.doctor.examine import Report, examine
 from knomit_hooks.project.root import starting_folder
 
-EXAMPLE = "knomit-hooks doctor --json"
-
 _STYLES = {Level.OK: "green", Level.NOTE: "dim", Level.WARNING: "yellow", Level.BROKEN: "bold red"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the checks as JSON")
 
 
-def run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace) -> int:
     report = examine(starting_folder())
     if options.json:
         print_json(_as_json(report))
@@ -61,3 +56,16 @@ def _print_table(report: Report) -> None:
     print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n")
     broken, warnings = report.count(Level.BROKEN), report.count(Level.WARNING)
     print(f"\n{broken or 'Nothing is'} broken; {text.counted(warnings, 'warning')}.")
+
+
+DOCTOR = Command(
+    description="""\
+Check that the hooks, the skills, the relay and the store work, and say what to type if not.
+
+Exits 1 when something is broken. It runs the project's knomit hooks and relay, and changes
+nothing in the project.
+""",
+    example="knomit-hooks doctor --json",
+    add_arguments=_add_arguments,
+    run=_run,
+)

@@ -1,4 +1,9 @@
-"""Carrying out a plan, whole or not at all."""
+"""Carrying out a plan, whole or not at all.
+
+Every new text is staged first, so a full disk shows before anything has changed. Then each is
+renamed into place. A process that is killed among the renames leaves every file whole, and
+running the command again finishes the job.
+"""
 
 import os
 import stat
@@ -9,72 +14,9 @@ from typing import NamedTuple
 
 from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install import bundled
-from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, RETIRED, SAVED, TARGETS
+from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, SAVED
 from knomit_hooks.install.plan import Change, Plan
-
-# Where new files are written before they are renamed into place.
-# A staging folder is on the file system of the file's own place, and git ignores all that is in it.
-# So whenever a run is killed, no copy of an ignored .mcp.json is left where it could be committed.
-
-_FOLDER = ".knomit-new"
-_IGNORE = ".gitignore"
-
-
-class Staging:
-    """The staging folders of one run."""
-
-    def __init__(self) -> None:
-        self._folders: set[Path] = set()
-        self._count = 0
-
-    def path_for(self, destination: Path) -> Path:
-        """Return an unused path from which a file can be renamed to `destination`."""
-        folder = next(parent for parent in destination.parents if parent.is_dir()) / _FOLDER
-        if folder not in self._folders:
-            folder.mkdir(files.PRIVATE_FOLDER)
-            self._folders.add(folder)
-            (folder / _IGNORE).write_bytes(b"*\n")
-        self._count += 1
-        return folder / str(self._count)
-
-    def clear(self) -> None:
-        """Remove the folders, with whatever is still in them."""
-        while self._folders:
-            _remove(self._folders.pop())
-
-
-def remove_leftovers(root: Path) -> None:
-    """Remove what a run that was killed had staged in the project at `root`."""
-    shared = [name for target in TARGETS for name in (target.name, target.companion)]
-    names = [*shared, *bundled.owned_files(), *RETIRED, *ANSWERS_FILES, RECORD]
-    folders = set()
-    for name in (*names, f"{SAVED}/{_IGNORE}"):
-        path = Path(os.path.realpath(root / name))
-        inside = (above for above in path.parents if files.is_inside(str(above), str(root)))
-        folders |= {path.parent, *inside}
-        # Release 0.1.0 staged each file beside its place.
-        with suppress(OSError):
-            if os.path.lexists(beside := path.with_name(f".{path.name}{_FOLDER}")):
-                beside.unlink()
-    for folder in folders:
-        _remove(folder / _FOLDER)
-
-
-def _remove(folder: Path) -> None:
-    """Remove a staging folder, its .gitignore last. If that fails, the next run tries again."""
-    with suppress(OSError):
-        if not folder.is_symlink():
-            for path in sorted(folder.iterdir(), key=lambda path: path.name == _IGNORE):
-                path.unlink()
-            folder.rmdir()
-
-
-# Carrying out a plan, whole or not at all.
-# Every new text is staged first, so a full disk shows before anything has changed. Then each is
-# renamed into place. A process that is killed among the renames leaves every file whole, and
-# running
-# the command again finishes the job.
+from knomit_hooks.install.staging import Staging, remove_leftovers
 
 # A second run relies on these, so they are written first and removed last. The first two are in
 # place before any folder is made, which is how that run knows our folders from the user's.
@@ -168,10 +110,7 @@ def _access_for(change: Change) -> _Access | None:
 
 def _stage(staging: Staging, destination: Path, data: bytes, access: _Access | None) -> Path:
     staged = staging.path_for(destination)
-    with staged.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    files.create(staged, data)
     if access:
         if hasattr(os, "chown"):
             with suppress(PermissionError):
@@ -186,7 +125,7 @@ def _swap(change: Change, staged: Path | None, staging: Staging, undo: ExitStack
         path.unlink()
     else:
         _make_folder(path.parent, undo)
-        staged.replace(path)
+        files.replace(staged, path)
     if before is None:
         undo.callback(path.unlink)
     else:
@@ -194,7 +133,7 @@ def _swap(change: Change, staged: Path | None, staging: Staging, undo: ExitStack
 
 
 def _restore(staging: Staging, path: Path, data: bytes, access: _Access | None) -> None:
-    _stage(staging, path, data, access).replace(path)
+    files.replace(_stage(staging, path, data, access), path)
 
 
 def _make_folder(path: Path, undo: ExitStack) -> None:

@@ -1,13 +1,12 @@
 """All that a command would do to a project, worked out and shown before any of it is done."""
 
 import copy
-import difflib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from knomit_hooks.base import files, limits, text
+from knomit_hooks.base import files, limits, line_diff
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import decode, is_wide
 from knomit_hooks.install import bundled
@@ -18,9 +17,9 @@ from knomit_hooks.install.record import Before, Draft, open_draft, read_record
 from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.project.settings import read_settings
 
-# All that a command would do to a project, worked out before any of it is done.
-
 _TARGET_OF = {target.companion: target.name for target in TARGETS}
+# A control character of the project's would reach the terminal.
+_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,16 @@ class Change:
     path: Path
     before: bytes | None
     after: bytes | None
+
+    def as_diff(self) -> str:
+        """Return the change as a unified diff that is safe to print in a terminal."""
+        lines = [
+            "--- /dev/null\n" if self.before is None else f"--- a/{self.name}\n",
+            "+++ /dev/null\n" if self.after is None else f"+++ b/{self.name}\n",
+            *_hunks(_printable_lines(self.before), _printable_lines(self.after)),
+        ]
+        unended = "\n\\ No newline at end of file\n"
+        return "".join(line if line.endswith("\n") else line + unended for line in lines)
 
 
 class Plan:
@@ -165,56 +174,27 @@ def digest_of(data: bytes) -> str:
     return bundled.digest(data.decode("utf-8", "backslashreplace"))
 
 
-# A change as a unified diff, for --dry-run.
-
-_CONTEXT = 3
-# A control character of the project's would reach the terminal.
-_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
-
-
-def unified_diff(change: Change) -> str:
-    """Return the diff of one file, safe to print in a terminal."""
-    lines = [
-        "--- /dev/null\n" if change.before is None else f"--- a/{change.name}\n",
-        "+++ /dev/null\n" if change.after is None else f"+++ b/{change.name}\n",
-        *_hunks(_lines(change.before), _lines(change.after)),
-    ]
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
-
-
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    # difflib is quadratic in lines that repeat, so it sees only the stretch that we have edited.
-    head = _shared_lines(old, new)
-    tail = _shared_lines(reversed(old[head:]), reversed(new[head:]))
-    head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+    for hunk in line_diff.hunks(_encoded(old), _encoded(new)):
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
-        yield f"@@ -{_range(head, old_start, old_end)} +{_range(head, new_start, new_end)} @@\n"
-        for tag, old_start, old_end, new_start, new_end in hunk:
-            if tag == "equal":
+        yield f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@\n"
+        for fate, old_start, old_end, new_start, new_end in hunk:
+            if fate == "equal":
                 yield from (f" {line}" for line in old[old_start:old_end])
             else:
                 yield from (f"-{line}" for line in old[old_start:old_end])
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
-def _shared_lines(old: Iterable[str], new: Iterable[str]) -> int:
-    count = 0
-    for one, other in zip(old, new, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
+def _encoded(lines: list[str]) -> list[bytes]:
+    return [line.encode("utf-8", "surrogatepass") for line in lines]
 
 
-def _range(offset: int, start: int, end: int) -> str:
+def _range(start: int, end: int) -> str:
     """Format a hunk's range. An empty one is given by the line before it."""
-    return f"{offset + start + (end > start)},{end - start}"
+    return f"{start + (end > start)},{end - start}"
 
 
-def _lines(data: bytes | None) -> list[str]:
-    *whole, last = text.decode(data or b"").replace("\r\n", "\n").translate(_VISIBLE).split("\n")
+def _printable_lines(data: bytes | None) -> list[str]:
+    *whole, last = decode(data or b"").replace("\r\n", "\n").translate(_VISIBLE).split("\n")
     return [f"{line}\n" for line in whole] + ([last] if last else [])
