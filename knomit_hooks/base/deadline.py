@@ -1,9 +1,8 @@
-"""Giving up on work that takes too long, whatever it is waiting for."""
+"""The time by which a piece of work must be over, whatever it is waiting for."""
 
 from __future__ import annotations
 
-import queue
-import threading
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,24 +12,58 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-def within(seconds: float, work: Callable[[], T], too_late: Exception) -> T:
-    """Return what `work` returns, or raise `too_late` after `seconds` and abandon its thread.
+class Deadline:
+    """A moment that lies `seconds` after the deadline was made.
 
-    A socket's timeout is not enough: it covers neither a name lookup nor a reply that trickles in.
+    Hand one down a chain of calls, and they share the time. `git.time_limit` holds git to it.
     """
-    outcomes: queue.SimpleQueue[tuple[T] | Exception] = queue.SimpleQueue()
 
-    def attempt() -> None:
+    __slots__ = ("_at",)
+
+    def __init__(self, seconds: float) -> None:
+        self._at = time.monotonic() + seconds
+
+    def seconds_left(self) -> float:
+        """Return how long the work may still take, which is 0 once the deadline has passed."""
+        return max(0.0, self._at - time.monotonic())
+
+    def has_passed(self) -> bool:
+        return not self.seconds_left()
+
+    def earlier_by(self, seconds: float) -> Deadline:
+        """Return a deadline that keeps the last `seconds` of this one for later work."""
+        return Deadline(self.seconds_left() - seconds)
+
+    def at_most(self, seconds: float) -> Deadline:
+        """Return this deadline or the one `seconds` from now, whichever comes first."""
+        return Deadline(min(self.seconds_left(), seconds))
+
+    def run(self, work: Callable[[], T], too_late: Exception) -> T:
+        """Return what `work` returns or, at the deadline, raise `too_late` and abandon its thread.
+
+        A socket's timeout is not enough: it covers neither a name lookup nor a trickling reply.
+        """
+        # An edit needs a deadline, but no thread.
+        import queue
+        import threading
+
+        outcomes: queue.SimpleQueue[tuple[T] | Exception] = queue.SimpleQueue()
+
+        def attempt() -> None:
+            try:
+                outcomes.put((work(),))
+            except Exception as error:
+                outcomes.put(error)
+
+        threading.Thread(target=attempt, daemon=True).start()
         try:
-            outcomes.put((work(),))
-        except Exception as error:
-            outcomes.put(error)
+            outcome = outcomes.get(timeout=self.seconds_left())
+        except queue.Empty:
+            raise too_late from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome[0]
 
-    threading.Thread(target=attempt, daemon=True).start()
-    try:
-        outcome = outcomes.get(timeout=seconds)
-    except queue.Empty:
-        raise too_late from None
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome[0]
+
+def within(seconds: float, work: Callable[[], T], too_late: Exception) -> T:
+    return Deadline(seconds).run(work, too_late)
