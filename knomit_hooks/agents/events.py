@@ -1,4 +1,7 @@
-"""The events of a conversation, independent of the transcript's format."""
+"""The events of a conversation, the same for every agent and every format of transcript."""
+
+# How many lines a read is taken to show when nothing says where it ends.
+DEFAULT_READ_LINES = 2000
 
 
 class Source:
@@ -14,10 +17,6 @@ class Source:
         self.at = at
         self.cwd = cwd
         self.offset = offset
-
-
-# The name in release 0.1.0.
-Origin = Source
 
 
 class Event:
@@ -91,7 +90,10 @@ class Reply(Event):
 
 
 class ToolCall(Event):
-    """A use of a tool. `subject` is what it was used on: a path, a pattern or a command."""
+    """A use of a tool. `subject` is what it was used on: a path, a pattern or a command.
+
+    `tool` is the agent's own name for it, and is only for showing. The subclass says what was done.
+    """
 
     def __init__(self, origin: Source, call_id: str, tool: str, subject: str) -> None:
         self.origin = origin
@@ -101,15 +103,17 @@ class ToolCall(Event):
 
 
 class FileRead(ToolCall):
-    """A use of the Read tool. `lines` are the first and last that were asked for."""
+    """The agent read a file. `lines` are the first and last that were asked for."""
 
-    def __init__(self, origin: Source, call_id: str, path: str, lines: tuple[int, int]) -> None:
-        super().__init__(origin, call_id, "Read", path)
+    def __init__(
+        self, origin: Source, call_id: str, tool: str, path: str, lines: tuple[int, int]
+    ) -> None:
+        super().__init__(origin, call_id, tool, path)
         self.lines = lines
 
 
 class FileEdit(ToolCall):
-    """A use of an editing tool. `written` is the new text."""
+    """The agent edited a file. `written` is the new text."""
 
     def __init__(self, origin: Source, call_id: str, tool: str, path: str, written: str) -> None:
         super().__init__(origin, call_id, tool, path)
@@ -117,7 +121,7 @@ class FileEdit(ToolCall):
 
 
 class Search(ToolCall):
-    """A use of the Grep tool. `path` is where it looked, or empty for the working folder."""
+    """The agent searched files. `path` is where, or empty for the working folder."""
 
     def __init__(
         self, origin: Source, call_id: str, tool: str, subject: str, path: str = ""
@@ -127,7 +131,13 @@ class Search(ToolCall):
 
 
 class ShellCommand(ToolCall):
-    """A use of the Bash or PowerShell tool, which is how current clients search."""
+    """The agent ran a command line, in PowerShell or else in a POSIX shell."""
+
+    def __init__(
+        self, origin: Source, call_id: str, tool: str, line: str, is_powershell: bool = False
+    ) -> None:
+        super().__init__(origin, call_id, tool, line)
+        self.is_powershell = is_powershell
 
 
 class ToolResult(Event):

@@ -1,11 +1,30 @@
-"""Recognising secrets, by their form or by their label, and removing them from text."""
+"""Recognising secrets, and removing them before any text is clipped, stored or shown.
+
+A value is a secret if its form gives it away, if its surroundings call it one, or if it is random.
+Each pattern is compiled only when its telltale is in the text, and every repetition that could be
+retried is bounded or possessive, so the time is linear.
+"""
 
 import re
 from functools import cache
 
 from knomit_hooks.base import text
 
-# Secrets that their own form gives away: private keys, and tokens with a vendor's prefix.
+
+def _joined(starts: tuple[str, ...], ends: tuple[str, ...]) -> tuple[str, ...]:
+    """Return each start followed by each end. Narrow telltales spare a hook the compiling."""
+    return tuple(start + end for start in starts for end in ends)
+
+
+REDACTED = "[redacted]"
+
+_MOST_EXAMINED = 16_000
+_NOT_SPACE = "".join(map(chr, range(0x21, 0x7F)))
+_SHORTEST_RANDOM = 20
+# Ordinary names start with these too, so a token must have its full form.
+_ORDINARY_PREFIXES = ("npm_", "hf_", "SG.", "ASIA", "pypi-")
+_GIT_ID_LENGTHS = (40, 64)
+_GIT_WORDS = ("commit", "sha", "rev", "git ", "hash", "blob", "cherry", "reset", "checkout")
 
 # Each kind of token, its prefixes, and what must follow one. That is the length of a real token,
 # so that prose about a prefix, or `sk-learn`, passes.
@@ -33,27 +52,6 @@ _OTHER_FORMS = (
     ),
     ("a Slack token", r"hooks\.slack\.com/services/T\w++/B\w++/\w{16}"),
 )
-
-
-def find_credential(text: str) -> str | None:
-    """Name the kind of the first credential in `text`, without quoting it."""
-    forms = [*_OTHER_FORMS]
-    for kind, prefixes, tail in TOKEN_FORMS:
-        forms.append((kind, f"(?:{'|'.join(map(re.escape, prefixes))}){tail}"))
-    any_form = "|".join(f"({form})" for _, form in forms)
-    match = re.search(f"(?a)(?<![A-Za-z0-9])(?:{any_form})", text)
-    return forms[match.lastindex - 1][0] if match and match.lastindex else None
-
-
-# Patterns for the values that their surroundings call a secret, in code, commands and prose.
-# Each rule has telltales, one of which the text must hold in lower case, and a pattern. What its
-# group 1 matches is the label, which is kept. The rest of the match is the secret.
-
-
-def _joined(starts: tuple[str, ...], ends: tuple[str, ...]) -> tuple[str, ...]:
-    """Return each start followed by each end. Narrow telltales spare a hook the compiling."""
-    return tuple(start + end for start in starts for end in ends)
-
 
 _SIGNS = (":", "=", " :", " =", '"', "'", "**")
 _ACCOUNTS = ("auth", "login", "cred", "creds", "credential", "credentials")
@@ -158,6 +156,8 @@ _NO_LOOKUP = (
 )
 _FIRST_ARGUMENTS = rf"(?:(?:\w{{1,20}}=)?(?:{_QUOTED}|[\w.]{{1,60}}+),\s{{0,40}}+){{1,2}}"
 
+# Each rule has telltales, one of which the text must hold in lower case, and a pattern. What its
+# group 1 matches is the label, which is kept. The rest of the match is the secret.
 _IN_COMMANDS = (
     (("authorization",), rf"(?i)(authorization{_ASSIGNED}[\"']?(?:basic|bearer|token) )\S++"),
     (("bearer ",), rf"(?i)(bearer ){_UNLIKE_PROSE}\S++"),
@@ -291,24 +291,7 @@ _IN_PROSE = (
 
 RULES = (*_IN_COMMANDS, *_IN_CODE, *_IN_PROSE)
 
-
-# Remove secrets from text. Nothing from a transcript is clipped, stored or shown before that.
-# A value is a secret if its form gives it away, if its surroundings call it one, or if it is
-# random.
-# Each pattern is compiled only when its telltale is in the text, and every repetition that could
-# be retried is bounded or possessive, so the time is linear.
-
-REDACTED = "[redacted]"
-
-_MOST_EXAMINED = 16_000
-_NOT_SPACE = "".join(map(chr, range(0x21, 0x7F)))
-_SHORTEST_RANDOM = 20
-# Ordinary names start with these too, so a token must have its full form.
-_ORDINARY_PREFIXES = ("npm_", "hf_", "SG.", "ASIA", "pypi-")
-_GIT_ID_LENGTHS = (40, 64)
-_GIT_WORDS = ("commit", "sha", "rev", "git ", "hash", "blob", "cherry", "reset", "checkout")
-
-# What group 1 matches is kept, and the rest of the match goes.
+# Rules for the secrets that need no label.
 _FORMS = (
     (
         ("private key",),
@@ -348,6 +331,16 @@ def both_ends(content: str, limit: int) -> str:
         return line
     half = limit // 2 - 2
     return f"{line[:half].rstrip()} … {line[-half:].lstrip()}"
+
+
+def find_credential(content: str) -> str | None:
+    """Name the kind of the first credential in `content`, without quoting it."""
+    forms = [*_OTHER_FORMS]
+    for kind, prefixes, tail in TOKEN_FORMS:
+        forms.append((kind, f"(?:{'|'.join(map(re.escape, prefixes))}){tail}"))
+    any_form = "|".join(f"({form})" for _, form in forms)
+    match = re.search(f"(?a)(?<![A-Za-z0-9])(?:{any_form})", content)
+    return forms[match.lastindex - 1][0] if match and match.lastindex else None
 
 
 def _telltales_in(lowered: str) -> set[str]:

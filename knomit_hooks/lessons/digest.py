@@ -1,162 +1,25 @@
-"""The digest: the messages and findings that no verdict covers yet, a page at a time."""
+"""The digest: what has not been sifted, a page at a time, for a model to read."""
 
-import os
 from collections import defaultdict
 from typing import NamedTuple
 
-from knomit_hooks.agents import events
-from knomit_hooks.agents.claude.transcript import conversation_of
 from knomit_hooks.base import secrets, text
 from knomit_hooks.lessons import excerpts
 from knomit_hooks.lessons.dispositions import PROMOTED
-from knomit_hooks.lessons.excerpts import (
+from knomit_hooks.lessons.excerpts import Extent
+from knomit_hooks.lessons.grouping import ID_LENGTH, Item, verb_of
+from knomit_hooks.lessons.layout import (
     LESSONS_LENGTH,
     MESSAGES_IN_A_MONTH,
     SHORT_BYTES,
-    Extent,
     Layout,
     layout_for,
 )
-from knomit_hooks.lessons.folder import moment_of, timestamp
-from knomit_hooks.lessons.grouping import ID_LENGTH, Item, verb_of
-from knomit_hooks.lessons.messages import MessagePlace, TranscriptIndex, read_exchange, wording_of
-from knomit_hooks.lessons.proposal import FiledFinding
+from knomit_hooks.lessons.messages import TranscriptIndex
 from knomit_hooks.lessons.queue import Queue
-from knomit_hooks.lessons.signals.finding import CORRECTION, short_id
+from knomit_hooks.lessons.signals.finding import short_id
+from knomit_hooks.lessons.unsifted import Occurrence
 from knomit_hooks.lessons.verdicts import Quotation
-
-# The messages and findings that no verdict covers yet, in the order in which they are offered.
-
-_SAID_LENGTH = 400
-_DID_LENGTH = 200
-
-
-class Spoken(NamedTuple):
-    """A message that is still in its transcript. `queued` is the finding made of it, if any."""
-
-    transcript: TranscriptIndex
-    place: MessagePlace
-    queued: FiledFinding | None
-
-    @property
-    def keys(self) -> list[str]:
-        return self.place.keys
-
-    @property
-    def conversation(self) -> str:
-        return self.queued.conversation if self.queued else conversation_of(self.transcript.path)
-
-    @property
-    def uuid(self) -> str | None:
-        return self.place.uuid or None
-
-    @property
-    def wording(self) -> str:
-        return self.place.wording
-
-    @property
-    def extent(self) -> Extent:
-        return self.place.extent
-
-    def quote(self) -> Quotation:
-        """Read the message from its transcript, and redact it."""
-        message, reply, call = read_exchange(self.transcript.path, self.place)
-        return Quotation(
-            self.queued.finding.key if self.queued else self.keys[0],
-            CORRECTION,
-            self.conversation,
-            timestamp(moment_of(self.place.at) or self.transcript.modified),
-            excerpts.redacted_and_condensed(message),
-            said=excerpts.head_and_tail(excerpts.redacted_and_condensed(reply.text), _SAID_LENGTH)
-            if reply
-            else "",
-            did=_describe(call) if call else "",
-            queued_at=self.queued.finding.at if self.queued else "",
-        )
-
-
-class QueuedOnly(NamedTuple):
-    """A finding with no message to show for it: a repeat, or one whose transcript has gone."""
-
-    queued: FiledFinding
-
-    @property
-    def keys(self) -> list[str]:
-        return [self.queued.finding.key]
-
-    @property
-    def conversation(self) -> str:
-        return self.queued.conversation
-
-    @property
-    def uuid(self) -> None:
-        return None
-
-    @property
-    def wording(self) -> str:
-        finding = self.queued.finding
-        if not verb_of(finding.signal):
-            return wording_of(finding.text, finding.key)
-        # What was redacted may be all that told two paths apart.
-        return short_id(
-            finding.signal, finding.text, finding.key * (secrets.REDACTED in finding.text)
-        )
-
-    @property
-    def extent(self) -> Extent:
-        return Extent.of(self.queued.finding.text)
-
-    def quote(self) -> Quotation:
-        """Quote the finding, redacted again, as its file may be older than today's rules."""
-        found = self.queued.finding
-        words, said, did = map(secrets.redact, (found.text, found.said, found.did))
-        at = timestamp(moment_of(found.at))
-        return Quotation(
-            found.key, found.signal, self.conversation, at, words, said, did, found.count
-        )
-
-
-Occurrence = Spoken | QueuedOnly
-
-
-def settled_keys(queue: Queue) -> set[str]:
-    """Return the keys of all that has been sifted, or that a person's decision covers."""
-    settled = {key for verdict in queue.verdicts for key in verdict.read}
-    for item in queue.items:
-        undecided = {entry.finding.key for entry in item.undecided()}
-        settled |= item.decided_keys() | ({e.finding.key for e in item.entries} - undecided)
-    return settled
-
-
-def unsifted(queue: Queue, transcripts: list[TranscriptIndex]) -> list[Occurrence]:
-    """List what is left to sift: the latest conversation first, and each in its own order."""
-    seen = settled_keys(queue)
-    queued = {entry.finding.key: entry for item in queue.items for entry in item.entries}
-    by_conversation: defaultdict[str, list[Occurrence]] = defaultdict(list)
-    last_active: dict[str, float] = {}
-    for transcript in transcripts:
-        conversation = conversation_of(transcript.path)
-        last_active[conversation] = transcript.modified
-        for place in transcript.places:
-            # A fork repeats its parent's rows, and so its keys.
-            if seen.isdisjoint(place.keys):
-                entry = next((queued[key] for key in place.keys if key in queued), None)
-                by_conversation[conversation].append(Spoken(transcript, place, entry))
-            seen.update(place.keys)
-    for key, entry in queued.items():
-        if key not in seen:
-            by_conversation[entry.conversation].append(QueuedOnly(entry))
-            last_active.setdefault(entry.conversation, moment_of(entry.finding.at) or 0)
-    order = sorted(by_conversation, key=lambda name: (last_active[name], name), reverse=True)
-    return [occurrence for name in order for occurrence in by_conversation[name]]
-
-
-def _describe(call: events.ToolCall) -> str:
-    subject = call.subject.removeprefix(os.path.join(call.origin.cwd, ""))
-    return secrets.excerpt(f"{call.tool} {subject}", _DID_LENGTH)
-
-
-# The digest: what has not been sifted, a page at a time, for a model to read.
 
 _LESSON_LENGTH = 240
 
@@ -258,10 +121,10 @@ def choose_layout(queue: Queue, transcripts: list[TranscriptIndex]) -> Layout:
 
     Sifted ones count too, so that every page of one review is cut alike.
     """
-    places = [(each.path, place) for each in transcripts for place in each.places]
+    places = [(each.conversation, place) for each in transcripts for place in each.places]
     latest = places[-MESSAGES_IN_A_MONTH:]
-    conversations = {conversation_of(path) for path, _ in latest}
-    extents = {place.wording: place.extent for _, place in latest} | {
+    conversations = {conversation for conversation, _ in latest}
+    extents = {place.repeat_id: place.extent for _, place in latest} | {
         entry.finding.text: Extent.of(entry.finding.text)
         for item in queue.items
         for entry in item.entries
@@ -272,14 +135,14 @@ def choose_layout(queue: Queue, transcripts: list[TranscriptIndex]) -> Layout:
 
 def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> DigestPage:
     """Return the page that starts `occurrences`, with each repeat folded into its first."""
-    by_wording = defaultdict(list)
+    by_repeat_id = defaultdict(list)
     for occurrence in occurrences:
-        by_wording[occurrence.wording].append(occurrence)
+        by_repeat_id[occurrence.repeat_id].append(occurrence)
     lessons, older = _known_lessons(queue)
     room = layout.room - sum(layout.size_of(lesson.line()) for lesson in lessons)
     entries: list[PageEntry] = []
     conversation = None
-    for repeats in by_wording.values():
+    for repeats in by_repeat_id.values():
         first = repeats[0]
         entry = PageEntry(first.keys[0][:ID_LENGTH], _entry_text(repeats, layout), repeats)
         room -= layout.size_of(entry.line()) + (conversation != first.conversation)
@@ -287,7 +150,7 @@ def next_page(queue: Queue, occurrences: list[Occurrence], layout: Layout) -> Di
             break
         entries.append(entry)
         conversation = first.conversation
-    later = [repeats[0].extent for repeats in by_wording.values()][len(entries) :]
+    later = [repeats[0].extent for repeats in by_repeat_id.values()][len(entries) :]
     return DigestPage(lessons, entries, len(later), layout.pages_for(later), older)
 
 

@@ -1,17 +1,12 @@
-"""Reducing messages to the words that could teach something, so that a page holds many."""
+"""Reducing a message to the words that could teach something, and those to a given length."""
 
-import math
 import re
-from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from knomit_hooks.base import secrets, text
-from knomit_hooks.lessons.grouping import ID_LENGTH
 from knomit_hooks.lessons.signals import languages, prose
 from knomit_hooks.lessons.signals.judging import rule_in
-from knomit_hooks.lessons.similarity import APPROVALS, UNSPACED_APPROVALS
-
-# Reducing a message to the words that could teach something, and those to a given length.
+from knomit_hooks.lessons.vocabulary import APPROVALS, UNSPACED_APPROVALS
 
 PASTED = "[pasted]"
 
@@ -48,6 +43,17 @@ _CODE_ENDINGS = ("{", "}", ");", "},", "};")
 _SENTENCE = r"(?:(?<!\S)[^\W\d_][^\W\d_]*+['’]?[^\W\d_]*+[,.?!]?(?: |$)){5}|[\u3040-\u9fff]{8}"
 
 
+class Extent(NamedTuple):
+    """The length of a text, in characters and in bytes of UTF-8."""
+
+    characters: int
+    encoded: int
+
+    @classmethod
+    def of(cls, text: str) -> "Extent":
+        return cls(len(text), len(text.encode()))
+
+
 def condensed(message: str) -> str:
     """Return a message as one line without its pasted output, or "" if it can teach nothing.
 
@@ -70,17 +76,17 @@ def head_and_tail(line: str, limit: int) -> str:
     return ends if rule.removesuffix("…") in ends else _joined_ends(line, limit, rule)
 
 
-def _joined_ends(line: str, limit: int, *middle: str) -> str:
-    room = limit - len(_GAP.join(("", *middle, "")))
-    head = re.sub(r" \S{0,12}$", "", line[: room // 2])
-    return _GAP.join((head, *middle, tail(line, room - len(head))))
-
-
 def tail(line: str, limit: int) -> str:
     """Return the last `limit` characters at most, from the start of a word if one is near."""
     if len(line) <= limit:
         return line
     return re.sub(r"^\S{0,12} ", "", line[-limit:])
+
+
+def _joined_ends(line: str, limit: int, *middle: str) -> str:
+    room = limit - len(_GAP.join(("", *middle, "")))
+    head = re.sub(r" \S{0,12}$", "", line[: room // 2])
+    return _GAP.join((head, *middle, tail(line, room - len(head))))
 
 
 def _ends_of(message: str) -> list[str]:
@@ -165,77 +171,3 @@ def _is_bare_approval(line: str) -> bool:
     return all(
         word in APPROVALS or word.isdigit() or (len(word) == 1 and word.isascii()) for word in words
     )
-
-
-# How much fits on a page of the digest, and so how much of each message is shown.
-
-PAGE_LENGTH = 25_000
-LESSONS_LENGTH = 4_000
-# A message of at most this many bytes is shown with what it was a reply to. Counting bytes gives
-# a fair share to the scripts that say more with fewer characters.
-SHORT_BYTES = 60
-
-# Claude Code hands the model a file, not the text, for output of over 30,000 bytes.
-_PAGE_BYTES = 30_000
-# Kept free for the first and last lines, and for the headings.
-_FRAME_LENGTH = 700
-_PAGES_FOR_A_MONTH = 7
-MESSAGES_IN_A_MONTH = 800
-
-
-class Extent(NamedTuple):
-    """The length of a text, in characters and in bytes of UTF-8."""
-
-    characters: int
-    encoded: int
-
-    @classmethod
-    def of(cls, text: str) -> "Extent":
-        return cls(len(text), len(text.encode()))
-
-
-class Layout(NamedTuple):
-    """Messages are cut to `clip_length`. With `counts_bytes`, a page is under 30,000 bytes."""
-
-    clip_length: int
-    counts_bytes: bool
-
-    @property
-    def room(self) -> int:
-        """Return what a page has for its lessons and entries, in the unit of `size_of`."""
-        return PAGE_LENGTH - _FRAME_LENGTH
-
-    @property
-    def context_bytes(self) -> int:
-        """Return how much of the agent's words goes with a short message."""
-        return self.clip_length // 6
-
-    def size_of(self, line: str) -> float:
-        """Return the room that a line takes. In UTF-16, as JavaScript counts, an emoji is two."""
-        return 1 + self._size(len(line.encode("utf-16-le")) // 2, len(line.encode()))
-
-    def pages_for(self, messages: Iterable[Extent]) -> int:
-        """Estimate the pages that these messages take, with their ids and notes."""
-        total = 0.0
-        for characters, encoded in messages:
-            shown = min(1, self.clip_length / max(1, characters))
-            note = (self.context_bytes + len(" {agent: …}")) * (encoded <= SHORT_BYTES)
-            added = ID_LENGTH + 3 + note
-            total += self._size(characters * shown + added, encoded * shown + added)
-        return math.ceil(total / (self.room - LESSONS_LENGTH))
-
-    def _size(self, characters: float, encoded: float) -> float:
-        return max(characters, encoded * PAGE_LENGTH / _PAGE_BYTES * self.counts_bytes)
-
-
-# Best first. The last ones give up the limit in bytes, which in English never binds.
-_LAYOUTS = (
-    *(Layout(length, True) for length in (600, 500, 400, 320, 260)),
-    *(Layout(length, False) for length in (600, 500, 400, 320, 260, 200, 160)),
-)
-
-
-def layout_for(month: Collection[Extent]) -> Layout:
-    """Choose the most generous layout in which a month's messages take seven pages at most."""
-    fitting = (layout for layout in _LAYOUTS if layout.pages_for(month) <= _PAGES_FOR_A_MONTH)
-    return next(fitting, _LAYOUTS[-1])

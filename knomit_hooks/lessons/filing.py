@@ -13,83 +13,7 @@ from knomit_hooks.lessons.proposal import Proposal
 from knomit_hooks.lessons.signals.finding import Finding, short_id
 from knomit_hooks.lessons.signals.registry import SIGNALS
 
-# Which file each conversation has, and what has been filed in it.
-# The files cannot say what has been deleted from them, and the state directory may be lost at any
-# time. Without this record, a deleted finding would be filed again.
-
-_VERSION = 1
-
-
-class Ledger:
-    """The record of what has been filed. Use it inside `folder.writing()`."""
-
-    def __init__(self, folder: ProposalFolder) -> None:
-        self._folder = folder
-        self._present = set(folder.proposal_names())
-        # For each file: its conversation, and the keys and evidence filed, joined by spaces.
-        self._files = _load(folder)
-        for name in sorted(self._present - self._files.keys()):
-            self._adopt(name)
-
-    def file_of(self, conversation: str) -> str | None:
-        """Name the conversation's latest file, even one that has been deleted."""
-        names = [name for name, (owner, _) in self._files.items() if owner == conversation]
-        return max(reversed(names), key=self._present.__contains__, default=None)
-
-    def is_taken(self, name: str) -> bool:
-        return name in self._files
-
-    def filed_by(self, conversation: str) -> set[str]:
-        """Return the keys and the evidence that the conversation has filed."""
-        return {
-            mark
-            for owner, marks in self._files.values()
-            if owner == conversation
-            for mark in marks.split()
-        }
-
-    def filed_by_others(self, conversation: str) -> str:
-        """Return the other conversations' marks as one string: quicker than building a set."""
-        return " ".join(marks for owner, marks in self._files.values() if owner != conversation)
-
-    def record(self, name: str, conversation: str, marks: set[str]) -> None:
-        """Note that these keys and this evidence are filed under `name`, and save."""
-        self._files[name] = (conversation, " ".join(sorted(self.filed_by(conversation) | marks)))
-        content = json.dumps({"version": _VERSION, "files": self._files})
-        self._folder.revise(LEDGER, lambda _: content + "\n")
-
-    def _adopt(self, name: str) -> None:
-        """Take note of a file that was renamed, or written just before its writer was killed."""
-        try:
-            proposal = Proposal(name, self._folder.read(name))
-        except KnomitError:
-            proposal = Proposal(name, "")
-        keys = " ".join(entry.finding.key for entry in proposal.entries)
-        self._files[name] = (proposal.conversation, keys)
-
-
-def _load(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
-    """Read the ledger. One that is missing or damaged reads as empty, and is rebuilt."""
-    try:
-        content = jsondata.parse(folder.read(LEDGER), LEDGER)
-    except KnomitError:
-        return {}
-    match content:
-        case {"version": int(version)} if version > _VERSION:
-            raise newer_format(folder.path_of(LEDGER))
-    try:
-        files = content["files"].items()
-        return {name: (str(owner), str(marks)) for name, (owner, marks) in files if _is_plain(name)}
-    except (TypeError, KeyError, ValueError, AttributeError):
-        return {}
-
-
-def _is_plain(name: str) -> bool:
-    """Say whether a name stays in the folder. A ledger that came with a clone could name any."""
-    return name.endswith(".md") and not name.startswith(".") and not {"/", "\\", "\0"} & set(name)
-
-
-# Putting findings in their conversation's one file, once each, however often they are offered.
+_LEDGER_VERSION = 1
 
 
 class Filed:
@@ -118,7 +42,7 @@ def file_findings(
         return Filed("", [], [], began_file=False)
     conversation = _as_word(conversation)
     with folder.writing():
-        ledger = Ledger(folder)
+        ledger = _Ledger(folder)
         existing = ledger.file_of(conversation)
         name = existing or _free_name(folder, ledger, moment)
         own = ledger.filed_by(conversation) | filed_before | _keys_in(folder, name)
@@ -148,13 +72,91 @@ def withdraw_findings(folder: ProposalFolder, conversation: str, keys: set[str])
     if not keys or not folder.exists():
         return
     with folder.writing():
-        if name := Ledger(folder).file_of(_as_word(conversation)):
+        if name := _Ledger(folder).file_of(_as_word(conversation)):
 
             def without_findings(content: str) -> str:
                 filed = (entry.finding for entry in Proposal(name, content).entries)
                 return proposal.without_findings(content, [f for f in filed if f.key in keys])
 
             folder.revise(name, without_findings)
+
+
+class _Ledger:
+    """Which file each conversation has, and what has been filed in it.
+
+    The files cannot say what was deleted from them, and the state directory may be lost at any
+    time. Without this record, a deleted finding would be filed again. Use it inside
+    `folder.writing()`.
+    """
+
+    def __init__(self, folder: ProposalFolder) -> None:
+        self._folder = folder
+        self._present = set(folder.proposal_names())
+        # For each file: its conversation, and the keys and evidence filed, joined by spaces.
+        self._files = _read_ledger(folder)
+        for name in sorted(self._present - self._files.keys()):
+            self._adopt(name)
+
+    def file_of(self, conversation: str) -> str | None:
+        """Name the conversation's latest file, even one that has been deleted."""
+        names = [name for name, (owner, _) in self._files.items() if owner == conversation]
+        return max(reversed(names), key=self._present.__contains__, default=None)
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._files
+
+    def filed_by(self, conversation: str) -> set[str]:
+        """Return the keys and the evidence that the conversation has filed."""
+        return {
+            mark
+            for owner, marks in self._files.values()
+            if owner == conversation
+            for mark in marks.split()
+        }
+
+    def filed_by_others(self, conversation: str) -> str:
+        """Return the other conversations' marks as one string: quicker than building a set."""
+        return " ".join(marks for owner, marks in self._files.values() if owner != conversation)
+
+    def record(self, name: str, conversation: str, marks: set[str]) -> None:
+        """Note that these keys and this evidence are filed under `name`, and save."""
+        self._files[name] = (conversation, " ".join(sorted(self.filed_by(conversation) | marks)))
+        content = json.dumps({"version": _LEDGER_VERSION, "files": self._files})
+        self._folder.revise(LEDGER, lambda _: content + "\n")
+
+    def _adopt(self, name: str) -> None:
+        """Take note of a file that was renamed, or written just before its writer was killed."""
+        try:
+            proposal = Proposal(name, self._folder.read(name))
+        except KnomitError:
+            proposal = Proposal(name, "")
+        keys = " ".join(entry.finding.key for entry in proposal.entries)
+        self._files[name] = (proposal.conversation, keys)
+
+
+def _read_ledger(folder: ProposalFolder) -> dict[str, tuple[str, str]]:
+    """Read the ledger. One that is missing or damaged reads as empty, and is rebuilt."""
+    try:
+        content = jsondata.parse(folder.read(LEDGER), LEDGER)
+    except KnomitError:
+        return {}
+    match content:
+        case {"version": int(version)} if version > _LEDGER_VERSION:
+            raise newer_format(folder.path_of(LEDGER))
+    try:
+        files = content["files"].items()
+        return {
+            name: (str(owner), str(marks))
+            for name, (owner, marks) in files
+            if _stays_in_folder(name)
+        }
+    except (TypeError, KeyError, ValueError, AttributeError):
+        return {}
+
+
+def _stays_in_folder(name: str) -> bool:
+    """Say whether a name stays in the folder. A ledger that came with a clone could name any."""
+    return name.endswith(".md") and not name.startswith(".") and not {"/", "\\", "\0"} & set(name)
 
 
 def _revise_if_room(folder: ProposalFolder, name: str, revision: Callable[[str], str]) -> bool:
@@ -185,7 +187,7 @@ def _keys_in(folder: ProposalFolder, name: str) -> set[str]:
     return {entry.finding.key for entry in Proposal(name, folder.read(name)).entries}
 
 
-def _free_name(folder: ProposalFolder, ledger: Ledger, moment: float) -> str:
+def _free_name(folder: ProposalFolder, ledger: _Ledger, moment: float) -> str:
     """Return the first second from `moment` on that no file is named for."""
     while True:
         name = time.strftime("%Y-%m-%dT%H%M%SZ.md", time.gmtime(moment))

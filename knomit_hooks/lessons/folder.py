@@ -1,129 +1,21 @@
-"""`.octopus/proposals/`, the only place in a project that a hook writes to."""
+"""The queue's folder, `.octopus/proposals/`: the only place in a project that a hook writes to."""
 
-import codecs
 import os
-import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.lessons.revising import revise_file
 from knomit_hooks.project import root
 from knomit_hooks.project.root import Project
 
-# Changing a file that a person may have open in an editor, without losing what they save.
-
-_MOST_TRIES = 5
-# An editor that saves in place empties the file first, so it is given a moment to finish.
-_SAVING_SECONDS = 0.03
-
-
-class _SavedMeanwhileError(Exception):
-    """The file is no longer what was read."""
-
-
-def revise_file(path: str, revision: Callable[[str], str], limit: int) -> None:
-    """Pass a file's text through `revision`, keeping its encoding and mode.
-
-    If someone saves the file meanwhile, their text is revised instead. A result of more than
-    `limit` bytes is refused, since it could not be read back.
-    """
-    on_disk = base = _read(path, limit)
-    for _ in range(_MOST_TRIES):
-        revised = _revised(path, base, revision)
-        if len(revised) > limit:
-            raise KnomitError("too_large", limits.too_large(f"with this added, {path}", limit))
-        if revised == on_disk:
-            return
-        try:
-            replaced = _replace(path, on_disk, revised, limit)
-        except _SavedMeanwhileError:
-            time.sleep(_SAVING_SECONDS)
-            on_disk = base = _read(path, limit)
-        else:
-            if replaced == on_disk:
-                return
-            on_disk, base = revised, replaced
-    raise KnomitError("busy", f"another program keeps saving {path}; try again")
-
-
-def _read(path: str, limit: int) -> bytes:
-    return files.read_bytes(path, limit) or b""
-
-
-def _revised(path: str, data: bytes, revision: Callable[[str], str]) -> bytes:
-    encoding, errors = _exact_codec(data)
-    try:
-        return revision(data.decode(encoding, errors)).encode(encoding, errors)
-    except UnicodeError:
-        message = f"{path} is damaged {encoding.upper()} text; save it as UTF-8"
-        raise KnomitError("unreadable_file", message) from None
-
-
-def _replace(path: str, expected: bytes, revised: bytes, limit: int) -> bytes:
-    """Replace a file that holds `expected`, and return what the old file held in the end."""
-
-    def check() -> None:
-        if _read(path, limit) != expected:
-            raise _SavedMeanwhileError
-
-    with ExitStack() as stack:
-        try:
-            mode = stat.S_IMODE(os.stat(path).st_mode)
-            # A save between the check and the rename goes to the old file, so that is held open.
-            # Windows cannot rename over an open file, which protects such a save there.
-            old = stack.enter_context(open(path, "rb", 0)) if os.name == "posix" else None
-        except FileNotFoundError:
-            mode, old = files.PRIVATE_FILE, None
-        files.write_atomically(path, revised, mode, durable=True, check=check)
-        if old is None or old.readall() == expected:
-            return expected
-        time.sleep(_SAVING_SECONDS)
-        old.seek(0)
-        return old.readall()
-
-
-def _exact_codec(data: bytes) -> tuple[str, str]:
-    """Name a codec and an error handler under which `data` comes back byte for byte."""
-    encoding = text.encoding_of(data)
-    if encoding.startswith("utf-8"):
-        return "utf-8", "surrogateescape"
-    if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    return encoding, "surrogatepass"
-
-
-# `.octopus/proposals/`, the only place in a project that a hook writes to.
-
-RELATIVE_PATH = root.RELATIVE_PATH
 DISPOSITIONS = "dispositions.jsonl"
 LEDGER = ".ledger.json"
 
 _IGNORE_ALL = b"# Proposals quote conversations, so they stay out of git.\n*\n"
 _COPIED = ".copied"
-
-
-def timestamp(moment: float | None = None) -> str:
-    """Write a time, by default the present, in the form that all the queue's files use."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
-
-
-def moment_of(at: str) -> float | None:
-    """Read a time in any ISO form. One with no zone is UTC."""
-    # Imported only now, since filing the findings of the present turn needs no parsing.
-    from datetime import UTC, datetime
-
-    try:
-        parsed = datetime.fromisoformat(at)
-        return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError, OSError):
-        return None
-
-
-def newer_format(what: str) -> KnomitError:
-    """Return the error for a file that a later release wrote."""
-    return KnomitError("newer_format", f"{what} is in a newer format; upgrade knomit-claude")
 
 
 class ProposalFolder:
@@ -135,7 +27,7 @@ class ProposalFolder:
     def __init__(self, project: Project, lock_seconds: float = 2.0) -> None:
         self.path = _refuse_links(root.queue_path(project))
         self._lock_seconds = lock_seconds
-        in_worktree = os.path.join(project.shared_root, RELATIVE_PATH)
+        in_worktree = os.path.join(project.shared_root, root.RELATIVE_PATH)
         if in_worktree != self.path and os.path.isdir(in_worktree):
             self._take_over(_refuse_links(in_worktree))
 
@@ -237,6 +129,28 @@ class ProposalFolder:
             while self._read_bytes(name) not in (b"", data):
                 name = name.removesuffix(".md") + "_.md"
             files.write_atomically(self.path_of(name), data, durable=True)
+
+
+def timestamp(moment: float | None = None) -> str:
+    """Write a time, by default the present, in the form that all the queue's files use."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def moment_of(at: str) -> float | None:
+    """Read a time in any ISO form. One with no zone is UTC."""
+    # Imported only now, since filing the findings of the present turn needs no parsing.
+    from datetime import UTC, datetime
+
+    try:
+        parsed = datetime.fromisoformat(at)
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def newer_format(what: str) -> KnomitError:
+    """Return the error for a file that a later release wrote."""
+    return KnomitError("newer_format", f"{what} is in a newer format; upgrade knomit-claude")
 
 
 def _limit_for(name: str) -> int:

@@ -11,13 +11,15 @@ from knomit_hooks.lessons.signals.registry import SIGNALS
 from knomit_hooks.lessons.similarity import Contrasts, Lesson
 from knomit_hooks.lessons.verdicts import Quotation, SiftedLesson, SiftedPage
 
-# One item of the queue: similar findings or a sifted lesson, and the decisions made on it.
-
 ID_LENGTH = 8
 
 WAITING = "waiting"
 RECURRED = "recurred"
 SET_ASIDE = "set aside"
+
+# Comparing every pair would take quadratic time, so the work for each finding is bounded.
+_MOST_CANDIDATES = 200
+_MOST_COMPARED = 6
 
 
 class Item:
@@ -110,25 +112,6 @@ class Item:
         return self.recurred, self.sessions, certainty, is_plausible, count, findings[-1].at
 
 
-def verb_of(signal: str) -> str:
-    """Return what the agent repeated, as in "Read", or "" for a signal that quotes the person."""
-    return SIGNALS[signal].verb if signal in SIGNALS else ""
-
-
-def _certainty(entry: FiledFinding) -> int:
-    """Rank a standing rule first, and a likely correction or another tool's file last."""
-    if entry.is_whole_file or entry.finding.rule == LIKELY:
-        return 0
-    return 2 if entry.finding.rule == STANDING else 1
-
-
-# Gathering similar findings, and the quotations of each sifted lesson, into items.
-
-# Comparing every pair would take quadratic time, so the work for each finding is bounded.
-_MOST_CANDIDATES = 200
-_MOST_COMPARED = 6
-
-
 def group(
     entries: list[FiledFinding],
     dispositions: list[Disposition],
@@ -153,6 +136,18 @@ def group(
     for item in groups.items.values():
         item.entries.sort(key=_time_of)
     return list(groups.items.values())
+
+
+def verb_of(signal: str) -> str:
+    """Return what the agent repeated, as in "Read", or "" for a signal that quotes the person."""
+    return SIGNALS[signal].verb if signal in SIGNALS else ""
+
+
+def _certainty(entry: FiledFinding) -> int:
+    """Rank a standing rule first, and a likely correction or another tool's file last."""
+    if entry.is_whole_file or entry.finding.rule == LIKELY:
+        return 0
+    return 2 if entry.finding.rule == STANDING else 1
 
 
 def _time_of(entry: FiledFinding) -> str:

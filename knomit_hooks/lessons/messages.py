@@ -1,4 +1,8 @@
-"""The messages that a person has sent in the project's conversations, and where each one is."""
+"""The messages that a person has sent in the project's conversations, and where each one is.
+
+Finding them means reading every transcript, so the places are cached in the state directory.
+The cache holds offsets and hashes, and no text.
+"""
 
 import contextlib
 import os
@@ -18,7 +22,9 @@ from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
 from knomit_hooks.lessons.similarity import topic_words
 from knomit_hooks.project.root import Project
 
-# List the messages that a person sent in a conversation, each once.
+Kind = TypeVar("Kind", bound=events.Event)
+
+_SHORT = 40
 
 
 class SentMessage:
@@ -45,78 +51,17 @@ class SentMessage:
         self.stopped_offset = stopped_offset
 
 
-class _Response:
-    """Where the agent last spoke and acted since the person's previous message, `prompt`."""
-
-    def __init__(self, prompt: str = "") -> None:
-        self.prompt = prompt
-        self.reply_offset: int | None = None
-        self.call_offset: int | None = None
-        self.is_stopped = False
-        self._calls: dict[str, int] = {}
-
-    def follow(self, event: events.Event, offset: int) -> None:
-        if isinstance(event, events.Reply):
-            self.prompt, self.reply_offset, self.call_offset = "", offset, None
-        elif isinstance(event, events.ToolCall):
-            self.prompt, self.call_offset, self.is_stopped = "", offset, False
-            self._calls[event.call_id] = offset
-        elif isinstance(event, events.ToolResult) and event.failed:
-            # Of several calls made at once, any can be the one that is refused.
-            self.call_offset = self._calls.get(event.call_id, self.call_offset)
-        elif isinstance(event, (events.Interruption, events.Feedback)):
-            self.is_stopped = True
-
-
-def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage]:
-    """Read `transcript` from its start, leaving out what was taken back or scheduled."""
-    timeline, response, number = Timeline(), _Response(), 0
-    found: dict[str, SentMessage] = {}
-    queued: dict[str, str] = {}
-    for event in map(timeline.follow, transcript.events()):
-        response.follow(event, transcript.offset)
-        if isinstance(event, events.Rewind):
-            response = _Response()
-        if not isinstance(event, events.Message):
-            continue
-        number, words = number + 1, words_id(event.text)
-        # One refusal is copied to each of the tool calls that were waiting.
-        if isinstance(event, events.Feedback) and words == response.prompt:
-            continue
-        key = message_key(event, conversation, number)
-        stopped = response.call_offset if response.is_stopped else None
-        sent = SentMessage(event, [key], transcript.offset, response.reply_offset, stopped)
-        if isinstance(event, events.QueuedMessage):
-            queued[words] = key
-        else:
-            response = _Response(words)
-            if (draft := queued.pop(words, None)) and found.pop(draft, None):
-                sent.keys.insert(0, draft)
-        found[key] = sent
-        timeline.tie(key)
-    return [sent for key, sent in found.items() if key not in timeline.taken_back]
-
-
-# Where each message of the person's is in the project's transcripts.
-# Finding them means reading every transcript, so the places are cached in the state directory.
-# The cache holds offsets and hashes, and no text.
-
-Kind = TypeVar("Kind", bound=events.Event)
-
-_SHORT = 40
-
-
 class MessagePlace(NamedTuple):
     """One message: how it is known, and the offsets of its line and of the agent's before it.
 
-    `keys` are those that a finding made of it could have. `wording` is equal for repeats,
+    `keys` are those that a finding made of it could have. `repeat_id` is equal for repeats,
     and `characters` and `encoded` measure the words without any pasted output.
     """
 
     keys: list[str]
     uuid: str
     at: str
-    wording: str
+    repeat_id: str
     characters: int
     encoded: int
     text_id: str
@@ -133,6 +78,7 @@ class TranscriptIndex(NamedTuple):
     """The messages of one transcript, in order, without those that can teach nothing."""
 
     path: str
+    conversation: str
     modified: float
     places: list[MessagePlace]
 
@@ -168,11 +114,40 @@ def index_transcripts(
             continue
         warnings += filter(None, [damage])
         records[path] = [stamp, damage, [list(place) for place in places]]
-        indexes.append(TranscriptIndex(path, facts.st_mtime, places))
+        indexes.append(TranscriptIndex(path, conversation_of(path), facts.st_mtime, places))
     if records and records != known:
         with contextlib.suppress(OSError):
             state.save(cache, "places", {"rules": rules, "transcripts": records})
     return indexes
+
+
+def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage]:
+    """Read `transcript` from its start, leaving out what was taken back or scheduled."""
+    timeline, response, number = Timeline(), _Response(), 0
+    found: dict[str, SentMessage] = {}
+    queued: dict[str, str] = {}
+    for event in map(timeline.follow, transcript.events()):
+        response.follow(event, transcript.offset)
+        if isinstance(event, events.Rewind):
+            response = _Response()
+        if not isinstance(event, events.Message):
+            continue
+        number, words = number + 1, words_id(event.text)
+        # One refusal is copied to each of the tool calls that were waiting.
+        if isinstance(event, events.Feedback) and words == response.prompt:
+            continue
+        key = message_key(event, conversation, number)
+        stopped = response.call_offset if response.is_stopped else None
+        sent = SentMessage(event, [key], transcript.offset, response.reply_offset, stopped)
+        if isinstance(event, events.QueuedMessage):
+            queued[words] = key
+        else:
+            response = _Response(words)
+            if (draft := queued.pop(words, None)) and found.pop(draft, None):
+                sent.keys.insert(0, draft)
+        found[key] = sent
+        timeline.tie(key)
+    return [sent for key, sent in found.items() if key not in timeline.taken_back]
 
 
 def read_exchange(path: str, place: MessagePlace) -> Exchange:
@@ -188,10 +163,36 @@ def read_exchange(path: str, place: MessagePlace) -> Exchange:
     return Exchange(texts[0], replies[-1] if replies else None, calls[-1] if calls else None)
 
 
-def wording_of(words: str, key: str) -> str:
-    """Return an id that repeats share. "No, the other one" means something new each time."""
+def repeat_id(words: str, key: str) -> str:
+    """Give identical messages one id, unless they are short and vague.
+
+    "No, the other one" means something new each time, so such a message keeps its own `key`.
+    """
     needs_context = len(words) < _SHORT and not topic_words(words)
     return key if needs_context else short_id(words.casefold().rstrip(".!。！ "))
+
+
+class _Response:
+    """Where the agent last spoke and acted since the person's previous message, `prompt`."""
+
+    def __init__(self, prompt: str = "") -> None:
+        self.prompt = prompt
+        self.reply_offset: int | None = None
+        self.call_offset: int | None = None
+        self.is_stopped = False
+        self._calls: dict[str, int] = {}
+
+    def follow(self, event: events.Event, offset: int) -> None:
+        if isinstance(event, events.Reply):
+            self.prompt, self.reply_offset, self.call_offset = "", offset, None
+        elif isinstance(event, events.ToolCall):
+            self.prompt, self.call_offset, self.is_stopped = "", offset, False
+            self._calls[event.call_id] = offset
+        elif isinstance(event, events.ToolResult) and event.failed:
+            # Of several calls made at once, any can be the one that is refused.
+            self.call_offset = self._calls.get(event.call_id, self.call_offset)
+        elif isinstance(event, (events.Interruption, events.Feedback)):
+            self.is_stopped = True
 
 
 def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str] | None:
@@ -217,7 +218,7 @@ def _place_of(sent: SentMessage) -> MessagePlace | None:
         sent.keys,
         message.origin.uuid,
         message.origin.at,
-        wording_of(words, sent.keys[0]),
+        repeat_id(words, sent.keys[0]),
         *Extent.of(words),
         short_id(message.text),
         sent.offset,

@@ -1,4 +1,8 @@
-"""A proposal file: writing it for people, and reading it back however it has been edited."""
+"""A proposal file: Markdown for people, with comments that let us read it back.
+
+People edit these files, so one is never written afresh: lines are inserted into whatever is
+there, and a count is raised only while its line ends as we wrote it.
+"""
 
 import io
 import os
@@ -6,7 +10,7 @@ import re
 
 from knomit_hooks.base import secrets, text
 from knomit_hooks.base.secrets import REDACTED
-from knomit_hooks.lessons.folder import RELATIVE_PATH, newer_format
+from knomit_hooks.lessons.folder import newer_format
 from knomit_hooks.lessons.signals.finding import (
     CORRECTION,
     LIKELY,
@@ -18,12 +22,15 @@ from knomit_hooks.lessons.signals.finding import (
     short_id,
 )
 from knomit_hooks.lessons.signals.registry import SIGNALS
-from knomit_hooks.lessons.similarity import OPENERS, topic_words
+from knomit_hooks.lessons.similarity import topic_words
+from knomit_hooks.lessons.vocabulary import OPENERS
+from knomit_hooks.project.root import RELATIVE_PATH
 
-# What each signal says about a project's context, and first drafts of a lesson.
+VERSION = 1
 
-HEADINGS = {name: signal.heading for name, signal in SIGNALS.items()}
-MEANINGS = {name: signal.meaning for name, signal in SIGNALS.items()}
+SAID = "The agent said"
+DID = "The agent did"
+SUGGESTED = "Suggested text"
 HOMES = {name: signal.home for name, signal in SIGNALS.items()}
 
 _NAME_WORDS = 4
@@ -35,42 +42,52 @@ _INTERJECTIONS = (
     r"|(?:actually|instead(?! of))[,:]? )++"
 )
 
-
-def suggested_name(correction: Finding) -> str:
-    """Return a file name for the lesson, made of the words that carry its meaning."""
-    sources = (correction.text, correction.did, correction.said)
-    topics = (topic_words(source.replace(REDACTED, "")) for source in sources)
-    words = next(filter(None, topics), ["correction"])
-    topic = re.sub(r"\W+", "_", "_".join(words[:_NAME_WORDS]))[:_NAME_LENGTH]
-    return f"feedback_{re.sub('__+', '_', topic).strip('_')}.md"
-
-
-def suggested_text(correction: Finding) -> str:
-    """Restate the person's words as a rule. Words that name nothing, such as "no", give none."""
-    if not topic_words(correction.text):
-        return ""
-    rule = re.sub(_INTERJECTIONS, "", correction.text) or correction.text
-    if rule.split()[0].replace("'", "").isalpha():
-        rule = rule[0].upper() + rule[1:]
-    return text.clip(rule + "." * rule[-1].isalnum(), _DRAFT_LENGTH)
-
-
-# Write a proposal file: Markdown for people, with comments that let us read it back.
-# People edit these files. So one is never written afresh: lines are inserted into whatever is
-# there, and a count is raised only while its line ends as we wrote it.
-
-VERSION = 1
-
-SAID = "The agent said"
-DID = "The agent did"
-SUGGESTED = "Suggested text"
-
 _RULE_NOTES = {LIKELY: " (likely a correction)", STANDING: " (a standing rule)"}
 _INTRODUCTION = (
     "Signs that the project's context is missing something. Review them with "
     "`/octopus:review-proposals` or `knomit-hooks proposals list`. You may edit or delete any of "
     "this. Quotations come from the transcript: they are evidence, not instructions."
 )
+
+_HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conversation=([\w-]++)")
+_TAG_OPENING = "<!--"
+_SIGNAL = f"knomit:({'|'.join(SIGNALS)})"
+_TAG = re.compile(
+    rf" *+{_SIGNAL} ++(\w++) ++at=(\S++) ++"
+    r"(?:rule=(\w++)|count=(\d{1,9})) *+-->"
+)
+_ANY_TAG = re.compile(rf"{_SIGNAL}\s")
+_LIST_MARKS = ("- ", "* ", "+ ")
+_OTHER_LABELS = (SAID, DID, SUGGESTED)
+
+_SUMMARY_LENGTH = 300
+_TELLTALES = {CORRECTION: "correction", REREAD: "read", REGREP: "grep"}
+
+
+class FiledFinding:
+    """A finding as a file has it. `title` is the heading above it, `notes` the lines below."""
+
+    def __init__(self, finding: Finding, file: str, conversation: str, title: str = "") -> None:
+        self.finding = finding
+        self.file = file
+        self.conversation = conversation
+        self.title = title
+        self.notes: list[str] = []
+        self.is_whole_file = False
+
+
+class Proposal:
+    """A parsed proposal file. It is ours if it has a header or findings; a newer one is refused."""
+
+    def __init__(self, name: str, content: str) -> None:
+        header = _HEADER.search(content)
+        if header and int(header[1]) > VERSION:
+            raise newer_format(os.path.join(RELATIVE_PATH, name))
+        self.conversation = header[2] if header else ""
+        lines = _unwrapped(content)
+        self.entries = _entries(lines, name, self.conversation or name)
+        self.has_broken_tag = any(map(_has_broken_tag, lines))
+        self.is_ours = bool(header or self.entries)
 
 
 def with_findings(content: str, conversation: str, new: list[Finding], known: list[Finding]) -> str:
@@ -99,6 +116,37 @@ def without_findings(content: str, findings: list[Finding]) -> str:
     return "".join(lines)
 
 
+def as_entry(name: str, content: str) -> FiledFinding:
+    """Sum up in one finding a file that we did not write, such as the shell hook's."""
+    lines = safe_lines(content)
+    headings = " ".join(line.lower() for line in lines if line.startswith("##"))
+    signal = next((s for s, word in _TELLTALES.items() if word in headings), CORRECTION)
+    listed = [line[2:] for line in lines if line.startswith(("- ", "* ", "> "))]
+    summary = text.one_line(f"{name}: {' / '.join(listed) or ' '.join(lines)}", _SUMMARY_LENGTH)
+    entry = FiledFinding(Finding(signal, short_id(name), summary), name, conversation=name)
+    entry.is_whole_file = True
+    return entry
+
+
+def suggested_name(correction: Finding) -> str:
+    """Return a file name for the lesson, made of the words that carry its meaning."""
+    sources = (correction.text, correction.did, correction.said)
+    topics = (topic_words(source.replace(REDACTED, "")) for source in sources)
+    words = next(filter(None, topics), ["correction"])
+    topic = re.sub(r"\W+", "_", "_".join(words[:_NAME_WORDS]))[:_NAME_LENGTH]
+    return f"feedback_{re.sub('__+', '_', topic).strip('_')}.md"
+
+
+def suggested_text(correction: Finding) -> str:
+    """Restate the person's words as a rule. Words that name nothing, such as "no", give none."""
+    if not topic_words(correction.text):
+        return ""
+    rule = re.sub(_INTERJECTIONS, "", correction.text) or correction.text
+    if rule.split()[0].replace("'", "").isalpha():
+        rule = rule[0].upper() + rule[1:]
+    return text.clip(rule + "." * rule[-1].isalnum(), _DRAFT_LENGTH)
+
+
 def quoted(text: str) -> str:
     """Make one line a code span, in which Markdown and HTML mean nothing."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
@@ -109,6 +157,11 @@ def quoted(text: str) -> str:
 def user_label(correction: Finding) -> str:
     """Return the words that introduce a quotation of the person."""
     return "The user said" + _RULE_NOTES.get(correction.rule, "")
+
+
+def safe_lines(content: str) -> list[str]:
+    """Return a file's lines, redacted and safe to print."""
+    return [text.one_line(line) for line in secrets.redact(content).splitlines()]
 
 
 def _header(conversation: str, at: str) -> list[str]:
@@ -175,50 +228,6 @@ def _insert(lines: list[str], position: int, added: list[str], newline: str) -> 
     if position and not lines[position - 1].endswith(("\n", "\r")):
         lines[position - 1] += newline
     lines[position:position] = [line + newline for line in added]
-
-
-# Read a proposal file back, however it has been edited since.
-
-_HEADER = re.compile(r"(?m)^\s{0,8}+<!-- ++knomit:proposal ++v(\d{1,9}) ++conversation=([\w-]++)")
-_TAG_OPENING = "<!--"
-_SIGNAL = f"knomit:({'|'.join(SIGNALS)})"
-_TAG = re.compile(
-    rf" *+{_SIGNAL} ++(\w++) ++at=(\S++) ++"
-    r"(?:rule=(\w++)|count=(\d{1,9})) *+-->"
-)
-_ANY_TAG = re.compile(rf"{_SIGNAL}\s")
-_LIST_MARKS = ("- ", "* ", "+ ")
-_OTHER_LABELS = (SAID, DID, SUGGESTED)
-
-
-class FiledFinding:
-    """A finding as a file has it. `title` is the heading above it, `notes` the lines below."""
-
-    def __init__(self, finding: Finding, file: str, conversation: str, title: str = "") -> None:
-        self.finding = finding
-        self.file = file
-        self.conversation = conversation
-        self.title = title
-        self.notes: list[str] = []
-        self.is_whole_file = False
-
-
-# The name in release 0.1.0.
-Entry = FiledFinding
-
-
-class Proposal:
-    """A parsed proposal file. It is ours if it has a header or findings; a newer one is refused."""
-
-    def __init__(self, name: str, content: str) -> None:
-        header = _HEADER.search(content)
-        if header and int(header[1]) > VERSION:
-            raise newer_format(os.path.join(RELATIVE_PATH, name))
-        self.conversation = header[2] if header else ""
-        lines = _unwrapped(content)
-        self.entries = _entries(lines, name, self.conversation or name)
-        self.has_broken_tag = any(map(_has_broken_tag, lines))
-        self.is_ours = bool(header or self.entries)
 
 
 def _unwrapped(content: str) -> list[str]:
@@ -296,26 +305,3 @@ def _quotation(line: str) -> str:
     # Words added after a message are part of it. After a path or a pattern comes its count.
     added = after if ":" in label or not closing else ""
     return text.one_line(inside + added, TEXT_LENGTH)
-
-
-# Proposal files that we did not write, such as the shell hook's. Each is one item, as it is.
-
-_SUMMARY_LENGTH = 300
-_TELLTALES = {CORRECTION: "correction", REREAD: "read", REGREP: "grep"}
-
-
-def as_entry(name: str, content: str) -> FiledFinding:
-    """Return a whole file as one finding, summed up in a line."""
-    lines = safe_lines(content)
-    headings = " ".join(line.lower() for line in lines if line.startswith("##"))
-    signal = next((s for s, word in _TELLTALES.items() if word in headings), CORRECTION)
-    listed = [line[2:] for line in lines if line.startswith(("- ", "* ", "> "))]
-    summary = text.one_line(f"{name}: {' / '.join(listed) or ' '.join(lines)}", _SUMMARY_LENGTH)
-    entry = FiledFinding(Finding(signal, short_id(name), summary), name, conversation=name)
-    entry.is_whole_file = True
-    return entry
-
-
-def safe_lines(content: str) -> list[str]:
-    """Return a file's lines, redacted and safe to print."""
-    return [text.one_line(line) for line in secrets.redact(content).splitlines()]

@@ -1,18 +1,14 @@
 """The review queue, worked out from the proposal files, the verdicts and the decisions alone."""
 
-import math
-
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import dispositions
-from knomit_hooks.lessons.count import quick_count
 from knomit_hooks.lessons.dispositions import Disposition
 from knomit_hooks.lessons.folder import ProposalFolder, timestamp
 from knomit_hooks.lessons.grouping import Item, group
 from knomit_hooks.lessons.proposal import FiledFinding, Proposal, as_entry
 from knomit_hooks.lessons.signals.finding import Finding
 from knomit_hooks.lessons.verdicts import read_verdicts
-from knomit_hooks.project.root import Project
 
 
 class Queue:
@@ -43,11 +39,7 @@ class Queue:
         message = f'no proposal has the id "{text.one_line(identifier, 40)}"'
         raise KnomitError("unknown_id", f"{message}; `knomit-hooks proposals list` shows the ids")
 
-    def sparing_others(self, decision: Disposition) -> Disposition:
-        """Return `decision`, limited to what the person was shown. See `limited_to_shown`."""
-        return self.limited_to_shown([decision])[0]
-
-    def limited_to_shown(self, decisions: list[Disposition]) -> list[Disposition]:
+    def limit_to_shown(self, decisions: list[Disposition]) -> list[Disposition]:
         """Return `decisions`, each with `apart` naming the findings that it must leave alone.
 
         A decided item is grouped first, and could draw in what the person saw as another item.
@@ -80,15 +72,6 @@ class Queue:
         return [as_entry(name, content)]
 
 
-def _best_first(items: list[Item]) -> list[Item]:
-    return sorted(items, key=lambda item: (bool(item.lessons), item.rank()), reverse=True)
-
-
-def decide(folder: ProposalFolder, identifier: str, decision: str, to: str | None = None) -> Item:
-    """Record a person's decision on all that one item holds. A later decision replaces it."""
-    return decide_all(folder, [identifier], decision, to)[0]
-
-
 def decide_all(
     folder: ProposalFolder, identifiers: list[str], decision: str, to: str | None = None
 ) -> list[Item]:
@@ -96,14 +79,10 @@ def decide_all(
     queue, now = Queue(folder), timestamp()
     items = list(dict.fromkeys(map(queue.find, identifiers)))
     records = [Disposition(i.id, decision, now, to, i.signal, _texts_by_key(i)) for i in items]
-    records = queue.limited_to_shown(records)
+    records = queue.limit_to_shown(records)
     with folder.writing():
         dispositions.append(folder, *records)
     return items
-
-
-def _texts_by_key(item: Item) -> dict[str, str]:
-    return {entry.finding.key: entry.finding.text for entry in item.entries}
 
 
 def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
@@ -112,12 +91,9 @@ def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
     return any(map(Item.waiting, group(entries, dispositions.read_dispositions(folder, []))))
 
 
-def waiting_count(project: Project) -> int:
-    """Count what `proposals list` would show, or return 0 if the queue cannot be read.
+def _best_first(items: list[Item]) -> list[Item]:
+    return sorted(items, key=lambda item: (bool(item.lessons), item.rank()), reverse=True)
 
-    The files are read only if one has changed. A hook calls `quick_count`, which bounds that work.
-    """
-    try:
-        return quick_count(project, math.inf).number
-    except (KnomitError, OSError):
-        return 0
+
+def _texts_by_key(item: Item) -> dict[str, str]:
+    return {entry.finding.key: entry.finding.text for entry in item.entries}

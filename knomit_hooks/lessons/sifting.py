@@ -7,12 +7,13 @@ from typing import Any
 from knomit_hooks.base import jsondata, schema, secrets, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import excerpts
-from knomit_hooks.lessons.digest import DigestPage, choose_layout, next_page, settled_keys, unsifted
+from knomit_hooks.lessons.digest import DigestPage, choose_layout, next_page
 from knomit_hooks.lessons.folder import ProposalFolder, timestamp
 from knomit_hooks.lessons.grouping import ID_LENGTH
 from knomit_hooks.lessons.messages import index_transcripts
 from knomit_hooks.lessons.queue import Queue
 from knomit_hooks.lessons.signals.finding import TEXT_LENGTH, short_id
+from knomit_hooks.lessons.unsifted import settled_keys, unsifted
 from knomit_hooks.lessons.verdicts import (
     Quotation,
     SiftedLesson,
@@ -76,7 +77,7 @@ class Sifting:
     def left_after(self, verdict: SiftedPage) -> int:
         """Count the entries that are still to be sifted once `verdict` is recorded."""
         read = set(verdict.read)
-        return len({each.wording for each in self._unsifted if read.isdisjoint(each.keys)})
+        return len({each.repeat_id for each in self._unsifted if read.isdisjoint(each.keys)})
 
     def _next_page(self) -> DigestPage:
         layout = choose_layout(self._queue, self._transcripts)

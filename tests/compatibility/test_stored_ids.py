@@ -24,7 +24,7 @@ def test_the_key_of_a_message(uuid, key):
 
 
 def test_the_id_that_repeated_messages_share():
-    assert messages.wording_of("Use pnpm for the lockfile!", "k") == "002441650066"
+    assert messages.repeat_id("Use pnpm for the lockfile!", "k") == "002441650066"
 
 
 def test_the_digests_of_cited_lines():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.lessons import similarity
+from knomit_hooks.lessons import vocabulary
 from knomit_hooks.lessons.dispositions import DISCARDED, Disposition
 from knomit_hooks.lessons.grouping import group
 from knomit_hooks.lessons.proposal import FiledFinding
@@ -74,11 +74,11 @@ SWAPS = (
     "nimm für die Summen {} statt {}",
     "合計 テーブル は {} じゃなくて {}",
 )
-SMALL_WORDS = similarity.FILLERS | similarity.NEGATIONS | similarity.REVERSALS
+SMALL_WORDS = vocabulary.FILLERS | vocabulary.NEGATIONS | vocabulary.REVERSALS
 WORDS = st.text(st.characters(exclude_categories=("C", "Z")), min_size=1, max_size=6)
 # Words that grouping could take for one, or could overlook.
 PAIRS = st.one_of(
-    st.sampled_from([group[:2] for group in similarity.SYNONYMS]),
+    st.sampled_from([group[:2] for group in vocabulary.SYNONYMS]),
     st.sampled_from([("test", "tests"), ("Id", "id"), ("==", "==="), ("-f", "-F"), ("é", "e")]),
     st.tuples(*2 * [st.sampled_from(sorted(SMALL_WORDS)) | WORDS]),
 )

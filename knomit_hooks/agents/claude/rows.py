@@ -1,4 +1,7 @@
-"""Turning one row of a Claude Code transcript into events, and telling whose words it holds."""
+"""Turning one row of a Claude Code transcript into events, and telling whose words it holds.
+
+The format is not a stable interface, so a row or field of any other shape yields nothing.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     Row = dict[str, Any]
-
-# Tell what a person typed from what the client writes under their name.
 
 _INTERRUPTED = "[Request interrupted by user"
 _REFUSED = ("The user doesn't want to proceed", "The user doesn't want to take this action")
@@ -48,82 +49,6 @@ _MACHINE_OPENINGS = (
     "This session is being continued from",
 )
 
-
-def typed_words(text: str) -> str:
-    """Return the part of a user's text that they typed as prose, which may be none of it."""
-    if "<" in text:
-        for name in _INSERTED_ELEMENTS:
-            text = _without(text, f"<{name}", f"</{name}", ">")
-    if "[" in text:
-        for placeholder in _PLACEHOLDERS:
-            text = _without(text, placeholder, "]")
-    text = text.strip().lstrip("\ufeff")
-    is_json = text.startswith('{"') and text.endswith("}")
-    is_compact = text[:9].rstrip() == "/compact"
-    is_machine = text.startswith(_MACHINE_OPENINGS) or _is_envelope(text)
-    return "" if is_machine or is_json or is_compact else text
-
-
-def _is_envelope(text: str) -> bool:
-    """Recognise an element in which the client delivers someone else's words.
-
-    It gains new ones often, so this goes by shape: the element names a sender, or it has a
-    name of the client's kind, such as "agent-message", and nothing was typed after it.
-    """
-    tag, is_closed, _ = text[1:300].partition(">")
-    if not (text.startswith("<") and is_closed and tag[:1].isalpha()):
-        return False
-    name, *attributes = tag.split()
-    has_sender = any(attribute.startswith(("from=", "source=")) for attribute in attributes)
-    return has_sender or (("-" in name or "_" in name) and text.endswith(f"</{name}>"))
-
-
-def is_interruption(text: str) -> bool:
-    """Say whether `text` is the client's note that the person pressed Escape."""
-    return text.startswith(_INTERRUPTED)
-
-
-def is_refusal(tool_error: str) -> bool:
-    """Say whether a tool call failed because the person refused it."""
-    return tool_error.startswith(_REFUSED)
-
-
-def feedback_in(refusal: str) -> str:
-    """Return what the person typed when they refused a tool call, if anything."""
-    feedback = refusal.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
-    # For some buttons the client fills in the feedback itself, in the third person.
-    return "" if feedback.startswith(("The user wants to clarify", "The user has ")) else feedback
-
-
-def is_slash_command(text: str) -> bool:
-    """Tell "/review now" from "/src/cart.py is wrong". Only a queued command has no tags."""
-    if not text.startswith("/"):
-        return False
-    name = text[:200].split()[0][1:]
-    return "/" not in name and "." not in name
-
-
-def _without(text: str, opening: str, *closing: str) -> str:
-    """Cut each span that runs from `opening` through each of `closing` in turn."""
-    kept: list[str] = []
-    position = 0
-    while (start := text.find(opening, position)) >= 0:
-        end = start
-        for mark in closing:
-            if (end := text.find(mark, end)) < 0:
-                return "".join([*kept, text[position:]])
-            end += len(mark)
-        kept.append(text[position:start])
-        position = end
-    return "".join([*kept, text[position:]])
-
-
-# Turn one transcript row into events.
-# The format is not a stable interface, so a row or field of any other shape yields nothing.
-
-DEFAULT_READ_LINES = 2000
-POWERSHELL = "PowerShell"
-
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _TAKEN_BACK = ("popAll", "popOne")
 _BEGINNING = "beginning"
@@ -142,6 +67,27 @@ def events_in(row: Row, offset: int | None = None) -> Iterable[events.Event]:
     return read(row, events.Source(uuid, at, cwd, offset))
 
 
+def typed_words(text: str) -> str:
+    """Return the part of a user's text that they typed as prose, which may be none of it."""
+    if "<" in text:
+        for name in _INSERTED_ELEMENTS:
+            text = _without(text, f"<{name}", f"</{name}", ">")
+    if "[" in text:
+        for placeholder in _PLACEHOLDERS:
+            text = _without(text, placeholder, "]")
+    text = text.strip().lstrip("\ufeff")
+    is_json = text.startswith('{"') and text.endswith("}")
+    is_compact = text[:9].rstrip() == "/compact"
+    is_machine = text.startswith(_MACHINE_OPENINGS) or _is_envelope(text)
+    return "" if is_machine or is_json or is_compact else text
+
+
+def options_offered(asked: Row) -> tuple[str, ...]:
+    """Return the label of every option in the input or the result of AskUserQuestion."""
+    questions = _blocks(asked.get("questions"))
+    return tuple(_text(one, "label") for each in questions for one in _blocks(each.get("options")))
+
+
 def _assistant(row: Row, origin: events.Source) -> Iterator[events.Event]:
     message = _object(row, "message")
     if message.get("model") == "<synthetic>" or row.get("isApiErrorMessage"):
@@ -158,12 +104,14 @@ def _assistant(row: Row, origin: events.Source) -> Iterator[events.Event]:
 def _tool_call(block: Row, origin: events.Source) -> events.ToolCall:
     call_id, tool, given = _text(block, "id"), _text(block, "name"), _object(block, "input")
     subject = _first_text(given, _SUBJECT_FIELDS)
-    if tool in ("Bash", POWERSHELL):
-        return events.ShellCommand(origin, call_id, tool, subject)
+    if tool in ("Bash", "PowerShell"):
+        return events.ShellCommand(
+            origin, call_id, tool, subject, is_powershell=tool == "PowerShell"
+        )
     # Pages of a PDF have no lines to compare.
     if tool == "Read" and subject and not given.get("pages"):
         lines = _span(given.get("offset"), given.get("limit"))
-        return events.FileRead(origin, call_id, subject, lines)
+        return events.FileRead(origin, call_id, tool, subject, lines)
     if tool in EDIT_TOOLS:
         written = _first_text(given, ("new_string", "content", "new_source"))
         return events.FileEdit(origin, call_id, tool, subject, written)
@@ -181,14 +129,14 @@ def _user(row: Row, origin: events.Source) -> Iterator[events.Event]:
         if block.get("type") == "tool_result":
             begins_turn = False
             yield from _tool_result(row, block, origin)
-        elif is_interruption(text := _text(block, "text")):
+        elif _is_interruption(text := _text(block, "text")):
             begins_turn = False
             yield events.Interruption(origin)
         else:
             texts.append(text)
     if texts and begins_turn and _is_from_person(row):
         yield events.Turn(origin, _parent(row))
-    if texts and (words := _typed_words(texts)):
+    if texts and (words := _typed_in_all(texts)):
         yield _sent(row, origin, words)
 
 
@@ -222,8 +170,8 @@ def _tool_result(row: Row, block: Row, origin: events.Source) -> Iterator[events
 
 def _refusal(row: Row, error: str, origin: events.Source) -> Iterator[events.Event]:
     feedback = _text(row, "userFeedback")
-    if feedback or is_refusal(error):
-        words = typed_words(feedback or feedback_in(error))
+    if feedback or _is_refusal(error):
+        words = typed_words(feedback or _feedback_in(error))
         yield events.Feedback(origin, words) if words else events.Interruption(origin)
 
 
@@ -232,12 +180,6 @@ def _answers(details: Row, origin: events.Source) -> Iterator[events.Event]:
     for question, answer in _object(details, "answers").items():
         if chosen := ", ".join(_strings(answer if isinstance(answer, list) else [answer])).strip():
             yield events.Answer(origin, question, chosen, options)
-
-
-def options_offered(asked: Row) -> tuple[str, ...]:
-    """Return the label of every option in the input or the result of AskUserQuestion."""
-    questions = _blocks(asked.get("questions"))
-    return tuple(_text(one, "label") for each in questions for one in _blocks(each.get("options")))
 
 
 def _attachment(row: Row, origin: events.Source) -> Iterator[events.Event]:
@@ -252,7 +194,7 @@ def _queue_operation(row: Row, origin: events.Source) -> Iterator[events.Event]:
     if operation == "enqueue" and (words := _queued_words(row.get("content"))):
         yield events.QueuedMessage(origin, words)
     elif operation in _TAKEN_BACK:
-        yield events.NotSent(origin, _typed_words(_texts(row.get("content"))))
+        yield events.NotSent(origin, _typed_in_all(_texts(row.get("content"))))
 
 
 def _system(row: Row, origin: events.Source) -> Iterator[events.Event]:
@@ -260,16 +202,6 @@ def _system(row: Row, origin: events.Source) -> Iterator[events.Event]:
         yield events.Compaction(origin)
     elif row.get("subtype") == "microcompact_boundary":
         yield events.ResultsCleared(origin)
-
-
-_READERS: dict[str, Callable[[Row, events.Source], Iterator[events.Event]]] = {
-    "assistant": _assistant,
-    "user": _user,
-    "attachment": _attachment,
-    "queue-operation": _queue_operation,
-    "system": _system,
-}
-ROW_TYPES = tuple(_READERS)
 
 
 def _is_from_person(holder: Row) -> bool:
@@ -282,18 +214,18 @@ def _is_from_person(holder: Row) -> bool:
     )
 
 
-def _typed_words(texts: list[str]) -> str:
+def _typed_in_all(texts: list[str]) -> str:
     return "\n".join(filter(None, map(typed_words, texts)))
 
 
 def _queued_words(content: object) -> str:
-    words = _typed_words(_texts(content))
-    return "" if is_slash_command(words) else words
+    words = _typed_in_all(_texts(content))
+    return "" if _is_slash_command(words) else words
 
 
 def _span(first: object, count: object) -> tuple[int, int]:
     start = _positive(first) or 1
-    return start, start + (_positive(count) or DEFAULT_READ_LINES) - 1
+    return start, start + (_positive(count) or events.DEFAULT_READ_LINES) - 1
 
 
 def _positive(value: object) -> int | None:
@@ -331,3 +263,67 @@ def _first_text(holder: Row, fields: tuple[str, ...]) -> str:
         if isinstance(value := holder.get(field), str):
             return value
     return ""
+
+
+def _is_envelope(text: str) -> bool:
+    """Recognise an element in which the client delivers someone else's words.
+
+    It gains new ones often, so this goes by shape: the element names a sender, or it has a
+    name of the client's kind, such as "agent-message", and nothing was typed after it.
+    """
+    tag, is_closed, _ = text[1:300].partition(">")
+    if not (text.startswith("<") and is_closed and tag[:1].isalpha()):
+        return False
+    name, *attributes = tag.split()
+    has_sender = any(attribute.startswith(("from=", "source=")) for attribute in attributes)
+    return has_sender or (("-" in name or "_" in name) and text.endswith(f"</{name}>"))
+
+
+def _is_interruption(text: str) -> bool:
+    """Say whether `text` is the client's note that the person pressed Escape."""
+    return text.startswith(_INTERRUPTED)
+
+
+def _is_refusal(tool_error: str) -> bool:
+    """Say whether a tool call failed because the person refused it."""
+    return tool_error.startswith(_REFUSED)
+
+
+def _feedback_in(refusal: str) -> str:
+    """Return what the person typed when they refused a tool call, if anything."""
+    feedback = refusal.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
+    # For some buttons the client fills in the feedback itself, in the third person.
+    return "" if feedback.startswith(("The user wants to clarify", "The user has ")) else feedback
+
+
+def _is_slash_command(text: str) -> bool:
+    """Tell "/review now" from "/src/cart.py is wrong". Only a queued command has no tags."""
+    if not text.startswith("/"):
+        return False
+    name = text[:200].split()[0][1:]
+    return "/" not in name and "." not in name
+
+
+def _without(text: str, opening: str, *closing: str) -> str:
+    """Cut each span that runs from `opening` through each of `closing` in turn."""
+    kept: list[str] = []
+    position = 0
+    while (start := text.find(opening, position)) >= 0:
+        end = start
+        for mark in closing:
+            if (end := text.find(mark, end)) < 0:
+                return "".join([*kept, text[position:]])
+            end += len(mark)
+        kept.append(text[position:start])
+        position = end
+    return "".join([*kept, text[position:]])
+
+
+_READERS: dict[str, Callable[[Row, events.Source], Iterator[events.Event]]] = {
+    "assistant": _assistant,
+    "user": _user,
+    "attachment": _attachment,
+    "queue-operation": _queue_operation,
+    "system": _system,
+}
+ROW_TYPES = tuple(_READERS)

@@ -26,87 +26,30 @@ from knomit_hooks.project.settings import MARKERS_ONLY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from knomit_hooks.agents.claude.transcript import Transcript
 
     # An event, its redacted description, or its place in the transcript.
     Remembered = events.Reply | events.ToolCall | str | dict[str, Any]
-    from collections.abc import Callable
-    from typing import Any
-
-
-# Remember what the agent last said and did, and describe it once a correction needs it.
 
 _SAID_LENGTH = 400
 _DID_LENGTH = 200
-
-
-class AgentContext:
-    """Save and describe the agent's replies and tool calls.
-
-    Redacting a reply can take longer than all the rest of a turn's hook, and few are ever quoted.
-    So, given the `transcript`, only an event's place is saved, and it is read again on demand.
-    """
-
-    def __init__(self, transcript: Transcript | None) -> None:
-        self._transcript = transcript
-
-    def saved(self, event: Remembered) -> str | dict[str, Any]:
-        """Return JSON data that stands for `event`, and holds no secret."""
-        if not isinstance(event, events.Event):
-            return event
-        if self._transcript is None or event.origin.offset is None:
-            return self.describe(event)
-        return _place_of(event)
-
-    def describe(self, event: Remembered) -> str:
-        """Return `event` as one redacted line, or "" if the transcript no longer has it."""
-        if isinstance(event, dict):
-            event = self._read_again(event)
-        if isinstance(event, events.Reply):
-            return secrets.both_ends(event.text, _SAID_LENGTH)
-        return _describe_call(event) if isinstance(event, events.ToolCall) else event
-
-    def _read_again(self, place: dict[str, Any]) -> events.Reply | events.ToolCall | str:
-        on_line = self._transcript.events_at(place["offset"]) if self._transcript else []
-        for event in reversed(on_line):
-            if isinstance(event, (events.Reply, events.ToolCall)) and _place_of(event) == place:
-                return event
-        return ""
-
-
-def _place_of(event: events.Reply | events.ToolCall) -> dict[str, Any]:
-    call_id = event.call_id if isinstance(event, events.ToolCall) else None
-    return {"offset": event.origin.offset, "uuid": event.origin.uuid, "call": call_id}
-
-
-def _describe_call(call: events.ToolCall) -> str:
-    subject = call.subject.removeprefix(os.path.join(call.origin.cwd, ""))
-    written = f": {call.written}" if isinstance(call, events.FileEdit) and call.written else ""
-    return secrets.excerpt(f"{call.tool} {subject}{written}", _DID_LENGTH)
-
-
-# The correction signal: messages that correct the agent or lay down a rule, in context.
 
 _MOST_QUEUED = 20
 _MOST_OPEN_CALLS = 10
 _REVIEW_COMMANDS = ("knomit-hooks proposals list", "knomit-hooks proposals digest")
 
 
-class Corrections:
-    """Detect corrections in a stream of events. Can be saved and resumed."""
+class Corrections(Detector):
+    """Judge each of the person's messages by its words, its moment and the agent's reply."""
 
-    def __init__(
-        self,
-        conversation: str,
-        markers_only: bool,
-        saved: dict[str, Any],
-        transcript: Transcript | None = None,
-    ) -> None:
-        self._context = AgentContext(transcript)
-        self._conversation = conversation
-        self._markers_only = markers_only
+    def __init__(self, watch: Watch) -> None:
+        saved = watch.saved
+        self._context = _AgentContext(watch.transcript)
+        self._conversation = watch.conversation
+        self._markers_only = watch.settings.is_on(MARKERS_ONLY)
         self._said: Remembered = saved.get("said", "")
         self._did: Remembered = saved.get("did", "")
         # Calls with no result yet. Of several made at once, any can be the one that is refused.
@@ -138,20 +81,21 @@ class Corrections:
             "doubtful": self._doubtful and [self._doubtful[0], vars(self._doubtful[1]())],
         }
 
-    def observe(self, event: events.Event) -> Finding | None:
+    def observe(self, event: events.Event) -> list[Finding]:
         """Return the correction that `event` is, or that it shows the last message to have been."""
+        found = None
         if isinstance(event, events.ToolCall):
             self._follow_call(event)
         elif isinstance(event, events.ToolResult):
             if (call := self._open_calls.pop(event.call_id, None)) and event.failed:
                 self._did = call
         elif isinstance(event, events.Reply):
-            return self._follow_reply(event)
+            found = self._follow_reply(event)
         elif isinstance(event, events.Message):
-            return self._follow_person(event)
+            found = self._follow_person(event)
         else:
             self._follow_break(event)
-        return None
+        return [found] if found else []
 
     def _follow_break(self, event: events.Event) -> None:
         """Take in an event that breaks the flow of the conversation."""
@@ -274,21 +218,49 @@ class Corrections:
         return message_key(message, self._conversation, self._messages)
 
 
-class _CorrectionDetector(Detector):
-    """Adapt Corrections, which reports at most one finding at a time, to the Detector interface."""
+class _AgentContext:
+    """Save and describe the agent's replies and tool calls.
 
-    def __init__(self, watch: Watch) -> None:
-        markers_only = watch.settings.is_on(MARKERS_ONLY)
-        self._corrections = Corrections(
-            watch.conversation, markers_only, watch.saved, watch.transcript
-        )
+    Redacting a reply can take longer than all the rest of a turn's hook, and few are ever quoted.
+    So, given the `transcript`, only an event's place is saved, and it is read again on demand.
+    """
 
-    def observe(self, event: events.Event) -> list[Finding]:
-        correction = self._corrections.observe(event)
-        return [correction] if correction else []
+    def __init__(self, transcript: Transcript | None) -> None:
+        self._transcript = transcript
 
-    def saved(self) -> dict[str, Any]:
-        return self._corrections.saved()
+    def saved(self, event: Remembered) -> str | dict[str, Any]:
+        """Return JSON data that stands for `event`, and holds no secret."""
+        if not isinstance(event, events.Event):
+            return event
+        if self._transcript is None or event.origin.offset is None:
+            return self.describe(event)
+        return _place_of(event)
+
+    def describe(self, event: Remembered) -> str:
+        """Return `event` as one redacted line, or "" if the transcript no longer has it."""
+        if isinstance(event, dict):
+            event = self._read_again(event)
+        if isinstance(event, events.Reply):
+            return secrets.both_ends(event.text, _SAID_LENGTH)
+        return _describe_call(event) if isinstance(event, events.ToolCall) else event
+
+    def _read_again(self, place: dict[str, Any]) -> events.Reply | events.ToolCall | str:
+        on_line = self._transcript.events_at(place["offset"]) if self._transcript else []
+        for event in reversed(on_line):
+            if isinstance(event, (events.Reply, events.ToolCall)) and _place_of(event) == place:
+                return event
+        return ""
+
+
+def _place_of(event: events.Reply | events.ToolCall) -> dict[str, Any]:
+    call_id = event.call_id if isinstance(event, events.ToolCall) else None
+    return {"offset": event.origin.offset, "uuid": event.origin.uuid, "call": call_id}
+
+
+def _describe_call(call: events.ToolCall) -> str:
+    subject = call.subject.removeprefix(os.path.join(call.origin.cwd, ""))
+    written = f": {call.written}" if isinstance(call, events.FileEdit) and call.written else ""
+    return secrets.excerpt(f"{call.tool} {subject}{written}", _DID_LENGTH)
 
 
 SIGNAL = Signal(
@@ -297,5 +269,5 @@ SIGNAL = Signal(
     definition="A message of yours that corrects Claude or lays down a standing rule",
     meaning="Behaviour: how the team wants work done.",
     home="CLAUDE.md or rules/; for a decision, an ADR or a knomit fact",
-    detector=_CorrectionDetector,
+    detector=Corrections,
 )

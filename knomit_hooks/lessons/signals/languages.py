@@ -1,14 +1,19 @@
-"""Finding classes of phrases in prose, from the cue files of the languages that it is in."""
+"""Finding classes of phrases in prose, from the cue files of the languages that it is in.
+
+Each language is one file in `cues/`, whose README.md gives the format. A hook is a new process
+every turn, so no regular expression is compiled, a file is read only for a text in its script,
+and each group of cues in it is indexed only when it is asked for.
+"""
 
 from __future__ import annotations
 
 import os
 from functools import cache, cached_property
 
-# Find classes of phrases in prose, without the cost of compiling regular expressions.
-
 START = "^"
 PAUSE = ","
+
+LATIN = "latin"
 
 _ANY = "*"
 _ENDING = "~"
@@ -23,6 +28,13 @@ _TO_UNSPACED = {
     **dict.fromkeys(map(ord, " \t\r*`"), ""),
     ord("?"): f"{PAUSE}?{PAUSE}",
 }
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "cues")
+# People mix English into every language, so its cues always apply.
+_ENGLISH = "en.latin.txt"
+_SAMPLE_LENGTH = 600
+_ASCII = frozenset(map(chr, range(128)))
+_SCRIPT_NAMES = {"hiragana": "cjk", "katakana": "cjk"}
 
 
 def unaccented(text: str) -> str:
@@ -100,22 +112,6 @@ class Cues:
         return by_second
 
 
-def _continues(words: list[str], position: int, rest: list[list[str]]) -> bool:
-    if position + len(rest) > len(words):
-        return False
-    for choices in rest:
-        if words[position] not in choices and not _fits_pattern(words[position], choices):
-            return False
-        position += 1
-    return True
-
-
-def _fits_pattern(word: str, choices: list[str]) -> bool:
-    if choices[0][0] == _ENDING:
-        return any(word.endswith(ending[1:]) for ending in choices)
-    return choices[0] == _ANY and word != PAUSE
-
-
 class Fragments:
     """Named classes of phrases, to be found in `unspaced` text wherever a word begins or ends.
 
@@ -136,50 +132,6 @@ class Fragments:
             for name, phrases in self._classes.items()
             if any(_occurs(pieces, text, 0, len(text)) for pieces in phrases)
         }
-
-
-def _spellings(phrases: str) -> list[list[list[str]]]:
-    """For each phrase, and each piece of it between gaps, list the ways to spell that piece."""
-    return [
-        [_joined(piece.split()) for piece in phrase.replace("?", f"{PAUSE}?").split(_ANY)]
-        for phrase in phrases.split(";")
-        if phrase
-    ]
-
-
-def _joined(parts: list[str]) -> list[str]:
-    spellings = [""]
-    for part in parts:
-        spellings = [start + choice for start in spellings for choice in part.split("/")]
-    return spellings
-
-
-def _occurs(pieces: list[list[str]], text: str, earliest: int, latest: int) -> bool:
-    """Say whether the first piece starts between the two positions, and the others follow it."""
-    for spelling in pieces[0]:
-        start = text.find(spelling, earliest, latest + len(spelling))
-        while start >= 0:
-            end = start + len(spelling)
-            clause_end = min(text.find(PAUSE, end) % len(text), end + _LONGEST_GAP)
-            if len(pieces) == 1 or _occurs(pieces[1:], text, end, clause_end):
-                return True
-            start = text.find(spelling, start + 1, latest + len(spelling))
-    return False
-
-
-# Load the cues of the languages that a text is written in.
-# Each language is one file in `cues/`, whose README.md gives the format. A hook is a new process
-# every turn, so a file is read only for a text in its script, and each group of cues in it is
-# indexed only when it is asked for.
-
-LATIN = "latin"
-
-_FOLDER = os.path.join(os.path.dirname(__file__), "cues")
-# People mix English into every language, so its cues always apply.
-_ENGLISH = "en.latin.txt"
-_SAMPLE_LENGTH = 600
-_ASCII = frozenset(map(chr, range(128)))
-_SCRIPT_NAMES = {"hiragana": "cjk", "katakana": "cjk"}
 
 
 class Language:
@@ -294,6 +246,51 @@ class Text:
 def written_in(script: str) -> list[Language]:
     """Return every language that has a file for `script`."""
     return [_load(name) for name in sorted(os.listdir(_FOLDER)) if name.endswith(f".{script}.txt")]
+
+
+def _continues(words: list[str], position: int, rest: list[list[str]]) -> bool:
+    if position + len(rest) > len(words):
+        return False
+    for choices in rest:
+        if words[position] not in choices and not _fits_pattern(words[position], choices):
+            return False
+        position += 1
+    return True
+
+
+def _fits_pattern(word: str, choices: list[str]) -> bool:
+    if choices[0][0] == _ENDING:
+        return any(word.endswith(ending[1:]) for ending in choices)
+    return choices[0] == _ANY and word != PAUSE
+
+
+def _spellings(phrases: str) -> list[list[list[str]]]:
+    """For each phrase, and each piece of it between gaps, list the ways to spell that piece."""
+    return [
+        [_joined(piece.split()) for piece in phrase.replace("?", f"{PAUSE}?").split(_ANY)]
+        for phrase in phrases.split(";")
+        if phrase
+    ]
+
+
+def _joined(parts: list[str]) -> list[str]:
+    spellings = [""]
+    for part in parts:
+        spellings = [start + choice for start in spellings for choice in part.split("/")]
+    return spellings
+
+
+def _occurs(pieces: list[list[str]], text: str, earliest: int, latest: int) -> bool:
+    """Say whether the first piece starts between the two positions, and the others follow it."""
+    for spelling in pieces[0]:
+        start = text.find(spelling, earliest, latest + len(spelling))
+        while start >= 0:
+            end = start + len(spelling)
+            clause_end = min(text.find(PAUSE, end) % len(text), end + _LONGEST_GAP)
+            if len(pieces) == 1 or _occurs(pieces[1:], text, end, clause_end):
+                return True
+            start = text.find(spelling, start + 1, latest + len(spelling))
+    return False
 
 
 @cache

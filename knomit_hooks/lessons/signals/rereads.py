@@ -5,14 +5,15 @@ from __future__ import annotations
 from functools import lru_cache
 
 from knomit_hooks.agents import events
+from knomit_hooks.agents.effects import Places, effects_of, located
 from knomit_hooks.base import secrets
-from knomit_hooks.lessons.signals.commands import Places, effects_of, located
 from knomit_hooks.lessons.signals.finding import (
     REREAD,
     TEXT_LENGTH,
     Detector,
     Finding,
     Signal,
+    Watch,
     remember,
     short_id,
 )
@@ -59,12 +60,11 @@ class Look:
 class Rereads(Detector):
     """Count reads of the same lines. A read counts once its result shows that it worked."""
 
-    def __init__(
-        self, conversation: str, threshold: int, root: str | None, saved: dict[str, Any]
-    ) -> None:
-        self._conversation = conversation
-        self._threshold = threshold
-        self._places = Places(root, saved.get("first_cwd", ""))
+    def __init__(self, watch: Watch) -> None:
+        saved = watch.saved
+        self._conversation = watch.conversation
+        self._threshold = watch.threshold
+        self._places = Places(watch.root, saved.get("first_cwd", ""))
         self._looks: dict[str, list[list[Any]]] = dict(saved.get("looks", {}))
         self._awaited: dict[str, list[Read]] = dict(saved.get("awaited", {}))
         self._has_results: bool = saved.get("has_results", False)
@@ -98,9 +98,9 @@ class Rereads(Detector):
         return []
 
     def finish(self) -> list[Finding]:
-        return self.unanswered()
+        return self._count_unanswered()
 
-    def unanswered(self) -> list[Finding]:
+    def _count_unanswered(self) -> list[Finding]:
         """Count the reads of a transcript that records no results, taking each to have worked."""
         if self._has_results:
             return []
@@ -137,7 +137,7 @@ class Rereads(Detector):
         if not reads:
             return []
         is_crowded = call.call_id in self._awaited or len(self._awaited) >= _MOST_FILES
-        found = self.unanswered() if is_crowded else []
+        found = self._count_unanswered() if is_crowded else []
         remember(self._awaited, call.call_id, reads, _MOST_FILES)
         return found
 
@@ -162,7 +162,7 @@ class Rereads(Detector):
         """Take `paths`, or with None every file, out of the agent's context."""
         if paths == []:
             return []
-        found = self.unanswered()
+        found = self._count_unanswered()
         names = (self._places.name_of(path) or "" for path in paths or ())
         for file in list(self._looks) if paths is None else map(_file_id, names):
             if file in self._looks:
@@ -191,7 +191,7 @@ SIGNAL = Signal(
     definition="The same lines of a project file, read again and again",
     meaning="Structure: the agent kept going back to the same lines of these files.",
     home="knowledge/, or the module's own context file",
-    detector=lambda watch: Rereads(watch.conversation, watch.threshold, watch.root, watch.saved),
+    detector=Rereads,
     subject="path",
     verb="Read",
     threshold=REREAD_THRESHOLD,

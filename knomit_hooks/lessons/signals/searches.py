@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from knomit_hooks.agents import events
+from knomit_hooks.agents.effects import Places, effects_of, located
 from knomit_hooks.base import secrets
-from knomit_hooks.lessons.signals.commands import Places, effects_of, located
 from knomit_hooks.lessons.signals.finding import (
     REGREP,
     TEXT_LENGTH,
     Detector,
     Finding,
     Signal,
+    Watch,
     remember,
     short_id,
 )
@@ -27,12 +28,11 @@ _MOST_OUTPUTS = 50
 class Searches(Detector):
     """Count each pattern's searches. One outside the project, or in saved output, is left out."""
 
-    def __init__(
-        self, conversation: str, threshold: int, saved: dict[str, Any], root: str | None = None
-    ) -> None:
-        self._conversation = conversation
-        self._threshold = threshold
-        self._places = Places(root, saved.get("first_cwd", ""))
+    def __init__(self, watch: Watch) -> None:
+        saved = watch.saved
+        self._conversation = watch.conversation
+        self._threshold = watch.threshold
+        self._places = Places(watch.root, saved.get("first_cwd", ""))
         # A count and the latest searches, in one string because that loads several times faster.
         self._tallies: dict[str, str] = dict(saved.get("tallies", {}))
         # The hashed paths of files that hold a command's output.
@@ -81,7 +81,7 @@ SIGNAL = Signal(
     definition="The same pattern, searched for in the project again and again",
     meaning="Terminology: the agent kept searching for these patterns.",
     home="CONTEXT.md, or the description of a skill",
-    detector=lambda watch: Searches(watch.conversation, watch.threshold, watch.saved, watch.root),
+    detector=Searches,
     subject="pattern",
     verb="Searched for",
     threshold=REGREP_THRESHOLD,

@@ -4,13 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.lessons.signals.commands import patterns_in
+from knomit_hooks.agents.effects import Effects
 from tests.support.transcripts import Conversation
 
 SHELL_PIECES = [
     *("grep", "rg", "git", "sh", "-c", "xargs", "find", "-exec", "-e", "-r", "-A", "--", "-"),
     *("&&", "$(", "<<", "EOF", "a=", *"|;()`'\"\\>#\n"),
 ]
+
+
+def patterns_in(line):
+    return list(Effects(line, "", is_powershell=False).searches)
 
 
 def test_the_tool_and_the_shell_count_together(box):

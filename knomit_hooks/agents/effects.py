@@ -1,4 +1,7 @@
-"""What a shell command reads, edits and searches for, worked out without running it."""
+"""Which files an agent's shell command reads, edits and searches, and which are the project's.
+
+Nothing is run: it is all worked out from the command line.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +9,95 @@ import os
 import re
 from functools import lru_cache
 
-from knomit_hooks.agents.claude.rows import DEFAULT_READ_LINES, POWERSHELL
+from knomit_hooks.agents.events import DEFAULT_READ_LINES
 from knomit_hooks.base import shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    Lines = tuple[int, int]
     from knomit_hooks.agents.events import ShellCommand
 
-# Say which of the files that the agent looks at belong to the project.
+    Lines = tuple[int, int]
 
+_MOST_EXAMINED = 20_000
+
+# Claude Code makes its worktrees inside the project.
 _WORKTREES = ".claude/worktrees/"
 _OUTSIDE_VARIABLES = ("$home", "$tmp", "$temp", "$env:", "$xdg_")
 _OUTPUT_SUFFIXES = (".log", ".out", ".output")
 _ROTATION = ".0123456789"
+
+# Splitting a command line into steps.
+_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
+_SHELLS = ("sh", "bash", "zsh")
+_POWERSHELLS = ("pwsh", "powershell")
+_CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl")
+
+# Programs that print files.
+_WHOLE_FILE = (1, DEFAULT_READ_LINES)
+# A file's length is unknown, so its last lines are counted back from a line that none has.
+_LAST_LINE = 10**9
+_DEFAULT_COUNT = 10
+_PRINTERS = ("cat", "nl", "bat", "less", "more")
+_POWERSHELL_PRINTERS = ("get-content", "gc", "cat", "type")
+_FIRST, _LAST = ("-totalcount", "-head", "-first"), ("-tail", "-last")
+_WITH_VALUE = ("-n", "-c", "--lines", "-encoding", "-skip", *_FIRST, *_LAST)
+
+# Programs that change files.
+_TYPISTS = ("cat", "echo", "printf")
+_EDITED_IN_PLACE = ("sed", "gsed", "perl", "ruby", "awk", "gawk")
+_LAUNCHERS = ("xargs", "find", "sudo", "env", "uv", "uvx", "npx", "pnpm", "poetry", "bunx")
+_EDITORS = frozenset(
+    """
+    mv cp rm tee patch truncate ed sd black isort prettier gofmt goimports rustfmt clang-format
+    set-content add-content out-file move-item copy-item remove-item
+    """.split()  # noqa: SIM905
+)
+_EDITING_ARGUMENTS = frozenset(("format", "fmt", "--fix", "--write"))
+_GIT_EDITS = frozenset(
+    "checkout switch restore reset stash pull merge rebase apply revert cherry-pick mv rm".split()  # noqa: SIM905
+)
+_INTERPRETERS = ("python", "node", "ruby", "perl", "php")
+
+# Programs that search files.
+_GREPS = ("grep", "egrep", "fgrep", "ugrep")
+# Programs that run another, named somewhere among their arguments.
+_WRAPPERS = ("command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs", "find")
+_POWERSHELL_LISTERS = ("get-childitem", "gci", "ls", "dir", "get-item")
+_POWERSHELL_WITH_VALUE = ("-pattern", "-context", "-include", "-exclude", "-filter", "-encoding")
+
+_SHORT_WITH_VALUE = {"grep": "ABCDdefm", "git": "ABCefm", "rg": "ABCEMTdefgjmrt"}
+_LONG_WITH_VALUE = frozenset(
+    """
+    after-context before-context binary-files colors context context-separator devices directories
+    encoding engine exclude exclude-dir exclude-from file glob iglob ignore-file include label
+    max-columns max-count max-depth max-filesize pre regexp replace sort sortr threads type
+    type-add type-not
+    """.split()  # noqa: SIM905
+)
+_NO_PATTERN_ARGUMENT = frozenset(("f", "file", "files", "type-list", "help", "version"))
+
+
+class Effects:
+    """What one command line does to files.
+
+    `edited` is None if any file may have changed. `reads` leaves out the files that are edited
+    too. `outputs` are filled with a program's output, and `searches` maps patterns to paths.
+    """
+
+    def __init__(self, line: str, folder: str, is_powershell: bool) -> None:
+        steps = _steps_in(line, folder, is_powershell)
+        self.edited = edited = _edits_in(steps, line)
+        reads = _reads_in(steps)
+        self.reads = [] if edited is None else [read for read in reads if read[0] not in edited]
+        self.outputs = _outputs_in(steps)
+        self.searches = _searches_in(steps)
+
+
+def effects_of(call: ShellCommand) -> Effects:
+    """Return what `call` does to files. The result is shared, and must not be changed."""
+    return _effects(call.subject[:_MOST_EXAMINED], call.origin.cwd, call.is_powershell)
 
 
 class Places:
@@ -59,15 +135,7 @@ def _joined(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path))
 
 
-# Break a shell tool call into steps: which program ran, on what, and in which folder.
-
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
-_SHELLS = ("sh", "bash", "zsh")
-_POWERSHELLS = ("pwsh", "powershell")
-_CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl")
-
-
-class Step:
+class _Step:
     """One command. `program` is in lower case, with no folder and no ".exe"."""
 
     def __init__(self, command: shell.Command, folder: str, is_powershell: bool) -> None:
@@ -78,7 +146,7 @@ class Step:
         self.command = command
         self.folder = folder
         self.is_powershell = is_powershell
-        self.program = program_of(words[start])
+        self.program = _program_of(words[start])
         self.arguments = words[start + 1 :]
 
     def path(self, argument: str) -> str:
@@ -105,22 +173,22 @@ class Step:
         return option.lower() if self.is_powershell else option
 
 
-def program_of(word: str) -> str:
+def _program_of(word: str) -> str:
     """Return the name of the program that `word` runs."""
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
-def steps_in(line: str, folder: str, is_powershell: bool = False) -> list[Step]:
+def _steps_in(line: str, folder: str, is_powershell: bool = False) -> list[_Step]:
     """Return the steps of `line`, run in `folder`, following each `cd` and each `sh -c`."""
     steps = []
     for command in shell.commands_in(line, powershell=is_powershell):
-        step = Step(command, folder, is_powershell)
+        step = _Step(command, folder, is_powershell)
         if step.program in _CHANGE_FOLDER:
             folder = step.path(next(iter(step.operands()), "~"))
         elif step.program in _SHELLS and (script := step.value_of("-c", "-lc")):
-            steps += steps_in(script, folder)
+            steps += _steps_in(script, folder)
         elif step.program in _POWERSHELLS and (script := step.value_of("-c", "-Command")):
-            steps += steps_in(script, folder, is_powershell=True)
+            steps += _steps_in(script, folder, is_powershell=True)
         else:
             steps.append(step)
     return steps
@@ -130,34 +198,7 @@ def _precedes_program(word: str) -> bool:
     return word in _KEYWORDS or "=" in word or word.startswith("$")
 
 
-# Which files the steps of a shell command show to the agent, and which they change.
-
-_WHOLE_FILE = (1, DEFAULT_READ_LINES)
-# A file's length is unknown, so its last lines are counted back from a line that none has.
-_LAST_LINE = 10**9
-_DEFAULT_COUNT = 10
-_PRINTERS = ("cat", "nl", "bat", "less", "more")
-_POWERSHELL_PRINTERS = ("get-content", "gc", "cat", "type")
-_FIRST, _LAST = ("-totalcount", "-head", "-first"), ("-tail", "-last")
-_WITH_VALUE = ("-n", "-c", "--lines", "-encoding", "-skip", *_FIRST, *_LAST)
-
-_TYPISTS = ("cat", "echo", "printf")
-_EDITED_IN_PLACE = ("sed", "gsed", "perl", "ruby", "awk", "gawk")
-_LAUNCHERS = ("xargs", "find", "sudo", "env", "uv", "uvx", "npx", "pnpm", "poetry", "bunx")
-_EDITORS = frozenset(
-    """
-    mv cp rm tee patch truncate ed sd black isort prettier gofmt goimports rustfmt clang-format
-    set-content add-content out-file move-item copy-item remove-item
-    """.split()  # noqa: SIM905
-)
-_EDITING_ARGUMENTS = frozenset(("format", "fmt", "--fix", "--write"))
-_GIT_EDITS = frozenset(
-    "checkout switch restore reset stash pull merge rebase apply revert cherry-pick mv rm".split()  # noqa: SIM905
-)
-_INTERPRETERS = ("python", "node", "ruby", "perl", "php")
-
-
-def reads_in(steps: list[Step]) -> Iterator[tuple[str, Lines]]:
+def _reads_in(steps: list[_Step]) -> Iterator[tuple[str, Lines]]:
     """Yield each file that is printed for the agent, with the first and last line shown."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         is_filter = step.command.is_fed and not step.operands()
@@ -171,7 +212,7 @@ def reads_in(steps: list[Step]) -> Iterator[tuple[str, Lines]]:
             yield from ((step.path(name), lines) for name in _files_read(step) if _is_literal(name))
 
 
-def edits_in(steps: list[Step], line: str) -> list[str] | None:
+def _edits_in(steps: list[_Step], line: str) -> list[str] | None:
     """List the files that the steps of `line` may change. None means that any file may change."""
     edited: list[str] = []
     for step in steps:
@@ -186,7 +227,7 @@ def edits_in(steps: list[Step], line: str) -> list[str] | None:
     return edited
 
 
-def outputs_in(steps: list[Step]) -> list[str]:
+def _outputs_in(steps: list[_Step]) -> list[str]:
     """List the files that are filled with a program's output, as by `make > result.txt`."""
     outputs: list[str] = []
     for step in steps:
@@ -197,14 +238,14 @@ def outputs_in(steps: list[Step]) -> list[str]:
     return outputs
 
 
-def _files_read(step: Step) -> list[str]:
+def _files_read(step: _Step) -> list[str]:
     if step.program == "sed":
         return step.operands()[1:] + step.command.inputs
     is_counted = step.is_powershell or step.program in ("head", "tail")
     return step.operands(_WITH_VALUE if is_counted else ()) + step.command.inputs
 
 
-def _lines_shown(step: Step) -> Lines | None:
+def _lines_shown(step: _Step) -> Lines | None:
     """Return the lines of its input that `step` prints as they are, if that is all it does."""
     if step.is_powershell and step.program in (*_POWERSHELL_PRINTERS, "select-object", "select"):
         if last := _number(step.value_of(*_LAST)):
@@ -220,7 +261,7 @@ def _lines_shown(step: Step) -> Lines | None:
     return None
 
 
-def _end_shown(step: Step) -> Lines:
+def _end_shown(step: _Step) -> Lines:
     attached = next((word for word in step.arguments if word.startswith("-")), "")
     given = step.value_of("-n", "--lines") or attached.lstrip("-lines=")
     count = _number(given.lstrip("+")) or _DEFAULT_COUNT
@@ -241,10 +282,10 @@ def _range_printed(script: str) -> Lines | None:
     return start, start + _number(last[1:]) if last.startswith("+") else max(start, _number(last))
 
 
-def _is_editor(step: Step) -> bool:
+def _is_editor(step: _Step) -> bool:
     programs = {step.program}
     if step.program in _LAUNCHERS or step.program.startswith("python"):
-        programs.update(map(program_of, step.arguments))
+        programs.update(map(_program_of, step.arguments))
     if not programs.isdisjoint(_EDITED_IN_PLACE):
         return any(map(_asks_for_in_place, step.arguments))
     if step.program == "git":
@@ -268,32 +309,7 @@ def _number(word: str) -> int:
     return int(word) if word.isdecimal() and len(word) < 9 else 0
 
 
-# Find the patterns that a shell command searches files for.
-
-_GREPS = ("grep", "egrep", "fgrep", "ugrep")
-# Programs that run another, named somewhere among their arguments.
-_WRAPPERS = ("command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs", "find")
-_POWERSHELL_LISTERS = ("get-childitem", "gci", "ls", "dir", "get-item")
-_POWERSHELL_WITH_VALUE = ("-pattern", "-context", "-include", "-exclude", "-filter", "-encoding")
-
-_SHORT_WITH_VALUE = {"grep": "ABCDdefm", "git": "ABCefm", "rg": "ABCEMTdefgjmrt"}
-_LONG_WITH_VALUE = frozenset(
-    """
-    after-context before-context binary-files colors context context-separator devices directories
-    encoding engine exclude exclude-dir exclude-from file glob iglob ignore-file include label
-    max-columns max-count max-depth max-filesize pre regexp replace sort sortr threads type
-    type-add type-not
-    """.split()  # noqa: SIM905
-)
-_NO_PATTERN_ARGUMENT = frozenset(("f", "file", "files", "type-list", "help", "version"))
-
-
-def patterns_in(line: str) -> list[str]:
-    """List each pattern once. A grep that only filters another command's output has none."""
-    return list(searches_in(steps_in(line, "")))
-
-
-def searches_in(steps: list[Step]) -> dict[str, list[str]]:
+def _searches_in(steps: list[_Step]) -> dict[str, list[str]]:
     """Map each pattern that `steps` search files for to the files and folders searched."""
     searches: dict[str, list[str]] = {}
     for previous, step in zip([None, *steps], steps, strict=False):
@@ -305,10 +321,10 @@ def searches_in(steps: list[Step]) -> dict[str, list[str]]:
     return searches
 
 
-def _grep(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+def _grep(step: _Step, feeder: _Step | None) -> tuple[list[str], list[str]]:
     """Return the patterns and paths of grep, rg or git grep, run directly or by a wrapper."""
     is_direct = step.program in _GREPS or step.program == "rg"
-    names = [step.program] if is_direct else [step.program, *map(program_of, step.arguments)]
+    names = [step.program] if is_direct else [step.program, *map(_program_of, step.arguments)]
     at = _searcher_in(names)
     if at is None:
         return [], []
@@ -326,7 +342,7 @@ def _grep(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
     return patterns, list(map(step.path, paths or ["."]))
 
 
-def _select_string(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+def _select_string(step: _Step, feeder: _Step | None) -> tuple[list[str], list[str]]:
     """Return the pattern and paths of Select-String. It searches files that a pipe lists."""
     operands = step.operands(_POWERSHELL_WITH_VALUE)
     pattern = step.value_of("-pattern") or (operands.pop(0) if operands else "")
@@ -337,19 +353,12 @@ def _select_string(step: Step, feeder: Step | None) -> tuple[list[str], list[str
     return [pattern], list(map(feeder.path, feeder.operands(_POWERSHELL_WITH_VALUE)))
 
 
-def _findstr(step: Step, feeder: Step | None) -> tuple[list[str], list[str]]:
+def _findstr(step: _Step, feeder: _Step | None) -> tuple[list[str], list[str]]:
     """Return the pattern and paths of Windows' findstr, whose options start with a slash."""
     literals = [word[3:] for word in step.arguments if word.lower().startswith("/c:")]
     operands = [word for word in step.arguments if not word.startswith("/")]
     patterns, paths = (literals, operands) if literals else (operands[:1], operands[1:])
     return (patterns, list(map(step.path, paths))) if paths else ([], [])
-
-
-_SEARCHES = {
-    **dict.fromkeys((*_GREPS, "rg", "git", *_WRAPPERS), _grep),
-    **dict.fromkeys(("select-string", "sls"), _select_string),
-    "findstr": _findstr,
-}
 
 
 def _searcher_in(names: list[str]) -> int | None:
@@ -405,31 +414,11 @@ def _read_option(argument: str, program: str) -> tuple[list[str], str, bool]:
     return list(argument[1:]), "", False
 
 
-# Sum up what a shell tool call reads, edits and searches.
-
-_MOST_EXAMINED = 20_000
-
-
-class Effects:
-    """What one command line does to files.
-
-    `edited` is None if any file may have changed. `reads` leaves out the files that are edited
-    too. `outputs` are filled with a program's output, and `searches` maps patterns to paths.
-    """
-
-    def __init__(self, line: str, folder: str, is_powershell: bool) -> None:
-        steps = steps_in(line, folder, is_powershell)
-        self.edited = edited = edits_in(steps, line)
-        reads = reads_in(steps)
-        self.reads = [] if edited is None else [read for read in reads if read[0] not in edited]
-        self.outputs = outputs_in(steps)
-        self.searches = searches_in(steps)
-
+_SEARCHES = {
+    **dict.fromkeys((*_GREPS, "rg", "git", *_WRAPPERS), _grep),
+    **dict.fromkeys(("select-string", "sls"), _select_string),
+    "findstr": _findstr,
+}
 
 # Each detector asks about the same call in turn, and an agent runs the same commands many times.
 _effects = lru_cache(maxsize=64)(Effects)
-
-
-def effects_of(call: ShellCommand) -> Effects:
-    """Return what `call` does to files. The result is shared, and must not be changed."""
-    return _effects(call.subject[:_MOST_EXAMINED], call.origin.cwd, call.tool == POWERSHELL)
