@@ -3,9 +3,9 @@
 import os
 
 from knomit_hooks.agents.claude.config import locate_project
-from knomit_hooks.anchors.blobs import SHA1_DIGITS
+from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
 from knomit_hooks.anchors.lines import split_lines
-from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, own_id
+from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef

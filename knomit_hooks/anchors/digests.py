@@ -1,4 +1,9 @@
-"""Finding cited lines again in a file: by their digest or, failing that, through git."""
+"""Finding cited lines again in a file: by their digest or, failing that, through git.
+
+A digest finds the lines in a clone that lacks the cited blob. It is `<size>-<hash>`: the size in
+bytes and the 64-bit BLAKE2b hash of the lines, joined by LF. Fact files store it, so it must not
+change. Every edit of cited lines imports this module, so git is loaded only when it is needed.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +21,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
     from knomit_hooks.project.root import Project
-
-# Digests of cited lines, which find those lines again in a clone that lacks the cited blob.
-# A digest is `<size>-<hash>`: the size in bytes and the 64-bit BLAKE2b hash of the lines, joined by
-# LF. Fact files store it, so it must not change.
 
 
 def range_digests(project: Project, refs: Iterable[str]) -> dict[str, str]:
@@ -76,9 +77,6 @@ def find_digest(lines: list[bytes], span: Span | None, digest: str) -> Span | No
     starts.sort(key=lambda start: abs(start + 1 - span[0]))
     places = ((start + 1, start + length) for start in starts)
     return next((place for place in places if digest_of(lines, place) == digest), None)
-
-
-# Where the lines that refs cite now sit in a file. Light enough for post-edit to import.
 
 
 def cited_lines(

@@ -1,4 +1,7 @@
-"""What git's history says of cited files: their commits, versions and former paths."""
+"""What git's history says of cited files: their commits, versions and former paths.
+
+Only git's plumbing commands are used, as no setting of the user's changes what they print.
+"""
 
 import contextlib
 from collections import defaultdict
@@ -12,13 +15,15 @@ from knomit_hooks.anchors.worktree import WorkingTree, pathspec, split_paths
 from knomit_hooks.base import git, limits, state
 from knomit_hooks.base.line_diff import diff_lines
 
-# The commits that changed some files, and the versions that they left.
-# Only git's plumbing commands are used, as no setting of the user's changes what they print.
-
 # How far back a search goes for one file, and how many versions are in memory at once.
 _MOST_REVISIONS = 200
 _BLOBS_AT_ONCE = 64
 _COMMITS_AT_ONCE = 400
+
+
+# The bounds of `rebuild`.
+_MOST_GUESSES = 1024
+_MOST_BYTES_HASHED = 16 * limits.MIB
 
 
 class Revision(NamedTuple):
@@ -101,26 +106,12 @@ class FileHistories:
         return None if content is None else split_lines(content)
 
 
-def _read_revisions(fields: list[str]) -> Iterator[tuple[str, Revision]]:
-    """Read raw diffs. A change has one colon for each parent, then modes, blobs and a letter."""
-    commit = ""
-    stream = iter(fields)
-    for field in stream:
-        if not field.startswith(":"):
-            commit = field
-            continue
-        words = field.split(" ")[:-1]
-        *before, after = (blob if blob.strip("0") else "" for blob in words[len(words) // 2 :])
-        yield next(stream), Revision(commit, tuple(filter(None, before)), after)
-
-
-# The paths that a repository's history has ever deleted, kept between runs.
-# Most of a fact's entities never were files. Finding that out takes a walk through every commit, so
-# each commit is walked once.
-
-
 def former_files(tree: WorkingTree) -> set[str]:
-    """Return every path that a commit of HEAD's deleted or moved, and maybe other branches' too."""
+    """Return every path that a commit of HEAD's deleted or moved, and maybe other branches' too.
+
+    Most of a fact's entities never were files. Finding that out takes a walk through every commit,
+    so the answer is kept between runs.
+    """
     folder = state.entry("former-files", tree.top)
     known = state.load(folder, "paths")
     head = git.run(tree.top, "rev-parse", "HEAD").decode().strip()
@@ -141,16 +132,12 @@ def former_files(tree: WorkingTree) -> set[str]:
     return found
 
 
-# Rebuilding a version of a file that was cited while uncommitted, and then edited again.
-# It is usually the committed change without the hunks that came last. Its blob id proves a guess
-# right, so a wrong version is never taken for it.
-
-_MOST_GUESSES = 1024
-_MOST_BYTES_HASHED = 16 * limits.MIB
-
-
 def rebuild(blob: str, before: bytes, after: bytes) -> bytes | None:
-    """Return the content of `blob`, if it is `before` with some of the hunks that give `after`."""
+    """Return the content of `blob`, if it is `before` with some of the hunks that give `after`.
+
+    A file that was cited while uncommitted, and then edited again, is usually the committed change
+    without the hunks that came last. The blob id proves a guess right.
+    """
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     pieces = [
         (b"".join(old[start:end]), b"".join(new[new_start:new_end]))
@@ -170,3 +157,16 @@ def rebuild(blob: str, before: bytes, after: bytes) -> bytes | None:
             if is_blob(content, blob):
                 return content
     return None
+
+
+def _read_revisions(fields: list[str]) -> Iterator[tuple[str, Revision]]:
+    """Read raw diffs. A change has one colon for each parent, then modes, blobs and a letter."""
+    commit = ""
+    stream = iter(fields)
+    for field in stream:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        words = field.split(" ")[:-1]
+        *before, after = (blob if blob.strip("0") else "" for blob in words[len(words) // 2 :])
+        yield next(stream), Revision(commit, tuple(filter(None, before)), after)

@@ -54,11 +54,6 @@ def describe_span(span: Span) -> str:
     return f"line {span[0]}" if span[0] == span[1] else f"lines {span[0]}-{span[1]}"
 
 
-def survived(old: list[bytes], new: list[bytes], first: int, last: int) -> bool:
-    """Say whether lines `first` to `last` of `old` are still in `new`, wherever they now sit."""
-    return Edit(old, new).find_intact((first, last)) is not None
-
-
 class Edit:
     """Two versions of a file. Each span given to its methods must lie within `old`."""
 

@@ -60,17 +60,17 @@ def _stale_files(checkout: Checkout, facts: Iterable[Citing]) -> Iterator[tuple[
     doubtful = _not_plainly_current(checkout.top, facts)
     if not doubtful:
         return
-    from knomit_hooks.anchors.verify import Anchor, check_anchors
+    from knomit_hooks.anchors.verify import Anchor, find_drift
     from knomit_hooks.anchors.worktree import WorkingTree
 
     anchors = [Anchor(fact, "", ref, digest) for fact, ref, digest in doubtful]
     paths = {path for anchor in anchors for path in paths_meant(anchor.ref)}
     tree = WorkingTree(checkout.top, only=set(filter(blobs.is_safe_path, paths)))
-    for check in check_anchors(tree, anchors, {os.path.basename(checkout.main)}):
-        if check.status == "deleted":
-            yield check.anchor.fact, check.file, "deleted"
-        elif check.is_changed and not check.is_cosmetic:
-            yield check.anchor.fact, check.file, "changed"
+    for drift in find_drift(tree, anchors, {os.path.basename(checkout.main)}):
+        if drift.status == "deleted":
+            yield drift.anchor.fact, drift.file, "deleted"
+        elif drift.is_changed and not drift.is_cosmetic:
+            yield drift.anchor.fact, drift.file, "changed"
 
 
 def _not_plainly_current(top: str, facts: Iterable[Citing]) -> list[tuple[str, SourceRef, str]]:

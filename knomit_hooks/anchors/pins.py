@@ -5,12 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from knomit_hooks.anchors import blobs
+from knomit_hooks.anchors.blobs import is_safe_path
 from knomit_hooks.anchors.history import FileHistories, common_ancestor
-from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, root_ids
+from knomit_hooks.anchors.worktree import WorkingTree, root_ids
 from knomit_hooks.base import git
 from knomit_hooks.facts.refs import SourceRef, is_source_id, paths_meant
-
-# Which version of which file an anchor means, and whether it is in this repository at all.
 
 NO_COMMIT = "it has no commit"
 
@@ -19,7 +18,7 @@ class Pin(NamedTuple):
     """A ref, looked up in this clone.
 
     `blob` is "" when the version is unknown, and `commit` when this clone lacks it. `doubt` says
-    why the anchor cannot be checked.
+    why the anchor cannot be verified.
     """
 
     path: str
@@ -101,11 +100,11 @@ class Pins:
         return f"{self._commits[ref.commit]}:{path}" if is_safe_path(path) else ""
 
 
-# Anchors that are ahead of this branch. Renewing one here would take a shared fact backwards.
-
-
 def ahead_of_us(tree: WorkingTree, pins: list[Pin]) -> set[Pin]:
-    """Pick the pins of a teammate's work on a file, which this branch has not received."""
+    """Pick the pins of a teammate's work on a file, which this branch has not received.
+
+    Renewing one here would take a shared fact backwards.
+    """
     pins = [pin for pin in pins if pin.commit]
     return _on_another_branch(tree, pins) | _never_committed_here(tree, pins)
 

@@ -6,9 +6,10 @@ import os
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from knomit_hooks.anchors.blobs import is_safe_path
 from knomit_hooks.anchors.history import diff_commits, former_files
 from knomit_hooks.anchors.pins import Pin
-from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, pathspec, split_paths
+from knomit_hooks.anchors.worktree import WorkingTree, pathspec, split_paths
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
@@ -17,7 +18,7 @@ from knomit_hooks.project.address import LOCAL_FOLDER
 _FIND_REMOVALS = ("-z", "--name-status", "--find-renames", "-l0", "--diff-filter=DR")
 
 # A file that has gone, mapped to its next name or, if it was deleted, to None.
-Fates = dict[str, str | None]
+_Fates = dict[str, str | None]
 
 
 class Trail(NamedTuple):
@@ -32,16 +33,6 @@ class Trail(NamedTuple):
     end: str | None
     commit: str | None = None
     is_seen: bool = True
-
-
-class _Removal(NamedTuple):
-    to: str | None
-    commit: str | None
-
-
-def trace(tree: WorkingTree, missing: Iterable[str]) -> Fates:
-    """Map each path to where its file is now. One that this history never held is left out."""
-    return {path: trail.end for path, trail in trails(tree, missing).items()}
 
 
 def trails(
@@ -89,6 +80,11 @@ def exact_copies(tree: WorkingTree, lost: list[Pin], is_shallow: bool) -> dict[P
     return {pin: path for pin, path in copies.items() if names.get(pin) not in twins}
 
 
+class _Removal(NamedTuple):
+    to: str | None
+    commit: str | None
+
+
 def _in_head(tree: WorkingTree, paths: Collection[str]) -> set[str]:
     """Pick the paths that are files in HEAD."""
     if not paths:
@@ -131,7 +127,7 @@ def _committed_removals(
     }
 
 
-def _uncommitted_moves(top: str) -> Fates:
+def _uncommitted_moves(top: str) -> _Fates:
     """Map each file that has moved since HEAD to its new name.
 
     git sees a plain `mv` only once the new name is in the index, so a copy of the index gets it.

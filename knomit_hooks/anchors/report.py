@@ -9,9 +9,9 @@ from knomit_hooks.anchors.lines import Edit, Span, clamped, describe_span, split
 from knomit_hooks.anchors.verify import (
     NOT_IN_THIS_CLONE,
     Anchor,
-    AnchorCheck,
     CitedChange,
-    check_anchors,
+    Drift,
+    find_drift,
     history_of,
 )
 from knomit_hooks.anchors.worktree import WorkingTree, split_paths
@@ -19,63 +19,7 @@ from knomit_hooks.base import git
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.facts.refs import paths_meant
 
-# The commit that made an anchor stale.
-
-
-def blame(
-    tree: WorkingTree, checks: list[AnchorCheck], start: str | None = None
-) -> dict[AnchorCheck, str]:
-    """Map each check to the commit, after `start`, that changed, moved or deleted what it cites.
-
-    One that is not committed, or is beyond the reach of a shallow clone, is left out.
-    """
-    commits = {check: check.trail.commit for check in checks if check.trail}
-    changed = sorted((c for c in checks if c.is_changed and c.place), key=lambda c: c.names)
-    if changed:
-        history = history_of(tree, changed, start)
-        names = {c: f"{c.pin.commit}:{c.file}" for c in changed if c.pin.commit}
-        blobs = tree.resolve(names.values(), "blob")
-        for check in changed:
-            commits[check] = _culprit(history, check, blobs.get(names.get(check, "")))
-    return {check: commit for check, commit in commits.items() if commit}
-
-
-def _culprit(history: FileHistories, check: AnchorCheck, blob_when_cited: str | None) -> str | None:
-    revisions = history.revisions(check.names)
-    in_head = history.in_head(check.names)
-    if change := check.change:
-        towards = cache(lambda blob: change.towards((blob and history.lines(blob)) or []))
-        if towards(in_head).is_intact:
-            return None
-        for position, revision in enumerate(revisions):
-            if _breaks(revision, towards):
-                return _first_to_matter(revisions[position::-1], towards, change)
-    # No commit ever had the cited text: it changed again before its file was committed.
-    if in_head == blob_when_cited:
-        return None
-    following = [revision for revision in revisions if blob_when_cited in revision.before]
-    return next((revision.commit for revision in following or revisions), None)
-
-
-def _breaks(revision: Revision, towards: Callable[[str], CitedChange]) -> bool:
-    was_intact = bool(revision.before) and all(towards(b).is_intact for b in revision.before)
-    return was_intact and not towards(revision.after).is_intact
-
-
-def _first_to_matter(
-    oldest_first: list[Revision], towards: Callable[[str], CitedChange], final: CitedChange
-) -> str | None:
-    """Pass over a formatter's commit, if the code itself changed afterwards."""
-    for revision in oldest_first:
-        change = towards(revision.after)
-        if change.leaves_the_same_text(final) or final.is_cosmetic:
-            return revision.commit
-        if not (change.is_intact or change.is_cosmetic):
-            return revision.commit
-    return None
-
-
-# `stale --since`: what this branch's own changes did to the cited text.
+STATUSES = ("changed", "moved", "deleted", "unverifiable")
 
 
 class Branch:
@@ -103,63 +47,25 @@ class Branch:
         """Like `touches`, but a cited file that moved earlier can be edited under its new name."""
         return self.touches(anchor) or not (anchor.is_named or tree.exists(anchor.ref.path))
 
-    def own_part(self, tree: WorkingTree, checks: list[AnchorCheck]) -> list[AnchorCheck]:
-        """Keep the checks that this branch is the cause of, and take older drift out of them."""
-        checks = [check for check in checks if not self._files.isdisjoint(check.names)]
-        changed = sorted((c for c in checks if c.is_changed and c.place), key=lambda c: c.names)
+    def own_part(self, tree: WorkingTree, drifts: list[Drift]) -> list[Drift]:
+        """Keep the drifts that this branch is the cause of, and take older drift out of them."""
+        drifts = [drift for drift in drifts if not self._files.isdisjoint(drift.names)]
+        changed = sorted((d for d in drifts if d.is_changed and d.place), key=lambda d: d.names)
         if changed:
             history = history_of(tree, changed, self.base)
-            at_base = tree.read_blobs(f"{self.base}:{name}" for c in changed for name in c.names)
-            for check in changed:
-                versions = (at_base.get(f"{self.base}:{name}") for name in reversed(check.names))
+            at_base = tree.read_blobs(f"{self.base}:{name}" for d in changed for name in d.names)
+            for drift in changed:
+                versions = (at_base.get(f"{self.base}:{name}") for name in reversed(drift.names))
                 base = next((version for version in versions if version is not None), None)
-                if base is not None and not _was_intact(history, check, split_lines(base)):
-                    _start_from(tree, check, split_lines(base))
-        return list(filter(self._is_cause_of, checks))
+                if base is not None and not _was_intact(history, drift, split_lines(base)):
+                    _start_from(tree, drift, split_lines(base))
+        return list(filter(self._is_cause_of, drifts))
 
-    def _is_cause_of(self, check: AnchorCheck) -> bool:
-        if check.trail is None:
-            return bool(check.status)
-        is_own_step = check.trail.commit is None or check.trail.commit in self._commits
-        return is_own_step or (check.is_changed and check.place is not None)
-
-
-def _was_intact(history: FileHistories, check: AnchorCheck, base: list[bytes]) -> bool:
-    """Say whether the cited text was there when the branch began, or was written on the branch.
-
-    Text that its commits merely inherited does not count: a merge may have brought the change in.
-    """
-    if (change := check.change) is None:
-        return False
-
-    def has_it(blob: str) -> bool:
-        lines = history.lines(blob) if blob else None
-        return lines is not None and change.towards(lines).is_intact
-
-    return change.towards(base).is_intact or any(
-        has_it(one.after) and not any(map(has_it, one.before))
-        for one in history.revisions(check.names)
-    )
-
-
-def _start_from(tree: WorkingTree, check: AnchorCheck, base: list[bytes]) -> None:
-    """Compare with what the cited text had already become when the branch began."""
-    place = check.place or check.file
-    if check.change:
-        span, now = check.change.towards(base).lines, check.change.edit.new
-    else:
-        span, now = check.anchor.ref.lines, split_lines(tree.read(place) or b"")
-    if span and not (span := clamped(span, base)):
-        # The base has nothing in its place, so whatever stands there now is this branch's.
-        check.is_changed = bool(clamped(check.lines or check.anchor.ref.lines or (1, 0), now))
-        return
-    check.change = CitedChange(place, Edit(base, now), span)
-    check.is_changed = not check.change.is_intact
-
-
-# The rows of `stale`'s report: which anchors are stale, where, and since which commit.
-
-STATUSES = ("changed", "moved", "deleted", "unverifiable")
+    def _is_cause_of(self, drift: Drift) -> bool:
+        if drift.trail is None:
+            return bool(drift.status)
+        is_own_step = drift.trail.commit is None or drift.trail.commit in self._commits
+        return is_own_step or (drift.is_changed and drift.place is not None)
 
 
 class StaleAnchor(NamedTuple):
@@ -196,45 +102,129 @@ def list_stale(
     tree = WorkingTree(top)
     if branch:
         anchors = [anchor for anchor in anchors if branch.may_affect(tree, anchor)]
-    checks = [check for check in check_anchors(tree, anchors, own_names) if check.status]
+    drifts = [drift for drift in find_drift(tree, anchors, own_names) if drift.status]
     if branch:
-        checks = branch.own_part(tree, checks)
-    commits = blame(tree, checks, branch.base if branch else None)
+        drifts = branch.own_part(tree, drifts)
+    commits = _blame(tree, drifts, branch.base if branch else None)
     rows = {}
     # Of a fact's several ranges in a file that moved, one that changed too has the most to say.
-    for check in sorted(checks, key=lambda c: (c.file, c.anchor.fact, c.is_changed)):
-        row = _row(check, commits.get(check), with_diffs)
-        cited = check.anchor.ref.lines if row.status == "changed" else None
+    for drift in sorted(drifts, key=lambda d: (d.file, d.anchor.fact, d.is_changed)):
+        row = _row(drift, commits.get(drift), with_diffs)
+        cited = drift.anchor.ref.lines if row.status == "changed" else None
         rows[row.file, row.fact, row.status, cited] = row
     return list(rows.values())
 
 
-def _row(check: AnchorCheck, commit: str | None, with_diff: bool) -> StaleAnchor:
-    change = check.change if with_diff and check.is_changed else None
-    return StaleAnchor(
-        check.file,
-        check.anchor.fact,
-        check.anchor.title,
-        check.status,
-        _detail(check),
-        moved_to=check.place if check.trail else None,
-        lines=check.lines,
-        commit=commit,
-        is_cosmetic=check.status == "changed" and check.is_cosmetic,
-        is_named=check.anchor.is_named,
-        diff=change.diff(check.file) if change else None,
+def _blame(tree: WorkingTree, drifts: list[Drift], start: str | None = None) -> dict[Drift, str]:
+    """Map each drift to the commit, after `start`, that changed, moved or deleted what it cites.
+
+    One that is not committed, or is beyond the reach of a shallow clone, is left out.
+    """
+    commits = {drift: drift.trail.commit for drift in drifts if drift.trail}
+    changed = sorted((d for d in drifts if d.is_changed and d.place), key=lambda d: d.names)
+    if changed:
+        history = history_of(tree, changed, start)
+        names = {d: f"{d.pin.commit}:{d.file}" for d in changed if d.pin.commit}
+        blobs = tree.resolve(names.values(), "blob")
+        for drift in changed:
+            commits[drift] = _culprit(history, drift, blobs.get(names.get(drift, "")))
+    return {drift: commit for drift, commit in commits.items() if commit}
+
+
+def _culprit(history: FileHistories, drift: Drift, blob_when_cited: str | None) -> str | None:
+    revisions = history.revisions(drift.names)
+    in_head = history.in_head(drift.names)
+    if change := drift.change:
+        towards = cache(lambda blob: change.towards((blob and history.lines(blob)) or []))
+        if towards(in_head).is_intact:
+            return None
+        for position, revision in enumerate(revisions):
+            if _breaks(revision, towards):
+                return _first_to_matter(revisions[position::-1], towards, change)
+    # No commit ever had the cited text: it changed again before its file was committed.
+    if in_head == blob_when_cited:
+        return None
+    following = [revision for revision in revisions if blob_when_cited in revision.before]
+    return next((revision.commit for revision in following or revisions), None)
+
+
+def _breaks(revision: Revision, towards: Callable[[str], CitedChange]) -> bool:
+    was_intact = bool(revision.before) and all(towards(b).is_intact for b in revision.before)
+    return was_intact and not towards(revision.after).is_intact
+
+
+def _first_to_matter(
+    oldest_first: list[Revision], towards: Callable[[str], CitedChange], final: CitedChange
+) -> str | None:
+    """Pass over a formatter's commit, if the code itself changed afterwards."""
+    for revision in oldest_first:
+        change = towards(revision.after)
+        if change.leaves_the_same_text(final) or final.is_cosmetic:
+            return revision.commit
+        if not (change.is_intact or change.is_cosmetic):
+            return revision.commit
+    return None
+
+
+def _was_intact(history: FileHistories, drift: Drift, base: list[bytes]) -> bool:
+    """Say whether the cited text was there when the branch began, or was written on the branch.
+
+    Text that its commits merely inherited does not count: a merge may have brought the change in.
+    """
+    if (change := drift.change) is None:
+        return False
+
+    def has_it(blob: str) -> bool:
+        lines = history.lines(blob) if blob else None
+        return lines is not None and change.towards(lines).is_intact
+
+    return change.towards(base).is_intact or any(
+        has_it(one.after) and not any(map(has_it, one.before))
+        for one in history.revisions(drift.names)
     )
 
 
-def _detail(check: AnchorCheck) -> str:
-    if check.status == "moved":
-        is_rewritten = check.is_changed and not check.is_cosmetic
-        return f"to {check.place}{', and changed' if is_rewritten else ''}"
-    if check.status == "deleted":
-        is_unsure = check.trail and not check.trail.is_seen and not check.anchor.digest
+def _start_from(tree: WorkingTree, drift: Drift, base: list[bytes]) -> None:
+    """Compare with what the cited text had already become when the branch began."""
+    place = drift.place or drift.file
+    if drift.change:
+        span, now = drift.change.towards(base).lines, drift.change.edit.new
+    else:
+        span, now = drift.anchor.ref.lines, split_lines(tree.read(place) or b"")
+    if span and not (span := clamped(span, base)):
+        # The base has nothing in its place, so whatever stands there now is this branch's.
+        drift.is_changed = bool(clamped(drift.lines or drift.anchor.ref.lines or (1, 0), now))
+        return
+    drift.change = CitedChange(place, Edit(base, now), span)
+    drift.is_changed = not drift.change.is_intact
+
+
+def _row(drift: Drift, commit: str | None, with_diff: bool) -> StaleAnchor:
+    change = drift.change if with_diff and drift.is_changed else None
+    return StaleAnchor(
+        drift.file,
+        drift.anchor.fact,
+        drift.anchor.title,
+        drift.status,
+        _detail(drift),
+        moved_to=drift.place if drift.trail else None,
+        lines=drift.lines,
+        commit=commit,
+        is_cosmetic=drift.status == "changed" and drift.is_cosmetic,
+        is_named=drift.anchor.is_named,
+        diff=change.diff(drift.file) if change else None,
+    )
+
+
+def _detail(drift: Drift) -> str:
+    if drift.status == "moved":
+        is_rewritten = drift.is_changed and not drift.is_cosmetic
+        return f"to {drift.place}{', and changed' if is_rewritten else ''}"
+    if drift.status == "deleted":
+        is_unsure = drift.trail and not drift.trail.is_seen and not drift.anchor.digest
         return "or not merged yet: a shallow clone cannot tell" if is_unsure else ""
-    if check.doubt:
-        return check.doubt
-    if span := check.anchor.ref.lines:
+    if drift.doubt:
+        return drift.doubt
+    if span := drift.anchor.ref.lines:
         return describe_span(span)
-    return "" if check.change or check.anchor.digest else NOT_IN_THIS_CLONE
+    return "" if drift.change or drift.anchor.digest else NOT_IN_THIS_CLONE

@@ -7,20 +7,24 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from knomit_hooks.anchors import renames
+from knomit_hooks.anchors.blobs import is_safe_path
 from knomit_hooks.anchors.digests import find_digest
 from knomit_hooks.anchors.history import FileHistories, common_ancestor, rebuild
 from knomit_hooks.anchors.lines import Edit, Span, clamped, split_lines
 from knomit_hooks.anchors.pins import Pin, Pins, ahead_of_us
 from knomit_hooks.anchors.renames import Trail
-from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path
+from knomit_hooks.anchors.worktree import WorkingTree
 from knomit_hooks.base import git, text
 from knomit_hooks.base.line_diff import hunks
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, parse_ref, paths_meant
 
-# What happened to one cited text between two versions of its file.
-
 MOST_DIFF_LINES = 400
+
+
+NOT_IN_THIS_CLONE = "the file differs, and the version cited is not in this clone"
+NOT_ON_THIS_BRANCH = "this branch's history has no such file"
+AHEAD_OF_THIS_BRANCH = "it cites a later version than this branch has"
 
 
 class CitedChange:
@@ -85,31 +89,6 @@ class CitedChange:
         return (1, len(self.edit.new)) if cosmetic.is_same_code(self.path, self.edit) else None
 
 
-def _unified(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[str]:
-    before, after = old[was[0] - 1 : was[1]], new[now[0] - 1 : now[1]]
-    for steps in hunks(before, after):
-        (_, start, _, new_start, _), (_, _, end, _, new_end) = steps[0], steps[-1]
-        removed = _numbered(was[0] + start, end - start)
-        yield f"@@ -{removed} +{_numbered(now[0] + new_start, new_end - new_start)} @@"
-        for fate, start, end, new_start, new_end in steps:
-            sign = " " if fate == "equal" else "-"
-            yield from (sign + text.decode(line) for line in before[start:end])
-            if fate != "equal":
-                yield from ("+" + text.decode(line) for line in after[new_start:new_end])
-
-
-def _numbered(first: int, count: int) -> str:
-    """Write a hunk's range. An empty one is numbered by the line before it."""
-    return f"{first if count else first - 1},{count}"
-
-
-# Holding anchors against the working tree. `stale`, the marks and `facts confirm` all use this.
-
-NOT_IN_THIS_CLONE = "the file differs, and the version cited is not in this clone"
-NOT_ON_THIS_BRANCH = "this branch's history has no such file"
-AHEAD_OF_THIS_BRANCH = "it cites a later version than this branch has"
-
-
 class Anchor(NamedTuple):
     """One fact's citation of one file. `written` is its text in the fact.
 
@@ -139,11 +118,11 @@ def anchors_of(fact: Fact) -> list[Anchor]:
     return anchors + [one for one in named if cited.isdisjoint(paths_meant(one.ref))]
 
 
-class AnchorCheck:
-    """What became of one anchor.
+class Drift:
+    """What has become of one anchor since it was made.
 
     `file` is the path that it cites, and `trail` is set if the file is no longer there. `doubt`
-    says why it cannot be checked. `lines` is where its range now sits. `change` is None if the
+    says why it cannot be verified. `lines` is where its range now sits. `change` is None if the
     version that it cites cannot be had.
     """
 
@@ -184,13 +163,11 @@ class AnchorCheck:
         return self.is_changed and self.change is not None and self.change.is_cosmetic
 
 
-_WithLinesNow = tuple[AnchorCheck, list[bytes]]
+_WithLinesNow = tuple[Drift, list[bytes]]
 
 
-def check_anchors(
-    tree: WorkingTree, anchors: list[Anchor], own_names: set[str]
-) -> Iterator[AnchorCheck]:
-    """Yield a check for each anchor whose file is not byte for byte the version that it pins.
+def find_drift(tree: WorkingTree, anchors: list[Anchor], own_names: set[str]) -> Iterator[Drift]:
+    """Yield the drift of each anchor whose file is not byte for byte the version that it pins.
 
     Files that are still in place come first, as they are the quickest. `own_names` are what an
     older ref may call this repository.
@@ -208,32 +185,48 @@ def check_anchors(
     for anchor in suspects:
         pin = pins.pin(anchor.ref)
         if pin.is_ours and not tree.exists(pin.path):
-            missing.append(AnchorCheck(anchor, pin))
+            missing.append(Drift(anchor, pin))
         elif not (pin.blob and holds(pin.path, pin.blob)):
-            present.append(AnchorCheck(anchor, pin))
+            present.append(Drift(anchor, pin))
 
-    _compare(tree, [check for check in present if not check.doubt])
+    _compare(tree, [drift for drift in present if not drift.doubt])
     _excuse_unmerged_work(tree, present)
-    yield from (check for check in present if not check.anchor.is_named)
+    yield from (drift for drift in present if not drift.anchor.is_named)
 
     _locate(tree, missing)
-    _compare(tree, [check for check in missing if check.trail and check.pin.blob])
-    yield from (check for check in missing if not check.anchor.is_named or _was_a_file(tree, check))
+    _compare(tree, [drift for drift in missing if drift.trail and drift.pin.blob])
+    yield from (drift for drift in missing if not drift.anchor.is_named or _was_a_file(tree, drift))
 
 
-def history_of(
-    tree: WorkingTree, checks: list[AnchorCheck], start: str | None = None
-) -> FileHistories:
-    """Return what happened to these checks' files since `start`, or else since they were cited."""
-    start = start or common_ancestor(tree.top, {check.pin.commit for check in checks})
-    return FileHistories(tree, [check.names for check in checks], start)
+def history_of(tree: WorkingTree, drifts: list[Drift], start: str | None = None) -> FileHistories:
+    """Return what happened to the cited files since `start`, or else since they were cited."""
+    start = start or common_ancestor(tree.top, {drift.pin.commit for drift in drifts})
+    return FileHistories(tree, [drift.names for drift in drifts], start)
 
 
-def _compare(tree: WorkingTree, checks: list[AnchorCheck]) -> None:
+def _unified(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[str]:
+    before, after = old[was[0] - 1 : was[1]], new[now[0] - 1 : now[1]]
+    for steps in hunks(before, after):
+        (_, start, _, new_start, _), (_, _, end, _, new_end) = steps[0], steps[-1]
+        removed = _numbered(was[0] + start, end - start)
+        yield f"@@ -{removed} +{_numbered(now[0] + new_start, new_end - new_start)} @@"
+        for fate, start, end, new_start, new_end in steps:
+            sign = " " if fate == "equal" else "-"
+            yield from (sign + text.decode(line) for line in before[start:end])
+            if fate != "equal":
+                yield from ("+" + text.decode(line) for line in after[new_start:new_end])
+
+
+def _numbered(first: int, count: int) -> str:
+    """Write a hunk's range. An empty one is numbered by the line before it."""
+    return f"{first if count else first - 1},{count}"
+
+
+def _compare(tree: WorkingTree, drifts: list[Drift]) -> None:
     """Fill in whether each cited text changed, and where it now sits."""
-    places = {check.place for check in checks if check.place}
+    places = {drift.place for drift in drifts if drift.place}
     stored = {place: tree.clean_blobs[place] for place in places if place in tree.clean_blobs}
-    contents = tree.read_blobs([*(check.pin.blob for check in checks), *stored.values()])
+    contents = tree.read_blobs([*(drift.pin.blob for drift in drifts), *stored.values()])
 
     @cache
     def lines_now(place: str | None) -> list[bytes]:
@@ -245,110 +238,110 @@ def _compare(tree: WorkingTree, checks: list[AnchorCheck]) -> None:
     def edit(blob: str, place: str | None) -> Edit:
         return Edit(split_lines(contents[blob]), lines_now(place))
 
-    for check in checks:
+    for drift in drifts:
         git.check_time()
-        if check.pin.blob in contents:
-            _compare_versions(check, edit(check.pin.blob, check.place), check.anchor.ref.lines)
+        if drift.pin.blob in contents:
+            _compare_versions(drift, edit(drift.pin.blob, drift.place), drift.anchor.ref.lines)
     _compare_without_blob(
-        tree, [(c, lines_now(c.place)) for c in checks if c.pin.blob not in contents]
+        tree, [(d, lines_now(d.place)) for d in drifts if d.pin.blob not in contents]
     )
 
 
-def _compare_without_blob(tree: WorkingTree, checks: list[_WithLinesNow]) -> None:
+def _compare_without_blob(tree: WorkingTree, drifts: list[_WithLinesNow]) -> None:
     """Do what can be done for anchors whose version was never pushed, or is out of reach."""
     lost, unpushed = [], []
-    for check, new in sorted(checks, key=lambda pair: pair[0].names):
+    for drift, new in sorted(drifts, key=lambda pair: pair[0].names):
         git.check_time()
-        span = check.anchor.ref.lines
-        if not check.anchor.digest:
-            check.is_changed = span is None
-            check.doubt = NOT_IN_THIS_CLONE if span else ""
-            if check.pin.commit and check.place:
-                unpushed.append((check, new))
-        elif found := find_digest(new, span, check.anchor.digest):
-            check.found_at = span and found
+        span = drift.anchor.ref.lines
+        if not drift.anchor.digest:
+            drift.is_changed = span is None
+            drift.doubt = NOT_IN_THIS_CLONE if span else ""
+            if drift.pin.commit and drift.place:
+                unpushed.append((drift, new))
+        elif found := find_digest(new, span, drift.anchor.digest):
+            drift.found_at = span and found
         else:
-            check.is_changed = True
-            lost.append((check, new))
+            drift.is_changed = True
+            lost.append((drift, new))
     if lost:
         _compare_with_history(tree, lost)
     if unpushed:
         _compare_with_rebuilt(tree, unpushed)
 
 
-def _compare_versions(check: AnchorCheck, edit: Edit, span: Span | None) -> None:
+def _compare_versions(drift: Drift, edit: Edit, span: Span | None) -> None:
     if span and not (span := clamped(span, edit.old)):
-        check.doubt = "" if edit.old == edit.new else "the version cited has no such lines"
+        drift.doubt = "" if edit.old == edit.new else "the version cited has no such lines"
         return
-    check.change = CitedChange(check.place or check.file, edit, span)
-    check.is_changed = not check.change.is_intact
+    drift.change = CitedChange(drift.place or drift.file, edit, span)
+    drift.is_changed = not drift.change.is_intact
 
 
 def _compare_with_history(tree: WorkingTree, lost: list[_WithLinesNow]) -> None:
     """Let the last committed version that has the cited lines stand in for a blob never pushed."""
-    history = history_of(tree, [check for check, _ in lost])
-    for check, new in lost:
-        span = check.anchor.ref.lines
-        for old in filter(None, map(history.lines, history.versions(check.names))):
-            if found := find_digest(old, span, check.anchor.digest):
-                _compare_versions(check, Edit(old, new), span and found)
+    history = history_of(tree, [drift for drift, _ in lost])
+    for drift, new in lost:
+        span = drift.anchor.ref.lines
+        for old in filter(None, map(history.lines, history.versions(drift.names))):
+            if found := find_digest(old, span, drift.anchor.digest):
+                _compare_versions(drift, Edit(old, new), span and found)
                 break
 
 
 def _compare_with_rebuilt(tree: WorkingTree, unpushed: list[_WithLinesNow]) -> None:
     """Rebuild a blob never pushed from the commit that took its file in, if that can be done."""
-    history = history_of(tree, [check for check, _ in unpushed])
-    names = {check: f"{check.pin.commit}:{check.file}" for check, _ in unpushed}
+    history = history_of(tree, [drift for drift, _ in unpushed])
+    names = {drift: f"{drift.pin.commit}:{drift.file}" for drift, _ in unpushed}
     bases = tree.resolve(names.values(), "blob")
-    for check, new in unpushed:
-        base = bases.get(names[check])
-        commits = (one for one in history.revisions(check.names) if base in one.before)
+    for drift, new in unpushed:
+        base = bases.get(names[drift])
+        commits = (one for one in history.revisions(drift.names) if base in one.before)
         for revision in commits:
             ends = tree.read_blobs(filter(None, (base, revision.after)))
-            if len(ends) == 2 and (old := rebuild(check.pin.blob, *ends.values())) is not None:
-                check.doubt = ""
-                _compare_versions(check, Edit(split_lines(old), new), check.anchor.ref.lines)
+            if len(ends) == 2 and (old := rebuild(drift.pin.blob, *ends.values())) is not None:
+                drift.doubt = ""
+                _compare_versions(drift, Edit(split_lines(old), new), drift.anchor.ref.lines)
                 break
 
 
-def _excuse_unmerged_work(tree: WorkingTree, checks: Iterable[AnchorCheck]) -> None:
+def _excuse_unmerged_work(tree: WorkingTree, drifts: Iterable[Drift]) -> None:
     """Doubt the anchors that are ahead of this branch. Those with a digest came with the branch."""
-    shared = [c for c in checks if c.status and c.pin.is_ours and not c.anchor.digest]
-    ahead = ahead_of_us(tree, [check.pin for check in shared])
-    for check in shared:
-        if check.pin in ahead:
-            check.doubt, check.is_changed, check.change = AHEAD_OF_THIS_BRANCH, False, None
+    shared = [d for d in drifts if d.status and d.pin.is_ours and not d.anchor.digest]
+    ahead = ahead_of_us(tree, [drift.pin for drift in shared])
+    for drift in shared:
+        if drift.pin in ahead:
+            drift.doubt, drift.is_changed, drift.change = AHEAD_OF_THIS_BRANCH, False, None
 
 
-def _locate(tree: WorkingTree, missing: list[AnchorCheck]) -> None:
+def _locate(tree: WorkingTree, missing: list[Drift]) -> None:
     """Fill in the trail of each missing file, or the reason that it has none."""
-    meant = {check: list(filter(is_safe_path, paths_meant(check.anchor.ref))) for check in missing}
-    cited = {path for check in missing if not check.anchor.is_named for path in meant[check]}
+    meant = {drift: list(filter(is_safe_path, paths_meant(drift.anchor.ref))) for drift in missing}
+    cited = {path for drift in missing if not drift.anchor.is_named for path in meant[drift]}
     named = {path for paths in meant.values() for path in paths} - cited
-    commits = {check.pin.commit for check in missing} - {""}
+    commits = {drift.pin.commit for drift in missing} - {""}
     trails = renames.trails(
         tree, cited, named, common_ancestor(tree.top, commits) if commits else None
     )
-    for check in missing:
-        check.file = next(filter(trails.get, meant[check]), check.file)
-        check.trail, check.doubt = trails.get(check.file), NOT_ON_THIS_BRANCH
-        if not check.trail and check.pin.blob and _may_have_been_here(tree, check):
-            check.trail = Trail((check.file,), None, is_seen=False)
-        if check.trail:
-            check.doubt = ""
-    lost = [check for check in missing if check.trail and not check.trail.end and check.pin.blob]
-    is_out_of_reach = not all(check.pin.commit for check in lost) and tree.is_shallow
-    copies = renames.exact_copies(tree, [check.pin for check in lost], is_out_of_reach)
-    for check in lost:
-        if check.trail and (copy := copies.get(check.pin)):
-            check.trail = Trail((*check.names, copy), copy, check.trail.commit)
+    for drift in missing:
+        drift.file = next(filter(trails.get, meant[drift]), drift.file)
+        drift.trail, drift.doubt = trails.get(drift.file), NOT_ON_THIS_BRANCH
+        if not drift.trail and drift.pin.blob and _may_have_been_here(tree, drift):
+            drift.trail = Trail((drift.file,), None, is_seen=False)
+        if drift.trail:
+            drift.doubt = ""
+    lost = [drift for drift in missing if drift.trail and not drift.trail.end and drift.pin.blob]
+    is_out_of_reach = not all(drift.pin.commit for drift in lost) and tree.is_shallow
+    copies = renames.exact_copies(tree, [drift.pin for drift in lost], is_out_of_reach)
+    for drift in lost:
+        if drift.trail and (copy := copies.get(drift.pin)):
+            drift.trail = Trail((*drift.names, copy), copy, drift.trail.commit)
 
 
-def _may_have_been_here(tree: WorkingTree, check: AnchorCheck) -> bool:
+def _may_have_been_here(tree: WorkingTree, drift: Drift) -> bool:
     """Say whether the file can have been on this branch, though no commit here shows it."""
-    return bool(check.anchor.digest) or (tree.is_shallow and not check.pin.commit)
+    return bool(drift.anchor.digest) or (tree.is_shallow and not drift.pin.commit)
 
 
-def _was_a_file(tree: WorkingTree, check: AnchorCheck) -> bool:
+def _was_a_file(tree: WorkingTree, drift: Drift) -> bool:
     """Say whether an entity names a file that has gone, and not a folder that took its name."""
-    return bool(check.trail) and not os.path.isdir(os.path.join(tree.top, check.file))
+    return bool(drift.trail) and not os.path.isdir(os.path.join(tree.top, drift.file))

@@ -1,4 +1,7 @@
-"""A checkout as anchors see it: its source ids, its files and the objects behind them."""
+"""A checkout as anchors see it: its source ids, its files and the objects behind them.
+
+A repository's source id is the first digits of its root commit.
+"""
 
 import os
 import re
@@ -6,12 +9,13 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
 
 from knomit_hooks.anchors import blobs as objects
-from knomit_hooks.anchors.blobs import is_safe_path
-from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git
 from knomit_hooks.facts.refs import SOURCE_ID_LENGTH
 
-# Source ids: a repository is known by the first digits of its root commit.
+_SUBMODULE = "160000"
+# git matches each file against each path, and Windows limits a command line to 32,767 characters.
+_MOST_PATHS = 100
+_MOST_PATH_CHARACTERS = 20_000
 
 
 def root_ids(top: str, timeout: float | None = None) -> list[str]:
@@ -34,16 +38,6 @@ def proven_ids(top: str, timeout: float) -> list[str]:
     return [] if is_shallow(top) else root_ids(top, timeout=timeout)
 
 
-# The files of a checkout and the objects behind them, asked for in bulk.
-
-__all__ = ["WorkingTree", "is_safe_path", "pathspec", "split_paths", "with_lf"]
-
-_SUBMODULE = "160000"
-# git matches each file against each path, and Windows limits a command line to 32,767 characters.
-_MOST_PATHS = 100
-_MOST_PATH_CHARACTERS = 20_000
-
-
 def split_paths(output: bytes) -> list[str]:
     """Split what git prints under `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
@@ -56,7 +50,7 @@ def pathspec(paths: Collection[str]) -> list[str]:
 
 
 class WorkingTree:
-    """A checkout at one moment.
+    """A checkout at one moment, which git is asked about in bulk.
 
     With `only`, git lists just those files, which is quicker. The others are read from the disk.
     """

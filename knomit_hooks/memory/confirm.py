@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from knomit_hooks.anchors.blobs import is_safe_path
 from knomit_hooks.anchors.cite import check_hash_format, head_commit, working_blob
 from knomit_hooks.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
 from knomit_hooks.anchors.pins import NO_COMMIT
-from knomit_hooks.anchors.verify import Anchor, AnchorCheck, anchors_of, check_anchors
-from knomit_hooks.anchors.worktree import WorkingTree, is_safe_path, own_id
+from knomit_hooks.anchors.verify import Anchor, Drift, anchors_of, find_drift
+from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
@@ -56,25 +57,25 @@ class Confirmer:
     def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew every anchor of each fact, and anchor the files that it only names."""
         anchors = {fact.path: anchors_of(fact) for fact in facts}
-        checks = self._check([anchor for own in anchors.values() for anchor in own])
+        drifts = self._drift_by_fact([anchor for own in anchors.values() for anchor in own])
         for fact in facts:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
-            current = set(anchors[fact.path]) - {check.anchor for check in checks[fact.path]}
+            current = set(anchors[fact.path]) - {drift.anchor for drift in drifts[fact.path]}
             lacking_id = [a for a in anchors[fact.path] if a in current and self._lacks_id(a)]
-            yield self._renew(fact, checks[fact.path], named + lacking_id)
+            yield self._renew(fact, drifts[fact.path], named + lacking_id)
 
     def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew each anchor whose comments or layout alone have changed, and no other."""
         pinned = [anchor for fact in facts for anchor in anchors_of(fact) if not anchor.is_named]
-        for path, checks in sorted(self._check(pinned).items()):
-            cosmetic = [c for c in checks if c.status == "changed" and c.is_cosmetic]
+        for path, drifts in sorted(self._drift_by_fact(pinned).items()):
+            cosmetic = [d for d in drifts if d.status == "changed" and d.is_cosmetic]
             if cosmetic and (fact := self._store.read(path)):
                 yield self._renew(fact, cosmetic, [])
 
-    def _check(self, anchors: list[Anchor]) -> dict[str, list[AnchorCheck]]:
+    def _drift_by_fact(self, anchors: list[Anchor]) -> dict[str, list[Drift]]:
         by_fact = defaultdict(list)
-        for check in check_anchors(self._tree, anchors, self._own_names):
-            by_fact[check.anchor.fact].append(check)
+        for drift in find_drift(self._tree, anchors, self._own_names):
+            by_fact[drift.anchor.fact].append(drift)
         return by_fact
 
     def _lacks_id(self, anchor: Anchor) -> bool:
@@ -87,15 +88,15 @@ class Confirmer:
         is_file = anchor.is_named and is_ours and is_safe_path(path) and self._tree.exists(path)
         return is_file and self._tree.can_commit(path)
 
-    def _renew(self, fact: Fact, checks: list[AnchorCheck], others: list[Anchor]) -> Confirmation:
-        """Save the fact with new anchors for `checks`, and for `others`, which have not moved."""
-        if refusal := next(filter(None, map(_obstacle, checks)), ""):
+    def _renew(self, fact: Fact, drifts: list[Drift], others: list[Anchor]) -> Confirmation:
+        """Save the fact with new anchors for `drifts`, and for `others`, which have not moved."""
+        if refusal := next(filter(None, map(_obstacle, drifts)), ""):
             return Confirmation(fact, refusal=refusal)
-        left = [(c.file, c.doubt) for c in checks if c.doubt not in _RENEWABLE]
+        left = [(d.file, d.doubt) for d in drifts if d.doubt not in _RENEWABLE]
         wanted = [
-            (check.anchor, check.place, self._span(check))
-            for check in checks
-            if check.place and check.doubt in _RENEWABLE
+            (drift.anchor, drift.place, self._span(drift))
+            for drift in drifts
+            if drift.place and drift.doubt in _RENEWABLE
         ]
         wanted += [
             (
@@ -111,7 +112,7 @@ class Confirmer:
                 renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
             else:
                 left.append((path, "a shallow clone cannot name the repository in an anchor"))
-        revised = _revised(fact, renewed, _new_names(fact, checks))
+        revised = _revised(fact, renewed, _new_names(fact, drifts))
         try:
             if renewed and revised != fact:
                 self._store.write(revised, replaces=fact)
@@ -127,35 +128,35 @@ class Confirmer:
         borrowed = (ref.source for ref in own if is_source_id(ref.source))
         return self._source or next(borrowed, self._local_name)
 
-    def _span(self, check: AnchorCheck) -> Span | None:
+    def _span(self, drift: Drift) -> Span | None:
         """Return the lines to cite. A ref that pins no version keeps its own, if they exist."""
-        if check.pin.blob or not (cited := check.anchor.ref.lines):
-            return check.lines
-        return clamped(cited, split_lines(self._tree.read(check.place or check.file) or b""))
+        if drift.pin.blob or not (cited := drift.anchor.ref.lines):
+            return drift.lines
+        return clamped(cited, split_lines(self._tree.read(drift.place or drift.file) or b""))
 
 
-def _obstacle(check: AnchorCheck) -> str:
+def _obstacle(drift: Drift) -> str:
     """Say why the fact cannot be confirmed, if this anchor has nothing left to point at."""
-    file, cited = text.one_line(check.file), check.anchor.ref.lines
-    if check.status == "deleted":
+    file, cited = text.one_line(drift.file), drift.anchor.ref.lines
+    if drift.status == "deleted":
         return (
             f"{file} was deleted; run /knomit-retract in Claude Code, or /knomit-update if the "
             "fact holds without it"
         )
-    if not (cited and check.pin.blob) or check.status == "unverifiable":
+    if not (cited and drift.pin.blob) or drift.status == "unverifiable":
         return ""
-    if check.lines is None:
+    if drift.lines is None:
         return (
             f"this clone cannot tell what became of {describe_span(cited)} of {file}; {_CITE_AGAIN}"
         )
-    if is_empty(check.lines):
+    if is_empty(drift.lines):
         return f"{file} no longer has what stood at {describe_span(cited)}; {_CITE_AGAIN}"
     return ""
 
 
-def _new_names(fact: Fact, checks: list[AnchorCheck]) -> dict[str, str]:
+def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
     """Map each entity that names a file which has moved to the file's new path."""
-    moves = {check.file: check.place for check in checks if check.trail and check.place}
+    moves = {drift.file: drift.place for drift in drifts if drift.trail and drift.place}
     return {
         entity: moves[path]
         for entity in fact.entities
