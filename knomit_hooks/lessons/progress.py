@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _NAME = "progress"
 _SETTINGS = (MARKERS_ONLY, *(signal.threshold for signal in SIGNALS.values()))
+_DETECTING_CODE = ("agents", "base", "lessons/signals")
 _MOST_REMEMBERED = 500
 
 
@@ -36,7 +37,7 @@ class Progress:
         self._conversation = conversation
         self._folder = state.entry("scans", project.shared_root, conversation)
         saved = state.load(self._folder, _NAME)
-        self._rules = [code_stamp("agents", "base", "lessons"), *map(settings.get, _SETTINGS)]
+        self._rules = [code_stamp(*_DETECTING_CODE), *map(settings.get, _SETTINGS)]
         self._saved = saved if saved.get("rules") == self._rules else {}
         self._has_moved = False
         self.newest_row_at = ""

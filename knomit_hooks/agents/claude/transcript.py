@@ -14,17 +14,18 @@ from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
-
-    # The rows on a line, and whether they were all that it held.
-    Parsed = tuple[list[dict[str, Any]], bool]
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any, BinaryIO
 
     from knomit_hooks.agents.events import Event
 
-# Parse the bytes of one transcript line into rows, however long or damaged it is.
+    # The rows on a line, and whether they were all that it held.
+    Parsed = tuple[list[dict[str, Any]], bool]
+
+_BUFFER_BYTES = 256 * 1024
+_BOOKMARK_BYTES = 512
+# Far more than one context window leaves behind.
+_COMPACTION_SEARCH_BYTES = 128 * limits.MIB
 
 _HEAD_BYTES = 512
 _TYPE_KEY = b'"type":"'
@@ -37,118 +38,6 @@ _MOST_RESTARTS = 4
 BULK_BYTES = 16 * limits.MIB
 
 _decode_json = json.JSONDecoder(strict=False).raw_decode
-
-
-def parser_for(size: int) -> Callable[[bytes], Parsed]:
-    """Return `parse` or, to read that many bytes, a faster function with the same results."""
-    if size < BULK_BYTES:
-        return parse
-    from pydantic_core import from_json
-
-    def parse_quickly(line: bytes) -> Parsed:
-        try:
-            row = from_json(line)
-        except ValueError:
-            return parse(line)
-        return ([row], True) if isinstance(row, dict) else parse(line)
-
-    return parse_quickly
-
-
-def abridged(pieces: Iterable[bytes]) -> bytes:
-    """Join a line's pieces, leaving out the middle of any JSON string that spans several.
-
-    Only the two ends of a text are ever examined, and parsing all of it would take up to ten
-    times its size in memory.
-    """
-    kept: list[bytes] = []
-    carried, inside = b"", 0
-    for piece in pieces:
-        whole, carried = _split_off_escape(carried + piece)
-        has_quote = b'"' in whole.replace(b"\\\\", b"").replace(b'\\"', b"")
-        inside = 0 if has_quote else inside + 1
-        if inside > 2:
-            kept.pop()
-        kept.append(whole)
-    return b"".join([*kept, carried])
-
-
-def _split_off_escape(data: bytes) -> tuple[bytes, bytes]:
-    """Split before an escape sequence that may be unfinished, if `data` ends with one."""
-    last = data.rfind(b"\\", -len(b"\\u0000"))
-    backslashes_before = last - len(data[:last].rstrip(b"\\"))
-    cut = len(data) if last < 0 or backslashes_before % 2 else last
-    return data[:cut], data[cut:]
-
-
-def is_surely_unwanted(line: bytes) -> bool:
-    """Spot a bookkeeping row by its first bytes. Any unfamiliar layout is parsed in full."""
-    key = line.find(_TYPE_KEY, 0, _HEAD_BYTES)
-    return (
-        key > 0
-        and not line.startswith(_WANTED_TYPES, key + len(_TYPE_KEY))
-        # With another brace before it, this would be the type of something inside the row.
-        and line.find(b"{", 1, key) < 0
-        # A second row can follow on the same line.
-        and line.find(_ROW_MARK, 1) < 0
-        and (b"}{" not in line or b'}{"' not in line)
-    )
-
-
-def parse(line: bytes) -> Parsed:
-    """Return the rows on a line, and whether they were all that it held."""
-    try:
-        row, end = _decode_json(content := line.decode())
-        if isinstance(row, dict) and not content[end:].strip():
-            return [row], True
-    except (ValueError, RecursionError):
-        pass
-    # The padding keeps damage at the start from passing for a byte-order mark.
-    return _salvage(text.decode(b"    " + line))
-
-
-def _salvage(content: str) -> Parsed:
-    found, position, restarts = [], 0, 0
-    while (position := _next_value(content, position)) < len(content):
-        try:
-            value, position = _decode_json(content, position)
-        except (ValueError, RecursionError):
-            # A writer that was killed leaves half a row, and the next one appends to it.
-            restarts += 1
-            position = content.find(_ROW_OPENING, position + 1)
-            if position < 0 or restarts > _MOST_RESTARTS:
-                break
-        else:
-            found.append(value)
-    objects = [value for value in found if isinstance(value, dict)]
-    return objects, not restarts and len(objects) == len(found)
-
-
-def _next_value(content: str, position: int) -> int:
-    while position < len(content) and content[position] in " \t\r\n\0\ufeff":
-        position += 1
-    return position
-
-
-# Read a transcript from any point, in linear time and flat memory, while it still grows.
-
-_BUFFER_BYTES = 256 * 1024
-_BOOKMARK_BYTES = 512
-# Far more than one context window leaves behind.
-_COMPACTION_SEARCH_BYTES = 128 * limits.MIB
-
-
-def transcript_path(payload: dict[str, Any]) -> str:
-    """Return the path of the transcript that a hook's payload names."""
-    path: str | None = payload.get("transcript_path")
-    if not path:
-        raise KnomitError("no_transcript", "the payload has no transcript_path")
-    return os.path.expanduser(path)
-
-
-def conversation_of(path: str) -> str:
-    """Return the id of the conversation whose transcript is at `path`."""
-    return os.path.basename(path).removesuffix(".jsonl")
 
 
 class Transcript:
@@ -180,7 +69,7 @@ class Transcript:
         parse = parser_for(max(self._size() - self.offset, self._batch_bytes))
         for line, end in self._lines(self.offset):
             is_whole = line.endswith(b"\n")
-            if is_whole and is_surely_unwanted(line):
+            if is_whole and _is_surely_unwanted(line):
                 self.rows_read += 1
             else:
                 found, is_sound = parse(line)
@@ -242,7 +131,7 @@ class Transcript:
             offset += len(line)
             if len(line) == _BUFFER_BYTES:
                 start = offset - len(line)
-                line = abridged(self._pieces(line))
+                line = _abridged(self._pieces(line))
                 offset = self._file.tell()
                 if offset - start > limits.TRANSCRIPT_LINE_BYTES:
                     if not line.endswith(b"\n"):
@@ -260,6 +149,110 @@ class Transcript:
             if size <= limits.TRANSCRIPT_LINE_BYTES or is_last:
                 yield piece
             piece = b"" if is_last else self._file.readline(_BUFFER_BYTES)
+
+
+def transcript_path(payload: dict[str, Any]) -> str:
+    """Return the path of the transcript that a hook's payload names."""
+    path: str | None = payload.get("transcript_path")
+    if not path:
+        raise KnomitError("no_transcript", "the payload has no transcript_path")
+    return os.path.expanduser(path)
+
+
+def conversation_of(path: str) -> str:
+    """Return the id of the conversation whose transcript is at `path`."""
+    return os.path.basename(path).removesuffix(".jsonl")
+
+
+def parser_for(size: int) -> Callable[[bytes], Parsed]:
+    """Return `parse` or, to read that many bytes, a faster function with the same results."""
+    if size < BULK_BYTES:
+        return parse
+    from pydantic_core import from_json
+
+    def parse_quickly(line: bytes) -> Parsed:
+        try:
+            row = from_json(line)
+        except ValueError:
+            return parse(line)
+        return ([row], True) if isinstance(row, dict) else parse(line)
+
+    return parse_quickly
+
+
+def parse(line: bytes) -> Parsed:
+    """Return the rows on a line, and whether they were all that it held."""
+    try:
+        row, end = _decode_json(content := line.decode())
+        if isinstance(row, dict) and not content[end:].strip():
+            return [row], True
+    except (ValueError, RecursionError):
+        pass
+    # The padding keeps damage at the start from passing for a byte-order mark.
+    return _salvage(text.decode(b"    " + line))
+
+
+def _abridged(pieces: Iterable[bytes]) -> bytes:
+    """Join a line's pieces, leaving out the middle of any JSON string that spans several.
+
+    Only the two ends of a text are ever examined, and parsing all of it would take up to ten
+    times its size in memory.
+    """
+    kept: list[bytes] = []
+    carried, inside = b"", 0
+    for piece in pieces:
+        whole, carried = _split_off_escape(carried + piece)
+        has_quote = b'"' in whole.replace(b"\\\\", b"").replace(b'\\"', b"")
+        inside = 0 if has_quote else inside + 1
+        if inside > 2:
+            kept.pop()
+        kept.append(whole)
+    return b"".join([*kept, carried])
+
+
+def _is_surely_unwanted(line: bytes) -> bool:
+    """Spot a bookkeeping row by its first bytes. Any unfamiliar layout is parsed in full."""
+    key = line.find(_TYPE_KEY, 0, _HEAD_BYTES)
+    return (
+        key > 0
+        and not line.startswith(_WANTED_TYPES, key + len(_TYPE_KEY))
+        # With another brace before it, this would be the type of something inside the row.
+        and line.find(b"{", 1, key) < 0
+        # A second row can follow on the same line.
+        and line.find(_ROW_MARK, 1) < 0
+        and (b"}{" not in line or b'}{"' not in line)
+    )
+
+
+def _split_off_escape(data: bytes) -> tuple[bytes, bytes]:
+    """Split before an escape sequence that may be unfinished, if `data` ends with one."""
+    last = data.rfind(b"\\", -len(b"\\u0000"))
+    backslashes_before = last - len(data[:last].rstrip(b"\\"))
+    cut = len(data) if last < 0 or backslashes_before % 2 else last
+    return data[:cut], data[cut:]
+
+
+def _salvage(content: str) -> Parsed:
+    found, position, restarts = [], 0, 0
+    while (position := _next_value(content, position)) < len(content):
+        try:
+            value, position = _decode_json(content, position)
+        except (ValueError, RecursionError):
+            # A writer that was killed leaves half a row, and the next one appends to it.
+            restarts += 1
+            position = content.find(_ROW_OPENING, position + 1)
+            if position < 0 or restarts > _MOST_RESTARTS:
+                break
+        else:
+            found.append(value)
+    objects = [value for value in found if isinstance(value, dict)]
+    return objects, not restarts and len(objects) == len(found)
+
+
+def _next_value(content: str, position: int) -> int:
+    while position < len(content) and content[position] in " \t\r\n\0\ufeff":
+        position += 1
+    return position
 
 
 def _open(path: str) -> BinaryIO:
