@@ -1,7 +1,4 @@
-"""Review the lessons that conversations have proposed.
-
-In Claude Code, /octopus:review-proposals takes you through these commands.
-"""
+"""`knomit-hooks proposals`: the arguments of its actions, and what each prints."""
 
 import argparse
 import os
@@ -13,16 +10,15 @@ from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import proposal_views
+from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.lessons.count import CountCache
+from knomit_hooks.lessons import review
 from knomit_hooks.lessons.dispositions import ARCHIVED, DISCARDED, PROMOTED
 from knomit_hooks.lessons.folder import ProposalFolder
-from knomit_hooks.lessons.queue import Queue, decide_all
+from knomit_hooks.lessons.queue import Queue
 
 if TYPE_CHECKING:
     from knomit_hooks.lessons.sifting import Sifting
-
-EXAMPLE = "knomit-hooks proposals list"
 
 _ROWS_IN_A_TERMINAL = 20
 _AFTERWARDS = {
@@ -41,7 +37,7 @@ the verdict, on stdin:
   "written_in": WHERE. The page's other entries are set aside."""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def add(
@@ -85,7 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("backfill", "fill the queue from this project's earlier conversations", _backfill)
 
 
-def run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace) -> int:
     options.perform(options)
     return 0
 
@@ -132,11 +128,8 @@ def _read_stdin() -> bytes:
 
 
 def _list(options: argparse.Namespace) -> None:
-    folder = _folder()
-    count = CountCache(folder)
-    queue = _read_queue(folder)
-    waiting, aside = queue.waiting(), queue.set_aside()
-    count.save(len(waiting))
+    waiting, aside, warnings = review.undecided(current_project())
+    warn(*warnings)
     items = waiting + aside if options.all else waiting
     if options.json:
         print_json([proposal_views.as_json(item) for item in items[: options.limit]])
@@ -147,33 +140,21 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def _show(options: argparse.Namespace) -> None:
-    folder = _folder()
-    print(proposal_views.details(_read_queue(folder).find(options.id), folder))
+    folder = ProposalFolder(current_project())
+    queue = Queue(folder)
+    warn(*queue.warnings)
+    print(proposal_views.details(queue.find(options.id), folder))
 
 
 def _promote(options: argparse.Namespace) -> None:
     if not (where := text.one_line(options.to)):
         raise UsageError("--to is empty; say where you wrote the lesson, as in --to CLAUDE.md")
     _decide([options.id], PROMOTED, where)
-    if not _is_a_place(where):
+    if not review.is_destination(current_project(), where):
         warn(
             f"there is no file {where}. The promotion is recorded, but writes nothing: write the "
             "lesson there, or promote it again with the right path"
         )
-
-
-def _is_a_place(where: str) -> bool:
-    """Say whether `where` is the fact store, a URL, or a file that exists."""
-    if where.casefold() == "knomit" or where.startswith("kb/") or "://" in where:
-        return True
-    # A heading or a line may follow the file's name.
-    names = {where, where.partition("#")[0], where.rpartition(":")[0] or where}
-    folders = (os.getcwd(), current_project().root)
-    return any(
-        os.path.exists(os.path.join(folder, os.path.expanduser(name)))
-        for folder in folders
-        for name in filter(None, names)
-    )
 
 
 def _archive(options: argparse.Namespace) -> None:
@@ -185,7 +166,7 @@ def _discard(options: argparse.Namespace) -> None:
 
 
 def _decide(identifiers: list[str], decision: str, where: str | None = None) -> None:
-    items = decide_all(_folder(), identifiers, decision, where)
+    items = review.decide(current_project(), identifiers, decision, where)
     for item in items:
         print(f"{decision.capitalize()} {item.id}{f' to {where}' if where else ''}: {item.text}")
     print((_AFTERWARDS if len(items) == 1 else _AFTERWARDS_FOR_SEVERAL)[decision])
@@ -209,11 +190,12 @@ def _backfill(options: argparse.Namespace) -> None:
         print(proposal_views.NEXT_STEP)
 
 
-def _folder() -> ProposalFolder:
-    return ProposalFolder(current_project())
+PROPOSALS = Command(
+    description="""Review the lessons that conversations have proposed.
 
-
-def _read_queue(folder: ProposalFolder) -> Queue:
-    queue = Queue(folder)
-    warn(*queue.warnings)
-    return queue
+In Claude Code, /octopus:review-proposals takes you through these commands.
+""",
+    example="knomit-hooks proposals list",
+    add_arguments=_add_arguments,
+    run=_run,
+)

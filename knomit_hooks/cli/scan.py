@@ -1,29 +1,24 @@
-"""Show what the detectors see in a Claude Code transcript. Nothing is written.
-
-Claude Code keeps transcripts in ~/.claude/projects/. The settings are those of the project
-that you run this in.
-"""
+"""`knomit-hooks scan`: its arguments, and how it prints what it found."""
 
 import argparse
 
 from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.agents.claude.transcript import Transcript
 from knomit_hooks.base import text
+from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import print_json, settings_of, warn
 from knomit_hooks.lessons.signals.detectors import Detectors
 from knomit_hooks.lessons.signals.finding import Finding, Signal
 from knomit_hooks.lessons.signals.intents import Intent, Intents
 from knomit_hooks.lessons.signals.registry import SIGNALS
 
-EXAMPLE = "knomit-hooks scan ~/.claude/projects/-home-dev-shop/SESSION.jsonl --json"
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("transcript", metavar="TRANSCRIPT", help="a conversation's .jsonl file")
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
-def run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace) -> int:
     project = current_project()
     detectors, intents = Detectors("", settings_of(project), project.root), Intents()
     with Transcript(options.transcript) as transcript:
@@ -71,3 +66,15 @@ def _print_for_people(found: dict[Signal, list[Finding]], intents: list[Intent])
         print(f"{title}:" if lines else f"{title}: none")
         for label, line in lines:
             print(f"  {label:<10} {line}")
+
+
+SCAN = Command(
+    description="""Show what the detectors see in a Claude Code transcript. Nothing is written.
+
+Claude Code keeps transcripts in ~/.claude/projects/. The settings are those of the project
+that you run this in.
+""",
+    example="knomit-hooks scan ~/.claude/projects/-home-dev-shop/SESSION.jsonl --json",
+    add_arguments=_add_arguments,
+    run=_run,
+)

@@ -4,7 +4,7 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import dispositions
 from knomit_hooks.lessons.dispositions import Disposition
-from knomit_hooks.lessons.folder import ProposalFolder, timestamp
+from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.grouping import Item, group
 from knomit_hooks.lessons.proposal import FiledFinding, Proposal, as_entry
 from knomit_hooks.lessons.signals.finding import Finding
@@ -72,19 +72,6 @@ class Queue:
         return [as_entry(name, content)]
 
 
-def decide_all(
-    folder: ProposalFolder, identifiers: list[str], decision: str, to: str | None = None
-) -> list[Item]:
-    """Record the same decision on several items, or on none if any id is unknown."""
-    queue, now = Queue(folder), timestamp()
-    items = list(dict.fromkeys(map(queue.find, identifiers)))
-    records = [Disposition(i.id, decision, now, to, i.signal, _texts_by_key(i)) for i in items]
-    records = queue.limit_to_shown(records)
-    with folder.writing():
-        dispositions.append(folder, *records)
-    return items
-
-
 def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
     """Say whether any of `findings` needs review. One that repeats a discarded item does not."""
     entries = [FiledFinding(finding, "", "") for finding in findings]
@@ -93,7 +80,3 @@ def would_wait(folder: ProposalFolder, findings: list[Finding]) -> bool:
 
 def _best_first(items: list[Item]) -> list[Item]:
     return sorted(items, key=lambda item: (bool(item.lessons), item.rank()), reverse=True)
-
-
-def _texts_by_key(item: Item) -> dict[str, str]:
-    return {entry.finding.key: entry.finding.text for entry in item.entries}

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import snowballstemmer
+from knomit_hooks.base import stemming
 
 _CHUNK = re.compile(r"[^\0-/:-@\[-^`{-\x7f]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -119,8 +119,7 @@ def _stem(word: str) -> str:
         return word
     language = _STEMMERS.get(_script(word[0]), "english")
     word = _fold(word) if language == "english" else word
-    # A stemmer keeps its word in itself, so threads cannot share one.
-    return _fold(snowballstemmer.stemmer(language).stemWord(word))
+    return _fold(stemming.stem(word, language))
 
 
 def _fold(word: str) -> str:
