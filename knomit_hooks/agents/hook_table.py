@@ -39,19 +39,15 @@ class Trigger:
 
 
 class Hook:
-    """One hook. `name` is the word after `knomit-hooks hook`, and also names its schema."""
+    """One hook. `name` is the word after `knomit-hooks hook`; `module` has its `respond`."""
 
-    __slots__ = ("name", "summary", "triggers")
+    __slots__ = ("module", "name", "summary", "triggers")
 
-    def __init__(self, name: str, summary: str, *triggers: Trigger) -> None:
+    def __init__(self, name: str, module: str, summary: str, *triggers: Trigger) -> None:
         self.name = name
+        self.module = f"knomit_hooks.hooks.{module}"
         self.summary = summary
         self.triggers = triggers
-
-    @property
-    def module(self) -> str:
-        """The module whose `respond` does the hook's work."""
-        return f"knomit_hooks.hooks.{self.name.replace('-', '_')}"
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -64,27 +60,32 @@ REGISTRY = {
     for hook in (
         Hook(
             "session-start",
+            "session_start",
             "Briefs Claude on the team's facts, and says how many proposals are waiting",
             Trigger("SessionStart", timeout=10, must_match=("startup",)),
         ),
         Hook(
             "post-edit",
+            "post_edit",
             "Lists the facts about a file that Claude has just changed",
             Trigger("PostToolUse", EDIT_TOOLS + SHELL_TOOLS, must_match=("Edit", "Write")),
             Trigger("PostToolUseFailure", SHELL_TOOLS, is_optional=True),
         ),
         Hook(
             "post-ask",
+            "post_ask",
             "Repeats each question with its answer, and points to `/knomit-decided`",
             Trigger("PostToolUse", ("AskUserQuestion",), must_match=("AskUserQuestion",)),
         ),
         Hook(
             "pre-compact",
+            "pre_compact",
             "Asks the summariser to keep corrections, discoveries, decisions, fixes and gotchas",
             Trigger("PreCompact", timeout=10, must_match=("auto",)),
         ),
         Hook(
             "propose-knowledge-update",
+            "stop",
             "Files corrections, re-reads and repeated searches as [proposals](proposals.md)",
             Trigger("Stop", timeout=10),
             Trigger("SessionEnd"),

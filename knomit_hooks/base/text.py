@@ -1,8 +1,14 @@
 """Turning bytes into text, and other people's text into something safe to show."""
 
+from __future__ import annotations
+
 import codecs
 import json
 import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Control characters move a terminal's cursor, and bidirectional overrides reorder what it shows.
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -28,6 +34,8 @@ _FRAMING = r"""(?ix) < (?=
 )"""
 _INERT_BRACKET = "\u2039"
 _AS_WINDOWS_1252 = "knomit-windows-1252"
+# Kept free in a list, for the count of the items that it leaves out.
+_ROOM_FOR_COUNT = 40
 
 
 def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -89,3 +97,43 @@ def clip(text: str, limit: int) -> str:
 def counted(number: int, noun: str) -> str:
     """Return "1 fact" or "2 facts"."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def paragraphs(*sections: str) -> str:
+    """Join those of `sections` that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, sections))
+
+
+class Room:
+    """The space that a text must fit in: `size` units, as `length` counts them."""
+
+    __slots__ = ("length", "size")
+
+    def __init__(self, size: int, length: Callable[[str], int] = len) -> None:
+        self.size = size
+        self.length = length
+
+    def of(self, size: int) -> Room:
+        """Return a room of another size that is measured in the same way."""
+        return Room(size, self.length)
+
+    def after(self, text: str) -> Room:
+        """Return the room that `text` leaves."""
+        return self.of(self.size - self.length(text))
+
+    def how_many_fit(self, heading: str, items: list[str], closing: str = "") -> int:
+        """Count the `items` that `bulleted` would show."""
+        left = self.after(heading + closing).size - _ROOM_FOR_COUNT
+        for count, item in enumerate(items):
+            left -= self.length(f"- {item}\n")
+            if left < 0:
+                return count
+        return len(items)
+
+    def bulleted(self, heading: str, items: list[str], closing: str = "") -> str:
+        """List the one-line `items` that fit, and count the rest."""
+        shown = self.how_many_fit(heading, items, closing)
+        lines = [heading, *(f"- {item}" for item in items[:shown])]
+        if shown < len(items):
+            lines.append(f"({len(items) - shown} more left out)")
+        return "\n".join([*lines, closing] if closing else lines)

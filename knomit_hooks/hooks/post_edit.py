@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from knomit_hooks.agents.claude.payload import shell_edits, tool_edit
-from knomit_hooks.agents.hook_table import SHELL_TOOLS
+from knomit_hooks.agents.api import Call, CommandRan, FilesEdited, Response, failed, skipped
 from knomit_hooks.base import reasons
-from knomit_hooks.hooks.call import Outcome, failed, skipped
 from knomit_hooks.memory import freshness
 from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.watch import ChangedFile, FileWatch, locate, working_top
-from knomit_hooks.project.binding import find_binding
 from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.base.errors import KnomitError
-    from knomit_hooks.hooks.call import Call
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.stores.index import Index, Status
 
@@ -23,15 +19,14 @@ if TYPE_CHECKING:
 _KEPT_FOR_GIT = 0.4
 
 
-def respond(call: Call) -> Outcome:
+def respond(call: Call, event: FilesEdited | CommandRan) -> Response:
     """List the facts to check against the change, and then those to keep to."""
-    is_shell = call.payload.get("tool_name") in SHELL_TOOLS
-    reports = shell_edits(call.payload) if is_shell else [tool_edit(call.payload)]
-    located = (locate(call.project, report.path, report) for report in reports or ())
+    is_shell, reports = isinstance(event, CommandRan), event.edits
+    located = (locate(call.project, report.path, report) for report in reports)
     reported = list(filter(None, located))
     if reports and not reported:
         return skipped(reasons.OUTSIDE_PROJECT, "the edited file is not in this project")
-    binding = find_binding(call.project, call.settings)
+    binding = call.binding()
     changes = [change for change in reported if not change.is_fact_file]
     if len(changes) < len(reported):
         freshness.start_refresh(binding)
@@ -49,7 +44,7 @@ class _Lookup:
         self.index = index
         self.conversation = Conversation(call)
 
-    def answer(self, changes: list[ChangedFile], is_shell: bool) -> Outcome:
+    def answer(self, changes: list[ChangedFile], is_shell: bool) -> Response:
         """Respond to `changes` or, if the client reported none, to those that files' times show."""
         failure = self._freshen()
         for top in {change.top for change in changes}:
@@ -80,16 +75,16 @@ class _Lookup:
             forget_ranges(self.conversation, change)
         return edits
 
-    def _nudge(self, changes: list[ChangedFile], failure: KnomitError | None) -> Outcome:
+    def _nudge(self, changes: list[ChangedFile], failure: KnomitError | None) -> Response:
         from knomit_hooks.memory.nudge import Nudge
 
         nudge = Nudge(self.call, self.conversation, self.index)
         if failure and reasons.lookup(failure.reason).voids_index:
             nudge.put_off(changes)
             return failed(failure)
-        outcome = nudge.after(changes)
-        outcome.cause = failure or self.call.shortfall or outcome.cause
-        return outcome
+        response = nudge.after(changes)
+        response.cause = failure or self.call.partial_failure or response.cause
+        return response
 
     def _freshen(self) -> KnomitError | None:
         """Refresh the index if that is due, and return why it is behind, if it is.
@@ -97,7 +92,7 @@ class _Lookup:
         A server is waited for at most once a conversation.
         """
         status = self.index.status()
-        seconds = self.call.seconds_left() - _KEPT_FOR_GIT
+        seconds = self.call.deadline.seconds_left() - _KEPT_FOR_GIT
         is_first_lookup = self.conversation.recall("index") != [status.id]
         if is_first_lookup and not self._was_refreshed_for_us(status):
             is_in_time = freshness.await_refresh(self.index, self.binding, seconds)

@@ -3,35 +3,55 @@
 from __future__ import annotations
 
 import os
+import select
 import sys
 import time
 
-from knomit_hooks.agents.claude.config import current_project
-from knomit_hooks.agents.claude.payload import (
-    is_from_other_tool,
-    read_payload,
-    validate_payload,
-    working_folder,
+from knomit_hooks.agents.api import (
+    DEFAULT_AGENT,
+    Call,
+    Response,
+    Workspace,
+    agent_named,
+    failed,
+    skipped,
 )
 from knomit_hooks.agents.hook_table import REGISTRY
-from knomit_hooks.base import reasons, text
+from knomit_hooks.base import jsondata, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.hooks.call import Call, Outcome, failed, skipped
 from knomit_hooks.project import activity
-from knomit_hooks.project.settings import DEBUG, DISABLE_HOOKS, Settings, read_settings
+from knomit_hooks.project.settings import DEBUG, DISABLE_HOOKS, Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.project.root import Project
 
+_SOURCE = "the payload"
+_INVALID = reasons.INVALID_PAYLOAD
+_CHUNK_BYTES = 64 * 1024
+# In seconds, and inside the shortest timeout that a hook is registered with.
+_LONGEST_STALL = 2.5
+_MOST_DRAINED = 16 * limits.PAYLOAD_BYTES
 
-def run_hook(hook: str) -> None:
+
+class Outcome:
+    """The result of one run of a hook: the `output` to print, and what to record."""
+
+    __slots__ = ("cause", "output", "told")
+
+    def __init__(self, response: Response, output: str = "") -> None:
+        self.output = output
+        self.cause = response.cause
+        self.told = response.told
+
+
+def run_hook(hook: str, agent_name: str = DEFAULT_AGENT) -> None:
     """Run the hook called `hook` on stdin and stdout. Nothing is raised, whatever happens."""
     run = _Run(hook)
     try:
-        outcome = run.perform()
+        outcome = run.perform(agent_name)
     except BaseException as error:
-        outcome = failed(_as_fault(error))
+        outcome = Outcome(failed(_as_fault(error)))
     try:
         run.report(outcome)
     except (OSError, ValueError, AttributeError, KnomitError):
@@ -39,22 +59,30 @@ def run_hook(hook: str) -> None:
         return
 
 
-def dispatch(name: str, call: Call) -> Outcome:
+def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
     """Return the outcome of the hook called `name`. Neither stdin nor stdout is touched."""
-    hook = REGISTRY.get(name)
-    if hook is None:
-        return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(REGISTRY)}")
-    if {name, "all"}.intersection(call.settings.disabled_hooks()):
-        return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
-    if is_from_other_tool(call.payload, name):
-        return skipped(reasons.OTHER_TOOL, f"this hook is for {', '.join(hook.tools)}")
+    if refusal := _refusal(name, payload, workspace):
+        return Outcome(refusal)
     try:
-        validate_payload(call.payload, name)
+        event = workspace.agent.parse(name, payload)
+        call = Call(workspace, event)
         # Each hook pays only for its own imports, and importlib would be one more.
-        outcome: Outcome = __import__(hook.module, fromlist=["respond"]).respond(call)
+        response = __import__(REGISTRY[name].module, fromlist=["respond"]).respond(call, event)
     except KnomitError as fault:
-        return failed(fault)
-    return outcome
+        return Outcome(failed(fault))
+    return Outcome(response, workspace.agent.render(event, response))
+
+
+def _refusal(name: str, payload: object, workspace: Workspace) -> Response | None:
+    """Say why the hook is not to run at all, if that is so."""
+    if name not in REGISTRY:
+        return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(REGISTRY)}")
+    if {name, "all"}.intersection(workspace.settings.disabled_hooks()):
+        return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
+    tools = workspace.agent.tools_for(name)
+    if tools and workspace.agent.tool_in(payload) not in (None, *tools):
+        return skipped(reasons.OTHER_TOOL, f"this hook is for {', '.join(tools)}")
+    return None
 
 
 class _Run:
@@ -66,14 +94,14 @@ class _Run:
         self.project: Project | None = None
         self.settings = Settings({"the environment": dict(os.environ)})
 
-    def perform(self) -> Outcome:
-        payload = None
+    def perform(self, agent_name: str) -> Outcome:
+        agent, payload = agent_named(agent_name), None
         try:
-            payload = read_payload()
+            payload = _read_payload()
         finally:
-            self.project = current_project(working_folder(payload))
-            self.settings = read_settings(self.project)
-        outcome = dispatch(self.hook, Call(payload, self.project, self.settings))
+            self.project = agent.current_project(agent.cwd_in(payload))
+            self.settings = agent.settings(self.project)
+        outcome = dispatch(self.hook, payload, Workspace(agent, self.project, self.settings))
         if outcome.output:
             _print(sys.stdout.fileno(), outcome.output)
         return outcome
@@ -91,9 +119,53 @@ class _Run:
                 run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)
             activity.record_run(self.project, self.hook, run)
             if outcome.told:
-                from knomit_hooks.project.activity import record_told
+                activity.record_told(self.project, outcome.told)
 
-                record_told(self.project, outcome.told)
+
+def _read_payload() -> object:
+    """Parse stdin, as soon as it holds a whole JSON object: some clients never close the pipe."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise KnomitError(_INVALID, "a hook reads the agent's JSON payload from stdin")
+    data = bytearray()
+    while chunk := _read_chunk():
+        data += chunk
+        if len(data) > limits.PAYLOAD_BYTES:
+            _drain_stdin()
+            raise KnomitError(reasons.TOO_LARGE, limits.too_large(_SOURCE, limits.PAYLOAD_BYTES))
+        if _ends_like_an_object(data) and not _has_input(within=0):
+            try:
+                return jsondata.parse(bytes(data), _SOURCE, _INVALID)
+            except KnomitError:
+                continue
+    return jsondata.parse(bytes(data), _SOURCE, _INVALID)
+
+
+def _drain_stdin() -> None:
+    """Spare the client a broken pipe, without holding what it sends."""
+    drained = 0
+    while drained < _MOST_DRAINED and (chunk := _read_chunk()):
+        drained += len(chunk)
+
+
+def _read_chunk() -> bytes:
+    """Return what has arrived on stdin. It is empty at the end, and if the writer has stalled."""
+    if _has_input(within=_LONGEST_STALL) is False:
+        return b""
+    chunk: bytes = sys.stdin.buffer.read1(_CHUNK_BYTES)  # type: ignore[union-attr]
+    return chunk
+
+
+def _has_input(within: float) -> bool | None:
+    """Say whether stdin can be read within so many seconds. Windows cannot tell, of a pipe."""
+    try:
+        return bool(select.select([sys.stdin], [], [], within)[0])
+    except (OSError, ValueError):
+        return None
+
+
+def _ends_like_an_object(data: bytearray) -> bool:
+    # In UTF-16 and UTF-32, zero bytes pad each character.
+    return data[-32:].rstrip(b"\0 \t\r\n").endswith(b"}")
 
 
 def _print(descriptor: int, line: str) -> None:

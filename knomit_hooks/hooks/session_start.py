@@ -3,18 +3,17 @@
 import contextlib
 from collections.abc import Callable
 
-from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.api import Call, Response, SessionStarted
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.hooks.call import Call, Outcome
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
 from knomit_hooks.memory.briefing import Briefer
 from knomit_hooks.memory.conversation import Conversation, forget_mentions
 from knomit_hooks.memory.freshness import start_refresh_unless_done
 from knomit_hooks.memory.watch import FileWatch, working_top
-from knomit_hooks.project.binding import Binding, find_binding, needs_a_person
+from knomit_hooks.project.binding import Binding, needs_a_person
 
 _ROOM_FOR_CANDIDATES = 4000
 _SECONDS_FOR_THE_QUEUE = 1.0
@@ -22,26 +21,26 @@ _SECONDS_FOR_THE_QUEUE = 1.0
 _LEAST_SECONDS_FOR_THE_QUEUE = 0.3
 
 
-def respond(call: Call) -> Outcome:
+def respond(call: Call, event: SessionStarted) -> Response:
     """Brief the agent on the facts, on what a compaction buried, and on the proposals that wait."""
-    is_compacted = call.payload.get("source") == "compact"
+    is_compacted = event.is_compacted
     _begin_conversation(call, is_compacted)
     # The facts come first, so that nothing else can use up their time.
     briefer, notice, problems = Briefer(call), "", []
     binding = None
     try:
-        binding = find_binding(call.project, call.settings)
+        binding = call.binding()
         _gather(call, briefer, binding)
     except KnomitError as failure:
         problems.append(failure)
-        notice = _notice(call, failure) if needs_a_person(failure, binding) else ""
+        notice = _notice(failure) if event.is_new and needs_a_person(failure, binding) else ""
     steps = [_candidates, _queue_line] if is_compacted else [_queue_line]
-    ending = output.paragraphs(*(_attempt(step, call, problems) for step in steps))
-    facts, told = briefer.describe(output.MAX_LENGTH - output.length(f"\n\n{ending}"))
+    ending = text.paragraphs(*(_attempt(step, call, problems) for step in steps))
+    facts, told = briefer.describe(call.agent.room.after(f"\n\n{ending}"))
     with contextlib.suppress(OSError):
         state.prune()
-    cause = _most_serious([*problems, *filter(None, [call.shortfall])])
-    return Outcome(output.paragraphs(facts or notice, ending), cause, told=told)
+    cause = _most_serious([*problems, *filter(None, [call.partial_failure])])
+    return Response(text.paragraphs(facts or notice, ending), cause=cause, told=told)
 
 
 def _begin_conversation(call: Call, is_compacted: bool) -> None:
@@ -83,10 +82,8 @@ def _most_serious(problems: list[KnomitError]) -> KnomitError | None:
     return KnomitError(faults[0].reason, f"{faults[0]}{others}")
 
 
-def _notice(call: Call, failure: KnomitError) -> str:
+def _notice(failure: KnomitError) -> str:
     """Say once, when a conversation begins, what will stay broken until someone acts."""
-    if call.payload.get("source") in ("compact", "resume", "fork"):
-        return ""
     return (
         f"knomit: the hooks are reading no facts ({failure.reason}). Tell the user: "
         f"{text.one_line(str(failure), 1000)}"
@@ -95,7 +92,7 @@ def _notice(call: Call, failure: KnomitError) -> str:
 
 def _candidates(call: Call) -> str:
     # Only a start after compaction needs the detectors.
-    from knomit_hooks.hooks.candidates import capture_candidates
+    from knomit_hooks.hooks.pre_compact import capture_candidates
 
     return capture_candidates(call, _ROOM_FOR_CANDIDATES)
 
@@ -105,7 +102,9 @@ def _queue_line(call: Call) -> str:
         file_leftovers(call.project)
         return quick_count(call.project)
 
-    seconds = max(min(call.seconds_left(), _SECONDS_FOR_THE_QUEUE), _LEAST_SECONDS_FOR_THE_QUEUE)
+    seconds = max(
+        min(call.deadline.seconds_left(), _SECONDS_FOR_THE_QUEUE), _LEAST_SECONDS_FOR_THE_QUEUE
+    )
     too_slow = KnomitError(reasons.QUEUE_UNCOUNTED, "there was no time to count the proposals")
     waiting = within(seconds, count, too_slow)
     if not waiting.number:

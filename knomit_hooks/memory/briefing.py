@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.api import DEADLINE, Call
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.deadline import within
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact, describe
-from knomit_hooks.hooks.call import DEADLINE, Call
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, missed_deadline
 from knomit_hooks.stores.api import Briefing, Store, open_store
@@ -42,14 +41,14 @@ class Briefer:
         """Fetch the facts, then mark them. On a KnomitError, what was gathered so far stands."""
         too_late = missed_deadline(binding)
         try:
-            within(self._call.seconds_left(), lambda: self._fetch(binding), too_late)
+            within(self._call.deadline.seconds_left(), lambda: self._fetch(binding), too_late)
         except KnomitError as failure:
             if self._briefing is None:
                 raise
             raise _unchecked(None if failure is too_late else failure) from failure
 
-    def describe(self, room: int) -> tuple[str, dict[str, int]]:
-        """Word the briefing within `room` characters, and count what it tells."""
+    def describe(self, room: text.Room) -> tuple[str, dict[str, int]]:
+        """Word the briefing within `room`, and count what it tells."""
         # A fetch that missed the deadline may still be running, and set these at any moment.
         briefing, marks = self._briefing, self._marks
         if briefing is None:
@@ -60,15 +59,13 @@ class Briefer:
             "Run /knomit-recall for the facts on an area before you work in it."
         )
         areas = _areas_line(briefing.areas)
-        recent, shown = _section("Newest facts:", briefing.recent, marks, room // 3)
-        room -= output.length(output.paragraphs(introduction, recent, areas, _ABOUT_STALE))
+        recent, shown = _section("Newest facts:", briefing.recent, marks, room.of(room.size // 3))
+        room = room.after(text.paragraphs(introduction, recent, areas, _ABOUT_STALE))
         heading, facts = _leading(briefing)
         leading, shown_first = _section(heading, facts, marks, room)
         shown += shown_first
         stale = sum(fact.path in marks for fact in shown)
-        words = output.paragraphs(
-            introduction, leading, recent, _ABOUT_STALE if stale else "", areas
-        )
+        words = text.paragraphs(introduction, leading, recent, _ABOUT_STALE if stale else "", areas)
         told = {activity.FACTS_BRIEFED: len(shown), activity.STALE_MARKED: stale}
         return words, told | {activity.BRIEFINGS: 1}
 
@@ -83,15 +80,17 @@ class Briefer:
 
     def _mark(self, binding: Binding, store: Store, briefing: Briefing) -> None:
         heading, leading = _leading(briefing)
-        _, could_fit = _section(heading, leading, {}, output.MAX_LENGTH)
+        _, could_fit = _section(heading, leading, {}, self._call.agent.room)
         facts = [f for f in _with_refs(binding, store, could_fit + briefing.recent) if f.refs]
         if not facts:
             return
         from knomit_hooks.anchors.marks import stale_marks
 
-        self._marks = stale_marks(self._call.project, facts, self._call.seconds_left() - _MARGIN)
-        if self._call.seconds_left() <= _MARGIN:
-            self._call.shortfall = _unchecked(None)
+        self._marks = stale_marks(
+            self._call.project, facts, self._call.deadline.seconds_left() - _MARGIN
+        )
+        if self._call.deadline.seconds_left() <= _MARGIN:
+            self._call.partial_failure = _unchecked(None)
 
 
 def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
@@ -122,14 +121,14 @@ def _leading(briefing: Briefing) -> tuple[str, list[Fact]]:
 
 
 def _section(
-    heading: str, facts: list[Fact], marks: dict[str, list[Mark]], room: int
+    heading: str, facts: list[Fact], marks: dict[str, list[Mark]], room: text.Room
 ) -> tuple[str, list[Fact]]:
     """Return the list of `facts` as text, and those of them that fitted in `room`."""
     if not facts:
         return "", []
     lines = [describe(fact.path, fact.title) + _mark_of(marks.get(fact.path, [])) for fact in facts]
-    fitting = output.how_many_fit(heading, lines, room=room)
-    return output.bulleted(heading, lines, room=room), facts[:fitting]
+    fitting = room.how_many_fit(heading, lines)
+    return room.bulleted(heading, lines), facts[:fitting]
 
 
 def _mark_of(marks: list[Mark]) -> str:

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 
+from knomit_hooks.agents.api import Call, CommandRan
 from knomit_hooks.anchors import blobs
 from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git, reasons
@@ -13,7 +14,6 @@ from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.hooks.call import Call
     from knomit_hooks.memory.watch import ChangedFile
 
 _MOST_MOVES = 50
@@ -27,7 +27,7 @@ def real_edits(call: Call, changes: list[ChangedFile]) -> list[ChangedFile]:
     for change in changes:
         change.is_deleted = not os.path.lexists(change.path)
     try:
-        with git.time_limit(call.seconds_left()):
+        with git.time_limit(call.deadline.seconds_left()):
             for top in {change.top for change in changes} if call.project.checkout else ():
                 _read_committed(call, top, [change for change in changes if change.top == top])
     except git.OutOfTimeError:
@@ -45,7 +45,7 @@ def _read_committed(call: Call, top: str, changes: list[ChangedFile]) -> None:
         texts = blobs.read_blobs(top, names)
     except KnomitError as failure:
         # Without git's word, a nudge too many is better than one too few.
-        call.shortfall = failure
+        call.partial_failure = failure
         return
     for change in changes:
         text_in = {commit: texts.get(f"{commit}:{change.names[0]}") for commit in commits}
@@ -55,7 +55,8 @@ def _read_committed(call: Call, top: str, changes: list[ChangedFile]) -> None:
 
 def _commits_made(call: Call, top: str) -> list[tuple[str, str]]:
     """List HEAD before and after each commit that the command made, the earliest first."""
-    if not (most := str(call.payload["tool_input"].get("command")).count("commit")):
+    command = call.event.command if isinstance(call.event, CommandRan) else ""
+    if not (most := command.count("commit")):
         return []
     options = ("--walk-reflogs", f"-{_MOST_MOVES}", "--date=unix", "--format=%H %gd %gs")
     log = git.ask(top, "log", *options, "HEAD", "--") or ""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
+from knomit_hooks.agents.api import Call
 from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.hooks.call import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,10 +35,10 @@ class Conversation:
     """A conversation's entry in the state directory, as one agent of it sees that."""
 
     def __init__(self, call: Call) -> None:
-        session = call.payload.get("session_id") or ""
+        session = call.event.conversation
         self._folder = state.entry("conversations", call.project.shared_root, session)
         # A subagent has a context of its own, so what its parent was told does not count.
-        self._agent = "agent-" + state.fingerprint(call.payload.get("agent_id") or "")
+        self._agent = "agent-" + state.fingerprint(call.event.subagent)
 
     def begin(self) -> None:
         """Note that the conversation starts, or starts again, now."""

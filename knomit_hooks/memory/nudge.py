@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from knomit_hooks.agents.claude import output
+from knomit_hooks.agents.api import Call, Response, skipped
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import describe, topic_of
 from knomit_hooks.facts.refs import files_named, parse_ref
-from knomit_hooks.hooks.call import Outcome, skipped
 from knomit_hooks.project import activity
 from knomit_hooks.stores.index import composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.hooks.call import Call
     from knomit_hooks.memory.conversation import AgentRecord, Conversation
     from knomit_hooks.memory.watch import ChangedFile
     from knomit_hooks.stores.index import Index
@@ -27,7 +25,6 @@ _CLOSING = (
     "Where the change has made a fact inexact, run /knomit-update <path>; where it has made one "
     "wrong, /knomit-retract <path>. Leave alone what still holds."
 )
-_FAILURE_EVENT = "PostToolUseFailure"
 _GIT_TIMEOUT = 1.0
 # Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
@@ -57,7 +54,7 @@ class Nudge:
         self._index = index
         self._own_ids: list[str] | None = None
 
-    def after(self, changes: list[ChangedFile]) -> Outcome:
+    def after(self, changes: list[ChangedFile]) -> Response:
         """Tell of the facts that are due, and remember having done so."""
         revision = self._index.revision()
         current = [notice for change in changes for notice in self._weigh(change)]
@@ -65,13 +62,13 @@ class Nudge:
             record = self._conversation.agent_record()
             earlier = [] if record.caught_up == revision else self._about_earlier_files(record)
             due = _due(current + earlier, set(record.mentioned))
-            listing, shown = _listing(due)
+            listing, shown = _listing(due, self._call.agent.room)
             _remember_files(record, changes)
             _remember_facts(record, due, shown)
             record.caught_up = revision if len(shown) == len(due) else ""
             self._conversation.save_agent_record(record)
         if shown:
-            return Outcome(output.tool_context(listing, self._event()), told=_counts(shown))
+            return Response(listing, told=_counts(shown))
         if current:
             return skipped(
                 reasons.ALREADY_MENTIONED, "this agent has been told of the file's facts"
@@ -85,10 +82,6 @@ class Nudge:
             _remember_files(record, changes)
             record.caught_up = ""
             self._conversation.save_agent_record(record)
-
-    def _event(self) -> str:
-        has_failed = self._call.payload.get("hook_event_name") == _FAILURE_EVENT
-        return _FAILURE_EVENT if has_failed else "PostToolUse"
 
     def _weigh(self, change: ChangedFile) -> list[_Notice]:
         """List the facts about a file, each with how `change` bears on it."""
@@ -109,7 +102,7 @@ class Nudge:
         cited = {path: self._refs_to(change, refs) for path, (refs, _) in anchors.items()}
         ranges = {ref for refs in cited.values() for ref, is_range in refs.items() if is_range}
         touched: dict[str, bool] = {}
-        if ranges and self._call.seconds_left():
+        if ranges and self._call.deadline.seconds_left():
             from knomit_hooks.memory.touched import touched_ranges
 
             digests = {ref: d for _, known in anchors.values() for ref, d in known.items()}
@@ -167,7 +160,7 @@ def _ask_git_for_ids(call: Call) -> list[str]:
     from knomit_hooks.anchors.worktree import proven_ids
     from knomit_hooks.base import git
 
-    checkout, seconds = call.project.checkout, min(call.seconds_left(), _GIT_TIMEOUT)
+    checkout, seconds = call.project.checkout, min(call.deadline.seconds_left(), _GIT_TIMEOUT)
     try:
         with git.time_limit(seconds):
             return proven_ids(checkout.top, seconds) if checkout else []
@@ -185,20 +178,20 @@ def _due(notices: list[_Notice], mentioned: set[str]) -> list[_Notice]:
     return list(due.values())
 
 
-def _listing(due: list[_Notice]) -> tuple[str, list[_Notice]]:
+def _listing(due: list[_Notice], room: text.Room) -> tuple[str, list[_Notice]]:
     """Return the text of the nudge, and the notices that fitted in it."""
     groups = {
         _TO_CHECK: [notice for notice in due if notice.bearing != _UNTOUCHED],
         _TO_KEEP: [notice for notice in due if notice.bearing == _UNTOUCHED],
     }
     # Enough is held back for the second heading, and for its count of what was left out.
-    room = output.MAX_LENGTH - 2 * len(_CLOSING)
+    room = room.after(2 * _CLOSING)
     sections, shown = [], []
     for heading, notices in groups.items():
         if lines := list(map(str, notices)):
-            shown += notices[: output.how_many_fit(heading, lines, room=room)]
-            sections.append(output.bulleted(heading, lines, room=room))
-            room -= output.length(sections[-1])
+            shown += notices[: room.how_many_fit(heading, lines)]
+            sections.append(room.bulleted(heading, lines))
+            room = room.after(sections[-1])
     return "\n".join([*sections, _CLOSING]), shown
 
 

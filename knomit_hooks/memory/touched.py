@@ -6,7 +6,6 @@ later edits a git process, and tells what a shell command did when no earlier te
 
 from __future__ import annotations
 
-from knomit_hooks.agents.claude.payload import as_bytes, undo, undo_replacements
 from knomit_hooks.anchors.digests import cited_lines, digest_of, find_digest
 from knomit_hooks.anchors.lines import Edit, Span, clamped, split_lines, with_lf
 from knomit_hooks.base import state, text
@@ -14,7 +13,7 @@ from knomit_hooks.facts.refs import parse_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.hooks.call import Call
+    from knomit_hooks.agents.api import Call, Hunk
     from knomit_hooks.memory.conversation import Conversation
     from knomit_hooks.memory.watch import ChangedFile
 
@@ -71,6 +70,40 @@ def _text_before(change: ChangedFile, after: bytes) -> bytes | None:
     if (lines := undo(change.report.hunks, split_lines(after))) is not None:
         return b"".join(line + b"\n" for line in lines)
     return undo_replacements(change.report.replacements, with_lf(after))
+
+
+def undo(hunks: list[Hunk], lines: list[bytes]) -> list[bytes] | None:
+    """Return `lines` as they were before `hunks`, or None if there are none or they do not fit."""
+    if not hunks:
+        return None
+    before: list[bytes] = []
+    position = 0
+    for first_line, rows in hunks:
+        start = max(first_line - 1, position)
+        before += lines[position:start]
+        position = start
+        for row in rows:
+            if row.startswith("-"):
+                before.append(as_bytes(row[1:].removesuffix("\r")))
+            elif row.startswith(" "):
+                # The file's own line, since the client turns an Edit's tabs into spaces.
+                before += lines[position : position + 1]
+            position += row.startswith(("+", " "))
+    return before + lines[position:] if position <= len(lines) else None
+
+
+def undo_replacements(replacements: list[tuple[str, str]], content: bytes) -> bytes | None:
+    """Return `content` as it was before `replacements`, or None if the place of one is in doubt."""
+    for old, new in reversed(replacements):
+        if not (old and new and content.count(as_bytes(new)) == 1):
+            return None
+        content = content.replace(as_bytes(new), as_bytes(old))
+    return content if replacements else None
+
+
+def as_bytes(text: str) -> bytes:
+    """Encode a file's text as an agent reported it."""
+    return text.encode("utf-8", "replace")
 
 
 def _resized(edit: Edit, span: Span) -> Span | None:
@@ -165,4 +198,6 @@ class _Ranges:
     def _locate(self, content: bytes, refs: set[str]) -> dict[str, Span]:
         if not (refs and self.can_ask_git):
             return {}
-        return cited_lines(self._top, content, refs, self._digests, self._call.seconds_left())
+        return cited_lines(
+            self._top, content, refs, self._digests, self._call.deadline.seconds_left()
+        )

@@ -6,7 +6,6 @@ import os
 import stat
 import time
 
-from knomit_hooks.agents.claude.payload import working_folder
 from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from knomit_hooks.agents.claude.payload import ReportedEdit
-    from knomit_hooks.hooks.call import Call
+    from knomit_hooks.agents.api import Call, ReportedEdit
     from knomit_hooks.memory.conversation import Conversation
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
@@ -140,7 +138,7 @@ class FileWatch:
 def working_top(call: Call) -> str:
     """Return the top of the checkout that the agent is in, which may be another worktree."""
     project = call.project
-    here = locate(project, os.path.join(working_folder(call.payload) or "", "file"))
+    here = locate(project, os.path.join(call.event.cwd, "file"))
     return here.top if here else project.checkout.top if project.checkout else project.root
 
 

@@ -14,7 +14,17 @@ from knomit_hooks.project.address import (
     resolve_address,
     without_credentials,
 )
-from knomit_hooks.project.entries import BRIDGE, KB, McpEntry, Scope, is_valid_name, read_entries
+from knomit_hooks.project.entries import (
+    BRIDGE,
+    KB,
+    McpEntry,
+    Scope,
+    find_entries,
+    find_near_miss,
+    is_valid_name,
+    read_config,
+    read_entries,
+)
 from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON, Project
 from knomit_hooks.project.settings import Settings
 
@@ -36,13 +46,30 @@ class Binding:
 
 
 def find_binding(project: Project, settings: Settings) -> Binding:
-    """Return what the project's tools use, or raise an error that says why that is unclear."""
-    entries = entries_in_use(project, settings)
+    """Return the binding that Claude Code's entries give."""
+    return bind(project, settings, entries_in_use(project, settings))
+
+
+def bind(project: Project, settings: Settings, entries: list[McpEntry]) -> Binding:
+    """Return what an agent's `entries` bind the project to. If that is unclear, raise why."""
     for one in entries:
         check_variables(one, settings)
     scope = _named_scope(entries) or _scope_from_folder(project, entries, settings)
     entry = entry_with_address([e for e in entries if e.scope == scope] or entries)
     return Binding(scope, placed(address_of(entry, settings), scope, project), entry)
+
+
+def may_name_a_scope(project: Project, settings: Settings) -> bool:
+    """Say whether the project's own files hold a knomit entry, or may have been meant to."""
+    paths = (os.path.join(project.root, name) for name in (MCP_JSON, MCP_COMPANION))
+    try:
+        configs = {path: read_config(path) for path in paths}
+        return any(
+            find_entries(config, path, settings) or find_near_miss(config, path)
+            for path, config in configs.items()
+        )
+    except KnomitError:
+        return True
 
 
 def address_of(entry: McpEntry | None, settings: Settings) -> Address:

@@ -104,7 +104,7 @@ def test_a_decision_in_a_newer_format_is_the_recorded_reason(work, has_facts):
 
 
 def test_what_was_told_is_counted_for_thirty_days(work, monkeypatch):
-    project, today = work.call().project, activity._today()
+    project, today = work.workspace().project, activity._today()
     for day in (today - 30, today - 29, today, today):
         monkeypatch.setattr(activity, "_today", lambda day=day: day)
         activity.record_told(project, {activity.NUDGES: 1})

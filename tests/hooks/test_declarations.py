@@ -5,12 +5,10 @@ import importlib
 
 import pytest
 
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.hook_table import HOOKS, REGISTRY
 from knomit_hooks.base import reasons, schema
-from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
-from knomit_hooks.project.root import find_project
-from knomit_hooks.project.settings import read_settings
 from tests.support.sandbox import REPOSITORY
 
 # These are handled where they are raised, or only a command can give them.
@@ -30,11 +28,6 @@ NEVER_A_HOOKS = {
     "fact_changed",
     "store_unwritable",
 }
-
-
-def call_with(box, payload):
-    project = find_project(str(box.project))
-    return Call(payload, project, read_settings(project))
 
 
 HOOK_PACKAGES = (
@@ -84,7 +77,7 @@ def test_a_reason_from_a_later_release_counts_as_a_fault():
     ],
 )
 def test_doing_nothing_is_an_outcome(box, capfd, name, payload, reason):
-    outcome = dispatch(name, call_with(box, payload))
+    outcome = dispatch(name, payload, agent_named().workspace(str(box.project)))
 
-    assert (outcome.output, outcome.is_skip, outcome.cause.reason) == ("", True, reason)
+    assert (outcome.output, outcome.cause.reason) == ("", reason)
     assert capfd.readouterr() == ("", "")

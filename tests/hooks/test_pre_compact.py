@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from knomit_hooks.agents.claude.output import length
+from knomit_hooks.agents.claude.adapter import length
 from tests.support.transcripts import Conversation
 
 CAUSE = "The root cause is that totals.py rounds each line."

@@ -8,12 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.agents.claude.output import length
+from knomit_hooks.agents.claude.adapter import length
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import limits
-from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
-from knomit_hooks.project.settings import read_settings
 from tests.support.index import start_session
 from tests.support.sandbox import BIN, FIXTURES, context_of
 from tests.support.strategies import recorded_payloads, with_one_change
@@ -171,12 +169,11 @@ def test_no_payload_makes_a_hook_fail_or_print_what_the_client_rejects(cart, eve
         "transcript_path": str(FIXTURES / "transcripts" / "interactive.jsonl"),
     }
     recorded = json.dumps(recorded_payloads(event)).replace("/home/dev/shop", f"{here['cwd']}/src")
-    project = cart.call().project
 
     @settings(max_examples=60)
     @given(st.sampled_from(json.loads(recorded)).map(lambda p: p | here).flatmap(with_one_change))
     def check(payload):
-        printed = dispatch(event, Call(payload, project, read_settings(project))).output
+        printed = dispatch(event, payload, cart.workspace()).output
         assert length(printed) < 10_000
         if printed and event.startswith("post-"):
             assert json.loads(printed)["hookSpecificOutput"]["additionalContext"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from knomit_hooks.agents.claude.output import length
+from knomit_hooks.agents.claude.adapter import length
 from tests.support.standin import DROP, HANG, Reply
 
 pytestmark = pytest.mark.slow

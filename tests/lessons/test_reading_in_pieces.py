@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.hooks import propose_knowledge_update
-from knomit_hooks.hooks.call import Call
+from knomit_hooks.agents.api import Workspace, agent_named
+from knomit_hooks.hooks.runner import dispatch
 from knomit_hooks.lessons.proposal import Proposal
 from knomit_hooks.project.root import find_project
 from knomit_hooks.project.settings import Settings
@@ -34,12 +33,9 @@ STEPS = st.one_of(
 
 def stop(talk, content):
     talk.save(content)
-    call = Call(talk.payload(), find_project(str(talk.cwd)), Settings({}))
-    try:
-        propose_knowledge_update.run(call)
-    except KnomitError as skip:
-        return skip.reason
-    return None
+    workspace = Workspace(agent_named(), find_project(str(talk.cwd)), Settings({}))
+    cause = dispatch("propose-knowledge-update", talk.payload(), workspace).cause
+    return cause and cause.reason
 
 
 def described(findings):
@@ -70,7 +66,7 @@ def test_any_pieces_give_the_findings_of_the_whole(box):
 
 
 def test_a_transcript_too_long_for_one_turn_is_finished_in_later_ones(box, monkeypatch):
-    monkeypatch.setattr(propose_knowledge_update, "_READING_SECONDS", -1)
+    monkeypatch.setattr("knomit_hooks.hooks.stop._READING_SECONDS", -1)
     talk = Conversation(box).begin().correct("no, use tabs")
 
     reasons = [stop(talk, None) for _ in range(5)]

@@ -6,12 +6,10 @@ import json
 import re
 import time
 
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.hooks.call import Call
 from knomit_hooks.hooks.runner import dispatch
-from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.root import find_project
-from knomit_hooks.project.settings import read_settings
 from knomit_hooks.stores.api import open_store
 
 # File times move in ticks of a few milliseconds, and no real hook starts that quickly.
@@ -57,26 +55,28 @@ class Workshop:
         self.box = box
         self._numbers = itertools.count()
 
-    def call(self, **payload):
-        project = find_project(str(self.box.project))
+    def workspace(self):
+        return Workspace(agent_named(), find_project(str(self.box.project)))
+
+    def dispatch(self, hook, **payload):
         whole = {"session_id": "s1", "cwd": str(self.box.project)} | payload
-        return Call(json.loads(json.dumps(whole, default=str)), project, read_settings(project))
+        return dispatch(hook, json.loads(json.dumps(whole, default=str)), self.workspace())
 
     def learn(self, title, topic="gotchas", **fields):
-        call, path = self.call(), f"kb/{topic}/area/fact-{next(self._numbers)}.md"
-        with open_store(find_binding(call.project, call.settings), 10) as store:
+        path = f"kb/{topic}/area/fact-{next(self._numbers)}.md"
+        with open_store(self.workspace().binding(), 10) as store:
             store.write(Fact(path, title, "", **fields))
         return path
 
     def start(self, **payload):
         time.sleep(TICK)
-        outcome = dispatch("session-start", self.call(**{"source": "startup"} | payload))
+        outcome = self.dispatch("session-start", **{"source": "startup"} | payload)
         time.sleep(TICK)
         return outcome
 
     def post_edit(self, **payload):
         time.sleep(TICK)
-        return Told(dispatch("post-edit", self.call(**payload)))
+        return Told(self.dispatch("post-edit", **payload))
 
     def edit(self, file, old, new, **payload):
         """Make an Edit, and return what post-edit says of it."""

@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from knomit_hooks.agents.claude import output
-from knomit_hooks.agents.claude.transcript import Transcript, conversation_of, transcript_path
+from knomit_hooks.agents.api import Call, Response, SessionEnded, TurnEnded, failed, skipped
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.hooks.call import Call, Outcome, failed, skipped
 from knomit_hooks.lessons.leftovers import file_leftovers, keep_leftovers
 from knomit_hooks.lessons.progress import Progress
 
@@ -25,15 +23,14 @@ _LONG_AGO = 3 * 60 * 60
 _TO_THE_HOUR = len("2026-03-01T09")
 
 
-def respond(call: Call) -> Outcome:
+def respond(call: Call, event: TurnEnded | SessionEnded) -> Response:
     """Read what is new in the transcript, and file any findings."""
-    path = transcript_path(call.payload)
-    conversation = call.payload.get("session_id") or conversation_of(path)
-    progress = Progress(call.project, call.settings, conversation)
-    is_ending = call.payload.get("hook_event_name") == "SessionEnd"
-    with Transcript(path) as transcript:
+    conversation = event.conversation or call.agent.conversation_of(event.transcript)
+    is_ending = isinstance(event, SessionEnded)
+    with call.open_transcript() as transcript:
+        progress = Progress(call.project, call.settings, conversation)
         progress.advance(transcript, _READING_SECONDS_AT_END if is_ending else _READING_SECONDS)
-    call.shortfall = transcript.damage()
+    call.partial_failure = transcript.damage()
     try:
         filed = _file(call, conversation, progress) if progress.unfiled else None
         if progress.taken_back:
@@ -46,9 +43,9 @@ def respond(call: Call) -> Outcome:
     if filed:
         # At the end of a session there is nobody left to tell.
         notice = _announce(call, filed) if filed.began_file and not is_ending else ""
-        return Outcome(notice, call.shortfall)
-    if call.shortfall:
-        return failed(call.shortfall)
+        return Response(for_user=notice, cause=call.partial_failure)
+    if call.partial_failure:
+        return failed(call.partial_failure)
     return skipped(reasons.NO_FINDINGS, "nothing new met a threshold")
 
 
@@ -104,7 +101,7 @@ def _save(call: Call, conversation: str, progress: Progress, is_ending: bool) ->
             keep_leftovers(call.project, conversation, progress.unfiled, progress.thresholds)
     except OSError as error:
         message = f"{error}; until that is fixed, every turn reads the whole transcript"
-        call.shortfall = KnomitError(reasons.UNWRITABLE_STATE, message)
+        call.partial_failure = KnomitError(reasons.UNWRITABLE_STATE, message)
 
 
 def _count_for_next_session(call: Call) -> None:
@@ -128,7 +125,7 @@ def _announce(call: Call, filed: Filed) -> str:
         if not would_wait(folder, filed.added):
             return ""
     path = folder.path_of(filed.name).removeprefix(os.path.join(call.project.shared_root, ""))
-    return output.user_message(
+    return (
         f"knomit: this conversation may hold a lesson ({path}). "
         "Review it with /octopus:review-proposals."
     )

@@ -1,0 +1,304 @@
+"""What a hook hears from a coding agent and says back, in words that belong to no one agent.
+
+To add an agent, subclass `Agent` in agents/NAME/adapter.py, and give it a row in `ADAPTERS`.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from abc import ABC, abstractmethod
+
+from knomit_hooks.base import reasons
+from knomit_hooks.base.deadline import Deadline
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.project.root import find_project, outer_projects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.agents.claude.transcript import Transcript
+    from knomit_hooks.base.text import Room
+    from knomit_hooks.project.binding import Binding
+    from knomit_hooks.project.entries import McpEntry
+    from knomit_hooks.project.root import Project
+    from knomit_hooks.project.settings import Settings
+
+    # The number of a hunk's first line in the new text, and its rows as in a unified diff.
+    Hunk = tuple[int, list[str]]
+
+# Each module has an `AGENT`, and is imported only when that agent is asked for.
+ADAPTERS = {"claude": "knomit_hooks.agents.claude.adapter"}
+DEFAULT_AGENT = "claude"
+
+# All of a hook's waiting for the store ends this many seconds after the hook began.
+DEADLINE = 2.0
+# Seconds allowed between the end of a tool call and the start of its hook.
+_START_UP = 1.0
+
+
+def agent_named(name: str = DEFAULT_AGENT) -> Agent:
+    """Return the adapter for one of the agents in `ADAPTERS`."""
+    agent: Agent = __import__(ADAPTERS[name], fromlist=["AGENT"]).AGENT
+    return agent
+
+
+class HookEvent:
+    """Something that an agent runs a hook for. A field that the agent left out is empty.
+
+    conversation  the id that the main agent and its subagents share
+    subagent      the id of the subagent that acted
+    cwd           the folder that the agent is in now
+    transcript    the path of the conversation's transcript
+    """
+
+    def __init__(
+        self, conversation: str = "", subagent: str = "", cwd: str = "", transcript: str = ""
+    ) -> None:
+        self.conversation = conversation
+        self.subagent = subagent
+        self.cwd = cwd
+        self.transcript = transcript
+
+
+class SessionStarted(HookEvent):
+    """The agent's context began afresh: in a new conversation, a resumed one or a compacted one."""
+
+    def __init__(self, *, is_new: bool, is_compacted: bool, **common: str) -> None:
+        super().__init__(**common)
+        self.is_new = is_new
+        self.is_compacted = is_compacted
+
+
+class ToolUsed(HookEvent):
+    """A tool call ended. `seconds` is how long it took, if the agent says."""
+
+    has_failed = False
+    seconds: float | None = None
+
+
+class FilesEdited(ToolUsed):
+    """An editing tool changed files."""
+
+    def __init__(self, edits: list[ReportedEdit], **common: str) -> None:
+        super().__init__(**common)
+        self.edits = edits
+
+
+class CommandRan(ToolUsed):
+    """A shell command ran. It may have changed files even if the agent reports no `edits`."""
+
+    def __init__(self, command: str, edits: list[ReportedEdit], **common: str) -> None:
+        super().__init__(**common)
+        self.command = command
+        self.edits = edits
+
+
+class QuestionAnswered(ToolUsed):
+    """The person answered. `answers` are (question, answer); `options` are all those offered."""
+
+    def __init__(
+        self, answers: list[tuple[str, str]], options: tuple[str, ...], **common: str
+    ) -> None:
+        super().__init__(**common)
+        self.answers = answers
+        self.options = options
+
+
+class Compacting(HookEvent):
+    """The conversation is about to be replaced with a summary."""
+
+
+class TurnEnded(HookEvent):
+    """The agent has finished replying."""
+
+
+class SessionEnded(HookEvent):
+    """The conversation is over, and nobody is left to read a response."""
+
+
+class ReportedEdit:
+    """One changed file, with as much of its text as the agent gave.
+
+    `hunks` turn the text `before` into the text `after`. So do `replacements`, which are the
+    (old, new) strings that the tool was asked for.
+    """
+
+    __slots__ = ("after", "before", "hunks", "path", "replacements")
+
+    def __init__(
+        self,
+        path: str,
+        before: str | None = None,
+        after: str | None = None,
+        hunks: list[Hunk] | None = None,
+        replacements: list[tuple[str, str]] | None = None,
+    ) -> None:
+        self.path = path
+        self.before = before
+        self.after = after
+        self.hunks = hunks or []
+        self.replacements = replacements or []
+
+
+class Response:
+    """What a hook has to say to the model and to the person. Either may be empty.
+
+    `cause` says why the hook did only part of its work, or none. `told` counts what the model is
+    being told, for `knomit-hooks status`.
+    """
+
+    __slots__ = ("cause", "for_model", "for_user", "told")
+
+    def __init__(
+        self,
+        for_model: str = "",
+        for_user: str = "",
+        *,
+        cause: KnomitError | None = None,
+        told: dict[str, int] | None = None,
+    ) -> None:
+        self.for_model = for_model
+        self.for_user = for_user
+        self.cause = cause
+        self.told = told or {}
+
+
+def skipped(reason: str, detail: str) -> Response:
+    """Return the response of a hook that had nothing to do."""
+    return failed(KnomitError(reason, detail))
+
+
+def failed(cause: KnomitError) -> Response:
+    """Return the response of a hook that `cause` kept from doing anything."""
+    return Response(cause=cause)
+
+
+class Agent(ABC):
+    """The adapter for one coding agent: the only code that knows its payloads and its files.
+
+    `room` is how much a hook may tell the model, counted as this agent counts it.
+    """
+
+    room: Room
+
+    @abstractmethod
+    def tools_for(self, hook: str) -> tuple[str, ...]:
+        """List the tools that `hook` answers, or none if it does not follow a tool call."""
+
+    @abstractmethod
+    def tool_in(self, payload: object) -> str | None:
+        """Return the tool that `payload` names, if any. The payload may be invalid."""
+
+    @abstractmethod
+    def cwd_in(self, payload: object) -> str | None:
+        """Return the working folder even of an invalid payload, so that its project hears of it."""
+
+    @abstractmethod
+    def parse(self, hook: str, payload: object) -> HookEvent:
+        """Turn the JSON that `hook` was sent into an event, or raise an error that says why not."""
+
+    @abstractmethod
+    def render(self, event: HookEvent, response: Response) -> str:
+        """Return what to print so that `response` reaches its readers, or "" for nothing."""
+
+    @abstractmethod
+    def transcripts(self, project: Project) -> list[str]:
+        """List the paths of the project's transcripts, oldest first."""
+
+    @abstractmethod
+    def history_folder(self) -> str:
+        """Return the folder under which the agent keeps its transcripts."""
+
+    @abstractmethod
+    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> Transcript:
+        """Open a transcript. `batch_bytes` is the size of all that the caller is about to read."""
+
+    @abstractmethod
+    def conversation_of(self, path: str) -> str:
+        """Return the id of the conversation whose transcript is at `path`."""
+
+    @abstractmethod
+    def settings(self, project: Project) -> Settings:
+        """Read the variables that a hook would see in `project`."""
+
+    @abstractmethod
+    def servers(self, project: Project, settings: Settings) -> list[McpEntry]:
+        """List the knomit MCP entries that the agent uses in `project`."""
+
+    @abstractmethod
+    def launch_folder(self) -> str | None:
+        """Return the folder that the agent was started in, if it has told this process."""
+
+    @abstractmethod
+    def process_id(self) -> int | None:
+        """Return the agent's process id, if it has told this process."""
+
+    def starting_folder(self, cwd: str | None = None) -> str:
+        """Return the real path of where the agent was started or, outside it, of `cwd`."""
+        return os.path.realpath(self.launch_folder() or cwd or os.getcwd())
+
+    def current_project(self, cwd: str | None = None) -> Project:
+        """Return the project that the agent was started in or, outside it, that holds `cwd`."""
+        return self.locate_project(self.starting_folder(cwd))
+
+    def locate_project(self, start: str) -> Project:
+        """Return the nearest project, from `start` upwards, whose .mcp.json has to do with knomit.
+
+        A package of a monorepo can have MCP servers of its own, and still share the root's repo.
+        """
+        nearest = find_project(start)
+        if not (outer := outer_projects(nearest)):
+            return nearest
+        from knomit_hooks.project.binding import may_name_a_scope
+
+        ours = (one for one in (nearest, *outer) if may_name_a_scope(one, self.settings(one)))
+        return next(ours, nearest)
+
+    def workspace(self, cwd: str | None = None) -> Workspace:
+        """Return the current project, with this agent's settings for it."""
+        return Workspace(self, self.current_project(cwd))
+
+
+class Workspace:
+    """A project as one agent sees it: its settings, and the store that they bind it to."""
+
+    def __init__(self, agent: Agent, project: Project, settings: Settings | None = None) -> None:
+        self.agent = agent
+        self.project = project
+        self.settings = settings or agent.settings(project)
+
+    def entries(self) -> list[McpEntry]:
+        """List the knomit MCP entries in use."""
+        return self.agent.servers(self.project, self.settings)
+
+    def binding(self) -> Binding:
+        """Work out what the agent's tools use, or raise an error that says why that is unclear."""
+        # The hooks that read no facts are spared this import.
+        from knomit_hooks.project.binding import bind
+
+        return bind(self.project, self.settings, self.entries())
+
+
+class Call(Workspace):
+    """One run of a hook: its event, where that happened, and the time that is left.
+
+    A step that did only part of its work notes why in `partial_failure`, for the hook's response.
+    """
+
+    def __init__(self, workspace: Workspace, event: HookEvent) -> None:
+        super().__init__(workspace.agent, workspace.project, workspace.settings)
+        self.event = event
+        self.partial_failure: KnomitError | None = None
+        self.started_at = time.time()
+        self.deadline = Deadline(DEADLINE)
+
+    def tool_began_at(self, assumed_seconds: float = 0) -> float:
+        """Return a time just before the tool call began. Not every event gives its duration."""
+        seconds = self.event.seconds if isinstance(self.event, ToolUsed) else None
+        return self.started_at - (assumed_seconds if seconds is None else seconds) - _START_UP
+
+    def open_transcript(self) -> Transcript:
+        """Open the transcript of the event's conversation."""
+        if not self.event.transcript:
+            raise KnomitError(reasons.NO_TRANSCRIPT, "the payload has no transcript_path")
+        return self.agent.open_transcript(self.event.transcript)
