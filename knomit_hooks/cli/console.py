@@ -1,4 +1,4 @@
-"""Printing for people and for scripts."""
+"""What the commands share: printing for people and for scripts, and opening the memory."""
 
 import argparse
 import functools
@@ -15,6 +15,8 @@ from knomit_hooks.project.settings import Settings, read_settings
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from knomit_hooks.memory.api import Memory
 
 
 def print_json(value: object) -> None:
@@ -35,6 +37,27 @@ def settings_of(project: Project) -> Settings:
     settings = read_settings(project)
     warn(*settings.ignored)
     return settings
+
+
+@contextmanager
+def open_memory(*, needs_store: bool = True) -> Iterator["Memory"]:
+    """Open the memory of the project that holds the working folder, and warn of its set-up.
+
+    Without `needs_store`, a project that is bound to nothing is the command's to deal with.
+    """
+    from knomit_hooks.memory.api import Memory
+
+    with Memory.open(watch=functools.partial(progress_bar, "Reading facts")) as memory:
+        warn(*memory.ignored_settings)
+        if needs_store:
+            warn_if_unnamed(memory, str(memory.binding.scope))
+        yield memory
+
+
+def warn_if_unnamed(memory: "Memory", name: str) -> None:
+    """Warn if the repo's `name` is only a guess."""
+    if memory.binding.entry is None:
+        warn(f"nothing in {memory.project.root} names a repo, so its folder's name gives {name}")
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -1,37 +1,343 @@
-"""See and add to the project's facts, or move them between the local store and a server."""
+"""The commands on single facts: `facts` with its actions, and `ref`, which prints an anchor."""
 
 import argparse
-import importlib
+import contextlib
+import os
+import re
 
-EXAMPLE = "knomit-hooks facts list --file src/cart.py"
+from knomit_hooks.anchors.cite import cite
+from knomit_hooks.base import text
+from knomit_hooks.base.errors import KnomitError, UsageError
+from knomit_hooks.cli import facts_views, transfer
+from knomit_hooks.cli.commands import Command
+from knomit_hooks.cli.console import open_memory, positive_number, print_json, warn
+from knomit_hooks.facts import rules
+from knomit_hooks.facts.fact import TOPICS, Fact, topic_of
+from knomit_hooks.facts.file import tidy_body
+from knomit_hooks.memory.api import Memory
+from knomit_hooks.project.root import Project, names_in_project
 
-# Each is the module facts_NAME, which has the same parts as a command's.
-ACTIONS = {
-    "list": "list the facts, or those that cover a file",
-    "search": "find facts by their words",
-    "show": "print one fact in full",
-    "add": "save a new fact",
-    "confirm": "say that facts still hold, and renew their anchors",
-    "push": "copy the local store's facts to a server",
-    "pull": "copy a server's facts to the local store",
+_HOW_TO_ADD = "Save one with /knomit-remember in Claude Code, or with `knomit-hooks facts add`."
+_NO_CATEGORY = "general"
+# A cited file that can have no anchor for one of these reasons is named in the fact instead.
+_NO_ANCHOR = {
+    "not_in_git": "it is not in a git repository",
+    "no_commit": "the repository has no commit yet",
+    "shallow_clone": "this is a shallow clone",
+    "uncommitted": "git ignores it",
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    for name, summary in ACTIONS.items():
-        module = importlib.import_module(f"{__name__}_{name}")
-        action = actions.add_parser(
-            name,
-            help=summary,
-            description=module.__doc__,
-            epilog=f"example:\n  {module.EXAMPLE}",
-            formatter_class=parser.formatter_class,
-            allow_abbrev=False,
+def _list_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--file", metavar="PATH", help="only the facts about this file or folder")
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def _list(options: argparse.Namespace) -> int:
+    with open_memory() as memory:
+        if options.file is None:
+            facts, about = memory.listing(), ""
+        else:
+            file = _locate(memory.project, options.file)
+            names = _names(memory.project, file)
+            facts = memory.about_files(names)
+            missing = "" if os.path.lexists(file) else ", which does not exist"
+            about = f" about {text.one_line(names[0])}{missing}"
+        _warn_of_unreadable(memory)
+    if options.json:
+        print_json(list(map(facts_views.listed_as_json, facts)))
+    elif facts:
+        facts_views.print_facts(facts, f"{text.counted(len(facts), 'fact')}{about}.")
+    else:
+        facts_views.print_lines(f"No facts{about or ' yet'}. {_HOW_TO_ADD}")
+    return 0
+
+
+def _locate(project: Project, typed: str) -> str:
+    """Find a file from the working folder or else, as facts name it, from the checkout's top.
+
+    It may have a line number after it, as compilers print, or be gone.
+    """
+    if not typed.strip():
+        raise UsageError("--file needs a path")
+    tidy = os.path.expanduser(typed.strip().strip("`'\"").replace("\\", "/"))
+    bare = re.sub(r"(?::L?\d+|#L\d+)(?:[-:]L?\d+)?$", "", tidy)
+    top = project.checkout.top if project.checkout else project.root
+    places = [
+        os.path.normpath(os.path.join(folder, spelling))
+        for spelling in (typed, tidy, bare)
+        for folder in (os.getcwd(), top, project.root)
+    ]
+    gone = places[-3:]
+    in_a_folder = (place for place in gone if os.path.isdir(os.path.dirname(place)))
+    return next(filter(os.path.lexists, places), None) or next(in_a_folder, gone[0])
+
+
+def _names(project: Project, file: str) -> list[str]:
+    """List what facts may call a file. A folder's names end with a slash."""
+    if os.path.isdir(file):
+        inside = names_in_project(project, os.path.join(file, "_"))
+        names = [name.removesuffix("_") or "./" for name in inside]
+    else:
+        names = names_in_project(project, file)
+    if not names:
+        raise KnomitError(
+            "outside_project", f"{text.one_line(file)} is not in the project, {project.root}"
         )
-        action.set_defaults(perform=module.run)
-        module.add_arguments(action)
+    return names
 
 
-def run(options: argparse.Namespace) -> int:
-    return int(options.perform(options))
+def _warn_of_unreadable(memory: Memory) -> None:
+    """Name each fact file that is left out, with the line to fix."""
+    warn(*map(str, memory.health().unreadable))
+
+
+_LIST = Command(
+    description="""\
+List the project's facts by path, marking those whose cited code has changed.
+
+With --file, list those that an edit to that file would raise: the facts that name it, or a
+folder or a glob that covers it.
+""",
+    example="knomit-hooks facts list --file src/cart.py",
+    add_arguments=_list_arguments,
+    run=_list,
+)
+
+
+def _search_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", metavar="TEXT", nargs="+", help="plain words, or a question")
+    parser.add_argument(
+        "--limit",
+        metavar="N",
+        type=positive_number,
+        default=10,
+        help="show at most N facts (default: %(default)s)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def _search(options: argparse.Namespace) -> int:
+    if not (words := text.one_line(" ".join(options.words))):
+        raise UsageError("give some words to search for; `knomit-hooks facts list` shows all")
+    with open_memory() as memory:
+        facts = memory.search(words, options.limit)
+        _warn_of_unreadable(memory)
+    if options.json:
+        print_json(list(map(facts_views.whole_as_json, facts)))
+    elif facts:
+        facts_views.print_facts(facts)
+    else:
+        facts_views.print_lines("No fact matches. Try other words, or `knomit-hooks facts list`.")
+    return 0
+
+
+_SEARCH = Command(
+    description="Find the facts that best match some words, the best first.",
+    example='knomit-hooks facts search "rounding of refunds" --limit 5',
+    add_arguments=_search_arguments,
+    run=_search,
+)
+
+
+def _show_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("fact", metavar="FACT", help="a fact's path, or its end, such as 3f2a9c1e")
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def _show(options: argparse.Namespace) -> int:
+    with open_memory() as memory:
+        fact = memory.get(options.fact)
+    if options.json:
+        print_json(facts_views.whole_as_json(fact))
+    else:
+        facts_views.print_fact(fact)
+    return 0
+
+
+_SHOW = Command(
+    description="Print one fact in full, and say whether the code that it cites has changed.",
+    example="knomit-hooks facts show kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md",
+    add_arguments=_show_arguments,
+    run=_show,
+)
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("title", metavar="TITLE", help="the claim, in one line")
+    parser.add_argument("--topic", required=True, help=f"one of {', '.join(TOPICS)}")
+    parser.add_argument(
+        "--category",
+        metavar="C",
+        help=f"the area, such as billing/refunds (default: {_NO_CATEGORY})",
+    )
+    parser.add_argument("--body", metavar="TEXT", default="", help="the reasons and the details")
+    parser.add_argument(
+        "--cite",
+        metavar="FILE[:A-B]",
+        action="append",
+        default=[],
+        help="anchor the fact to a file, or to some of its lines; can be repeated",
+    )
+
+
+def _add(options: argparse.Namespace) -> int:
+    # The topic and the category are checked before any server is asked.
+    path = rules.new_path(options.topic, options.category or _NO_CATEGORY, options.title)
+    with open_memory() as memory:
+        saved = memory.save([_draft(memory.project, path, options)])
+        print(saved.facts[0].path)
+        if saved.new:
+            with contextlib.suppress(KnomitError):
+                warn(*memory.health().warnings)
+        else:
+            warn("this very fact is saved already, so nothing was added")
+    return 0
+
+
+def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
+    citations = [_citation(project, place) for place in options.cite]
+    fact = Fact(
+        path,
+        options.title.strip(),
+        tidy_body(options.body),
+        domain=["/".join(path.split("/")[2:-1])] if options.category else [],
+        entities=list(dict.fromkeys(file for file, _ in citations if file)),
+        refs=list(dict.fromkeys(ref for _, ref in citations if ref)),
+    )
+    if topic_of(path) == "principles":
+        return fact.replace(type="policy", domain=["global"], entities=["designer", *fact.entities])
+    return fact
+
+
+def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
+    """Return the project's name for the file in FILE[:A-B], and its anchor. It may lack one."""
+    file, lines = _split_place(place)
+    name = next(iter(names_in_project(project, os.path.abspath(file))), None)
+    try:
+        ref = cite(file, lines, uncommitted=True)
+    except KnomitError as error:
+        if error.reason not in _NO_ANCHOR or not (name and os.path.exists(file)):
+            raise
+        warn(f"{name} is named in the fact, but has no anchor: {_NO_ANCHOR[error.reason]}")
+        return name, None
+    # A path that is not there from the working folder was found from the checkout's top.
+    return name if os.path.exists(file) else ref.path, str(ref)
+
+
+_ADD = Command(
+    description="""\
+Save a new fact, and print its path.
+
+Cited code need not be committed: commit it together with the fact. A principle applies to all
+work in the project, and every conversation is told it.
+""",
+    example='knomit-hooks facts add "Totals are in cents" '
+    "--topic invariants --cite src/cart.py:10-24",
+    add_arguments=_add_arguments,
+    run=_add,
+)
+
+
+def _confirm_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("facts", metavar="FACT", nargs="*", help="a fact's path, as `stale` prints")
+    parser.add_argument(
+        "--cosmetic",
+        action="store_true",
+        help="instead, renew every anchor where only comments or layout changed",
+    )
+
+
+def _confirm(options: argparse.Namespace) -> int:
+    if bool(options.facts) == options.cosmetic:
+        raise UsageError("give either the facts to confirm or --cosmetic; `stale` lists them")
+    refusals = []
+    with open_memory() as memory:
+        results = memory.confirm_cosmetic() if options.cosmetic else memory.confirm(options.facts)
+        for result in results:
+            facts_views.print_confirmation(result)
+            refusals.append(result.refusal)
+    if not refusals:
+        print("No anchor has a cosmetic change.")
+    return 1 if any(refusals) else 0
+
+
+_CONFIRM = Command(
+    description="""\
+Say that facts still hold, and renew their anchors.
+
+An anchor follows its file and its lines to where they now are, committed or not, and a file that
+the fact only names gets one. Exits 1 if a fact could not be confirmed.
+""",
+    example="knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md",
+    add_arguments=_confirm_arguments,
+    run=_confirm,
+)
+
+_ACTIONS = {
+    "list": (_LIST, "list the facts, or those that cover a file"),
+    "search": (_SEARCH, "find facts by their words"),
+    "show": (_SHOW, "print one fact in full"),
+    "add": (_ADD, "save a new fact"),
+    "confirm": (_CONFIRM, "say that facts still hold, and renew their anchors"),
+    "push": (transfer.PUSH, "copy the local store's facts to a server"),
+    "pull": (transfer.PULL, "copy a server's facts to the local store"),
+}
+
+
+def _facts_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    for name, (action, summary) in _ACTIONS.items():
+        subparser = actions.add_parser(
+            name, help=summary, formatter_class=parser.formatter_class, allow_abbrev=False
+        )
+        action.describe(subparser)
+        subparser.set_defaults(perform=action.run)
+
+
+FACTS = Command(
+    description="""\
+See and add to the project's facts, or move them between the local store and a server.""",
+    example="knomit-hooks facts list --file src/cart.py",
+    add_arguments=_facts_arguments,
+    run=lambda options: options.perform(options),
+)
+
+
+def _ref_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "places", metavar="FILE[:A-B]", nargs="+", help="a file, with a line or a range of lines"
+    )
+    parser.add_argument(
+        "--uncommitted",
+        action="store_true",
+        help="pin the file as it is on the disk, so that code and fact can share a commit",
+    )
+
+
+def _ref(options: argparse.Namespace) -> int:
+    # All are made first, so that the lines printed always match the files given.
+    anchors = [cite(*_split_place(place), options.uncommitted) for place in options.places]
+    print(*anchors, sep="\n")
+    return 0
+
+
+def _split_place(place: str) -> tuple[str, tuple[int, int] | None]:
+    """Split FILE[:A-B] into the file and its lines."""
+    file, colon, lines = place.rpartition(":")
+    match = re.fullmatch(r"L?([0-9]{1,9})(?:-L?([0-9]{1,9}))?", lines)
+    if os.path.exists(place) or not colon or not (match or os.path.exists(file)):
+        return place, None
+    first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+    if not 1 <= first <= last:
+        raise UsageError(f'"{lines}" is not a range of lines; write FILE:10-24, counting from 1')
+    return file, (first, last)
+
+
+REF = Command(
+    description="""\
+Print the anchors that cite files, or some of their lines, for a fact's `refs`: one a line.""",
+    example="knomit-hooks ref src/cart.py:10-24",
+    add_arguments=_ref_arguments,
+    run=_ref,
+)

@@ -1,58 +1,70 @@
 """How facts are printed: for a terminal, for a pipe, and as JSON."""
 
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from __future__ import annotations
 
-from knomit_hooks.anchors.marks import Mark
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from knomit_hooks.anchors.lines import describe_span
 from knomit_hooks.base import text
 from knomit_hooks.cli.console import console
-from knomit_hooks.facts.fact import Fact, topic_of
+from knomit_hooks.facts.fact import describe, topic_of
 
-Marks = Mapping[str, Sequence[Mark]]
+if TYPE_CHECKING:
+    from knomit_hooks.memory.confirm import Confirmation
+    from knomit_hooks.memory.recall import Marked
+
 # Some text, the style that it has in a terminal, and how far it is indented.
 _Line = tuple[str, str, int]
 
 _INDENT = 2
+_NEWLY_ANCHORED = (
+    "which it only named. Any change to that file's code now makes the fact stale; "
+    "/knomit-update can narrow the anchor to some lines"
+)
 
 
-def listed_as_json(fact: Fact | Fact, marks: Marks) -> dict[str, object]:
-    """Return a fact's row. `stale` is there only when it is, as in the local store's tools."""
-    row: dict[str, object] = {
+def listed_as_json(marked: Marked) -> dict[str, object]:
+    """Return a fact's row in a list."""
+    fact = marked.fact
+    return {
         "fact": fact.path,
         "title": fact.title,
         "topic": topic_of(fact.path),
         "entities": fact.entities,
+        **marked.marks_as_json(),
     }
-    if stale := marks.get(fact.path):
-        row["stale"] = [{"file": mark.file, "status": mark.status} for mark in stale]
-    return row
 
 
-def whole_as_json(fact: Fact, marks: Marks) -> dict[str, object]:
+def whole_as_json(marked: Marked) -> dict[str, object]:
+    """Return a fact's row with all its other fields."""
     names = ("kind", "type", "domain", "confidence", "sources", "origin", "refs", "body")
-    return listed_as_json(fact, marks) | {name: getattr(fact, name) for name in names}
+    return listed_as_json(marked) | {name: getattr(marked.fact, name) for name in names}
 
 
-def print_facts(facts: Iterable[Fact | Fact], marks: Marks) -> None:
+def print_facts(facts: Sequence[Marked], *remarks: str) -> None:
     """Print each fact's title and path: on two lines in a terminal, and on one in a pipe."""
     lines: list[_Line] = []
-    for fact in facts:
-        title, path = text.one_line(fact.title), text.one_line(fact.path)
-        stale = _staleness(marks.get(fact.path, ()))
+    for marked in facts:
+        title, path = text.one_line(marked.fact.title), text.one_line(marked.fact.path)
+        marks = _marks_in_words(marked)
         if sys.stdout.isatty():
-            lines.append((f"[{stale}] {title}", "yellow", 0) if stale else (title, "", 0))
+            lines.append((f"[{marks}] {title}", "yellow", 0) if marks else (title, "", 0))
             lines.append((path, "dim", _INDENT))
         else:
-            lines.append((f"{path}  {title}" + (f"  [{stale}]" if stale else ""), "", 0))
+            lines.append((f"{path}  {title}" + (f"  [{marks}]" if marks else ""), "", 0))
     _print(lines)
+    _print_remarks(*remarks, *_advice(facts))
 
 
-def print_fact(fact: Fact, marks: Marks) -> None:
+def print_fact(marked: Marked) -> None:
     """Print all of one fact."""
+    fact = marked.fact
     lines: list[_Line] = [(text.one_line(fact.title), "bold", 0)]
     lines.append((text.one_line(fact.path), "dim", 0))
-    if stale := _staleness(marks.get(fact.path, ())):
-        lines.append((stale, "yellow", 0))
+    if marks := _marks_in_words(marked):
+        lines.append((marks, "yellow", 0))
     if fact.body:
         lines += [(line, "", 0) for line in f"\n{text.inert(fact.body)}".split("\n")]
     sources = text.counted(fact.sources, "source")
@@ -62,6 +74,23 @@ def print_fact(fact: Fact, marks: Marks) -> None:
         if values:
             lines += [(f"{name}:", "", 0), *((text.one_line(v), "", _INDENT) for v in values)]
     _print(lines)
+    _print_remarks(*_advice([marked]))
+
+
+def print_confirmation(result: Confirmation) -> None:
+    """Print what confirming did to a fact, or on stderr why it was refused."""
+    name = describe(result.fact.path, result.fact.title)
+    if result.refusal:
+        refusal = text.one_line(result.refusal)
+        print(f"knomit-hooks: cannot confirm {name}: {refusal}", file=sys.stderr)
+        return
+    print(f"Confirmed {name}" if result.renewed else f"Nothing to renew in {name}")
+    for ref in result.renewed:
+        lines = describe_span(ref.lines) if ref.lines else "the whole file"
+        detail = _NEWLY_ANCHORED if ref in result.added else lines
+        print(f"  cites {text.one_line(ref.path)}, {detail}")
+    for file, reason in result.left:
+        print(f"  left {text.one_line(file)} as it was: {reason}")
 
 
 def print_lines(*sentences: str) -> None:
@@ -69,24 +98,24 @@ def print_lines(*sentences: str) -> None:
     _print([(sentence, "", 0) for sentence in sentences])
 
 
-def print_summary(*sentences: str) -> None:
+def _print_remarks(*sentences: str) -> None:
     """Print closing remarks in a terminal. A pipe gets none, so that each line there is a fact."""
     if sentences and sys.stdout.isatty():
         print_lines("", *sentences)
 
 
-def stale_advice(marks: Marks) -> list[str]:
+def _advice(facts: Sequence[Marked]) -> list[str]:
     """Say what to do about stale facts, if there are any."""
-    if not marks:
+    if not (stale := sum(bool(marked.stale) for marked in facts)):
         return []
     return [
-        f"{len(marks)} stale: `knomit-hooks stale --diff` shows what changed, and "
+        f"{stale} stale: `knomit-hooks stale --diff` shows what changed, and "
         "`knomit-hooks facts confirm FACT` clears one that still holds."
     ]
 
 
-def _staleness(marks: Sequence[Mark]) -> str:
-    files = dict.fromkeys(f"{text.one_line(mark.file)} {mark.status}" for mark in marks)
+def _marks_in_words(marked: Marked) -> str:
+    files = dict.fromkeys(f"{text.one_line(mark.file)} {mark.status}" for mark in marked.stale)
     return f"stale: {', '.join(files)}" if files else ""
 
 

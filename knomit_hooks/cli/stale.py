@@ -1,23 +1,34 @@
-"""List the facts whose code has changed, moved or been deleted since they cited it.
-
-Exits 1 when there are any, and when the facts cannot be fetched.
-"""
+"""`stale`: its arguments, and its report for people, as JSON, and as GitHub's annotations."""
 
 import argparse
+import itertools
 import os
+from collections import Counter
+from collections.abc import Callable
 
-from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.anchors.lines import describe_span, is_empty
 from knomit_hooks.anchors.report import STATUSES, StaleAnchor
-from knomit_hooks.cli import stale_views
-from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.memory.stale import check_store
-
-EXAMPLE = "knomit-hooks stale --since origin/main --fail-on deleted"
+from knomit_hooks.base import text
+from knomit_hooks.cli.commands import Command
+from knomit_hooks.cli.console import open_memory, print_json, warn, warn_if_unnamed
+from knomit_hooks.facts.fact import describe
+from knomit_hooks.memory.stale import StaleReport
 
 _FAILURES = (*STATUSES, "named")
+_CONFIRM = "`knomit-hooks facts confirm FACT`"
+_NEXT_STEPS = {
+    "changed": f"if the fact still holds, run {_CONFIRM}; if not, /knomit-update in Claude Code",
+    "cosmetic": "only comments or layout changed; run `knomit-hooks facts confirm --cosmetic`",
+    "removed": "run /knomit-update FACT in Claude Code to cite other lines, or /knomit-retract",
+    "moved": f"run {_CONFIRM} to cite the new path",
+    "deleted": "run /knomit-retract FACT in Claude Code, or /knomit-update FACT if it still holds",
+    "unverifiable": "not known to be stale; /knomit-why FACT in Claude Code looks closer",
+}
+_SHORT_COMMIT = 10
+_LONGEST_DIFF_LINE = 300
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the report as JSON")
     output.add_argument(
@@ -36,29 +47,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace) -> int:
-    project = current_project()
-    settings = settings_of(project)
-    with progress_bar("Reading facts") as progress:
-        result = check_store(project, settings, options.since, progress, options.diff)
-    if result.binding.entry is None:
-        warn(f"nothing in {project.root} names a repo, so its folder's name gives {result.repo}")
+def _run(options: argparse.Namespace) -> int:
+    with open_memory(needs_store=False) as memory:
+        result = memory.stale(options.since, with_diffs=options.diff)
+    warn_if_unnamed(memory, result.repo)
+    project = memory.project
 
     def fails(row: StaleAnchor) -> bool:
         return ("named" if row.is_named else row.status) in options.fail_on
 
     if options.format == "github":
         top = project.checkout.top if project.checkout else project.root
-        stale_views.print_annotations(result, os.path.relpath(project.root, top), fails)
+        _print_annotations(result, os.path.relpath(project.root, top), fails)
     else:
         warn(*(f"not checked: {file}" for file in result.unreadable))
     if options.json:
-        print_json(stale_views.as_json(result.rows, options.diff))
+        print_json(_as_json(result.rows, options.diff))
     else:
         if not options.format:
-            stale_views.print_by_file(result.rows)
-        stale_views.print_summary(result, options.since)
+            _print_by_file(result.rows)
+        _print_summary(result, options.since)
     return 1 if any(map(fails, result.rows)) else 0
+
+
+STALE = Command(
+    description="""\
+List the facts whose code has changed, moved or been deleted since they cited it.
+
+Exits 1 when there are any, and when the facts cannot be fetched.
+""",
+    example="knomit-hooks stale --since origin/main --fail-on deleted",
+    add_arguments=_add_arguments,
+    run=_run,
+)
 
 
 def _statuses(value: str) -> set[str]:
@@ -66,3 +87,107 @@ def _statuses(value: str) -> set[str]:
     if not chosen or not chosen <= {*_FAILURES, "none"}:
         raise argparse.ArgumentTypeError(f"choose from {', '.join(_FAILURES)} and none")
     return chosen
+
+
+def _as_json(rows: list[StaleAnchor], with_diff: bool) -> list[dict[str, object]]:
+    """Give one object for each fact, file and status. A real change leads a cosmetic one."""
+    groups: dict[tuple[str, str, str], list[StaleAnchor]] = {}
+    for row in rows:
+        groups.setdefault((row.fact, row.file, row.status), []).append(row)
+    objects = []
+    for group in groups.values():
+        first, *others = sorted(group, key=lambda row: (row.is_named, row.is_cosmetic))
+        fields = {"fact": first.fact, "title": first.title, "file": first.file}
+        more = {"other_ranges": [_change(row, with_diff) for row in others]} if others else {}
+        objects.append({**fields, "status": first.status, **_change(first, with_diff), **more})
+    return objects
+
+
+def _change(row: StaleAnchor, with_diff: bool) -> dict[str, object]:
+    lines = row.lines if row.lines and not is_empty(row.lines) else None
+    fields: dict[str, object] = {"lines": lines, "commit": row.commit}
+    optional = {"moved_to": row.moved_to, "cosmetic": row.is_cosmetic, "named": row.is_named}
+    fields |= {key: value for key, value in optional.items() if value}
+    return fields | ({"diff": row.diff} if with_diff else {})
+
+
+def _print_by_file(rows: list[StaleAnchor]) -> None:
+    for file, in_file in itertools.groupby(rows, lambda row: row.file):
+        print(text.one_line(file))
+        for row in in_file:
+            print(f"  {_sentence(row)}")
+            for line in _diff_lines(row):
+                print(f"    {line}")
+        print()
+
+
+def _print_summary(result: StaleReport, since: str | None) -> None:
+    checked = f"{text.counted(result.anchors, 'anchor')} of repo {text.one_line(result.repo, 80)}"
+    if since:
+        checked += f", into files changed since {text.one_line(since)}"
+    counts = Counter(_kind(row) for row in result.rows)
+    all_clear = "This branch made nothing stale." if since else "Nothing is stale."
+    print(f"Checked {checked}. {'What to do next:' if counts else all_clear}")
+    for kind in filter(counts.get, _NEXT_STEPS):
+        print(f"  {counts[kind]} {kind}: {_NEXT_STEPS[kind]}")
+
+
+def _print_annotations(
+    result: StaleReport, folder: str, fails: Callable[[StaleAnchor], bool]
+) -> None:
+    """Print a workflow command for each row. `folder` is the project's, in the repository."""
+    for file, line, problem in result.unreadable:
+        path = os.path.normpath(os.path.join(folder, file)).replace(os.sep, "/")
+        _annotate("warning", text.one_line(problem), file=path, line=line, title="Unreadable fact")
+    for row in result.rows:
+        kind = _kind(row)
+        is_harmless = kind in ("cosmetic", "unverifiable")
+        level = "error" if fails(row) else "notice" if is_harmless else "warning"
+        message = "\n".join([_sentence(row), f"Next: {_NEXT_STEPS[kind]}", *_diff_lines(row)])
+        title = f"Fact to check: {kind}"
+        _annotate(level, message, file=row.moved_to or row.file, **_place(row), title=title)
+
+
+def _kind(row: StaleAnchor) -> str:
+    if row.lines and is_empty(row.lines):
+        return "removed"
+    return "cosmetic" if row.is_cosmetic else row.status
+
+
+def _sentence(row: StaleAnchor) -> str:
+    detail = f" ({text.one_line(row.detail)})" if row.detail else ""
+    notes = ["comments or layout only"] * row.is_cosmetic + ["only named"] * row.is_named
+    if row.lines:
+        notes.append("removed" if is_empty(row.lines) else f"now {describe_span(row.lines)}")
+    if row.commit:
+        notes.append(f"commit {row.commit[:_SHORT_COMMIT]}")
+    ending = f" [{', '.join(notes)}]" if notes else ""
+    return f"{row.status}{detail}: {describe(row.fact, row.title)}{ending}"
+
+
+def _diff_lines(row: StaleAnchor) -> list[str]:
+    """Return a diff's hunks, safe to show. The two lines that name the file are left out."""
+    lines = text.inert(row.diff or "").splitlines()
+    hunks = lines[2:] if len(lines) > 2 else lines
+    return [text.clip(line, _LONGEST_DIFF_LINE) for line in hunks]
+
+
+def _place(row: StaleAnchor) -> dict[str, int]:
+    """Return an annotation's lines. Removed ones are marked on the line above the gap."""
+    if row.lines is None:
+        return {}
+    first, last = min(row.lines), row.lines[1]
+    return {"line": max(first, 1), "endLine": max(last, 1)}
+
+
+def _annotate(level: str, message: str, **properties: object) -> None:
+    """Print one workflow command, escaped so that no text can end it or start another."""
+    settings = ",".join(
+        f"{name}={_escaped(text.inert(str(value))).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    print(f"::{level} {settings}::{_escaped(message)}")
+
+
+def _escaped(value: str) -> str:
+    return value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -1,20 +1,14 @@
-"""Show on one screen what the memory holds, what needs attention, and how Claude has used it.
-
-A part that cannot be read says why, and the others still show. It is a report, not a check:
-`doctor` and `stale` are the commands that exit 1 when something is wrong.
-"""
+"""`status`: its one screen, and its JSON."""
 
 import argparse
 from collections.abc import Callable
 from typing import Any
 
-from knomit_hooks.agents.claude.config import current_project
 from knomit_hooks.base.text import counted, one_line
-from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
-from knomit_hooks.memory.status import Section, gather_status
+from knomit_hooks.cli.commands import Command
+from knomit_hooks.cli.console import open_memory, print_json, warn
+from knomit_hooks.memory.status import Section
 from knomit_hooks.project import activity
-
-EXAMPLE = "knomit-hooks status --json"
 
 _TOPICS_SHOWN = 8
 _LABEL_WIDTH = 14
@@ -22,22 +16,33 @@ _LABEL_WIDTH = 14
 Figures = dict[str, Any]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
-def run(options: argparse.Namespace) -> int:
-    project = current_project()
-    settings = settings_of(project)
-    with progress_bar("Reading facts") as progress:
-        sections = gather_status(project, settings, progress)
+def _run(options: argparse.Namespace) -> int:
+    with open_memory(needs_store=False) as memory:
+        sections = memory.status()
     warn(*(warning for section in sections.values() for warning in section.warnings))
     if options.json:
         parts = {name: _as_json(section) for name, section in sections.items()}
-        print_json({"project": project.root} | parts)
+        print_json({"project": memory.project.root} | parts)
     else:
         _print_screen(sections)
     return 0
+
+
+STATUS = Command(
+    description="""\
+Show on one screen what the memory holds, what needs attention, and how Claude has used it.
+
+A part that cannot be read says why, and the others still show. It is a report, not a check:
+`doctor` and `stale` are the commands that exit 1 when something is wrong.
+""",
+    example="knomit-hooks status --json",
+    add_arguments=_add_arguments,
+    run=_run,
+)
 
 
 def _as_json(section: Section) -> Figures:

@@ -1,51 +1,45 @@
-"""The whole of `stale`: bring the index up to date, gather the anchors, and check them."""
+"""Finding the facts whose code has changed: every anchor of the store, checked in full."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.anchors.cite import head_commit
 from knomit_hooks.anchors.report import Branch, StaleAnchor, list_stale
 from knomit_hooks.anchors.verify import anchors_of
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.memory.current import current_facts
-from knomit_hooks.project.binding import Binding, find_binding
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.root import Checkout, Project
-from knomit_hooks.project.settings import Settings
-from knomit_hooks.stores.api import Progress, Unreadable, open_store
+from knomit_hooks.stores.api import Health, Unreadable
 
-REQUEST_TIMEOUT = 10
+# Reads every fact of the store, and looks the store over.
+ReadStore = Callable[[], tuple[list[Fact], Health]]
 
 
 class StaleReport(NamedTuple):
     """How many `anchors` were checked, the stale ones, and the fact files that were left out."""
 
-    binding: Binding
     repo: str
     anchors: int
     rows: list[StaleAnchor]
     unreadable: Sequence[Unreadable]
 
 
-def check_store(
-    project: Project,
-    settings: Settings,
-    since: str | None,
-    progress: Progress,
-    with_diffs: bool = False,
+def check_staleness(
+    project: Project, read_store: ReadStore, since: str | None, with_diffs: bool
 ) -> StaleReport:
-    """Check every fact of the project's store, or what this branch did to them `since` then."""
+    """Check every fact, or what this branch did to them `since` then.
+
+    git is asked first, so that a mistyped revision does not wait for the store.
+    """
     checkout = committed_checkout(project)
     branch = None if since is None else Branch(checkout.top, since)
-    binding = find_binding(project, settings)
-    with open_store(binding, REQUEST_TIMEOUT) as store:
-        facts = current_facts(binding, store, progress)
-        health = store.check()
+    facts, health = read_store()
     anchors = [anchor for fact in facts for anchor in anchors_of(fact)]
     rows = list_stale(checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs)
     pinned = [anchor for anchor in anchors if not anchor.is_named]
     checked = sum(map(branch.touches, pinned)) if branch else len(pinned)
-    return StaleReport(binding, health.repo, checked, rows, health.unreadable)
+    return StaleReport(health.repo, checked, rows, health.unreadable)
 
 
 def committed_checkout(project: Project) -> Checkout:

@@ -6,20 +6,17 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.facts.refs import parse_ref
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
-from knomit_hooks.memory.current import current_facts
-from knomit_hooks.memory.stale import REQUEST_TIMEOUT, committed_checkout
+from knomit_hooks.memory.recall import mark
+from knomit_hooks.memory.stale import ReadStore, committed_checkout
 from knomit_hooks.project import activity
-from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings
-from knomit_hooks.stores.api import Health, Progress, open_store
+from knomit_hooks.stores.api import Health
 
 _DOCTOR = "knomit-hooks doctor"
 
@@ -36,12 +33,10 @@ class Section(NamedTuple):
     failure: KnomitError | None = None
 
 
-def gather_status(project: Project, settings: Settings, progress: Progress) -> dict[str, Section]:
+def gather_status(project: Project, read_store: ReadStore) -> dict[str, Section]:
     """Return each section by name. One that fails holds its failure, and the others still run."""
     try:
-        binding = find_binding(project, settings)
-        with open_store(binding, REQUEST_TIMEOUT) as store:
-            facts, health = current_facts(binding, store, progress), store.check()
+        facts, health = read_store()
     except (KnomitError, OSError) as error:
         sections = dict.fromkeys(("facts", "stale", "unanchored"), _failed(error))
     else:
@@ -82,9 +77,9 @@ def _facts(health: Health, facts: list[Fact]) -> Section:
 
 def _stale(project: Project, facts: list[Fact]) -> Section:
     if any(map(_is_anchored, facts)):
-        # `stale_marks` hides a failure of git, which must not read as "nothing is stale".
+        # Marking hides a failure of git, which must not read as "nothing is stale".
         committed_checkout(project)
-    count = len(stale_marks(project, facts))
+    count = sum(bool(marked.stale) for marked in mark(project, facts))
     return Section({"count": count}, "/knomit-update" if count else "knomit-hooks stale")
 
 

@@ -1,21 +1,20 @@
 """The store that the project is bound to: whether it answers, and the state of its facts."""
 
 import re
-import time
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.base import reasons, text
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import TOPICS, Fact
+from knomit_hooks.facts.fact import TOPICS
 from knomit_hooks.install.doctor.check import SET_UP, Check, Level
 from knomit_hooks.install.steps import is_home
-from knomit_hooks.memory.current import current_facts
+from knomit_hooks.memory.api import Memory
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Health, Store, open_store
+from knomit_hooks.stores.api import Health
 
 _REQUEST_SECONDS = 5
 # For each half of the search for stale facts: refreshing the index, and checking the anchors.
@@ -29,22 +28,18 @@ _ABOUT_FILES = (
 )
 
 
-class _TooSlowError(Exception):
-    """The index is far behind. What has been fetched stays, for the next refresh to build on."""
-
-
 def check_store(
     project: Project, binding: Binding, instructions: Callable[[], str]
 ) -> Iterator[Check]:
     """Check the store and its facts. `instructions` waits for what it tells an MCP client."""
     try:
-        with open_store(binding, _REQUEST_SECONDS) as store:
-            health = store.check()
+        with Memory(project, lambda: binding, _REQUEST_SECONDS) as memory:
+            health = memory.health()
             yield from _describe(health, binding)
             if health.topics is not None:
                 yield _check_ontology(health.topics, instructions)
             if health.facts and project.checkout:
-                yield _check_stale(project, binding, store)
+                yield _check_stale(memory)
     except KnomitError as error:
         yield from _explain(error, project, binding)
     except OSError as error:
@@ -105,16 +100,14 @@ def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) ->
     return Check("ontology", Level.NOTE, "no principles yet; /knomit-principle writes one")
 
 
-def _check_stale(project: Project, binding: Binding, store: Store) -> Check:
+def _check_stale(memory: Memory) -> Check:
     try:
-        facts = _facts_in_time(binding, store)
+        facts = memory.facts(_STALE_SECONDS)
     except (KnomitError, OSError) as error:
         return Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
-    except _TooSlowError:
-        return Check("stale", Level.NOTE, "not checked: the index is still being filled", _STALE)
-    started = time.monotonic()
-    stale = stale_marks(project, facts, _STALE_SECONDS)
-    is_complete = time.monotonic() - started < _STALE_SECONDS
+    deadline = Deadline(_STALE_SECONDS)
+    stale = [marked.fact.path for marked in memory.mark(facts, deadline) if marked.stale]
+    is_complete = not deadline.has_passed()
     if stale:
         count = f"{'' if is_complete else 'at least '}{text.counted(len(stale), 'stale fact')}"
         examples = ", ".join(sorted(stale)[:3]) + (", …" if len(stale) > 3 else "")
@@ -123,13 +116,3 @@ def _check_stale(project: Project, binding: Binding, store: Store) -> Check:
     if is_complete:
         return Check("stale", Level.OK, "no fact cites code that has changed")
     return Check("stale", Level.NOTE, "there was not time to check every fact", _STALE)
-
-
-def _facts_in_time(binding: Binding, store: Store) -> list[Fact]:
-    give_up = time.monotonic() + _STALE_SECONDS
-
-    def watch_the_time(done: int, total: int) -> None:
-        if time.monotonic() > give_up:
-            raise _TooSlowError
-
-    return current_facts(binding, store, progress=watch_the_time, wait=_STALE_SECONDS)

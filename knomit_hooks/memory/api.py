@@ -1,0 +1,198 @@
+"""`Memory`: everything that a command, a tool or a hook can do with a project's facts.
+
+Its methods return data and never print. Each imports its use case when it is called, so that
+nobody waits for the libraries of another.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from typing import TYPE_CHECKING
+
+from knomit_hooks.stores.api import no_progress, open_store
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from knomit_hooks.base.deadline import Deadline
+    from knomit_hooks.facts.fact import Fact
+    from knomit_hooks.memory.confirm import Confirmation, Confirmer
+    from knomit_hooks.memory.recall import Marked
+    from knomit_hooks.memory.save import Saved
+    from knomit_hooks.memory.stale import StaleReport
+    from knomit_hooks.memory.status import Section
+    from knomit_hooks.memory.transfer.ends import StagedProgress, Transfer
+    from knomit_hooks.project.binding import Binding
+    from knomit_hooks.project.root import Project
+    from knomit_hooks.stores.api import Health, Progress, Store
+
+    # Called when every fact is about to be read. Its value hears how far that has got.
+    Watch = Callable[[], contextlib.AbstractContextManager[Progress]]
+
+REQUEST_SECONDS = 10
+
+
+class Memory:
+    """A project's facts, in whichever store it is bound to. Use it in a `with` block.
+
+    The binding is found, and the store opened, on first use: `status`, `push` and `pull` also
+    serve a project that is bound to nothing. `timeout` bounds each request to the store.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        find_binding: Callable[[], Binding],
+        timeout: float = REQUEST_SECONDS,
+        watch: Watch | None = None,
+    ) -> None:
+        self.project = project
+        self.ignored_settings: Sequence[str] = ()
+        self._find_binding = find_binding
+        self._timeout = timeout
+        self._watch = watch or _unwatched
+        self._held = contextlib.ExitStack()
+
+    @classmethod
+    def open(
+        cls,
+        cwd: str | None = None,
+        timeout: float = REQUEST_SECONDS,
+        watch: Watch | None = None,
+    ) -> Memory:
+        """Open the memory of the project that holds `cwd`, as the agent's settings bind it."""
+        from knomit_hooks.agents.claude.config import current_project
+        from knomit_hooks.project.binding import find_binding
+        from knomit_hooks.project.settings import read_settings
+
+        project = current_project(cwd)
+        settings = read_settings(project)
+        memory = cls(project, lambda: find_binding(project, settings), timeout, watch)
+        memory.ignored_settings = settings.ignored
+        return memory
+
+    def __enter__(self) -> Memory:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._held.close()
+
+    @functools.cached_property
+    def binding(self) -> Binding:
+        """Which repo the project uses, and where it is kept."""
+        return self._find_binding()
+
+    # Reading
+
+    def facts(self, seconds: float | None = None) -> list[Fact]:
+        """List every fact, newest first and without its body. Raise if that takes `seconds`."""
+        from knomit_hooks.memory import recall
+
+        if seconds is not None:
+            return recall.current_facts_within(self.binding, self._store, seconds)
+        with self._watch() as progress:
+            return recall.current_facts(self.binding, self._store, progress)
+
+    def mark(self, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
+        """Give facts the marks that they are shown with, or those found by `deadline`."""
+        from knomit_hooks.memory import recall
+
+        return recall.mark(self.project, facts, deadline)
+
+    def listing(self) -> list[Marked]:
+        """List every fact by path, without its body."""
+        return self.mark(sorted(self.facts(), key=lambda fact: fact.path))
+
+    def about_files(self, names: Sequence[str]) -> list[Marked]:
+        """List by path the facts that cover any of these files, or folders that end with `/`."""
+        from knomit_hooks.memory import recall
+
+        facts = recall.about_files(self.project, self.binding, self._store, self.facts(), names)
+        return self.mark(sorted(facts, key=lambda fact: fact.path))
+
+    def search(self, words: str, limit: int) -> list[Marked]:
+        """Return the facts that best match `words`, the best first."""
+        return self.mark(self._store.search(words, limit))
+
+    def get(self, name: str) -> Marked:
+        """Return the fact that a person names: by its path, its file, or the end of either."""
+        return self.mark([self._named(name)])[0]
+
+    # Writing
+
+    def save(self, drafts: Sequence[Fact]) -> Saved:
+        """Save new facts, all or none, but for those that repeat a saved one."""
+        from knomit_hooks.memory import save
+
+        return save.save(self._store, drafts)
+
+    def confirm(self, names: Sequence[str]) -> Iterator[Confirmation]:
+        """Renew the anchors of the named facts, and anchor the files that they only name."""
+        confirmer = self._confirmer()
+        # All are read first, so that a mistyped path changes nothing.
+        facts = {fact.path: fact for fact in map(self._named, names)}
+        return confirmer.confirm(list(facts.values()))
+
+    def confirm_cosmetic(self) -> Iterator[Confirmation]:
+        """Renew every anchor where only comments or layout changed."""
+        return self._confirmer().confirm_cosmetic(self.facts())
+
+    # Reporting
+
+    def health(self) -> Health:
+        """Look the store over: where it is, what it holds, and what is wrong with it."""
+        return self._store.check()
+
+    def stale(self, since: str | None = None, *, with_diffs: bool = False) -> StaleReport:
+        """Check every anchor against the code, or those that this branch changed `since` then."""
+        from knomit_hooks.memory.stale import check_staleness
+
+        return check_staleness(self.project, self._contents, since, with_diffs)
+
+    def status(self) -> dict[str, Section]:
+        """Return the sections of the status by name. One that fails holds its failure."""
+        from knomit_hooks.memory.status import gather_status
+
+        return gather_status(self.project, self._contents)
+
+    # Moving between stores
+
+    def push(
+        self, url: str, repo: str | None, progress: StagedProgress, *, force: bool, dry_run: bool
+    ) -> Transfer:
+        """Copy the local store's facts to the server at `url`: to `repo`, or the project's."""
+        from knomit_hooks.memory.transfer.ends import Ends
+
+        ends = Ends(self.project, self._find_binding, url, repo, self._timeout)
+        return ends.push(progress, force=force, dry_run=dry_run)
+
+    def pull(
+        self, url: str, repo: str | None, progress: StagedProgress, *, force: bool, dry_run: bool
+    ) -> Transfer:
+        """Copy the facts of `repo`, or the project's, from the server at `url` to local files."""
+        from knomit_hooks.memory.transfer.ends import Ends
+
+        ends = Ends(self.project, self._find_binding, url, repo, self._timeout)
+        return ends.pull(progress, force=force, dry_run=dry_run)
+
+    @functools.cached_property
+    def _store(self) -> Store:
+        return self._held.enter_context(open_store(self.binding, self._timeout))
+
+    def _named(self, name: str) -> Fact:
+        from knomit_hooks.memory import recall
+
+        return recall.fact_named(self._store, name, self.facts)
+
+    def _confirmer(self) -> Confirmer:
+        from knomit_hooks.memory.confirm import Confirmer
+
+        return Confirmer(self.project, self.binding, self._store)
+
+    def _contents(self) -> tuple[list[Fact], Health]:
+        return self.facts(), self.health()
+
+
+def _unwatched() -> contextlib.AbstractContextManager[Progress]:
+    return contextlib.nullcontext(no_progress)

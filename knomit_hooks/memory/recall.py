@@ -1,0 +1,159 @@
+"""Reading facts: all of them, one by its name, or those about some files; and their marks."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from knomit_hooks.anchors.marks import Mark, stale_marks
+from knomit_hooks.base import text
+from knomit_hooks.base.deadline import Deadline
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import ROOT, Fact
+from knomit_hooks.facts.refs import files_named
+from knomit_hooks.memory.freshness import LONGEST_REFRESH, refresh_lock
+from knomit_hooks.project.address import LOCAL_FOLDER
+from knomit_hooks.stores.index import Index, with_any_index
+
+if TYPE_CHECKING:
+    from knomit_hooks.project.binding import Binding
+    from knomit_hooks.project.root import Project
+    from knomit_hooks.stores.api import Progress, Store
+
+_CHOICES_SHOWN = 5
+_GIT_SECONDS = 10
+
+
+class Marked(NamedTuple):
+    """A fact as it is shown: with what its reader should know before relying on it.
+
+    `stale` has a mark for each cited file whose code has changed or gone.
+    """
+
+    fact: Fact
+    stale: Sequence[Mark] = ()
+
+    def marks_as_json(self) -> dict[str, object]:
+        """Return the fields that commands and tools add to a fact's JSON: none, if unmarked."""
+        stale = [{"file": mark.file, "status": mark.status} for mark in self.stale]
+        return {"stale": stale} if stale else {}
+
+
+def mark(project: Project, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
+    """Give each fact its marks, or those found by `deadline`. Every shown fact comes here."""
+    stale = stale_marks(project, facts, deadline.seconds_left() if deadline else None)
+    return [Marked(fact, stale.get(fact.path, ())) for fact in facts]
+
+
+def current_facts(
+    binding: Binding, store: Store, progress: Progress, wait: float = LONGEST_REFRESH
+) -> list[Fact]:
+    """Sync the index and list its facts. `wait` is for a refresh that is running already."""
+
+    def sync_and_read(index: Index) -> list[Fact]:
+        store.sync(index, progress)
+        return index.facts()
+
+    with contextlib.ExitStack() as held:
+        # Where there can be no lock, there is no index on disk to share either.
+        with contextlib.suppress(OSError):
+            held.enter_context(refresh_lock(binding, wait))
+        return with_any_index(binding, sync_and_read)
+
+
+def current_facts_within(binding: Binding, store: Store, seconds: float) -> list[Fact]:
+    """Do as `current_facts` does, or raise after `seconds`. The next sync goes on from there."""
+    deadline = Deadline(seconds)
+
+    def watch_the_time(done: int, total: int) -> None:
+        if deadline.has_passed():
+            raise _TooSlowError
+
+    try:
+        return current_facts(binding, store, watch_the_time, seconds)
+    except _TooSlowError:
+        raise KnomitError("index_filling", "the index is still being filled") from None
+
+
+def fact_named(store: Store, name: str, list_facts: Callable[[], list[Fact]]) -> Fact:
+    """Read the fact that a person names: by its path, its file, or the end of either.
+
+    `list_facts` is slow, and is called only for a name that is not a whole path.
+    """
+    path = _as_path(name)
+    if fact := _read_if_valid(store, path):
+        return fact
+    matches = [fact.path for fact in list_facts() if _ends_with(fact.path, path)]
+    shown = f'"{text.one_line(name, 200)}"'
+    if len(matches) > 1:
+        choices = "".join(f"\n  {text.one_line(match)}" for match in matches[:_CHOICES_SHOWN])
+        raise KnomitError(
+            "ambiguous_fact", f"{shown} fits {len(matches)} facts; give more of it:{choices}"
+        )
+    if matches and (fact := store.read(matches[0])):
+        return fact
+    raise KnomitError(
+        "fact_not_found", f"there is no fact {shown}; `knomit-hooks facts list` prints paths"
+    )
+
+
+def about_files(
+    project: Project, binding: Binding, store: Store, facts: list[Fact], names: Sequence[str]
+) -> list[Fact]:
+    """Pick the facts about any of `names`, but for those that cite another repository's file.
+
+    `facts` are the current ones. A folder's name ends with a slash, and covers all that is in it.
+    """
+    from knomit_hooks.anchors.worktree import proven_ids
+
+    def naming(index: Index) -> set[tuple[str, str]]:
+        # Where the disk cannot keep an index, this one is in memory and starts empty.
+        if not index.folder:
+            store.sync(index)
+        return {(path, source) for name in names for path, _, source in index.facts_naming(name)}
+
+    found = with_any_index(binding, naming)
+    if folders := tuple(name.removeprefix("./") for name in names if name.endswith("/")):
+        found |= {
+            (fact.path, source)
+            for fact in facts
+            for written in fact.entities + fact.refs
+            for file, source in files_named(written)
+            if f"{file}/".startswith(folders)
+        }
+    checkout = project.checkout
+    own = proven_ids(checkout.top, _GIT_SECONDS) if checkout and any(s for _, s in found) else []
+    paths = {path for path, source in found if not source or not own or source in own}
+    return [fact for fact in facts if fact.path in paths]
+
+
+class _TooSlowError(Exception):
+    """Stops a sync. It is no KnomitError, which the index would record as the store's failure."""
+
+
+def _read_if_valid(store: Store, path: str) -> Fact | None:
+    # A server's reply to anything but a fact's path is not documented.
+    if not (path.startswith(f"{ROOT}/") and path.lower().endswith(".md")):
+        return None
+    try:
+        return store.read(path)
+    except KnomitError as error:
+        if error.reason == "invalid_path":
+            return None
+        raise
+
+
+def _as_path(name: str) -> str:
+    """Take off what surrounds a fact's path in a file's name, or when it is copied from a line."""
+    path = name.strip().strip("()`'\"").replace("\\", "/")
+    if os.path.isfile(path):
+        path = os.path.abspath(path).replace(os.sep, "/")
+    return path.rpartition(f"{LOCAL_FOLDER}/")[2].removeprefix("./")
+
+
+def _ends_with(path: str, end: str) -> bool:
+    """Say whether `end` is the last folders of `path`, its file's name, or that name's end."""
+    path, end = (words.lower().removesuffix(".md") for words in (path, end))
+    return bool(end) and f"/{path}".endswith((f"/{end}", f"-{end}"))
