@@ -1,12 +1,13 @@
 """`knomit-bridge` as the MCP relay. Its flags are Go's, with one dash or two, so not argparse's."""
 
+import logging
 import os
 import signal
 import sys
 from typing import NoReturn
 
 from knomit_hooks import __version__
-from knomit_hooks.base import text
+from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError, UsageError, conceal_all
 from knomit_hooks.cli.boundary import guarded
 from knomit_hooks.project.address import URL_ARGUMENT, Address, chosen_by_entry, not_an_address
@@ -42,6 +43,9 @@ options, with one dash or two:
 
 example:
   knomit-bridge --repo shop http://localhost:19278"""
+
+# Every module's logger is below this one.
+log = logging.getLogger("knomit_hooks")
 
 
 def run_relay(arguments: list[str]) -> int:
@@ -96,10 +100,9 @@ def _names(flags: list[str]) -> str:
 
 def _serve(scope: Scope | None, address: Address | None, arguments: Arguments) -> NoReturn:
     from knomit_hooks.mcp.destination import Destination
-    from knomit_hooks.mcp.log import log, start_logging
     from knomit_hooks.mcp.relay import Relay
 
-    start_logging(arguments.flags.get("log"))
+    _start_logging(arguments.flags.get("log"))
     if arguments.unknown_flags:
         # An entry written by knomit's own tool may hold flags that only its bridge knows.
         log.warning("ignoring %s", _names(arguments.unknown_flags))
@@ -112,3 +115,27 @@ def _serve(scope: Scope | None, address: Address | None, arguments: Arguments) -
         log.info("stopped before the session could be ended")
     # A normal exit would wait for the threads whose calls were abandoned.
     os._exit(0)
+
+
+def _start_logging(path: str | None) -> None:
+    """Send warnings to stderr and, given a `path`, all to that file. Neither gets content."""
+    # A full disk must cost no more than the log.
+    logging.raiseExceptions = False
+    to_stderr = logging.StreamHandler(sys.stderr)
+    to_stderr.setLevel(logging.WARNING)
+    to_stderr.setFormatter(logging.Formatter(f"{BRIDGE}: %(message)s"))
+    log.addHandler(to_stderr)
+    if path is None:
+        return
+    try:
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        descriptor = os.open(os.path.expanduser(path), flags, files.PRIVATE_FILE)
+    except OSError as error:
+        log.warning(
+            "going on without the log %s: %s; give --log another path", path, error.strerror
+        )
+        return
+    to_file = logging.StreamHandler(os.fdopen(descriptor, "a", encoding="utf-8", errors="replace"))
+    to_file.setFormatter(logging.Formatter("%(asctime)s [%(process)d] %(message)s"))
+    log.addHandler(to_file)
+    log.setLevel(logging.INFO)

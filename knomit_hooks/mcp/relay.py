@@ -1,70 +1,25 @@
-"""Reading the client's messages and running them side by side, each to exactly one answer."""
+"""Running the client's messages side by side, so that each request gets exactly one answer."""
 
-import contextlib
+import logging
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
-from knomit_hooks.base import limits
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.mcp import messages, timeouts
+from knomit_hooks.base.jsonrpc import BadMessageError, Id, RpcMessage, error_response
 from knomit_hooks.mcp.backend import ChosenBackend
 from knomit_hooks.mcp.destination import Destination
-from knomit_hooks.mcp.log import log
-from knomit_hooks.mcp.messages import EDGE_BYTES, BadMessageError, Id, RpcMessage, error_response
-
-# The client's side of the relay: one message a line.
-
-_LONGEST_LINE = limits.MCP_MESSAGE_BYTES + len(b"\r\n")
-
-
-def read_messages(stream: BinaryIO) -> Iterator[RpcMessage | BadMessageError]:
-    """Yield, for each line that is not blank, its message or what is wrong with it."""
-    while line := _read_line(stream):
-        if isinstance(line, BadMessageError):
-            yield line
-        elif not line.isspace():
-            try:
-                yield messages.parse_message(line)
-            except BadMessageError as error:
-                yield error
-
-
-def _read_line(stream: BinaryIO) -> bytes | BadMessageError:
-    line = stream.readline(_LONGEST_LINE)
-    ending = 2 if line.endswith(b"\r\n") else line.endswith(b"\n")
-    if len(line) - ending <= limits.MCP_MESSAGE_BYTES:
-        return line
-    tail = line[-EDGE_BYTES:]
-    while not tail.endswith(b"\n") and (piece := stream.readline(limits.MIB)):
-        tail = (tail + piece)[-EDGE_BYTES:]
-    return messages.too_large(line, tail)
-
-
-class Output:
-    """Writes whole lines, from any thread."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self._lock = threading.Lock()
-
-    def write(self, line: bytes) -> None:
-        """Write one line, unless the client has gone."""
-        # When the client has gone the input ends as well, and that is what stops the relay.
-        # Windows reports a closed pipe as a plain OSError.
-        with self._lock, contextlib.suppress(OSError):
-            self._stream.write(line)
-            self._stream.write(b"\n")
-            self._stream.flush()
-
-
-# Running the client's messages side by side, so that each request gets exactly one answer.
+from knomit_hooks.mcp.failures import as_failure, outcome_unknown
+from knomit_hooks.mcp.stdio import Output, read_messages
 
 CALLS_AT_ONCE = 64
+# Once the input has ended: how long to wait for each answer that is still owed.
+LAST_ANSWERS_SECONDS = 30.0
 
 _NO_DISCOVERY = KnomitError("method_not_found", "server/discover is not offered; send `initialize`")
+
+log = logging.getLogger(__name__)
 
 
 class Relay:
@@ -86,7 +41,7 @@ class Relay:
             for ticket, message in enumerate(read_messages(stream)):
                 self._take(ticket, message)
             with self._progress:
-                while self._in_flight and self._progress.wait(timeouts.LAST_ANSWERS):
+                while self._in_flight and self._progress.wait(LAST_ANSWERS_SECONDS):
                     pass
         except KeyboardInterrupt:
             log.info("stopped by a signal")
@@ -117,7 +72,7 @@ class Relay:
             outcome = self._backend.send(message)
             log.info("%s: %.0f ms", message, (time.monotonic() - started) * 1000)
         except Exception as error:
-            outcome = _as_failure(error)
+            outcome = as_failure(error)
         self._settle(ticket, outcome)
 
     def _settle(self, ticket: int, outcome: RpcMessage | KnomitError | None) -> None:
@@ -137,23 +92,7 @@ class Relay:
         for lane in (self._calls, self._quick):
             lane.shutdown(wait=False, cancel_futures=True)
         for ticket in list(self._in_flight):
-            # This module brings in the HTTP client, which the local store would only wait for.
-            from knomit_hooks.mcp.endpoint import outcome_unknown
-
             self._settle(ticket, outcome_unknown("the relay was stopped before the answer came"))
 
     def _refuse(self, id: Id | None, error: KnomitError) -> None:
         self._output.write(error_response(id, error))
-
-
-def _as_failure(error: Exception) -> KnomitError:
-    if isinstance(error, KnomitError):
-        return error
-    if isinstance(error, OSError):
-        return KnomitError("io_error", f"{error}; fix that, and call again")
-    log.info("an unexpected failure", exc_info=error)
-    return KnomitError(
-        "internal_error",
-        f"this is a bug in knomit-claude: {type(error).__name__}; "
-        "run the relay with --log PATH to get the details",
-    )

@@ -1,23 +1,29 @@
-"""The session with the server: opened by the client's `initialize`, and again when it is lost."""
+"""The relay's session with a server: opened by the client's `initialize`, and again when lost."""
 
 import json
+import logging
 import threading
+import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.mcp import timeouts
+from knomit_hooks.base.jsonrpc import CALL_TOOL, INITIALIZE, RpcMessage
 from knomit_hooks.mcp.destination import Destination
-from knomit_hooks.mcp.endpoint import SESSION_HEADER, Endpoint, NotDeliveredError, refused
-from knomit_hooks.mcp.log import log
-from knomit_hooks.mcp.messages import CALL_TOOL, INITIALIZE, INITIALIZED, RpcMessage, build_message
+from knomit_hooks.mcp.failures import CHECK_FIRST, outcome_unknown
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.stores.server.mcp_client import McpClient, NotDeliveredError, UnansweredError
+from knomit_hooks.stores.server.rest import Server
 
-_READY = build_message(method=INITIALIZED)
+# The handshake, a ping, a notification or the list of tools: no work for a healthy server.
+QUICK_SECONDS = 10.0
+# A review of a large repo takes minutes, and the client has a timeout of its own.
+CALL_SECONDS = 600.0
+# For ending the session, once the input has ended.
+GOODBYE_SECONDS = 2.0
+# How long a repo's agent branch is taken to be the one that was looked up.
+BRANCH_TRUSTED_SECONDS = 5.0
 
-
-class _Link(NamedTuple):
-    endpoint: Endpoint
-    headers: dict[str, str]
+log = logging.getLogger(__name__)
 
 
 class Session:
@@ -34,32 +40,36 @@ class Session:
     def send(self, message: RpcMessage) -> RpcMessage | None:
         """Send a message, and return the response if it is a request."""
         if message.method == INITIALIZE and message.is_request:
-            with self._lock:
-                # Kept even if it fails, so that a server which comes up later can be greeted.
-                self._initialize, self._link = message, None
-                self._link, response = self._open(message)
-                return response
+            return self._open(message)
         link = self._current_link()
         is_call = message.method == CALL_TOOL
-        if is_call and link.endpoint.has_moved(trust=timeouts.BRANCH_TRUSTED):
+        if is_call and link.has_moved(trust=BRANCH_TRUSTED_SECONDS):
             link = self._current_link(dead=link)
         try:
-            response = link.endpoint.post(message, link.headers).response
+            response = link.forward(message)
             # Only the agent branch takes writes, so a call that failed on another wrote nothing.
-            if not (is_call and _may_be_the_branchs_fault(response) and link.endpoint.has_moved()):
+            if not (is_call and _may_be_the_branchs_fault(response) and link.has_moved()):
                 return response
             log.info("the agent branch has changed: opening a new session")
         except NotDeliveredError as error:
             log.info("%s: opening a new session", error.reason)
-        link = self._current_link(dead=link)
-        return link.endpoint.post(message, link.headers).response
+        return self._current_link(dead=link).forward(message)
 
     def close(self) -> None:
         """End the session, if there is one."""
-        if (link := self._link) and SESSION_HEADER in link.headers:
-            link.endpoint.delete(link.headers)
+        if link := self._link:
+            link.client.close(GOODBYE_SECONDS)
 
-    def _current_link(self, dead: _Link | None = None) -> _Link:
+    def _open(self, initialize: RpcMessage) -> RpcMessage | None:
+        with self._lock:
+            # Kept even if it fails, so that a server which comes up later can be greeted.
+            self._initialize, self._link = initialize, None
+            link = self._new_link()
+            response = link.client.open(initialize, QUICK_SECONDS)
+            self._link, self.has_reached_a_server = link, True
+            return response
+
+    def _current_link(self, dead: "_Link | None" = None) -> "_Link":
         """Return the link, opening one if need be. Many calls may report one `dead` link."""
         with self._lock:
             if self._link is dead:
@@ -67,7 +77,15 @@ class Session:
             self._link = self._link or self._reopen()
             return self._link
 
-    def _find_endpoint(self) -> Endpoint:
+    def _reopen(self) -> "_Link":
+        """Repeat the client's handshake, of which the client must see nothing."""
+        link = self._new_link()
+        if self._initialize:
+            link.client.shake_hands(self._initialize, QUICK_SECONDS)
+            self.has_reached_a_server = True
+        return link
+
+    def _new_link(self) -> "_Link":
         binding = self._destination.find()
         if binding.address.is_local:
             raise KnomitError(
@@ -76,26 +94,44 @@ class Session:
                 "reconnect it under /mcp, or restart Claude Code",
             )
         log.info("%s at %s (from %s)", binding.scope, binding.address, binding.address.origin)
-        return Endpoint(binding, self._pass_on)
+        return _Link(binding, self._pass_on)
 
-    def _open(self, initialize: RpcMessage) -> tuple[_Link, RpcMessage | None]:
-        endpoint = self._find_endpoint()
-        response, session_id = endpoint.post(initialize, {})
-        self.has_reached_a_server = True
-        version = response and response.detail("result", "protocolVersion")
-        wanted = {SESSION_HEADER: session_id, "MCP-Protocol-Version": version}
-        headers = {name: value for name, value in wanted.items() if value and _is_plain(value)}
-        return _Link(endpoint, headers), response
 
-    def _reopen(self) -> _Link:
-        """Repeat the client's handshake, of which the client must see nothing."""
-        if self._initialize is None:
-            return _Link(self._find_endpoint(), {})
-        link, response = self._open(self._initialize)
-        if response and response.detail("error", "message") is not None:
-            raise refused(link.endpoint.address, response)
-        link.endpoint.post(_READY, link.headers)
-        return link
+class _Link:
+    """A client on a scope's MCP route, which for a repo is that of its agent branch."""
+
+    def __init__(self, binding: Binding, pass_on: Callable[[RpcMessage], None]) -> None:
+        self._scope = binding.scope
+        self._server = Server(binding.address, QUICK_SECONDS)
+        self.client = McpClient(self._server, self._look_up_route(), pass_on)
+
+    def forward(self, message: RpcMessage) -> RpcMessage | None:
+        """Send a message. If a call may have been acted on, its failure warns the model."""
+        try:
+            return self.client.send(message, QUICK_SECONDS if message.is_quick else CALL_SECONDS)
+        except KnomitError as error:
+            if isinstance(error, UnansweredError) and not message.is_quick:
+                raise outcome_unknown(error.account) from error
+            if error.reason == "too_large":
+                raise KnomitError(error.reason, f"{error}. {CHECK_FIRST}") from error
+            raise
+
+    def has_moved(self, trust: float = 0) -> bool:
+        """Say whether the repo has another agent branch now, as it does on a replaced server.
+
+        The server is not asked if it was within the last `trust` seconds.
+        """
+        if time.monotonic() - self._looked_up_at < trust:
+            return False
+        try:
+            return self._look_up_route() != self.client.route
+        except KnomitError:
+            # Whatever is wrong, a message sent on the old route will report it.
+            return False
+
+    def _look_up_route(self) -> str:
+        self._looked_up_at = time.monotonic()
+        return self._server.mcp_route(self._scope)
 
 
 def _may_be_the_branchs_fault(response: RpcMessage | None) -> bool:
@@ -108,7 +144,3 @@ def _may_be_the_branchs_fault(response: RpcMessage | None) -> bool:
         case {"error": {"message": str(complaint)}}:
             return "branch" in complaint.lower()
     return False
-
-
-def _is_plain(value: str) -> bool:
-    return value.isascii() and value.isprintable()

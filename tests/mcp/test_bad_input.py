@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knomit_hooks.base import limits
-from knomit_hooks.mcp.messages import BadMessageError, parse_message, too_large
+from knomit_hooks.base.jsonrpc import BadMessageError, parse_message, too_large
 from tests.support.loopback import EVENT_STREAM, Reply
 from tests.support.relay import reason_of, request, tool_call
 

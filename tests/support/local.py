@@ -2,7 +2,7 @@
 
 import json
 
-from knomit_hooks.mcp.messages import parse_message
+from knomit_hooks.base.jsonrpc import parse_message
 from knomit_hooks.mcp.service import LocalService
 from knomit_hooks.project.address import LOCAL, Address
 from knomit_hooks.project.binding import Binding

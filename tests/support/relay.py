@@ -20,9 +20,11 @@ INITIALIZE = {
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 
 _WITH_OTHER_TIMEOUTS = """
-from knomit_hooks.mcp import timeouts
+from knomit_hooks.mcp import backend, relay, session
 from knomit_hooks.cli.main import bridge_main
-vars(timeouts).update({timeouts})
+for name, seconds in {timeouts}.items():
+    [module] = [one for one in (backend, relay, session) if hasattr(one, name + "_SECONDS")]
+    setattr(module, name + "_SECONDS", seconds)
 bridge_main()
 """
 
@@ -50,7 +52,7 @@ def reason_of(response):
 
 
 class RelayProcess(JsonLinesProcess):
-    """In `env`, None removes a variable. `timeouts` overrides those in bridge/timeouts.py."""
+    """In `env`, None removes a variable. `timeouts` overrides the relay's `*_SECONDS`."""
 
     def __init__(self, box, *arguments, cwd=None, env=None, timeouts=None):
         program = [BIN / "knomit-bridge"]

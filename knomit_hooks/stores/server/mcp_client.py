@@ -1,19 +1,171 @@
-"""Calling one of a server's MCP tools, for the two things that its REST routes cannot do."""
+"""A client for a server's MCP route. Nothing here ever sends a message twice.
 
+The relay forwards an agent's messages through it. The store calls a tool through it, for the two
+things that the REST routes cannot do.
+"""
+
+import contextlib
+import json
+import logging
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from knomit_hooks import __version__
-from knomit_hooks.base import text
-from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.stores.server.rest import Repo
+import httpx
 
-_SESSION = "Mcp-Session-Id"
+from knomit_hooks import __version__
+from knomit_hooks.base import limits, text
+from knomit_hooks.base.deadline import Deadline
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.jsonrpc import (
+    CALL_TOOL,
+    INITIALIZE,
+    INITIALIZED,
+    BadMessageError,
+    RpcMessage,
+    build_message,
+    parse_message,
+)
+from knomit_hooks.project.address import Address
+from knomit_hooks.stores.server import transport
+from knomit_hooks.stores.server.rest import Repo, Server
+from knomit_hooks.stores.server.sse import EventTooLargeError, read_events
+
+CONNECT_SECONDS = 5.0
+
+_SESSION_HEADER = "Mcp-Session-Id"
+_HEADERS = {
+    "Content-Type": "application/json",
+    "Accept": "application/json, text/event-stream",
+    "Accept-Encoding": "identity",
+}
 _HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
     "clientInfo": {"name": "knomit-hooks", "version": __version__},
 }
+_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+_UNKNOWN_SCOPE = ("repo_not_found", "lens_not_found")
+
+log = logging.getLogger(__name__)
+
+
+class NotDeliveredError(KnomitError):
+    """The server has surely not acted on the message, so it may be sent on a new session."""
+
+
+class UnansweredError(KnomitError):
+    """No answer came, though the server may have acted. `account` says what happened instead."""
+
+    def __init__(self, failure: KnomitError, account: str = "") -> None:
+        super().__init__(failure.reason, str(failure))
+        self.account = account or str(failure)
+
+
+class McpClient:
+    """One session on an MCP route. Once it has been opened, any thread may send on it.
+
+    `pass_on` gets each message that the server slips into a reply. Every `seconds` covers a whole
+    exchange, reply and all.
+    """
+
+    def __init__(
+        self,
+        server: Server,
+        route: str,
+        pass_on: Callable[[RpcMessage], None] = lambda message: None,
+    ) -> None:
+        self.address = server.address
+        self.route = route
+        self._clients = server.clients
+        self._pass_on = pass_on
+        self._session_headers: dict[str, str] = {}
+
+    def open(self, initialize: RpcMessage, seconds: float) -> RpcMessage | None:
+        """Send `initialize`, keep the session that it starts, and return the response."""
+        response, session_id = self._exchange(initialize, seconds)
+        version = response and response.detail("result", "protocolVersion")
+        wanted = {_SESSION_HEADER: session_id, "MCP-Protocol-Version": version}
+        self._session_headers = {
+            name: value
+            for name, value in wanted.items()
+            if value and value.isascii() and value.isprintable()
+        }
+        return response
+
+    def shake_hands(self, initialize: RpcMessage, seconds: float) -> None:
+        """Open the session and declare it ready, for a caller with no use for the response."""
+        response = self.open(initialize, seconds)
+        if response and response.detail("error", "message") is not None:
+            raise _refused(self.address, response)
+        self.send(build_message(method=INITIALIZED), seconds)
+
+    def send(self, message: RpcMessage, seconds: float) -> RpcMessage | None:
+        """Send one message, and return the response if it is a request."""
+        return self._exchange(message, seconds)[0]
+
+    def close(self, seconds: float) -> None:
+        """End the session, if there is one. One that cannot be ended expires by itself."""
+        if _SESSION_HEADER in self._session_headers:
+            with contextlib.suppress(httpx.HTTPError):
+                Deadline(seconds).run(self._delete, _too_late())
+
+    def _exchange(
+        self, message: RpcMessage, seconds: float
+    ) -> tuple[RpcMessage | None, str | None]:
+        """Return the response to a message, and the session id that came with it."""
+
+        def post() -> tuple[RpcMessage | None, str | None]:
+            with (
+                self._clients.borrow() as client,
+                client.stream(
+                    "POST",
+                    self.route,
+                    content=message.line,
+                    headers=_HEADERS | self._session_headers,
+                    timeout=httpx.Timeout(seconds, connect=CONNECT_SECONDS),
+                ) as reply,
+            ):
+                return self._read_response(reply, message), reply.headers.get(_SESSION_HEADER)
+
+        try:
+            return Deadline(seconds).run(post, _too_late())
+        except httpx.HTTPError as error:
+            raise self._explain(error) from error
+
+    def _read_response(self, reply: httpx.Response, sent: RpcMessage) -> RpcMessage | None:
+        """Return the response to `sent` as soon as it arrives, since a stream may stay open."""
+        if not reply.is_success:
+            return _read_refusal(reply, sent, self.address)
+        source = f"the reply from {self.address}"
+        cause = f"{source} held no answer"
+        for data in _bodies(reply, self.address):
+            try:
+                message = parse_message(data)
+            except BadMessageError as error:
+                cause = f"{source} is not MCP ({error}); check that it is knomit's"
+                log.info("%s", cause)
+                continue
+            if message.answers(sent):
+                return message
+            if message.method is not None:
+                self._pass_on(message)
+        if sent.is_request:
+            raise UnansweredError(KnomitError("unexpected_reply", cause))
+        return None
+
+    def _delete(self) -> None:
+        with self._clients.borrow() as client:
+            request = client.build_request("DELETE", self.route, headers=self._session_headers)
+            client.send(request, stream=True).close()
+
+    def _explain(self, error: httpx.HTTPError) -> KnomitError:
+        failure = transport.connection_failure(self.address, error)
+        if isinstance(error, _BEFORE_SENDING):
+            return NotDeliveredError(failure.reason, str(failure))
+        is_silent = isinstance(error, httpx.TimeoutException)
+        what = "did not answer in time" if is_silent else "broke off before answering"
+        return UnansweredError(failure, f"the knomit server at {self.address} {what}")
 
 
 def update_fields(repo: Repo, path: str, fields: dict[str, Any]) -> None:
@@ -43,21 +195,12 @@ def root_of_empty_repo(repo: Repo) -> str | None:
 
 def _call(repo: Repo, tool: str, **arguments: object) -> str:
     """Call a tool in a session of its own. Return its refusal, or "" if it did its work."""
-    headers = {"Accept": "application/json, text/event-stream"}
-
-    def post(**message: object) -> bytes:
-        request = {"jsonrpc": "2.0"} | message
-        reply = repo.server.send("POST", f"{repo.route}/mcp", json=request, headers=headers)
-        if _SESSION in reply.headers:
-            headers[_SESSION] = reply.headers[_SESSION]
-        return reply.body
-
-    post(id=1, method="initialize", params=_HELLO)
-    post(method="notifications/initialized")
+    client = McpClient(repo.server, f"{repo.route}/mcp")
+    seconds = transport.REQUEST_SECONDS
+    client.shake_hands(build_message(id=1, method=INITIALIZE, params=_HELLO), seconds)
     call = {"name": tool, "arguments": {"moment_name": "knomit-hooks facts"} | arguments}
-    # In an event stream, the response is the last event.
-    response = re.split(rb"(?m)^data:", post(id=2, method="tools/call", params=call))[-1]
-    match repo.server.parse(response):
+    response = client.send(build_message(id=2, method=CALL_TOOL, params=call), seconds)
+    match response and json.loads(response.line):
         case {"result": {"isError": True, "content": [{"text": str(refusal)}, *_]}} if refusal:
             return refusal
         case {"error": {"message": str(refusal)}} if refusal:
@@ -65,3 +208,60 @@ def _call(repo: Repo, tool: str, **arguments: object) -> str:
         case {"result": dict(result)} if not result.get("isError"):
             return ""
     raise repo.server.unexpected(f"{tool} gave no result")
+
+
+def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:
+    if reply.headers.get("Content-Type", "").lower().startswith("text/event-stream"):
+        with contextlib.suppress(EventTooLargeError):
+            yield from read_events(reply.iter_bytes(), limits.MCP_MESSAGE_BYTES)
+            return
+    elif (body := transport.read_body(reply, limits.MCP_MESSAGE_BYTES)) is not None:
+        if body:
+            yield body
+        return
+    complaint = limits.too_large(f"the reply from {address}", limits.MCP_MESSAGE_BYTES)
+    raise KnomitError("too_large", f"{complaint}; ask for less")
+
+
+def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> RpcMessage:
+    status = reply.status_code
+    body = transport.read_body(reply, limits.REST_REPLY_BYTES) or b""
+    failure = transport.status_failure(address, status, body)
+    if status == httpx.codes.NOT_FOUND and failure.reason not in _UNKNOWN_SCOPE:
+        raise _not_found(reply, sent, address) or failure
+    if failure.reason != "unauthorized":
+        with contextlib.suppress(BadMessageError):
+            response = parse_message(body)
+            if response.answers(sent):
+                return response
+            failure = _refused(address, response)
+    # A gateway says this when it has passed the call on and then lost the server.
+    if status in (httpx.codes.BAD_GATEWAY, httpx.codes.GATEWAY_TIMEOUT):
+        raise UnansweredError(failure)
+    raise failure
+
+
+def _not_found(reply: httpx.Response, sent: RpcMessage, address: Address) -> KnomitError | None:
+    if _SESSION_HEADER in reply.request.headers:
+        return NotDeliveredError(
+            "session_lost",
+            f"the knomit server at {address} does not know the session that it just opened; "
+            "check that only one server answers there",
+        )
+    if not sent.is_handshake:
+        return KnomitError(
+            "no_session", f"there is no session with {address} yet; send `initialize` first"
+        )
+    return None
+
+
+def _refused(address: Address, response: RpcMessage) -> KnomitError:
+    """Word a JSON-RPC error of the server's that answers no request of the client's."""
+    complaint = text.one_line(response.detail("error", "message") or "no reason given", 200)
+    return KnomitError(
+        "refused", f"the knomit server at {address} refused a message: {complaint}; see its log"
+    )
+
+
+def _too_late() -> httpx.ReadTimeout:
+    return httpx.ReadTimeout("the whole reply did not arrive in time")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knomit_hooks.mcp.endpoint import EventTooLargeError, read_events
+from knomit_hooks.stores.server.sse import EventTooLargeError, read_events
 
 STREAMS = {
     b"event: message\ndata: a\n\n": [b"a"],

@@ -1,4 +1,4 @@
-"""JSON-RPC messages. Each is parsed to learn where it goes, and then travels as the same bytes."""
+"""MCP's JSON-RPC messages. Each is parsed to learn where it goes, and travels as the same bytes."""
 
 import codecs
 import json
@@ -80,11 +80,8 @@ class RpcMessage:
         return value if isinstance(value, str) else None
 
 
-Message = RpcMessage
-
-
 def build_message(**members: Any) -> RpcMessage:
-    """Make a message of the relay's own."""
+    """Make a message of our own."""
     line = json.dumps({"jsonrpc": "2.0", **members}).encode()
     return RpcMessage(line, members.get("method"), members.get("id"))
 
