@@ -2,16 +2,16 @@
 
 import json
 
-from knomit_hooks.agents.hook_table import REGISTRY
+from knomit_hooks.agents.claude.triggers import TRIGGERS
 from knomit_hooks.install import bundled
 from knomit_hooks.install.claude.hook_commands import command_line
 
 
 def settings_text() -> str:
     events: dict[str, list[dict[str, object]]] = {}
-    for hook in REGISTRY.values():
-        command = command_line(hook.name)
-        for trigger in hook.triggers:
+    for hook, triggers in TRIGGERS.items():
+        command = command_line(hook)
+        for trigger in triggers:
             matcher = {"matcher": trigger.matcher} if trigger.matcher else {}
             handler = {"type": "command", "command": command, "timeout": trigger.timeout}
             events.setdefault(trigger.event, []).append(matcher | {"hooks": [handler]})

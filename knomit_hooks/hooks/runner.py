@@ -16,7 +16,7 @@ from knomit_hooks.agents.api import (
     failed,
     skipped,
 )
-from knomit_hooks.agents.hook_table import REGISTRY
+from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import jsondata, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project import activity
@@ -67,7 +67,7 @@ def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
         event = workspace.agent.parse(name, payload)
         call = Call(workspace, event)
         # Each hook pays only for its own imports, and importlib would be one more.
-        response = __import__(REGISTRY[name].module, fromlist=["respond"]).respond(call, event)
+        response = __import__(HOOKS[name].module, fromlist=["respond"]).respond(call, event)
     except KnomitError as fault:
         return Outcome(failed(fault))
     return Outcome(response, workspace.agent.render(event, response))
@@ -75,8 +75,8 @@ def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
 
 def _refusal(name: str, payload: object, workspace: Workspace) -> Response | None:
     """Say why the hook is not to run at all, if that is so."""
-    if name not in REGISTRY:
-        return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(REGISTRY)}")
+    if name not in HOOKS:
+        return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(HOOKS)}")
     if {name, "all"}.intersection(workspace.settings.disabled_hooks()):
         return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
     tools = workspace.agent.tools_for(name)
@@ -113,7 +113,7 @@ class _Run:
             for fault in filter(None, [cause, *ignored]):
                 line = f"knomit-hooks {self.hook}: {fault.reason}: {fault}"
                 _print(sys.stderr.fileno(), text.inert(line))
-        if self.project and self.hook in REGISTRY:
+        if self.project and self.hook in HOOKS:
             run = activity.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
             if cause:
                 run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)

@@ -6,7 +6,8 @@ import importlib
 import pytest
 
 from knomit_hooks.agents.api import agent_named
-from knomit_hooks.agents.hook_table import HOOKS, REGISTRY
+from knomit_hooks.agents.claude.triggers import TRIGGERS
+from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.hooks.runner import dispatch
 from tests.support.sandbox import REPOSITORY
@@ -45,15 +46,22 @@ def reasons_spelt_out_in(*folders):
                         yield reason
 
 
-@pytest.mark.parametrize("hook", REGISTRY.values(), ids=REGISTRY)
+@pytest.mark.parametrize("hook", HOOKS)
 def test_a_declared_hook_has_its_function_and_its_schema(hook):
-    assert callable(importlib.import_module(hook.module).respond)
-    assert schema.load(hook.name)["type"] == "object"
+    assert callable(importlib.import_module(HOOKS[hook].module).respond)
+    assert schema.load(hook)["type"] == "object"
+
+
+def test_claude_code_runs_every_hook():
+    assert list(TRIGGERS) == list(HOOKS)
 
 
 def test_an_optional_trigger_is_not_among_the_events_that_a_hook_needs():
-    assert HOOKS["post-edit"] == ("PostToolUse",)
-    assert HOOKS["propose-knowledge-update"] == ("Stop", "SessionEnd")
+    def needed(hook):
+        return tuple(trigger.event for trigger in TRIGGERS[hook] if not trigger.is_optional)
+
+    assert needed("post-edit") == ("PostToolUse",)
+    assert needed("propose-knowledge-update") == ("Stop", "SessionEnd")
 
 
 def test_every_reason_that_a_hook_can_give_is_declared():

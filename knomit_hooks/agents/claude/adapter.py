@@ -9,7 +9,13 @@ import json
 import os
 
 from knomit_hooks.agents import api
-from knomit_hooks.agents.hook_table import SHELL_TOOLS, TOOLS
+from knomit_hooks.agents.claude.triggers import (
+    AFTER_FAILED_TOOL,
+    AFTER_TOOL,
+    SESSION_END,
+    SHELL_TOOLS,
+    TRIGGERS,
+)
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import Room
@@ -29,8 +35,6 @@ if TYPE_CHECKING:
 
 # Over 10,000 characters, the model is given only a preview.
 _MOST_OUTPUT = 9_900
-_AFTER_TOOL = "PostToolUse"
-_AFTER_FAILED_TOOL = "PostToolUseFailure"
 _SOURCE = "the payload"
 
 
@@ -45,7 +49,7 @@ class ClaudeCode(api.Agent):
     room = Room(_MOST_OUTPUT, length)
 
     def tools_for(self, hook: str) -> tuple[str, ...]:
-        return TOOLS.get(hook, ())
+        return tuple(dict.fromkeys(tool for trigger in TRIGGERS[hook] for tool in trigger.tools))
 
     def tool_in(self, payload: object) -> str | None:
         fields = _object(payload)
@@ -66,7 +70,7 @@ class ClaudeCode(api.Agent):
             transcript=_transcript_path(fields),
         )
         if isinstance(event, api.ToolUsed):
-            event.has_failed = fields.get("hook_event_name") == _AFTER_FAILED_TOOL
+            event.has_failed = fields.get("hook_event_name") == AFTER_FAILED_TOOL
             event.seconds = _seconds(fields.get("duration_ms"))
         return event
 
@@ -77,7 +81,7 @@ class ClaudeCode(api.Agent):
             return response.for_model
         if response.for_model and isinstance(event, api.ToolUsed):
             # Claude Code drops context that names another event.
-            name = _AFTER_FAILED_TOOL if event.has_failed else _AFTER_TOOL
+            name = AFTER_FAILED_TOOL if event.has_failed else AFTER_TOOL
             context = {"hookEventName": name, "additionalContext": response.for_model}
             reply["hookSpecificOutput"] = context
         if response.for_user:
@@ -151,7 +155,7 @@ def _compaction(payload: Payload, **common: str) -> api.HookEvent:
 
 
 def _stop(payload: Payload, **common: str) -> api.HookEvent:
-    is_ending = payload.get("hook_event_name") == "SessionEnd"
+    is_ending = payload.get("hook_event_name") == SESSION_END
     return api.SessionEnded(**common) if is_ending else api.TurnEnded(**common)
 
 

@@ -6,7 +6,7 @@ The format is not a stable interface, so a row or field of any other shape yield
 from __future__ import annotations
 
 from knomit_hooks.agents import events
-from knomit_hooks.agents.hook_table import EDIT_TOOLS
+from knomit_hooks.agents.claude.triggers import EDIT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

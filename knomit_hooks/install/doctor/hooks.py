@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from knomit_hooks.agents.hook_table import REGISTRY, Hook, Trigger
+from knomit_hooks.agents.claude.triggers import TRIGGERS, Trigger
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.claude.hook_commands import Runner
@@ -22,25 +22,27 @@ Found = list[tuple[str, Registration]]
 def check_hooks(files: Files, prober: Prober) -> Iterator[Check]:
     """Yield what is wrong with each hook, or else that it is fine."""
     everything = [(name, one) for name in files for one in find_registrations(files[name])]
-    for hook in REGISTRY.values():
-        found = [(name, one) for name, one in everything if one.runs.hook == hook.name]
+    for hook in TRIGGERS:
+        found = [(name, one) for name, one in everything if one.runs.hook == hook]
         yield from _check_hook(hook, found, prober)
 
 
-def _check_hook(hook: Hook, found: Found, prober: Prober) -> list[Check]:
-    events = [trigger.event for trigger in hook.triggers]
+def _check_hook(hook: str, found: Found, prober: Prober) -> list[Check]:
+    events = [trigger.event for trigger in TRIGGERS[hook]]
     scripts = [pair for pair in found if pair[1].runs.runner is Runner.SHELL_SCRIPT]
     proper = [pair for pair in found if pair not in scripts and pair[1].event in events]
-    faults = [fault for trigger in hook.triggers for fault in _check_trigger(hook, trigger, proper)]
+    faults = [
+        fault for trigger in TRIGGERS[hook] for fault in _check_trigger(hook, trigger, proper)
+    ]
     if not any(fault.status is Level.BROKEN for fault in faults):
         faults += _check_coverage(hook, proper)
     for name, one in scripts:
         detail = f"a second hook, `{one.command}`, also writes proposals"
-        faults.append(Check(hook.name, Level.WARNING, detail, f"remove it from {name}"))
+        faults.append(Check(hook, Level.WARNING, detail, f"remove it from {name}"))
     for name, one in {repr(one.handler): (name, one) for name, one in proper}.values():
         faults += _check_handler(name, one, prober)
     where = ", ".join(dict.fromkeys(name for name, _ in proper))
-    fine = Check(hook.name, Level.OK, f"registered once, in {where}, and runs")
+    fine = Check(hook, Level.OK, f"registered once, in {where}, and runs")
     return list(dict.fromkeys(faults)) or [fine]
 
 
@@ -50,16 +52,16 @@ def _firing(registered: Found, event: str, case: str) -> Found:
     return [pair for pair in on_event if not case or matches(pair[1].matcher, case)]
 
 
-def _check_trigger(hook: Hook, trigger: Trigger, registered: Found) -> Iterator[Check]:
+def _check_trigger(hook: str, trigger: Trigger, registered: Found) -> Iterator[Check]:
     """Check that the hook fires on one event where it must, and never twice."""
     event = trigger.event
     if not (found := _firing(registered, event, "")):
         if not trigger.is_optional:
-            yield Check(hook.name, Level.BROKEN, f"not registered on {event}", SET_UP)
+            yield Check(hook, Level.BROKEN, f"not registered on {event}", SET_UP)
         return
     if missed := [case for case in trigger.must_match if not _firing(found, event, case)]:
         fix = f'set its matcher in {found[0][0]} to "{trigger.matcher}"'
-        yield Check(hook.name, Level.BROKEN, f"its matcher misses {', '.join(missed)}", fix)
+        yield Check(hook, Level.BROKEN, f"its matcher misses {', '.join(missed)}", fix)
     cases = (*trigger.must_match, *trigger.tools) or ("",)
     duplicates = max((_firing(found, event, case) for case in cases), key=len)
     if len(duplicates) > 1:
@@ -68,27 +70,27 @@ def _check_trigger(hook: Hook, trigger: Trigger, registered: Found) -> Iterator[
         places = ", ".join(name for name, _ in duplicates)
         detail = f"registered {len(duplicates)} times on {event}: {places}"
         level = Level.BROKEN if differ else Level.WARNING
-        yield Check(hook.name, level, detail, "keep one registration and delete the others")
+        yield Check(hook, level, detail, "keep one registration and delete the others")
 
 
-def _check_coverage(hook: Hook, registered: Found) -> Iterator[Check]:
+def _check_coverage(hook: str, registered: Found) -> Iterator[Check]:
     """Warn of a registration that works, but leaves out a part that a later release added."""
-    optional = [trigger for trigger in hook.triggers if trigger.is_optional]
+    optional = [trigger for trigger in TRIGGERS[hook] if trigger.is_optional]
     if not optional or any(one.runs.runner is Runner.KB for _, one in registered):
         return
     added = {tool for trigger in optional for tool in trigger.tools}
     gaps = []
-    for trigger in hook.triggers:
+    for trigger in TRIGGERS[hook]:
         wanted = [tool for tool in trigger.tools if tool in added] or [""] * trigger.is_optional
         if missed := [tool for tool in wanted if not _firing(registered, trigger.event, tool)]:
             gaps.append(f"{trigger.event} for {' or '.join(missed)}".removesuffix(" for "))
     if gaps:
         fix = UPDATE
         if not all(one.runs.is_usual for _, one in registered):
-            wanted = [f'{trigger.event} with "{trigger.matcher}"' for trigger in hook.triggers]
+            wanted = [f'{trigger.event} with "{trigger.matcher}"' for trigger in TRIGGERS[hook]]
             fix = f"in {registered[0][0]}, register your command on {', and '.join(wanted)}"
         detail = f"it does not run on {', nor on '.join(gaps)}"
-        yield Check(hook.name, Level.WARNING, detail, fix)
+        yield Check(hook, Level.WARNING, detail, fix)
 
 
 def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Check]:
