@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from knomit_hooks.base import text
+from knomit_hooks.base.hashing import hex_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,6 +109,12 @@ class Fact:
 
     def __repr__(self) -> str:
         return f"Fact({', '.join(f'{name}={getattr(self, name)!r}' for name in _COMPARED)})"
+
+
+def duplicate_key(fact: Fact) -> str:
+    """Return a digest that two facts share when one repeats the other word for word."""
+    parts = [topic_of(fact.path), fact.type, fact.title, fact.body]
+    return hex_digest(ascii(parts).encode(), 12)
 
 
 def kind_of(type: str) -> str:

@@ -1,20 +1,29 @@
 """At the start of a conversation, and after compaction: what the team already knows."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from knomit_hooks.agents.api import Call, Response, SessionStarted
+from knomit_hooks.agents.api import DEADLINE, Call, Response, SessionStarted
 from knomit_hooks.base import reasons, state, text
-from knomit_hooks.base.deadline import within
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import Fact, describe
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
-from knomit_hooks.memory.briefing import Briefer
+from knomit_hooks.memory.briefing import Briefing, brief
 from knomit_hooks.memory.conversation import Conversation, forget_mentions
 from knomit_hooks.memory.freshness import start_refresh_unless_done
 from knomit_hooks.memory.watch import FileWatch, working_top
+from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 
+_ABOUT_STALE = (
+    "Code that a stale fact cites has changed since, so read that code before you rely on the "
+    "fact. /knomit-update brings it up to date."
+)
+_MOST_AREAS = 30
+_AREA_LENGTH = 40
+_MOST_MARKS = 3
 _ROOM_FOR_CANDIDATES = 4000
 _SECONDS_FOR_THE_QUEUE = 1.0
 # The queue is counted even after a store has used up the whole deadline.
@@ -26,21 +35,23 @@ def respond(call: Call, event: SessionStarted) -> Response:
     is_compacted = event.is_compacted
     _begin_conversation(call, is_compacted)
     # The facts come first, so that nothing else can use up their time.
-    briefer, notice, problems = Briefer(call), "", []
-    binding = None
+    binding, briefing, notice = None, None, ""
+    problems: list[KnomitError] = []
     try:
         binding = call.binding()
-        _gather(call, briefer, binding)
+        briefing = _brief(call, binding)
+        problems += filter(None, [briefing.unchecked])
     except KnomitError as failure:
         problems.append(failure)
         notice = _notice(failure) if event.is_new and needs_a_person(failure, binding) else ""
     steps = [_candidates, _queue_line] if is_compacted else [_queue_line]
     ending = text.paragraphs(*(_attempt(step, call, problems) for step in steps))
-    facts, told = briefer.describe(call.agent.room.after(f"\n\n{ending}"))
+    room = call.agent.room.after(f"\n\n{ending}")
+    opening, told = _describe(briefing, room) if briefing else (notice, {})
     with contextlib.suppress(OSError):
         state.prune()
     cause = _most_serious([*problems, *filter(None, [call.partial_failure])])
-    return Response(text.paragraphs(facts or notice, ending), cause=cause, told=told)
+    return Response(text.paragraphs(opening, ending), cause=cause, told=told)
 
 
 def _begin_conversation(call: Call, is_compacted: bool) -> None:
@@ -53,13 +64,66 @@ def _begin_conversation(call: Call, is_compacted: bool) -> None:
         FileWatch(call, conversation, working_top(call)).begin()
 
 
-def _gather(call: Call, briefer: Briefer, binding: Binding) -> None:
+def _brief(call: Call, binding: Binding) -> Briefing:
+    def to_be_shown(briefing: Briefing) -> list[Fact]:
+        _, could_fit = _section(*_leading(briefing), briefing, call.agent.room)
+        return [*could_fit, *briefing.recent]
+
     try:
-        briefer.gather(binding)
+        return brief(call.project, binding, call.deadline, DEADLINE, to_be_shown)
     finally:
         # Only now, so that it does not compete with our own requests.
         with contextlib.suppress(OSError, KnomitError):
             start_refresh_unless_done(binding, since=call.started_at)
+
+
+def _describe(briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]:
+    """Word the briefing within `room`, and count what it tells."""
+    introduction = (
+        "knomit: titles from the team's shared memory "
+        f"(repo {text.one_line(briefing.repo, 80)}). "
+        "Run /knomit-recall for the facts on an area before you work in it."
+    )
+    areas = _areas_line(briefing.areas)
+    recent, shown = _section("Newest facts:", briefing.recent, briefing, room.of(room.size // 3))
+    room = room.after(text.paragraphs(introduction, recent, areas, _ABOUT_STALE))
+    leading, shown_first = _section(*_leading(briefing), briefing, room)
+    shown += shown_first
+    stale = sum(fact.path in briefing.marks for fact in shown)
+    words = text.paragraphs(introduction, leading, recent, _ABOUT_STALE if stale else "", areas)
+    told = {activity.FACTS_BRIEFED: len(shown), activity.STALE_MARKED: stale}
+    return words, told | {activity.BRIEFINGS: 1}
+
+
+def _leading(briefing: Briefing) -> tuple[str, Sequence[Fact]]:
+    if briefing.principles:
+        return "Principles, which apply to all work here:", briefing.principles
+    return "Invariants of highest confidence:", briefing.invariants
+
+
+def _section(
+    heading: str, facts: Sequence[Fact], briefing: Briefing, room: text.Room
+) -> tuple[str, list[Fact]]:
+    """Return the list of `facts` as text, and those of them that fitted in `room`."""
+    if not facts:
+        return "", []
+    lines = [describe(fact.path, fact.title) + _stale_note(fact, briefing) for fact in facts]
+    return room.bulleted(heading, lines), list(facts[: room.how_many_fit(heading, lines)])
+
+
+def _stale_note(fact: Fact, briefing: Briefing) -> str:
+    marks = briefing.marks.get(fact.path, ())
+    named = [f"{text.one_line(mark.file, 200)} {mark.status}" for mark in marks[:_MOST_MARKS]]
+    return f" [stale: {_with_the_rest(named, len(marks))}]" if marks else ""
+
+
+def _areas_line(areas: Sequence[str]) -> str:
+    named = [text.one_line(area, _AREA_LENGTH) for area in areas[:_MOST_AREAS]]
+    return f"Areas that have facts: {_with_the_rest(named, len(areas))}." if areas else ""
+
+
+def _with_the_rest(named: list[str], total: int) -> str:
+    return ", ".join(named) + (f" and {total - len(named)} more" if total > len(named) else "")
 
 
 def _attempt(step: Callable[[Call], str], call: Call, problems: list[KnomitError]) -> str:
@@ -106,7 +170,7 @@ def _queue_line(call: Call) -> str:
         min(call.deadline.seconds_left(), _SECONDS_FOR_THE_QUEUE), _LEAST_SECONDS_FOR_THE_QUEUE
     )
     too_slow = KnomitError(reasons.QUEUE_UNCOUNTED, "there was no time to count the proposals")
-    waiting = within(seconds, count, too_slow)
+    waiting = Deadline(seconds).run(count, too_slow)
     if not waiting.number:
         return ""
     amount = ("" if waiting.is_exact else "about ") + text.counted(waiting.number, "proposal")

@@ -12,10 +12,10 @@ from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.rules import new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, checked, fact_path, refusal
 from knomit_hooks.mcp.tools import about, changed
-from knomit_hooks.stores.api import changed_meanwhile
+from knomit_hooks.stores.api import DISTILL, FEWEST, PRUNE, Group, Query, changed_meanwhile
 from knomit_hooks.stores.local.catalog import Catalog
-from knomit_hooks.stores.local.groups import DISTILL, FEWEST, PRUNE, Group, find_groups
-from knomit_hooks.stores.local.search import Query, find
+from knomit_hooks.stores.local.groups import find_groups
+from knomit_hooks.stores.local.search import find
 from knomit_hooks.stores.local.store import LocalStore
 from knomit_hooks.stores.local.writing import Transaction
 

@@ -14,18 +14,15 @@ from knomit_hooks.facts.fact import (
     PRAGMATIC,
     Fact,
     default_origin,
+    duplicate_key,
     is_fact_ref,
 )
-from knomit_hooks.facts.file import parse_fact, tidy_body
-from knomit_hooks.facts.refs import is_hash
+from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.rules import check_fact, invalid, new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, fact_path, refusal
-from knomit_hooks.stores.local.catalog import essence
-from knomit_hooks.stores.local.groups import similar_facts
-from knomit_hooks.stores.local.history import Commit
-from knomit_hooks.stores.local.search import Hit, Query, find
+from knomit_hooks.stores.api import Commit, Hit, Query, not_found
 from knomit_hooks.stores.local.store import LocalStore
-from knomit_hooks.stores.local.writing import Transaction, not_found
+from knomit_hooks.stores.local.writing import Transaction
 
 # The tools that read: query, explain and repos.
 
@@ -59,7 +56,7 @@ class Recall:
             arguments = earlier | arguments
         else:
             query, most = _query(arguments), _most_results(arguments)
-            hits, start = self._store.consult(lambda catalog: find(catalog, query, most)), 0
+            hits, start = self._store.find(query, most), 0
         is_whole = arguments.get("include_body", False)
         usual, largest = _PAGE_SIZES[is_whole]
         end = start + min(_positive(arguments, "limit") or usual, largest)
@@ -78,7 +75,7 @@ class Recall:
 
     def explain(self, arguments: Fields) -> Fields:
         path, commit = fact_path(arguments["file"]), arguments.get("commit", "")
-        fact = self._read_at(path, commit) if commit else self._store.read(path)
+        fact = self._store.read(path, commit)
         if fact is None:
             raise not_found(f"{path} in commit {commit}" if commit else path)
         cited_paths = list(dict.fromkeys(filter(is_fact_ref, fact.refs)))[:_CITED_FACTS]
@@ -114,13 +111,6 @@ class Recall:
             fields[path] = {"stale": [{"file": m.file, "status": m.status} for m in marks]}
         return fields
 
-    def _read_at(self, path: str, commit: str) -> Fact | None:
-        self._store.folder.locate(path)
-        if not is_hash(commit):
-            raise refusal("`commit` must be a commit's hexadecimal id")
-        data = self._store.history.content(path, commit)
-        return parse_fact(path, data) if data else None
-
     def _missing(self, path: str) -> Fields:
         """Describe a cited fact that cannot be read: most often, it was retracted."""
         try:
@@ -130,20 +120,15 @@ class Recall:
         return {"path": path, "depth": 1, "deleted": True}
 
     def _history(self, fact: Fact, commit: str) -> Fields:
-        history = self._store.history
-        commits = history.revisions(fact.path, _REVISIONS + 1, commit or "HEAD")
-        file = self._store.folder.load(fact.path)
-        confidences = [self._confidence_at(fact.path, earlier.id) for earlier in commits]
-        if file and not commit and not history.holds(fact.path, file.data):
-            commits.insert(0, Commit("", file.modified_at, "not committed yet"))
-            confidences.insert(0, fact.confidence)
+        commits = self._store.history(fact.path, _REVISIONS + 1, commit)
+        confidences = [self._confidence_at(fact.path, each.id) for each in commits]
         steps = zip(commits, confidences, [*confidences[1:], None], strict=False)
         revisions = [_revision(*step) for step in steps]
         return {"revisions": revisions[:_REVISIONS], "more_available": len(commits) > _REVISIONS}
 
     def _confidence_at(self, path: str, commit: str) -> float | None:
         try:
-            fact = self._read_at(path, commit)
+            fact = self._store.read(path, commit)
         except KnomitError:
             return None
         return fact.confidence if fact else None
@@ -310,7 +295,8 @@ def _save_unless_known(
     saved = store.readable(store.consult(lambda catalog: catalog.worded_like(fact)))
     for other in saved + earlier:
         lists = ((getattr(fact, n), getattr(other, n)) for n in ("domain", "entities", "refs"))
-        if all(set(new) <= set(old) for new, old in lists) and essence(other) == essence(fact):
+        is_repeat = duplicate_key(other) == duplicate_key(fact)
+        if is_repeat and all(set(new) <= set(old) for new, old in lists):
             return other
     changes.save(fact)
     return fact
@@ -322,7 +308,7 @@ def _similar(store: LocalStore, facts: list[Fact]) -> list[Fields]:
         return [
             {"file": other.path, "title": other.title, "similar_to": fact.path}
             for fact in facts
-            for other in similar_facts(store, fact)
+            for other in store.similar(fact)
         ]
     except (KnomitError, OSError):
         return []
@@ -332,7 +318,7 @@ def _receipt(store: LocalStore, changes: Transaction, summary: str) -> Fields:
     written = [path for path, change in changes.changes.items() if change.new]
     notes = {
         "warnings": store.sharing_warnings(written) if written else [],
-        "previous_text_saved_in": changes.saved,
+        "previous_text_saved_in": list(changes.receipt.copies),
     }
     return {
         "summary": f"{summary} in {store.folder.top}; commit the change to share it",

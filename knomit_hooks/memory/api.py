@@ -10,7 +10,8 @@ import contextlib
 import functools
 from typing import TYPE_CHECKING
 
-from knomit_hooks.stores.api import no_progress, open_store
+from knomit_hooks.stores.api import no_progress
+from knomit_hooks.stores.open import open_store
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence

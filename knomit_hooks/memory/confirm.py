@@ -19,7 +19,7 @@ from knomit_hooks.facts.refs import SourceRef, files_named, is_source_id, parse_
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Store
+from knomit_hooks.stores.api import Change, Store
 
 # A ref that pins no version cannot be checked, but can be given one.
 _RENEWABLE = ("", NO_COMMIT)
@@ -50,7 +50,7 @@ class Confirmer:
         check_hash_format(project, self._commit)
         self._tree = WorkingTree(checkout.top)
         self._source = own_id(checkout.top)
-        self._local_name = binding.scope.name if binding.address.is_local else None
+        self._local_name = store.traits.source_name
         self._own_names = own_names(checkout, binding.scope.name)
         self._blob = functools.cache(functools.partial(working_blob, self._tree))
 
@@ -115,7 +115,7 @@ class Confirmer:
         revised = _revised(fact, renewed, _new_names(fact, drifts))
         try:
             if renewed and revised != fact:
-                self._store.write(revised, replaces=fact)
+                self._store.write([Change(fact, revised)])
         except KnomitError as error:
             return Confirmation(fact, refusal=str(error))
         distinct = {str(ref): ref for ref in renewed.values()}

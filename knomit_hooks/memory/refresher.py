@@ -31,7 +31,7 @@ def main() -> None:
     def refresh_unless_done(index: Index) -> None:
         if not ordered_at < index.status().ended_at <= time.time():
             # Imported only now, so that a process with nothing to do is gone quickly.
-            from knomit_hooks.stores.api import open_store
+            from knomit_hooks.stores.open import open_store
 
             with open_store(binding, _REQUEST_TIMEOUT) as store:
                 store.sync(index)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from knomit_hooks.facts.fact import ROOT, Fact, topic_of
 from knomit_hooks.facts.rules import check_fact
-from knomit_hooks.stores.api import Store
+from knomit_hooks.stores.api import Change, Store
 
 _LIKELY_REPEATS = 10
 
@@ -25,7 +25,7 @@ def save(store: Store, drafts: Sequence[Fact]) -> Saved:
         fact = draft.replace(path=store.root() + draft.path.removeprefix(ROOT))
         others = store.search(fact.title, _LIKELY_REPEATS)
         if not (known := next((other for other in others if _repeats(fact, other)), None)):
-            store.write(fact)
+            store.write([Change(None, fact)])
             saved.new.append(fact)
         saved.facts.append(known or fact)
     return saved

@@ -2,50 +2,247 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from knomit_hooks.facts.fact import Fact
-    from knomit_hooks.project.binding import Binding
     from knomit_hooks.stores.index import Index
 
+T = TypeVar("T")
+# Called with how many facts are done, and how many there are.
 Progress = Callable[[int, int], None]
 
-BRIEFING_FACTS = 5
+# The types of Group, and the fewest facts that make one of each.
+PRUNE, DISTILL = "prune", "distill"
+FEWEST = {PRUNE: 2, DISTILL: 3}
 
 
 def no_progress(done: int, total: int) -> None:
     """Report progress to nobody."""
 
 
-class Briefing(NamedTuple):
-    """The facts that a conversation starts with.
+class Store(ABC):
+    """Where a project's facts are kept. Every failure is a KnomitError.
 
-    `invariants` stand in for `principles`, and so are empty when there are any of those.
-    `areas` are the domains that have facts, the fullest first.
+    `place` is the folder or the address that holds the facts, and `state` a folder on this
+    machine for notes about them. What `traits` rules out fails with the reason `unsupported`.
     """
 
-    repo: str
-    principles: list[Fact]
-    invariants: list[Fact]
-    recent: list[Fact]
-    areas: Sequence[str] = ()
+    traits: Traits
+    place: str
+    state: str
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The repo's name: for a lens, that of the repo which it writes to."""
+
+    @abstractmethod
+    def root(self) -> str:
+        """Name the folder that the paths of facts start with."""
+
+    @abstractmethod
+    def find(self, query: Query, limit: int | None = None) -> list[Hit]:
+        """List the facts that match, the best first: by text if it has one, else by confidence."""
+
+    def search(self, words: str, limit: int) -> list[Fact]:
+        """Return the whole facts that best match `words`, the best first."""
+        hits = self.find(Query(words), limit) if words.strip() else []
+        return self.readable(hit.path for hit in hits)
+
+    @abstractmethod
+    def skim(self, use: Callable[[Listings], T]) -> T:
+        """Call `use`, perhaps twice, with listings that put speed before being complete."""
+
+    @abstractmethod
+    def with_refs(self, facts: list[Fact]) -> list[Fact]:
+        """Give skimmed facts their refs. One that has gone or is broken comes back as it was."""
+
+    @abstractmethod
+    def read(self, path: str, at: str = "") -> Fact | None:
+        """Return the fact at `path`, or None. `at` is a commit, and needs `traits.has_history`."""
+
+    @abstractmethod
+    def readable(self, paths: Iterable[str]) -> list[Fact]:
+        """Read several facts, leaving out any that has gone or is broken."""
+
+    @abstractmethod
+    def worded_like(self, fact: Fact) -> list[Fact]:
+        """Return the saved facts that have the same `duplicate_key` as `fact`."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[Changes]:
+        """Collect changes, and make them unless the block raises. See `traits.is_atomic`."""
+
+    def write(self, changes: Iterable[Change]) -> Receipt:
+        """Make `changes`, or none of them if any fact is no longer as its writer read it."""
+        with self.transaction() as collected:
+            for change in changes:
+                if collected.read(change.path) != change.old:
+                    raise changed_meanwhile(change.path)
+                if change.new:
+                    collected.put(change.new)
+                else:
+                    collected.delete(change.path)
+        return collected.receipt
+
+    def sharing_warnings(self, paths: list[str]) -> list[str]:
+        """Say what would keep the facts at or below `paths` from teammates."""
+        return []
+
+    def history(self, path: str, most: int, start: str = "") -> list[Commit]:
+        """List a fact's versions from commit `start` back. Needs `traits.has_history`.
+
+        With no `start`, text that is not committed yet comes first.
+        """
+        raise unsupported("list the history of a fact")
+
+    def last_changes(self, paths: Iterable[str]) -> dict[str, Commit]:
+        """Map each path to its fact's latest version. Needs `traits.has_history`."""
+        raise unsupported("name the commit of a fact")
+
+    def citing(self, path: str) -> list[str]:
+        """List the facts that have `path` among their refs. Needs `traits.can_relate`."""
+        raise unsupported("list the facts that cite another")
+
+    def similar(self, fact: Fact) -> list[Fact]:
+        """Return the few facts that share much of its wording. Needs `traits.can_relate`."""
+        raise unsupported("list similar facts")
+
+    def groups(self, paths: Iterable[str]) -> list[Group]:
+        """Group facts for a review, the likeliest duplicates first. Needs `traits.can_relate`."""
+        raise unsupported("group facts for a review")
+
+    @abstractmethod
+    def sync(self, index: Index, progress: Progress = no_progress) -> None:
+        """Bring `index` up to date, and record there how that went."""
+
+    @abstractmethod
+    def check(self) -> Health:
+        """Look the store over."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of any connection."""
 
 
-class Unreadable(NamedTuple):
-    """A fact file that is left out until a person fixes it. `file` is relative to the project."""
+class Traits(NamedTuple):
+    """What a store can do, for callers to ask in place of which store it is.
 
-    file: str
-    line: int
-    problem: str
+    With `is_atomic`, a transaction shuts other writers out and makes all its changes or none.
+    `source_name` stands in an anchor for a source id that a shallow clone cannot work out; it is
+    None where the store would refuse such an anchor.
+    """
 
-    def __str__(self) -> str:
-        return text.one_line(f"{self.file}, line {self.line}: {self.problem}")
+    is_atomic: bool = False
+    can_delete: bool = False
+    has_history: bool = False
+    can_relate: bool = False
+    source_name: str | None = None
+
+
+class Query(NamedTuple):
+    """A fact must pass every filter that is given. `sort` is "relevance" or "recent".
+
+    It needs all of `entities` and `domain`, but only one of `applies_to`, `type` and `origin`.
+    """
+
+    text: str = ""
+    entities: Sequence[str] = ()
+    domain: Sequence[str] = ()
+    domain_exact: bool = False
+    applies_to: Sequence[str] = ()
+    path: str = ""
+    type: Sequence[str] = ()
+    origin: Sequence[str] = ()
+    min_confidence: float = 0
+    sort: str = "relevance"
+
+
+class Hit(NamedTuple):
+    """A fact that matches. The best scores 100, and all score 0 in a store that only orders."""
+
+    path: str
+    score: float = 0
+
+
+class Listings(Protocol):
+    """A quick view of a store. Its facts may lack their bodies and their refs."""
+
+    def root(self) -> str:
+        """Name the folder that the paths of facts start with."""
+
+    def facts(self, query: Query, limit: int | None = None) -> Iterator[Fact]:
+        """Yield what `Store.find` would list, fetching no more than is taken."""
+
+    def domains(self) -> Mapping[str, float] | None:
+        """Count the facts of each domain, or return None if that cannot be done quickly."""
+
+
+class Change(NamedTuple):
+    """A fact as its writer read it, and as it is to be. None stands for no fact."""
+
+    old: Fact | None
+    new: Fact | None
+
+    @property
+    def path(self) -> str:
+        if fact := self.new or self.old:
+            return fact.path
+        raise ValueError("a change needs an old fact or a new one")
+
+
+class Changes(Protocol):
+    """The changes of one transaction. `receipt` is filled in once they have been made."""
+
+    receipt: Receipt
+
+    @property
+    def paths(self) -> list[str]:
+        """The facts that are due to change so far."""
+
+    def read(self, path: str) -> Fact | None:
+        """Return the fact that is at `path` before any of the changes."""
+
+    def put(self, fact: Fact) -> None:
+        """Add or replace a fact under its own path. `rules.check_fact` is the caller's to apply."""
+
+    def delete(self, path: str) -> None:
+        """Remove a fact. Needs `traits.can_delete`."""
+
+    def can_cite(self, path: str) -> bool:
+        """Say whether a ref to `path` may be written: a fact is there, or once was."""
+
+
+class Receipt(NamedTuple):
+    """The paths that a write changed, and the files in which it kept text that git did not hold."""
+
+    written: Sequence[str] = ()
+    deleted: Sequence[str] = ()
+    copies: Sequence[str] = ()
+
+
+class Commit(NamedTuple):
+    """A version of a fact. Its `id` is "" while its text is not committed."""
+
+    id: str
+    time: float
+    subject: str = ""
+
+
+class Group(NamedTuple):
+    """Facts to review together. `key` changes when the members do, or their text."""
+
+    type: str
+    paths: list[str]
+    key: str
 
 
 class Health(NamedTuple):
@@ -63,55 +260,15 @@ class Health(NamedTuple):
     topics: Collection[str] | None = None
 
 
-class Store(Protocol):
-    """Where a project's facts are kept. Every failure is a KnomitError."""
+class Unreadable(NamedTuple):
+    """A fact file that is left out until a person fixes it. `file` is relative to the project."""
 
-    def brief(self) -> Briefing:
-        """Return the facts that a conversation starts with. They may lack their refs."""
+    file: str
+    line: int
+    problem: str
 
-    def with_refs(self, facts: list[Fact]) -> list[Fact]:
-        """Return facts from `brief` with their refs."""
-
-    def sync(self, index: Index, progress: Progress = no_progress) -> None:
-        """Bring `index` up to date, and record there how that went."""
-
-    def search(self, words: str, limit: int) -> list[Fact]:
-        """Return the facts that best match `words`, the best first."""
-
-    def read(self, path: str) -> Fact | None:
-        """Return the fact at `path`, or None if there is none."""
-
-    def write(self, fact: Fact, replaces: Fact | None = None) -> None:
-        """Save `fact` under its own path, if what is there now is `replaces`, or nothing.
-
-        It is never merged into another. `rules.check_fact` is the caller's to apply.
-        """
-
-    def root(self) -> str:
-        """Name the folder that the paths of facts start with."""
-
-    def check(self) -> Health:
-        """Look the store over."""
-
-    def close(self) -> None:
-        """Let go of any connection."""
-
-
-@contextmanager
-def open_store(binding: Binding, timeout: float) -> Iterator[Store]:
-    """Open the store that `binding` names. `timeout` bounds each request, and a local briefing."""
-    store: Store
-    # Each store imports libraries that the other would only wait for.
-    if binding.address.is_local:
-        from knomit_hooks.stores.local.store import LocalStore
-
-        store = LocalStore(binding, timeout)
-    else:
-        from knomit_hooks.stores.server.store import ServerStore
-
-        store = ServerStore(binding, timeout)
-    with closing(store):
-        yield store
+    def __str__(self) -> str:
+        return text.one_line(f"{self.file}, line {self.line}: {self.problem}")
 
 
 def changed_meanwhile(path: str) -> KnomitError:
@@ -120,3 +277,13 @@ def changed_meanwhile(path: str) -> KnomitError:
         "fact_changed",
         f"{text.one_line(path, 300)} has changed since it was read; read it again, and retry",
     )
+
+
+def not_found(path: str) -> KnomitError:
+    """Word the failure for a fact that had to exist."""
+    return KnomitError("fact_not_found", f"file not found: {text.one_line(path, 300)}")
+
+
+def unsupported(action: str) -> KnomitError:
+    """Word the refusal of something that a store's traits rule out."""
+    return KnomitError("unsupported", f"knomit-hooks cannot {action} in this store")

@@ -12,6 +12,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from knomit_hooks.memory.briefing import choose
 from tests.support.local import fact
 from tests.support.relay import RelayProcess, request, tool_call, tool_result
 from tests.support.sandbox import BIN, FIXTURES
@@ -159,5 +160,5 @@ def test_facts_can_be_read_even_where_no_cache_can_be_kept(tools, box):
 
     assert "XDG_STATE_HOME" in tools.refusal("learn", moment_name="t", facts=[fact()])
     assert tools.titles(text="kept") == ["Kept"]
-    assert [fact.title for fact in tools.store.brief().recent] == ["Kept"]
+    assert [fact.title for fact in choose(tools.store).recent] == ["Kept"]
     assert "Kept" in box.cli("facts", "list").stdout

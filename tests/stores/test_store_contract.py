@@ -4,11 +4,13 @@ import pytest
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.memory.briefing import BRIEFING_FACTS, choose
 from knomit_hooks.project.address import LOCAL, Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
-from knomit_hooks.stores.api import BRIEFING_FACTS, open_store
+from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.index import with_index
+from knomit_hooks.stores.open import open_store
 
 ANCHOR = f"src://{'a' * 12}/src/cart.py@{'b' * 40}:{'c' * 40}#L1-L2"
 CENTS = Fact("kb/gotchas/cart/cents.md", "Totals are in cents", "Floats drift.")
@@ -43,7 +45,7 @@ def principle(name, *domain):
 
 def write_all(store, *facts):
     for fact in facts:
-        store.write(fact)
+        store.write([Change(None, fact)])
 
 
 def titles(facts):
@@ -61,7 +63,7 @@ def refusal(action, *arguments):
 
 
 def test_an_empty_store_answers_every_question(store, binding):
-    briefing, health = store.brief(), store.check()
+    briefing, health = choose(store), store.check()
 
     assert briefing.repo == health.repo == binding.scope.name
     assert not any(briefing[1:])
@@ -88,7 +90,7 @@ def test_an_empty_store_answers_every_question(store, binding):
 def test_a_fact_reads_back_as_it_was_written(store, changes):
     fact = CENTS.replace(**changes)
 
-    store.write(fact)
+    write_all(store, fact)
 
     assert store.read(fact.path) == fact
 
@@ -110,14 +112,14 @@ def test_a_similar_fact_is_never_merged(store):
 @pytest.mark.parametrize("changes", [{"title": "Cents"}, {"refs": [ANCHOR], "entities": ["a.py"]}])
 def test_a_write_replaces_only_what_its_writer_has_seen(store, retract, changes):
     changed = CENTS.replace(**changes)
-    store.write(CENTS)
+    write_all(store, CENTS)
 
-    assert refusal(store.write, changed) == "fact_changed"
-    store.write(changed, replaces=CENTS)
-    assert refusal(store.write, CENTS.replace(body="Late."), CENTS) == "fact_changed"
+    assert refusal(store.write, [Change(None, changed)]) == "fact_changed"
+    store.write([Change(CENTS, changed)])
+    assert refusal(store.write, [Change(CENTS, CENTS.replace(body="Late."))]) == "fact_changed"
     assert store.read(CENTS.path) == changed
     retract(CENTS.path)
-    assert refusal(store.write, CENTS, changed) == "fact_changed"
+    assert refusal(store.write, [Change(changed, CENTS)]) == "fact_changed"
     assert store.read(CENTS.path) is None
 
 
@@ -126,7 +128,7 @@ def test_a_write_replaces_only_what_its_writer_has_seen(store, retract, changes)
     ["kb/../a.md", "../kb/a.md", "/kb/a.md", "notes/meta/a.md", "kb/.a/b.md", "kb/a.txt", ""],
 )
 def test_a_path_that_is_not_a_facts_is_refused(store, path):
-    assert refusal(store.write, CENTS.replace(path=path)) == "invalid_path"
+    assert refusal(store.write, [Change(None, CENTS.replace(path=path))]) == "invalid_path"
     assert store.check().facts == 0
 
 
@@ -144,7 +146,7 @@ def test_search_gives_whole_facts_up_to_its_limit(store, retract):
 @pytest.mark.parametrize("words", ['"cents', "cents*", "cents &limit=0", "(cents) -", "\0cents"])
 def test_query_syntax_is_only_text(store, words):
     fact = CENTS.replace(body="The limit is 0.")
-    store.write(fact)
+    write_all(store, fact)
 
     assert store.search(words, 5) == [fact]
 
@@ -154,7 +156,7 @@ def test_the_briefing_leads_with_the_global_principles(store):
     scoped = [principle("cart", "cart"), principle("shipping", "global-shipping")]
     write_all(store, principle("all", "global"), *scoped, rule)
 
-    briefing = store.brief()
+    briefing = choose(store)
 
     assert (titles(briefing.principles), briefing.invariants) == (["all"], [])
     assert sorted(titles(briefing.recent)) == ["A rule", "cart", "shipping"]
@@ -163,9 +165,15 @@ def test_the_briefing_leads_with_the_global_principles(store):
 
 def test_with_no_principle_the_briefing_has_the_surest_invariants(store):
     for n in (3, 7, 1, 5, 6, 2, 4):
-        store.write(Fact(f"kb/invariants/a/{n}.md", f"{n}", confidence=n / 10, refs=[ANCHOR]))
+        store.write(
+            [
+                Change(
+                    None, Fact(f"kb/invariants/a/{n}.md", f"{n}", confidence=n / 10, refs=[ANCHOR])
+                )
+            ]
+        )
 
-    briefing = store.brief()
+    briefing = choose(store)
     completed = store.with_refs(briefing.invariants)
 
     assert titles(briefing.invariants) == titles(completed) == list("7654321")[:BRIEFING_FACTS]
@@ -174,8 +182,8 @@ def test_with_no_principle_the_briefing_has_the_surest_invariants(store):
 
 
 def test_a_fact_that_goes_after_the_briefing_keeps_its_place(store, retract):
-    store.write(CENTS)
-    recent = store.brief().recent
+    write_all(store, CENTS)
+    recent = choose(store).recent
     retract(CENTS.path)
 
     assert titles(store.with_refs(recent)) == [CENTS.title]
@@ -187,9 +195,9 @@ def test_a_sync_follows_additions_changes_and_retractions(store, binding, retrac
 
     citing, renamed = CENTS.replace(refs=[ANCHOR]), CENTS.replace(entities=["src/tax.py"])
 
-    store.write(citing)
+    write_all(store, citing)
     assert naming("src/cart.py") == [CENTS.path]
-    store.write(renamed, replaces=citing)
+    store.write([Change(citing, renamed)])
     assert (naming("src/cart.py"), naming("src/tax.py")) == ([], [CENTS.path])
     retract(CENTS.path)
     assert naming("src/tax.py") == []

@@ -12,7 +12,8 @@ from knomit_hooks.cli.main import main
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.settings import read_settings
-from knomit_hooks.stores.api import open_store
+from knomit_hooks.stores.api import Change
+from knomit_hooks.stores.open import open_store
 
 CART = """\
 import tax
@@ -71,7 +72,7 @@ class Shop:
     def learn(self, title, *places, **fields):
         fields.setdefault("refs", [self.ref(place) for place in places])
         with self._store() as store:
-            store.write(Fact(self.path(title), title, "Why.", **fields))
+            store.write([Change(None, Fact(self.path(title), title, "Why.", **fields))])
         self._titles.append(title)
         return self.path(title)
 

@@ -10,7 +10,8 @@ from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.hooks.runner import dispatch
 from knomit_hooks.project.root import find_project
-from knomit_hooks.stores.api import open_store
+from knomit_hooks.stores.api import Change
+from knomit_hooks.stores.open import open_store
 
 # File times move in ticks of a few milliseconds, and no real hook starts that quickly.
 TICK = 0.015
@@ -65,7 +66,7 @@ class Workshop:
     def learn(self, title, topic="gotchas", **fields):
         path = f"kb/{topic}/area/fact-{next(self._numbers)}.md"
         with open_store(self.workspace().binding(), 10) as store:
-            store.write(Fact(path, title, "", **fields))
+            store.write([Change(None, Fact(path, title, "", **fields))])
         return path
 
     def start(self, **payload):

@@ -19,7 +19,7 @@ from knomit_hooks.memory.transfer.sides import (
     key_of,
 )
 from knomit_hooks.stores.local.store import LocalStore
-from knomit_hooks.stores.server.documents import check_assumed_root, check_writable, put_fact
+from knomit_hooks.stores.server.facts import check_assumed_root, check_writable, put_fact
 from knomit_hooks.stores.server.rest import Server, or_its_fault
 
 

@@ -8,7 +8,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact, is_fact_ref
 from knomit_hooks.stores.api import Unreadable
 from knomit_hooks.stores.local.folder import FactFolder
-from knomit_hooks.stores.server.documents import bare_ref, read_fact
+from knomit_hooks.stores.server.facts import bare_ref, read_fact
 from knomit_hooks.stores.server.mcp_client import root_of_empty_repo
 from knomit_hooks.stores.server.rest import (
     Repo,

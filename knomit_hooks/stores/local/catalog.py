@@ -9,27 +9,28 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.base.hashing import hex_digest
-from knomit_hooks.facts.fact import Fact, is_fact_ref, topic_of
-from knomit_hooks.stores.api import Progress, Unreadable, no_progress
+from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
+from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
-from knomit_hooks.stores.local.history import Commit, FactHistory
+from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
-
-# The local store's tables in the index: what each file held when it was last read.
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
 VERSION = "1"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 
 _WAIT_MS = 30_000
+_BATCH = 200
+# A sync that runs out of time has at least read what a briefing leads with.
+_FIRST_TOPICS = {"principles": 0, "invariants": 1}
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp, modified_at,
     date, commit_id DEFAULT '',  -- of its last commit; until then, modified_at and ''
-    type, origin, confidence, essence,
+    type, origin, confidence,
+    essence,                     -- its duplicate_key
     line, problem                -- why it holds no fact, or NULL
 );
 CREATE INDEX IF NOT EXISTS files_by_date ON files (date DESC, path);
@@ -45,7 +46,10 @@ COMMIT;
 
 
 class Catalog:
-    """Adds its tables to `index`, and changes both in one transaction."""
+    """What each fact file held when it was last read.
+
+    It adds its tables to `index`, and changes both in one transaction.
+    """
 
     def __init__(self, index: Index, repo: str) -> None:
         self.index = index
@@ -80,8 +84,15 @@ class Catalog:
         found = self.rows("SELECT commit_id, date FROM files WHERE path = ?", path)
         return Commit(*found[0]) if found else Commit("", 0)
 
+    def domains(self) -> dict[str, int]:
+        """Count the facts of each domain."""
+        return dict(self.rows("SELECT name, count(*) FROM tags WHERE kind = ? GROUP BY 1", DOMAIN))
+
     def worded_like(self, fact: Fact) -> list[str]:
-        found = self.rows("SELECT path FROM files WHERE essence = ? ORDER BY date", essence(fact))
+        """List the facts that have the same `duplicate_key` as `fact`, the oldest first."""
+        found = self.rows(
+            "SELECT path FROM files WHERE essence = ? ORDER BY date", duplicate_key(fact)
+        )
         return [path for (path,) in found]
 
     def citing(self, path: str) -> list[str]:
@@ -153,7 +164,7 @@ class Catalog:
                 self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (id,))
 
     def _add_fact(self, file: FactFile, fact: Fact, words: tuple[str, ...]) -> None:
-        about = (fact.type, fact.origin, fact.confidence, essence(fact))
+        about = (fact.type, fact.origin, fact.confidence, duplicate_key(fact))
         id = self._db.execute(
             "INSERT INTO files (path, stamp, modified_at, date, type, origin, confidence, essence)"
             " VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7)",
@@ -173,40 +184,6 @@ class Catalog:
             "INSERT INTO files (path, stamp, line, problem) VALUES (?, ?, ?, ?)",
             (file.path, file.stamp, problem.line, problem.problem),
         )
-
-
-def entity_key(name: str) -> str:
-    return name.strip().casefold()
-
-
-def domain_key(name: str) -> str:
-    return "-".join(name.casefold().split()).strip("/")
-
-
-def essence(fact: Fact) -> str:
-    """Return a digest that two facts share when one repeats the other word for word."""
-    parts = [topic_of(fact.path), fact.type, fact.title, fact.body]
-    return hex_digest(ascii(parts).encode(), 12)
-
-
-def _prepare(file: FactFile | None) -> tuple[FactFile | None, tuple[str, ...]]:
-    """Return `file` with the values for its row in `words`."""
-    if file is None or not isinstance(fact := file.content, Fact):
-        return file, ()
-    # The stemmers are slow to import, and a sync that finds no change does not need them.
-    from knomit_hooks.stores.local.terms import terms_of
-
-    category = fact.path.split("/")[2:-1]
-    tags = " ".join([*fact.entities, *fact.domain, *category])
-    columns = [terms_of(column) for column in (fact.title, tags, fact.body)]
-    near = " ".join(term for terms in [columns[0], *columns] for term in terms.near)
-    return file, (*(" ".join(terms.exact) for terms in columns), near)
-
-
-# Bringing the catalog, and with it the index, up to date with the fact files.
-
-_BATCH = 200
-_FIRST_TOPICS = {"principles": 0, "invariants": 1}
 
 
 def sync(
@@ -236,6 +213,30 @@ def sync(
         _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
     catalog.index.record_end(None)
     return skipped
+
+
+def entity_key(name: str) -> str:
+    """Spell an entity as the catalog does."""
+    return name.strip().casefold()
+
+
+def domain_key(name: str) -> str:
+    """Spell a domain as the catalog does."""
+    return "-".join(name.casefold().split()).strip("/")
+
+
+def _prepare(file: FactFile | None) -> tuple[FactFile | None, tuple[str, ...]]:
+    """Return `file` with the values for its row in `words`."""
+    if file is None or not isinstance(fact := file.content, Fact):
+        return file, ()
+    # The stemmers are slow to import, and a sync that finds no change does not need them.
+    from knomit_hooks.stores.local.terms import terms_of
+
+    category = fact.path.split("/")[2:-1]
+    tags = " ".join([*fact.entities, *fact.domain, *category])
+    columns = [terms_of(column) for column in (fact.title, tags, fact.body)]
+    near = " ".join(term for terms in [columns[0], *columns] for term in terms.near)
+    return file, (*(" ".join(terms.exact) for terms in columns), near)
 
 
 def _read_changed(

@@ -6,51 +6,14 @@ from typing import NamedTuple
 
 from knomit_hooks.base import state
 from knomit_hooks.facts.fact import Fact, topic_of
+from knomit_hooks.stores.api import DISTILL, FEWEST, PRUNE, Group
 from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog
 from knomit_hooks.stores.local.search import sharing_rare_terms
-from knomit_hooks.stores.local.store import LocalStore
-
-# How alike two facts are in their words, and the facts that a new one resembles.
+from knomit_hooks.stores.local.terms import function_terms, telling_terms
 
 _CANDIDATES = 5
 _MOST_SIMILAR = 3
 _ALIKE = 0.4
-
-
-def overlap(first: Set[str], second: Set[str]) -> float:
-    """Return the Dice coefficient of two sets of terms: 0 if they share none, 1 if all."""
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
-
-
-def similar_facts(store: LocalStore, fact: Fact) -> list[Fact]:
-    """List the few facts whose title, or whole text, shares much of its wording with `fact`."""
-    title, whole = _wording(fact)
-    paths = store.consult(
-        lambda catalog: [
-            path
-            for terms in (title, whole)
-            for path in sharing_rare_terms(catalog, sorted(terms), _CANDIDATES)
-        ]
-    )
-    found = store.readable(path for path in dict.fromkeys(paths) if path != fact.path)
-    scores = [(max(map(overlap, (title, whole), _wording(other))), other) for other in found]
-    scores.sort(key=lambda scored: -scored[0])
-    return [other for score, other in scores[:_MOST_SIMILAR] if score >= _ALIKE]
-
-
-def _wording(fact: Fact) -> tuple[set[str], set[str]]:
-    # The stemmers are slow to import, and the relay's first answer must not wait for them.
-    from knomit_hooks.stores.local.terms import telling_terms
-
-    title = set(telling_terms(fact.title).exact)
-    return title, title.union(telling_terms(fact.body).exact)
-
-
-# Grouping facts for a review: likely duplicates to prune, and neighbours to distil.
-
-PRUNE, DISTILL = "prune", "distill"
-FEWEST = {PRUNE: 2, DISTILL: 3}
-
 _LARGEST_GROUP = 12
 # A fact is compared only with this many of those that share a tag or a rare word with it, which
 # keeps the work in proportion to the number of facts.
@@ -60,20 +23,26 @@ _RELATED = 0.4
 _WORTH_OF_SHARING = {ENTITY: 0.3, DOMAIN: 0.1}
 
 
-class Group(NamedTuple):
-    """`key` changes when the members do, or their text."""
-
-    type: str
-    paths: list[str]
-    key: str
-
-
 class _Profile(NamedTuple):
     path: str
-    essence: str
+    duplicate_key: str
     title: frozenset[str]
     words: frozenset[str]
     tags: dict[str, set[str]]
+
+
+def likely_similar(catalog: Catalog, fact: Fact) -> list[str]:
+    """List the other facts that share rare words with the title, or the whole text, of `fact`."""
+    found = (sharing_rare_terms(catalog, sorted(terms), _CANDIDATES) for terms in _wording(fact))
+    return list(dict.fromkeys(path for paths in found for path in paths if path != fact.path))
+
+
+def most_similar(fact: Fact, others: list[Fact]) -> list[Fact]:
+    """Pick the few of `others` whose title, or whole text, shares much wording with `fact`."""
+    wording = _wording(fact)
+    scores = [(max(map(_overlap, wording, _wording(other))), other) for other in others]
+    scores.sort(key=lambda scored: -scored[0])
+    return [other for score, other in scores[:_MOST_SIMILAR] if score >= _ALIKE]
 
 
 def find_groups(catalog: Catalog, paths: Iterable[str]) -> list[Group]:
@@ -82,6 +51,16 @@ def find_groups(catalog: Catalog, paths: Iterable[str]) -> list[Group]:
     alike = _clusters(facts)
     broad = _without_repeats(g for g in _tag_groups(facts) + alike if len(g) >= FEWEST[DISTILL])
     return [_group(PRUNE, group) for group in alike] + [_group(DISTILL, group) for group in broad]
+
+
+def _overlap(first: Set[str], second: Set[str]) -> float:
+    """Return the Dice coefficient of two sets of terms: 0 if they share none, 1 if all."""
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
+def _wording(fact: Fact) -> tuple[set[str], set[str]]:
+    title = set(telling_terms(fact.title).exact)
+    return title, title.union(telling_terms(fact.body).exact)
 
 
 def _without_repeats(groups: Iterable[list[_Profile]]) -> Iterator[list[_Profile]]:
@@ -95,23 +74,21 @@ def _without_repeats(groups: Iterable[list[_Profile]]) -> Iterator[list[_Profile
 
 
 def _group(type: str, members: list[_Profile]) -> Group:
-    key = state.fingerprint(type, *sorted(fact.path + fact.essence for fact in members))
+    key = state.fingerprint(type, *sorted(fact.path + fact.duplicate_key for fact in members))
     return Group(type, [fact.path for fact in members], key)
 
 
 def _profiles(catalog: Catalog, paths: set[str]) -> list[_Profile]:
-    from knomit_hooks.stores.local.terms import function_terms
-
     common = function_terms()
     profiles = {}
-    for id, path, essence, title, body in catalog.rows(
+    for id, path, key, title, body in catalog.rows(
         "SELECT id, path, essence, title, body FROM files JOIN words ON words.rowid = id"
         " ORDER BY path"
     ):
         if path in paths:
             in_title = frozenset(title.split()) - common
             words = in_title.union(body.split()) - common
-            profiles[id] = _Profile(path, essence, in_title, words, {ENTITY: set(), DOMAIN: set()})
+            profiles[id] = _Profile(path, key, in_title, words, {ENTITY: set(), DOMAIN: set()})
     for kind, name, id in catalog.rows("SELECT kind, name, id FROM tags WHERE name != 'global'"):
         if id in profiles and kind in _WORTH_OF_SHARING:
             profiles[id].tags[kind].add(name)
@@ -146,7 +123,7 @@ def _pairs(facts: list[_Profile]) -> Iterator[tuple[int, int]]:
 
 
 def _closeness(first: _Profile, second: _Profile) -> float:
-    wording = max(overlap(first.title, second.title), overlap(first.words, second.words))
+    wording = max(_overlap(first.title, second.title), _overlap(first.words, second.words))
     shared = (w for kind, w in _WORTH_OF_SHARING.items() if first.tags[kind] & second.tags[kind])
     return wording + sum(shared)
 

@@ -1,21 +1,15 @@
 """What git knows of the fact files. Outside a repository there is no head and no history."""
 
 import os
-from typing import NamedTuple
 
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT
 from knomit_hooks.project.address import LOCAL_FOLDER
+from knomit_hooks.stores.api import Commit
 
 _LOG = ("log", "-z", "--no-renames")
 _FACTS = f"{LOCAL_FOLDER}/{ROOT}"
-
-
-class Commit(NamedTuple):
-    id: str
-    time: float
-    subject: str = ""
 
 
 class FactHistory:

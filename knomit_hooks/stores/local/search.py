@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from knomit_hooks.stores.api import Hit, Query
 from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog, domain_key, entity_key
 
 # BM25, weighing a term by where it is: the title, the tags, the body, or among the near terms.
@@ -15,31 +15,6 @@ _COUNT = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)
 _TAGGED = "files.id IN (SELECT id FROM tags WHERE kind = ? AND ({}))"
 
 Condition = tuple[str, Sequence[object]]
-
-
-class Query(NamedTuple):
-    """A fact must pass every filter that is given.
-
-    It needs all of `entities` and `domain`, but only one of `applies_to`, `type` and `origin`.
-    """
-
-    text: str = ""
-    entities: Sequence[str] = ()
-    domain: Sequence[str] = ()
-    domain_exact: bool = False
-    applies_to: Sequence[str] = ()
-    path: str = ""
-    type: Sequence[str] = ()
-    origin: Sequence[str] = ()
-    min_confidence: float = 0
-    sort: str = "relevance"
-
-
-class Hit(NamedTuple):
-    """The best match for the text scores 100. With no text, every fact does."""
-
-    path: str
-    score: float
 
 
 def find(catalog: Catalog, query: Query, limit: int | None = None) -> list[Hit]:
@@ -78,16 +53,6 @@ def sharing_rare_terms(catalog: Catalog, terms: Iterable[str], limit: int) -> li
     best = f"SELECT rowid AS id FROM words WHERE words MATCH ? ORDER BY {_RANK} LIMIT ?"
     sql = f"SELECT path FROM ({best}) JOIN files USING (id)"
     return [path for (path,) in catalog.rows(sql, _quoted(rarest), limit)] if rarest else []
-
-
-def areas(catalog: Catalog) -> list[str]:
-    """List the top-level domains that have facts, the fullest first."""
-    rows = catalog.rows(
-        "SELECT substr(name, 1, instr(name || '/', '/') - 1) AS area FROM tags"
-        " WHERE kind = ? AND name != 'global' GROUP BY area ORDER BY count(*) DESC, area",
-        DOMAIN,
-    )
-    return [area for (area,) in rows if area]
 
 
 def _any_term(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The local store, behind the interface that it shares with a server."""
+"""The local store: facts as files in .knomit/kb, with git for their history."""
 
 from __future__ import annotations
 
@@ -6,40 +6,38 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
+from knomit_hooks.facts.refs import is_hash
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.stores.api import (
-    BRIEFING_FACTS,
-    Briefing,
+    Commit,
+    Group,
     Health,
+    Hit,
+    Listings,
     Progress,
-    changed_meanwhile,
+    Query,
+    Store,
+    Traits,
     no_progress,
 )
 from knomit_hooks.stores.index import Index, with_any_index
 from knomit_hooks.stores.local.catalog import Catalog, sync
 from knomit_hooks.stores.local.folder import FactFolder, fact_in
 from knomit_hooks.stores.local.history import FactHistory
-from knomit_hooks.stores.local.search import Hit, Query, areas, find
+from knomit_hooks.stores.local.search import find
 
 if TYPE_CHECKING:
     from knomit_hooks.stores.local.writing import Transaction
 
 T = TypeVar("T")
 
-_PRINCIPLES = Query(
-    path=f"{ROOT}/principles/",
-    entities=["designer"],
-    domain=["global"],
-    domain_exact=True,
-    sort="recent",
-)
 _ALL_IGNORED = (
     "git ignores .knomit/kb, so teammates will get no fact; "
     "`git check-ignore -v .knomit/kb/x.md` names the rule"
@@ -51,73 +49,131 @@ _TRUST_FACTOR = 20
 _LONGEST_TRUST = 20
 
 
-class LocalStore:
-    """Facts as files in .knomit/kb. Safe to share between threads."""
+class LocalStore(Store):
+    """Safe to share between threads. What a briefing does not need is imported where it is used."""
 
     def __init__(self, binding: Binding, timeout: float = math.inf) -> None:
         home = binding.address.folder
-        self.name = binding.scope.name
         self.folder = FactFolder(home)
-        self.history = FactHistory(home)
         self.project = Project(home, home, find_checkout(home))
+        self.place = self.folder.top
         self.state = state.entry("stores", home)
+        self.traits = Traits(
+            is_atomic=True,
+            can_delete=True,
+            has_history=True,
+            can_relate=True,
+            source_name=binding.scope.name,
+        )
         self._binding = binding
         self._timeout = timeout
+        self._git = FactHistory(home)
         self._syncing = threading.Lock()
         self._synced_index = ""
         self._trusted_until = 0.0
 
-    def brief(self) -> Briefing:
-        def gather(catalog: Catalog) -> Briefing:
-            # The other half of the time is for whoever has to use the briefing.
-            sync(catalog, self.folder, seconds=self._timeout / 2)
-            principles = find(catalog, _PRINCIPLES)
-            invariants = find(catalog, Query(path=f"{ROOT}/invariants/"), BRIEFING_FACTS)
-            leading = principles or invariants
-            newest = find(catalog, Query(sort="recent"), len(leading) + BRIEFING_FACTS)
-            recent = [hit for hit in newest if hit not in leading][:BRIEFING_FACTS]
-            groups = (principles, [] if principles else invariants, recent)
-            first, second, third = (self._listed(catalog, hits) for hits in groups)
-            return Briefing(self.name, first, second, third, areas(catalog))
+    @property
+    def name(self) -> str:
+        return self._binding.scope.name
 
-        return self._with_catalog(gather)
+    def root(self) -> str:
+        return ROOT
+
+    def find(self, query: Query, limit: int | None = None) -> list[Hit]:
+        return self.consult(lambda catalog: find(catalog, query, limit))
+
+    def skim(self, use: Callable[[Listings], T]) -> T:
+        def sync_and_use(catalog: Catalog) -> T:
+            # The other half of the time is for whoever has to use the listings.
+            sync(catalog, self.folder, seconds=self._timeout / 2)
+            return use(_Listings(self, catalog))
+
+        return self._with_catalog(sync_and_use)
 
     def with_refs(self, facts: list[Fact]) -> list[Fact]:
         return facts
 
-    def sync(self, index: Index, progress: Progress = no_progress) -> None:
-        sync(Catalog(index, self.name), self.folder, progress)
-
-    def search(self, words: str, limit: int) -> list[Fact]:
-        if not words.strip():
-            return []
-        hits = self.consult(lambda catalog: find(catalog, Query(words), limit))
-        return self.readable(hit.path for hit in hits)
-
-    def read(self, path: str) -> Fact | None:
+    def read(self, path: str, at: str = "") -> Fact | None:
+        if at:
+            return self._read_committed(path, at)
         self.folder.check_usable()
         return fact_in(self.folder.load(path))
 
-    def write(self, fact: Fact, replaces: Fact | None = None) -> None:
-        with self.transaction() as changes:
-            if changes.read(fact.path) != replaces:
-                raise changed_meanwhile(fact.path)
-            changes.put(fact)
+    def readable(self, paths: Iterable[str]) -> list[Fact]:
+        files = filter(None, map(self.folder.load_listed, paths))
+        return [file.content for file in files if isinstance(file.content, Fact)]
 
-    def root(self) -> str:
-        return ROOT
+    def worded_like(self, fact: Fact) -> list[Fact]:
+        return self.readable(self.consult(lambda catalog: catalog.worded_like(fact)))
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        from knomit_hooks.stores.local.writing import Transaction
+
+        self.folder.check_usable()
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(state.lock(self.state, "write", _LOCK_WAIT))
+            except OSError as error:
+                raise KnomitError(
+                    reasons.UNWRITABLE_STATE,
+                    f"cannot lock the store in {state.root()}: {error.strerror}; make that folder "
+                    "writable, or set XDG_STATE_HOME",
+                ) from error
+            transaction = Transaction(self.folder, self.project)
+            yield transaction
+            if transaction.paths:
+                transaction.apply()
+                self._reindex(transaction.paths)
+
+    def sharing_warnings(self, paths: list[str]) -> list[str]:
+        """Warn if git ignores facts at or below `paths`, as `build/` does a category so named."""
+        if not (ignored := self._git.ignored(paths) if paths else []):
+            return []
+        return [
+            f"git ignores {text.counted(len(ignored), 'fact')}, so teammates will not get "
+            f"{'it' if len(ignored) == 1 else 'them'}; `git check-ignore -v` on "
+            f".knomit/{text.one_line(ignored[0])} names the rule"
+        ]
+
+    def history(self, path: str, most: int, start: str = "") -> list[Commit]:
+        file = self.folder.load(path)
+        commits = self._git.revisions(path, most, _commit_id(start) if start else "HEAD")
+        if file and not start and not self._git.holds(path, file.data):
+            commits.insert(0, Commit("", file.modified_at, "not committed yet"))
+        return commits[:most]
+
+    def last_changes(self, paths: Iterable[str]) -> dict[str, Commit]:
+        wanted = list(paths)
+        return self.consult(lambda catalog: {path: catalog.last_change(path) for path in wanted})
+
+    def citing(self, path: str) -> list[str]:
+        return self.consult(lambda catalog: catalog.citing(path))
+
+    def similar(self, fact: Fact) -> list[Fact]:
+        from knomit_hooks.stores.local.groups import likely_similar, most_similar
+
+        paths = self.consult(lambda catalog: likely_similar(catalog, fact))
+        return most_similar(fact, self.readable(paths))
+
+    def groups(self, paths: Iterable[str]) -> list[Group]:
+        from knomit_hooks.stores.local.groups import find_groups
+
+        wanted = list(paths)
+        return self.consult(lambda catalog: find_groups(catalog, wanted))
+
+    def sync(self, index: Index, progress: Progress = no_progress) -> None:
+        sync(Catalog(index, self.name), self.folder, progress)
 
     def check(self) -> Health:
         def examine(catalog: Catalog) -> Health:
             skipped = sync(catalog, self.folder)
             return Health(
-                f"the local store in {text.one_line(self.folder.top)}",
+                f"the local store in {text.one_line(self.place)}",
                 self.name,
                 catalog.count(),
                 sorted(skipped + catalog.unreadable()),
-                [_ALL_IGNORED]
-                if self.history.ignores_new_facts()
-                else self.sharing_warnings([ROOT]),
+                [_ALL_IGNORED] if self._git.ignores_new_facts() else self.sharing_warnings([ROOT]),
             )
 
         return self._with_catalog(examine)
@@ -139,52 +195,45 @@ class LocalStore:
 
         return self._with_catalog(sync_and_use)
 
-    def readable(self, paths: Iterable[str]) -> list[Fact]:
-        """Read facts from their files, leaving out any that has gone or broken since the sync."""
-        files = filter(None, map(self.folder.load_listed, paths))
-        return [file.content for file in files if isinstance(file.content, Fact)]
+    def _read_committed(self, path: str, commit: str) -> Fact | None:
+        from knomit_hooks.facts.file import parse_fact
 
-    @contextlib.contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        """Lock the store, and make the collected changes unless the block raises."""
-        from knomit_hooks.stores.local.writing import Transaction, apply
+        self.folder.locate(path)
+        data = self._git.content(path, _commit_id(commit))
+        return parse_fact(path, data) if data else None
 
-        self.folder.check_usable()
-        with contextlib.ExitStack() as held:
-            try:
-                held.enter_context(state.lock(self.state, "write", _LOCK_WAIT))
-            except OSError as error:
-                raise KnomitError(
-                    reasons.UNWRITABLE_STATE,
-                    f"cannot lock the store in {state.root()}: {error.strerror}; make that folder "
-                    "writable, or set XDG_STATE_HOME",
-                ) from error
-            transaction = Transaction(self.folder, self.project)
-            yield transaction
-            if changes := transaction.changes:
-                transaction.saved = apply(self.folder, list(changes.values()))
-                self._announce(list(changes))
-
-    def sharing_warnings(self, paths: list[str]) -> list[str]:
-        """Warn if git ignores facts at or below `paths`, as `build/` does a category so named."""
-        if not (ignored := self.history.ignored(paths)):
-            return []
-        return [
-            f"git ignores {text.counted(len(ignored), 'fact')}, so teammates will not get "
-            f"{'it' if len(ignored) == 1 else 'them'}; `git check-ignore -v` on "
-            f".knomit/{text.one_line(ignored[0])} names the rule"
-        ]
-
-    def _announce(self, paths: list[str]) -> None:
-        """Show a write to hooks and queries. If that fails it stands, and a sync finds it."""
+    def _reindex(self, paths: list[str]) -> None:
+        """Index the written files. On failure, the next sync does."""
         try:
             self._with_catalog(lambda catalog: catalog.reload(self.folder, paths))
         except (KnomitError, OSError):
             self._trusted_until = 0
 
-    def _listed(self, catalog: Catalog, hits: list[Hit]) -> list[Fact]:
-        facts = self.readable(hit.path for hit in hits)
-        return [fact.replace(committed_at=catalog.last_change(fact.path).time) for fact in facts]
-
     def _with_catalog(self, use: Callable[[Catalog], T]) -> T:
         return with_any_index(self._binding, lambda index: use(Catalog(index, self.name)))
+
+
+class _Listings:
+    """The facts that a catalog holds, however far its sync got."""
+
+    def __init__(self, store: LocalStore, catalog: Catalog) -> None:
+        self._store = store
+        self._catalog = catalog
+
+    def root(self) -> str:
+        return ROOT
+
+    def facts(self, query: Query, limit: int | None = None) -> Iterator[Fact]:
+        for hit in find(self._catalog, query, limit):
+            for fact in self._store.readable([hit.path]):
+                yield fact.replace(committed_at=self._catalog.last_change(fact.path).time)
+
+    def domains(self) -> Mapping[str, float]:
+        return self._catalog.domains()
+
+
+def _commit_id(given: str) -> str:
+    """Return `given` if it is a hash. Git would take other text for an option or a range."""
+    if not is_hash(given):
+        raise KnomitError("invalid_commit", "`commit` must be a commit's hexadecimal id")
+    return given

@@ -14,13 +14,11 @@ from knomit_hooks.base.secrets import find_credential
 from knomit_hooks.facts.fact import Fact, is_fact_ref
 from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from knomit_hooks.facts.refs import SCHEME
-from knomit_hooks.facts.rules import check_fact, invalid
+from knomit_hooks.facts.rules import check_fact, check_whole, invalid
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import changed_meanwhile
+from knomit_hooks.stores.api import Receipt, changed_meanwhile, not_found
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, below, fact_in
 from knomit_hooks.stores.local.history import FactHistory
-
-# Changing fact files, so that neither a kill nor a full disk loses text or leaves half a file.
 
 SAVED = ".claude/knomit-saved/facts"
 
@@ -33,6 +31,81 @@ class FileChange(NamedTuple):
     path: str
     old: FactFile | None
     new: bytes | None
+
+
+class Transaction:
+    """Changes that are checked one by one while the store is locked, and then made together."""
+
+    def __init__(self, folder: FactFolder, project: Project) -> None:
+        self._folder = folder
+        self._project = project
+        self._files: dict[str, FactFile | None] = {}
+        self.changes: dict[str, FileChange] = {}
+        self.receipt = Receipt()
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self.changes)
+
+    def read(self, path: str) -> Fact | None:
+        """Return the fact that is at `path` before any of the changes."""
+        if path not in self._files:
+            self._files[path] = self._folder.load(path)
+        return fact_in(self._files[path])
+
+    def require(self, path: str) -> Fact:
+        if fact := self.read(path):
+            return fact
+        raise not_found(path)
+
+    def save(self, fact: Fact, known_refs: Sequence[str] = ()) -> None:
+        """Add or replace a fact, once it has met the rules and the facts that it cites exist.
+
+        The refs that it had before, and `known_refs`, are not checked again.
+        """
+        before = self.read(fact.path)
+        known = [*known_refs, *(before.refs if before else ())]
+        check_fact(fact, fact.replace(refs=known))
+        for ref in filter(is_fact_ref, fact.refs):
+            if ref not in known and not self.can_cite(ref):
+                raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
+        self.put(fact)
+
+    def put(self, fact: Fact) -> None:
+        """Add or replace a fact as it is, with a digest for each range that it cites."""
+        check_whole(fact)
+        before = self.read(fact.path)
+        known = (before.digests if before else {}) | fact.digests
+        if missing := [ref for ref in fact.refs if ref.startswith(SCHEME) and ref not in known]:
+            known |= range_digests(self._project, missing)
+        digests = {ref: known[ref] for ref in fact.refs if ref in known}
+        if before is None or (fact, digests) != (before, before.digests):
+            written = (before.written if before else {}) | fact.written
+            old = self._files[fact.path]
+            new = file_for(fact.replace(digests=digests, written=written), old)
+            self.changes[fact.path] = FileChange(fact.path, old, new)
+
+    def delete(self, path: str) -> None:
+        self.require(path)
+        self.changes[path] = FileChange(path, self._files[path], None)
+
+    def can_cite(self, path: str) -> bool:
+        self._folder.locate(path)
+        return (
+            path in self.changes
+            or self._folder.stamp(path) is not None
+            or _was_saved(self._folder, path)
+            or bool(FactHistory(self._folder.home).revisions(path, 1))
+        )
+
+    def apply(self) -> None:
+        """Make the changes, all or none."""
+        changes = list(self.changes.values())
+        self.receipt = Receipt(
+            written=[change.path for change in changes if change.new],
+            deleted=[change.path for change in changes if not change.new],
+            copies=_apply(self._folder, changes),
+        )
 
 
 def file_for(fact: Fact, old: FactFile | None) -> bytes:
@@ -59,7 +132,7 @@ def file_for(fact: Fact, old: FactFile | None) -> bytes:
     return data
 
 
-def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
+def _apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     """Make the changes, and return the copies kept of replaced text that git does not hold.
 
     All that needs space is written first, aside. Deletions come last, so that a kill in the
@@ -69,7 +142,7 @@ def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     try:
         with _staging(folder) as staging:
             drafts = {c.path: _draft(staging, c.new, c.old, targets[c.path]) for c in changes}
-            saved = [copy for c in changes if c.old and (copy := _save(folder, c.old))]
+            saved = [copy for c in changes if c.old and (copy := _keep_copy(folder, c.old))]
             for change in changes:
                 if folder.stamp(change.path) != (change.old and change.old.stamp):
                     raise changed_meanwhile(change.path)
@@ -90,7 +163,7 @@ def apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     return saved
 
 
-def was_saved(folder: FactFolder, path: str) -> bool:
+def _was_saved(folder: FactFolder, path: str) -> bool:
     """Say whether a copy of the fact at `path` was ever kept."""
     return os.path.isdir(os.path.join(folder.home, SAVED, path.removesuffix(".md")))
 
@@ -109,26 +182,22 @@ def _staging(folder: FactFolder) -> Iterator[str]:
 
 def _make_ignored_folder(path: str) -> None:
     os.makedirs(path, exist_ok=True)
-    ignore = below(path, [".gitignore"])
-    if not files.read_bytes(ignore):
-        with open(ignore, "wb") as file:
-            file.write(b"*\n")
+    # This refuses a link, through which the rule would be written elsewhere.
+    below(path, [".gitignore"])
+    files.hide_from_git(path)
 
 
 def _draft(staging: str, data: bytes | None, old: FactFile | None, target: str) -> str:
     if data is None:
         return ""
     draft = os.path.join(staging, os.urandom(8).hex())
-    with open(draft, "xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    files.create(draft, data)
     if old:
         shutil.copymode(target, draft)
     return draft
 
 
-def _save(folder: FactFolder, old: FactFile) -> str | None:
+def _keep_copy(folder: FactFolder, old: FactFile) -> str | None:
     if FactHistory(folder.home).holds(old.path, old.data):
         return None
     claude, *names = SAVED.split("/")
@@ -166,71 +235,3 @@ def _remove_empty_folders(folder: str, home: str) -> None:
         except OSError:
             return
         folder = os.path.dirname(folder)
-
-
-# Several changes to the local store that are checked one by one, and then made together.
-
-
-class Transaction:
-    """Collects `changes` while the store is locked. `saved` is filled once they are made."""
-
-    def __init__(self, folder: FactFolder, project: Project) -> None:
-        self._folder = folder
-        self._project = project
-        self._files: dict[str, FactFile | None] = {}
-        self.changes: dict[str, FileChange] = {}
-        self.saved: list[str] = []
-
-    def read(self, path: str) -> Fact | None:
-        """Return the fact that is at `path` before any of the changes."""
-        if path not in self._files:
-            self._files[path] = self._folder.load(path)
-        return fact_in(self._files[path])
-
-    def require(self, path: str) -> Fact:
-        if fact := self.read(path):
-            return fact
-        raise not_found(path)
-
-    def save(self, fact: Fact, known_refs: Sequence[str] = ()) -> None:
-        """Add or replace a fact, once it has met the rules and the facts that it cites exist.
-
-        The refs that it had before, and `known_refs`, are not checked again.
-        """
-        before = self.read(fact.path)
-        known = [*known_refs, *(before.refs if before else ())]
-        check_fact(fact, fact.replace(refs=known))
-        for ref in filter(is_fact_ref, fact.refs):
-            if ref not in known and not self._has_existed(ref):
-                raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
-        self.put(fact)
-
-    def put(self, fact: Fact) -> None:
-        """Add or replace a fact as it is, with a digest for each range that it cites."""
-        before = self.read(fact.path)
-        known = (before.digests if before else {}) | fact.digests
-        if missing := [ref for ref in fact.refs if ref.startswith(SCHEME) and ref not in known]:
-            known |= range_digests(self._project, missing)
-        digests = {ref: known[ref] for ref in fact.refs if ref in known}
-        if before is None or (fact, digests) != (before, before.digests):
-            written = (before.written if before else {}) | fact.written
-            old = self._files[fact.path]
-            new = file_for(fact.replace(digests=digests, written=written), old)
-            self.changes[fact.path] = FileChange(fact.path, old, new)
-
-    def delete(self, path: str) -> None:
-        self.require(path)
-        self.changes[path] = FileChange(path, self._files[path], None)
-
-    def _has_existed(self, path: str) -> bool:
-        self._folder.locate(path)
-        return (
-            path in self.changes
-            or self._folder.stamp(path) is not None
-            or was_saved(self._folder, path)
-            or bool(FactHistory(self._folder.home).revisions(path, 1))
-        )
-
-
-def not_found(path: str) -> KnomitError:
-    return KnomitError("fact_not_found", f"file not found: {text.one_line(path, 300)}")

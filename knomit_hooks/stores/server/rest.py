@@ -18,7 +18,8 @@ from knomit_hooks.project.binding import unresolved_lens
 from knomit_hooks.project.entries import Scope
 from knomit_hooks.stores.server import transport
 
-# A client for the REST routes of a knomit server.
+T = TypeVar("T")
+R = TypeVar("R")
 
 PAGE_SIZE = 500
 MOST_PAGES = 1000
@@ -26,6 +27,12 @@ MOST_PAGES = 1000
 _CREATION_POLL = 0.2
 # Go leaves these unescaped in a path. Its routers may not decode a path that is spelt otherwise.
 _PLAIN_IN_A_PATH = "/$&+,:;=@"
+_CONNECTIONS = 8
+_ATTEMPTS = 5
+_FAULTS_OF_ONE_FACT = (
+    *("server_error", "unexpected_reply", "unexpected_status"),
+    *("too_large", "invalid_path", "fact_refused"),
+)
 
 
 class Page(NamedTuple):
@@ -214,42 +221,6 @@ class Repo:
         return [_listed(self.server.checked(row, "fact")) for row in rows or []]
 
 
-def _listed(row: dict[str, Any]) -> Fact:
-    """Read a row. A listing has no refs or confidence, and a search no refs or date."""
-    return Fact(
-        row["path"],
-        row["title"],
-        domain=row.get("domain"),
-        confidence=row.get("confidence", 0),
-        entities=row.get("entities"),
-        refs=[ref["raw"] for ref in row.get("refs") or []],
-        committed_at=row.get("committed_at", 0),
-        expired=row.get("expired", False),
-        is_whole=False,
-    )
-
-
-def _is_unicode(path: str) -> bool:
-    return path.encode(errors="ignore").decode() == path
-
-
-def _lens_route(scope: Scope) -> str:
-    return f"/lenses/{quote(scope.name, safe='')}"
-
-
-# Reading a server's facts in bulk: pages that shift, and a request for each fact.
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-_CONNECTIONS = 8
-_ATTEMPTS = 5
-_FAULTS_OF_ONE_FACT = (
-    *("server_error", "unexpected_reply", "unexpected_status"),
-    *("too_large", "invalid_path", "fact_refused"),
-)
-
-
 def list_facts(
     repo: Repo, on_page: Callable[[list[Fact]], None] = lambda facts: None
 ) -> tuple[dict[str, Fact], bool]:
@@ -341,3 +312,26 @@ def _paths(page: Page) -> list[str]:
 
 def _versions(page: Page) -> tuple[int, list[tuple[str, float]]]:
     return page.total, [(fact.path, fact.committed_at) for fact in page.facts]
+
+
+def _listed(row: dict[str, Any]) -> Fact:
+    """Read a row. A listing has no refs or confidence, and a search no refs or date."""
+    return Fact(
+        row["path"],
+        row["title"],
+        domain=row.get("domain"),
+        confidence=row.get("confidence", 0),
+        entities=row.get("entities"),
+        refs=[ref["raw"] for ref in row.get("refs") or []],
+        committed_at=row.get("committed_at", 0),
+        expired=row.get("expired", False),
+        is_whole=False,
+    )
+
+
+def _is_unicode(path: str) -> bool:
+    return path.encode(errors="ignore").decode() == path
+
+
+def _lens_route(scope: Scope) -> str:
+    return f"/lenses/{quote(scope.name, safe='')}"

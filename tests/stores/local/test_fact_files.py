@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from knomit_hooks.anchors.digests import digest_of
 from knomit_hooks.facts.fact import ALL_TYPES, Fact
 from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
+from knomit_hooks.memory.briefing import choose
 from tests.support.local import fact
 from tests.support.sandbox import FIXTURES
 
@@ -132,7 +133,7 @@ def test_a_store_of_format_1_opens_whole_and_is_written_as_it_was(tools, box):
     facts = {fact.title: fact for fact in tools.store.readable(paths)}
     cents = facts["Amounts are whole cents"]
 
-    assert [fact.title for fact in tools.store.brief().principles] == ["Never charge twice"]
+    assert [fact.title for fact in choose(tools.store).principles] == ["Never charge twice"]
     assert facts["Money errs towards the buyer"].refs == [cents.path]
     assert facts["The sandbox gateway forgets cards at midnight"].confidence == 0.7
     assert (cents.sources, cents.entities) == (2, ["money.py", "src/billing/", "no"])

@@ -4,11 +4,12 @@ import time
 
 import pytest
 
+from knomit_hooks.memory.briefing import choose
 from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.root import find_project
 from knomit_hooks.project.settings import read_settings
-from knomit_hooks.stores.api import open_store
 from knomit_hooks.stores.local import folder, scan
+from knomit_hooks.stores.open import open_store
 from tests.support.editing import TICK
 
 KB = ".knomit/kb"
@@ -27,7 +28,7 @@ def titles(box, monkeypatch):
     def synced():
         time.sleep(TICK)
         with open_store(find_binding(project, read_settings(project)), 10) as store:
-            return sorted(fact.title for fact in store.brief().recent), store.check().facts
+            return sorted(fact.title for fact in choose(store).recent), store.check().facts
 
     return synced
 

@@ -8,11 +8,13 @@ import pytest
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact, topic_of
+from knomit_hooks.memory.briefing import choose
 from knomit_hooks.project.address import Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
-from knomit_hooks.stores.api import open_store
+from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.index import with_index
+from knomit_hooks.stores.open import open_store
 from knomit_hooks.stores.server import transport
 from tests.support.standin import HANG, Reply, Trickle
 from tests.support.standin.store import AGENT_BRANCH
@@ -95,7 +97,7 @@ def test_any_root_is_found_with_or_without_facts(standin, root):
 
     with open_store(bound_to(standin.url), 10) as store:
         assert store.root() == root
-        assert [fact.title for fact in store.brief().principles] == ["Be plain"]
+        assert [fact.title for fact in choose(store).principles] == ["Be plain"]
     assert [*map(topic_of, standin.repo("shop").facts)] == ["principles", "gotchas"]
 
 
@@ -107,7 +109,7 @@ def test_a_root_is_found_without_the_list_of_topics(standin, root, reply):
     standin.intercept = lambda request: reply if request.path.endswith("/topics") else None
 
     with open_store(bound_to(standin.url), 10) as store:
-        assert (store.root(), len(store.brief().principles)) == (root, 1)
+        assert (store.root(), len(choose(store).principles)) == (root, 1)
 
 
 def test_a_repo_with_only_a_read_branch_is_read_and_not_written(standin, store):
@@ -115,9 +117,11 @@ def test_a_repo_with_only_a_read_branch_is_read_and_not_written(standin, store):
     described = Reply(200, {"name": "shop", "read_branch": AGENT_BRANCH})
     standin.intercept = lambda request: described if request.path.endswith("/shop") else None
 
-    assert [fact.title for fact in store.brief().recent] == ["Followed"]
+    assert [fact.title for fact in choose(store).recent] == ["Followed"]
     assert "read-only" in store.check().warnings[0]
-    assert failure_of(store.write, Fact("kb/meta/a/2.md", "New")).reason == "read_only"
+    assert (
+        failure_of(store.write, [Change(None, Fact("kb/meta/a/2.md", "New"))]).reason == "read_only"
+    )
 
 
 @pytest.mark.parametrize("fault", [HANG, Reply(500), Reply(200, {"domains": []})])
@@ -125,7 +129,7 @@ def test_the_briefing_needs_no_statistics(standin, store, fault):
     standin.put("shop", "kb/meta/a/1.md", "A fact", domain=["cart"])
     standin.intercept = lambda request: fault if request.path.endswith("/stats") else None
 
-    briefing = store.brief()
+    briefing = choose(store)
 
     assert (len(briefing.recent), list(briefing.areas)) == (1, ["cart"])
 
@@ -134,7 +138,7 @@ def test_a_fetched_briefing_unpacks_into_four_fields(standin, store):
     standin.put("shop", "kb/meta/a/1.md", "A fact")
 
     with open_store(bound_to(standin.url), 5) as store:
-        repo, principles, invariants, [recent], _ = store.brief()
+        repo, principles, invariants, [recent], *_ = choose(store)
 
     assert (repo, principles, invariants, recent.title) == ("shop", [], [], "A fact")
 
@@ -145,12 +149,13 @@ def test_renewing_refs_keeps_what_rest_does_not_show(standin, store, sse):
     standin.sse = sse
     old = store.read("kb/meta/a/1.md")
 
-    store.write(old.replace(refs=["src://shop/a.py"]), replaces=old)
+    store.write([Change(old, old.replace(refs=["src://shop/a.py"]))])
 
     saved = standin.repo("shop").facts[old.path]
     assert (saved.refs, saved.evidence_weight) == (["src://shop/a.py"], 0.6)
     new = store.read(old.path)
-    assert "does not exist" in str(failure_of(store.write, new.replace(refs=["kb/no.md"]), new))
+    dangling = Change(new, new.replace(refs=["kb/no.md"]))
+    assert "does not exist" in str(failure_of(store.write, [dangling]))
 
 
 def test_a_server_that_is_down_is_answered_with_the_local_store(dead_address):

@@ -1,6 +1,7 @@
 """Reading and writing whole facts on a server."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from knomit_hooks.base import text
@@ -8,7 +9,9 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ORIGINS, ROOT, Fact
 from knomit_hooks.facts.file import canonical, render_fact, tidy_body
 from knomit_hooks.facts.refs import parse_ref
-from knomit_hooks.facts.rules import invalid
+from knomit_hooks.facts.rules import check_whole, invalid
+from knomit_hooks.stores.api import Receipt, unsupported
+from knomit_hooks.stores.server.mcp_client import update_fields
 from knomit_hooks.stores.server.rest import Repo, Server
 
 # Keys of knomit's that we do not use, and carry along. All but the first are of later releases.
@@ -16,6 +19,61 @@ _CARRIED_KEYS = ("evidence_weight", "motifs", "expires", "context")
 # Facts of any other type are all authored.
 _ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered")}
 _SHA_256_DIGITS = 64
+
+
+class Transaction:
+    """Collects changes, and sends them one by one. Nothing keeps other writers out meanwhile.
+
+    `find_root` gives the repo's root folder, or None if the server does not show it.
+    """
+
+    def __init__(self, repo: Repo, find_root: Callable[[], str | None]) -> None:
+        check_writable(repo.server, repo)
+        self._repo = repo
+        self._find_root = find_root
+        self._before: dict[str, Fact | None] = {}
+        self._due: dict[str, Fact] = {}
+        self.receipt = Receipt()
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self._due)
+
+    def read(self, path: str) -> Fact | None:
+        if path not in self._before:
+            self._before[path] = read_fact(self._repo, path)
+        return self._before[path]
+
+    def put(self, fact: Fact) -> None:
+        check_whole(fact)
+        before = self.read(fact.path)
+        if before is None:
+            _check_new_path(fact.path, self._find_root() or ROOT)
+        if fact != before:
+            self._due[fact.path] = fact
+
+    def delete(self, path: str) -> None:
+        raise unsupported("delete a fact")
+
+    def can_cite(self, path: str) -> bool:
+        """Leave it to the server, which alone knows what it once had, and refuses any other ref."""
+        return True
+
+    def apply(self) -> None:
+        """Send the changes. Those before a failure stand."""
+        for path, fact in self._due.items():
+            self._send(self._before[path], fact)
+        self.receipt = Receipt(self.paths)
+
+    def _send(self, before: Fact | None, fact: Fact) -> None:
+        if before is None:
+            put_fact(self._repo, fact)
+            if self._find_root() is None:
+                check_assumed_root(self._repo, fact.path)
+        elif fact == before.replace(refs=fact.refs, entities=fact.entities):
+            update_fields(self._repo, fact.path, {"refs": fact.refs, "entities": fact.entities})
+        else:
+            put_fact(self._repo, fact.replace(written=before.written | fact.written))
 
 
 def read_fact(repo: Repo, path: str) -> Fact | None:
@@ -82,6 +140,18 @@ def check_writable(server: Server, repo: Repo | None) -> None:
     else:
         return
     raise KnomitError("read_only", f"{place} is read-only, so nothing can be saved there")
+
+
+def _check_new_path(path: str, root: str) -> None:
+    """Refuse a path that the server would accept, and then never list or never read."""
+    below = path.removeprefix(root)
+    if not (below[:1] == "/" and below.endswith(".md")) or "/." in below or not below.islower():
+        raise KnomitError(
+            "invalid_path",
+            f'"{text.one_line(path, 200)}" is not the path of a fact, which looks like '
+            f"{root}/TOPIC/CATEGORY/NAME.md, in lower case, and has no part that "
+            "starts with a dot",
+        )
 
 
 def _listed_origin(repo: Repo, path: str, type: str) -> str:
