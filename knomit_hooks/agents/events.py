@@ -1,7 +1,62 @@
-"""The events of a conversation, the same for every agent and every format of transcript."""
+"""The events of a conversation, and the transcript that gives them: the same for every agent."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Self
+
+    from knomit_hooks.base.errors import KnomitError
 
 # How many lines a read is taken to show when nothing says where it ends.
 DEFAULT_READ_LINES = 2000
+
+
+class Transcript(ABC):
+    """An open transcript, which each adapter reads in its agent's format. It may still be growing.
+
+    `offset` is the end of the last line whose events were all given; set it to read from elsewhere.
+    `rows_read` and `broken_lines` count what has been understood, and what has been passed over.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.offset = 0
+        self.rows_read = 0
+        self.broken_lines = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def events(self, seconds: float = float("inf")) -> Iterator[Event]:
+        """Yield what follows `offset`. Stop after `seconds`, or at a half-written line."""
+
+    @abstractmethod
+    def events_at(self, offset: int) -> list[Event]:
+        """Return the events of the line that starts at `offset`, without disturbing `events`."""
+
+    @abstractmethod
+    def bookmark(self, offset: int) -> str:
+        """Hash the bytes just before `offset`, so that a replaced file can be noticed."""
+
+    @abstractmethod
+    def stretch_starts(self) -> list[int]:
+        """List the offsets at which the agent's context began afresh, newest first."""
+
+    @abstractmethod
+    def damage(self) -> KnomitError | None:
+        """Return an error that says what was skipped, if it may have mattered."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Close the file."""
 
 
 class Source:

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from knomit_hooks.agents.claude.config import current_project
-from knomit_hooks.base import limits, text
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import proposal_views
 from knomit_hooks.cli.commands import Command
-from knomit_hooks.cli.console import print_json, progress_bar, settings_of, warn
+from knomit_hooks.cli.console import print_json, progress_bar, warn
 from knomit_hooks.lessons import review
 from knomit_hooks.lessons.dispositions import ARCHIVED, DISCARDED, PROMOTED
 from knomit_hooks.lessons.folder import ProposalFolder
@@ -113,7 +113,7 @@ def _sifting() -> "Sifting":
     from knomit_hooks.lessons.sifting import Sifting
 
     with progress_bar("Reading transcripts") as report:
-        sifting = Sifting(current_project(), report)
+        sifting = Sifting(agent_named().workspace(), report)
     warn(*sifting.warnings)
     return sifting
 
@@ -123,12 +123,12 @@ def _read_stdin() -> bytes:
         raise UsageError("sift reads a verdict from stdin: knomit-hooks proposals sift < FILE")
     data = sys.stdin.buffer.read(limits.VERDICT_BYTES + 1)
     if len(data) > limits.VERDICT_BYTES:
-        raise KnomitError("too_large", limits.too_large("the verdict", limits.VERDICT_BYTES))
+        raise KnomitError(reasons.TOO_LARGE, limits.too_large("the verdict", limits.VERDICT_BYTES))
     return data
 
 
 def _list(options: argparse.Namespace) -> None:
-    waiting, aside, warnings = review.undecided(current_project())
+    waiting, aside, warnings = review.undecided(agent_named().current_project())
     warn(*warnings)
     items = waiting + aside if options.all else waiting
     if options.json:
@@ -140,7 +140,7 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def _show(options: argparse.Namespace) -> None:
-    folder = ProposalFolder(current_project())
+    folder = ProposalFolder(agent_named().current_project())
     queue = Queue(folder)
     warn(*queue.warnings)
     print(proposal_views.details(queue.find(options.id), folder))
@@ -150,7 +150,7 @@ def _promote(options: argparse.Namespace) -> None:
     if not (where := text.one_line(options.to)):
         raise UsageError("--to is empty; say where you wrote the lesson, as in --to CLAUDE.md")
     _decide([options.id], PROMOTED, where)
-    if not review.is_destination(current_project(), where):
+    if not review.is_destination(agent_named().current_project(), where):
         warn(
             f"there is no file {where}. The promotion is recorded, but writes nothing: write the "
             "lesson there, or promote it again with the right path"
@@ -166,23 +166,23 @@ def _discard(options: argparse.Namespace) -> None:
 
 
 def _decide(identifiers: list[str], decision: str, where: str | None = None) -> None:
-    items = review.decide(current_project(), identifiers, decision, where)
+    items = review.decide(agent_named().current_project(), identifiers, decision, where)
     for item in items:
         print(f"{decision.capitalize()} {item.id}{f' to {where}' if where else ''}: {item.text}")
     print((_AFTERWARDS if len(items) == 1 else _AFTERWARDS_FOR_SEVERAL)[decision])
 
 
 def _backfill(options: argparse.Namespace) -> None:
-    from knomit_hooks.agents.claude.history import history_folder
     from knomit_hooks.lessons.backfill import backfill
 
-    project = current_project()
-    settings = settings_of(project)
+    workspace = agent_named().workspace()
+    warn(*workspace.settings.ignored)
     with progress_bar("Reading transcripts") as report:
-        result = backfill(project, settings, report)
+        result = backfill(workspace, report)
     warn(*result.warnings)
     if not result.transcripts:
-        print(f"There is no transcript of {project.root} in {os.path.join(history_folder(), '')}.")
+        folder = os.path.join(workspace.agent.history_folder(), "")
+        print(f"There is no transcript of {workspace.project.root} in {folder}.")
         return
     read = text.counted(result.transcripts, "transcript")
     print(f"Read {read} and added {text.counted(result.findings, 'finding')}.")

@@ -2,14 +2,13 @@
 
 import argparse
 
-from knomit_hooks.agents.claude.config import current_project
-from knomit_hooks.agents.claude.transcript import Transcript
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import text
 from knomit_hooks.cli.commands import Command
-from knomit_hooks.cli.console import print_json, settings_of, warn
-from knomit_hooks.lessons.signals.detectors import Detectors
+from knomit_hooks.cli.console import print_json, warn
+from knomit_hooks.lessons.scanning import scan_whole
 from knomit_hooks.lessons.signals.finding import Finding, Signal
-from knomit_hooks.lessons.signals.intents import Intent, Intents
+from knomit_hooks.lessons.signals.intents import Intent
 from knomit_hooks.lessons.signals.registry import SIGNALS
 
 
@@ -19,26 +18,16 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    project = current_project()
-    detectors, intents = Detectors("", settings_of(project), project.root), Intents()
-    with Transcript(options.transcript) as transcript:
-        for event in transcript.events():
-            intents.observe_with(event, detectors.quotations_from(event))
-    _report_damage(transcript)
-    findings = detectors.finish()
-    by_signal = {s: [f for f in findings if f.signal == name] for name, s in SIGNALS.items()}
-    (_print_for_scripts if options.json else _print_for_people)(by_signal, intents.found())
+    workspace = agent_named().workspace()
+    warn(*workspace.settings.ignored)
+    scan = scan_whole(workspace, options.transcript)
+    if scan.damage:
+        warn(str(scan.damage))
+    if scan.broken_lines:
+        warn(f"passed over {text.counted(scan.broken_lines, 'line')} of broken JSON")
+    by_signal = {s: [f for f in scan.findings if f.signal == s.name] for s in SIGNALS.values()}
+    (_print_for_scripts if options.json else _print_for_people)(by_signal, scan.intents)
     return 0
-
-
-def _report_damage(transcript: Transcript) -> None:
-    if damage := transcript.damage():
-        if not transcript.rows_read:
-            raise damage
-        warn(str(damage))
-    if transcript.broken_lines:
-        lines = text.counted(transcript.broken_lines, "line")
-        warn(f"passed over {lines} of broken JSON")
 
 
 def _print_for_scripts(found: dict[Signal, list[Finding]], intents: list[Intent]) -> None:

@@ -5,18 +5,12 @@ Only the summariser reads that. So session start gives the working agent the sam
 
 from __future__ import annotations
 
-from knomit_hooks.agents import events
 from knomit_hooks.agents.api import Call, Compacting, Response, failed, skipped
 from knomit_hooks.base import reasons, text
-from knomit_hooks.lessons.signals.detectors import Detectors
-from knomit_hooks.lessons.signals.intents import USER, Intent, Intents
+from knomit_hooks.lessons.scanning import scan_last_stretch
+from knomit_hooks.lessons.signals.intents import USER, Intent
 from knomit_hooks.lessons.signals.registry import SIGNALS
 from knomit_hooks.memory.conversation import forget_mentions
-from knomit_hooks.project.settings import Settings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from knomit_hooks.agents.claude.transcript import Transcript
 
 _HEADING = (
     "knomit: keep the substance of these moments in the summary. "
@@ -35,8 +29,6 @@ _CLOSING_AFTER = (
     "For a settled trade-off, run /knomit-decided."
 )
 _CONTEXT_LENGTH = 120
-# A compaction leaves two rows, a boundary and a summary, each of which starts a stretch.
-_MOST_STRETCHES = 3
 
 
 def respond(call: Call, event: Compacting) -> Response:
@@ -64,30 +56,11 @@ def capture_candidates(call: Call, size: int) -> str:
 def _candidate_lines(call: Call, *, just_compacted: bool) -> list[str]:
     """Describe each intent on a line: corrections before the rest, and the newest first."""
     with call.open_transcript() as transcript:
-        for start in transcript.stretch_starts()[:_MOST_STRETCHES]:
-            transcript.offset = start
-            intents, has_dialogue = _read_intents(transcript, call.settings)
-            # The client may already have recorded the compaction that we are answering.
-            if has_dialogue or not just_compacted:
-                break
-        if damage := transcript.damage():
-            if not transcript.rows_read:
-                raise damage
-            call.partial_failure = damage
-    intents.reverse()
+        scan = scan_last_stretch(call, transcript, just_compacted=just_compacted)
+    call.partial_failure = scan.damage or call.partial_failure
+    intents = scan.intents[::-1]
     intents.sort(key=lambda intent: intent.kind not in SIGNALS)
     return list(dict.fromkeys(map(_describe, intents)))
-
-
-def _read_intents(transcript: Transcript, settings: Settings) -> tuple[list[Intent], bool]:
-    """Return the intents from the transcript's offset on, and whether anyone spoke there."""
-    detectors, intents = Detectors("", settings, None, quotations_only=True), Intents()
-    has_dialogue = False
-    for event in transcript.events():
-        intents.observe_with(event, detectors.quotations_from(event))
-        if isinstance(event, (events.Message, events.Reply, events.ToolCall)):
-            has_dialogue |= not isinstance(event, events.QueuedMessage)
-    return intents.found(), has_dialogue
 
 
 def _whole_sentences(words: str) -> str:

@@ -4,14 +4,11 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from knomit_hooks.agents.claude import history
-from knomit_hooks.agents.claude.transcript import Transcript, conversation_of
+from knomit_hooks.agents.api import Agent, Workspace
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.filing import file_findings, withdraw_findings
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.lessons.signals.detectors import Detectors
-from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings
 
 
 @dataclass
@@ -23,17 +20,16 @@ class Backfilled:
     warnings: list[str] = field(default_factory=list)
 
 
-def backfill(
-    project: Project, settings: Settings, report: Callable[[int, int], None]
-) -> Backfilled:
+def backfill(workspace: Workspace, report: Callable[[int, int], None]) -> Backfilled:
     """Read every transcript of the project, calling `report` with how many are done, of all."""
-    folder, paths = ProposalFolder(project), history.transcripts_of(project)
+    agent, project = workspace.agent, workspace.project
+    folder, paths = ProposalFolder(project), agent.transcripts(project)
     result = Backfilled(len(paths))
     for done, path in enumerate(paths):
         report(done, len(paths))
-        conversation = conversation_of(path)
-        detectors = Detectors(conversation, settings, project.root)
-        if problem := _read(path, detectors):
+        conversation = agent.conversation_of(path)
+        detectors = Detectors(conversation, workspace.settings, project.root)
+        if problem := _read(agent, path, detectors):
             result.warnings.append(str(problem))
         withdraw_findings(folder, conversation, detectors.taken_back)
         if findings := detectors.finish():
@@ -47,10 +43,10 @@ def backfill(
     return result
 
 
-def _read(path: str, detectors: Detectors) -> KnomitError | None:
+def _read(agent: Agent, path: str, detectors: Detectors) -> KnomitError | None:
     """Run the detectors over a transcript, and return what kept any of it from being read."""
     try:
-        with Transcript(path) as transcript:
+        with agent.open_transcript(path) as transcript:
             for event in transcript.events():
                 detectors.observe(event)
     except KnomitError as error:

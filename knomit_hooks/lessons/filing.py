@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 
-from knomit_hooks.base import jsondata
+from knomit_hooks.base import jsondata, reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import proposal
 from knomit_hooks.lessons.folder import LEDGER, ProposalFolder, newer_format
@@ -164,7 +164,7 @@ def _revise_if_room(folder: ProposalFolder, name: str, revision: Callable[[str],
     try:
         folder.revise(name, revision)
     except KnomitError as error:
-        if error.reason != "too_large":
+        if error.reason != reasons.TOO_LARGE:
             raise
         return False
     return True

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from knomit_hooks.base import files, limits, text
+from knomit_hooks.base import files, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.revising import revise_file
 from knomit_hooks.project import root
@@ -69,7 +69,7 @@ class ProposalFolder:
                 yield
         except OSError as error:
             message = f"cannot write in {self.path}: {error.strerror}; nothing there was harmed"
-            raise KnomitError("unwritable_queue", message) from error
+            raise KnomitError(reasons.UNWRITABLE_QUEUE, message) from error
 
     def revise(self, name: str, revision: Callable[[str], str]) -> None:
         """Pass a file's text through `revision`, keeping the encoding and mode that it has."""
@@ -150,7 +150,7 @@ def moment_of(at: str) -> float | None:
 
 def newer_format(what: str) -> KnomitError:
     """Return the error for a file that a later release wrote."""
-    return KnomitError("newer_format", f"{what} is in a newer format; upgrade knomit-claude")
+    return KnomitError(reasons.NEWER_FORMAT, f"{what} is in a newer format; upgrade knomit-claude")
 
 
 def _limit_for(name: str) -> int:
@@ -166,5 +166,5 @@ def _refuse_links(folder: str) -> str:
 def _refuse_link(path: str) -> str:
     if os.path.islink(path):
         message = f"{path} is a symbolic link, which is never followed; remove the link"
-        raise KnomitError("unsafe_path", message)
+        raise KnomitError(reasons.UNSAFE_PATH, message)
     return path

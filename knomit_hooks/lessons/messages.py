@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from knomit_hooks.agents import events
-from knomit_hooks.agents.claude import history
-from knomit_hooks.agents.claude.transcript import Transcript, conversation_of
-from knomit_hooks.base import state
+from knomit_hooks.agents.api import Agent, Workspace
+from knomit_hooks.agents.events import Transcript
+from knomit_hooks.base import reasons, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.state import code_stamp
 from knomit_hooks.lessons import excerpts
@@ -20,7 +20,6 @@ from knomit_hooks.lessons.excerpts import Extent
 from knomit_hooks.lessons.signals.detectors import Timeline
 from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
 from knomit_hooks.lessons.similarity import topic_words
-from knomit_hooks.project.root import Project
 
 Kind = TypeVar("Kind", bound=events.Event)
 
@@ -77,6 +76,7 @@ class MessagePlace(NamedTuple):
 class TranscriptIndex(NamedTuple):
     """The messages of one transcript, in order, without those that can teach nothing."""
 
+    agent: Agent
     path: str
     conversation: str
     modified: float
@@ -92,13 +92,14 @@ class Exchange(NamedTuple):
 
 
 def index_transcripts(
-    project: Project, warnings: list[str], report: Callable[[int, int], None]
+    workspace: Workspace, warnings: list[str], report: Callable[[int, int], None]
 ) -> list[TranscriptIndex]:
     """Index the project's transcripts, oldest first, reading only those that have changed."""
+    agent, project = workspace.agent, workspace.project
     cache = state.entry("digests", project.shared_root)
     rules, saved = code_stamp("agents", "base", "lessons"), state.load(cache, "places")
     known = saved.get("transcripts") if saved.get("rules") == rules else None
-    paths, records, indexes = history.transcripts_of(project), {}, []
+    paths, records, indexes = agent.transcripts(project), {}, []
     batch_bytes = 0
     for done, path in enumerate(paths):
         report(done, len(paths))
@@ -107,14 +108,16 @@ def index_transcripts(
             stamp = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
             if not (found := _recall(known, path, stamp)):
                 batch_bytes += facts.st_size
-                found = _index(path, batch_bytes)
+                found = _index(agent, path, batch_bytes)
             places, damage = found
         except (KnomitError, OSError) as error:
             warnings.append(str(error))
             continue
         warnings += filter(None, [damage])
         records[path] = [stamp, damage, [list(place) for place in places]]
-        indexes.append(TranscriptIndex(path, conversation_of(path), facts.st_mtime, places))
+        indexes.append(
+            TranscriptIndex(agent, path, agent.conversation_of(path), facts.st_mtime, places)
+        )
     if records and records != known:
         with contextlib.suppress(OSError):
             state.save(cache, "places", {"rules": rules, "transcripts": records})
@@ -150,14 +153,14 @@ def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage
     return [sent for key, sent in found.items() if key not in timeline.taken_back]
 
 
-def read_exchange(path: str, place: MessagePlace) -> Exchange:
+def read_exchange(index: TranscriptIndex, place: MessagePlace) -> Exchange:
     """Read a message and its context back from the transcript."""
-    with Transcript(path) as transcript:
+    with index.agent.open_transcript(index.path) as transcript:
         messages = _events_at(transcript, place.offset, events.Message)
         texts = [message.text for message in messages if short_id(message.text) == place.text_id]
         if not texts:
-            message = f"{path} was rewritten while it was being read; run this again"
-            raise KnomitError("unreadable_transcript", message)
+            message = f"{index.path} was rewritten while it was being read; run this again"
+            raise KnomitError(reasons.UNREADABLE_TRANSCRIPT, message)
         replies = _events_at(transcript, place.reply_offset, events.Reply)
         calls = _events_at(transcript, place.stopped_offset, events.ToolCall)
     return Exchange(texts[0], replies[-1] if replies else None, calls[-1] if calls else None)
@@ -203,10 +206,10 @@ def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str]
         return None
 
 
-def _index(path: str, batch_bytes: int) -> tuple[list[MessagePlace], str]:
+def _index(agent: Agent, path: str, batch_bytes: int) -> tuple[list[MessagePlace], str]:
     """Read a whole transcript. Return its messages, and what was wrong with it if anything."""
-    with Transcript(path, batch_bytes=batch_bytes) as transcript:
-        sent = sent_messages(conversation_of(path), transcript)
+    with agent.open_transcript(path, batch_bytes=batch_bytes) as transcript:
+        sent = sent_messages(agent.conversation_of(path), transcript)
         return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
 
 
@@ -231,6 +234,4 @@ def _events_at(transcript: Transcript, offset: int | None, kind: type[Kind]) -> 
     """Return the events of one kind on the line at `offset`."""
     if offset is None:
         return []
-    transcript.offset = offset
-    # With no time to spare, reading stops after one line.
-    return [event for event in transcript.events(seconds=-1) if isinstance(event, kind)]
+    return [event for event in transcript.events_at(offset) if isinstance(event, kind)]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from knomit_hooks.base import files, limits, text
+from knomit_hooks.base import files, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
 
 _MOST_TRIES = 5
@@ -25,7 +25,9 @@ def revise_file(path: str, revision: Callable[[str], str], limit: int) -> None:
     for _ in range(_MOST_TRIES):
         revised = _revised(path, base, revision)
         if len(revised) > limit:
-            raise KnomitError("too_large", limits.too_large(f"with this added, {path}", limit))
+            raise KnomitError(
+                reasons.TOO_LARGE, limits.too_large(f"with this added, {path}", limit)
+            )
         if revised == on_disk:
             return
         try:
@@ -37,7 +39,7 @@ def revise_file(path: str, revision: Callable[[str], str], limit: int) -> None:
             if replaced == on_disk:
                 return
             on_disk, base = revised, replaced
-    raise KnomitError("busy", f"another program keeps saving {path}; try again")
+    raise KnomitError(reasons.BUSY, f"another program keeps saving {path}; try again")
 
 
 class _SavedMeanwhileError(Exception):
@@ -54,7 +56,7 @@ def _revised(path: str, data: bytes, revision: Callable[[str], str]) -> bytes:
         return revision(data.decode(encoding, errors)).encode(encoding, errors)
     except UnicodeError:
         message = f"{path} is damaged {encoding.upper()} text; save it as UTF-8"
-        raise KnomitError("unreadable_file", message) from None
+        raise KnomitError(reasons.UNREADABLE_FILE, message) from None
 
 
 def _replace(path: str, expected: bytes, revised: bytes, limit: int) -> bytes:

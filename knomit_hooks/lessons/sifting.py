@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from knomit_hooks.agents.api import Workspace
 from knomit_hooks.base import jsondata, schema, secrets, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import excerpts
@@ -21,7 +22,6 @@ from knomit_hooks.lessons.verdicts import (
     read_verdicts,
     save_verdict,
 )
-from knomit_hooks.project.root import Project
 
 _SOURCE = "the verdict"
 _PRINT_AGAIN = "run `knomit-hooks proposals digest` for the current page"
@@ -40,11 +40,11 @@ def parse_verdict(data: bytes) -> dict[str, Any]:
 class Sifting:
     """A project's queue and all that is left to sift. `report` is told how far reading has got."""
 
-    def __init__(self, project: Project, report: Callable[[int, int], None]) -> None:
-        self._folder = ProposalFolder(project)
+    def __init__(self, workspace: Workspace, report: Callable[[int, int], None]) -> None:
+        self._folder = ProposalFolder(workspace.project)
         self._queue = Queue(self._folder)
         self.warnings = list(self._queue.warnings)
-        self._transcripts = index_transcripts(project, self.warnings, report)
+        self._transcripts = index_transcripts(workspace, self.warnings, report)
         self._unsifted = unsifted(self._queue, self._transcripts)
         self._by_key = {key: each for each in self._unsifted for key in each.keys}
 

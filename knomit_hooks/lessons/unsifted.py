@@ -49,7 +49,7 @@ class Spoken(NamedTuple):
 
     def quote(self) -> Quotation:
         """Read the message from its transcript, and redact it."""
-        message, reply, call = read_exchange(self.transcript.path, self.place)
+        message, reply, call = read_exchange(self.transcript, self.place)
         return Quotation(
             self.queued.finding.key if self.queued else self.keys[0],
             CORRECTION,

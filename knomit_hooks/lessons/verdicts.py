@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from knomit_hooks.base import jsondata, schema, text
+from knomit_hooks.base import jsondata, reasons, schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, newer_format, timestamp
 
@@ -57,7 +57,7 @@ def read_verdicts(folder: ProposalFolder, warnings: list[str]) -> list[SiftedPag
         try:
             verdicts.append(_parse(folder.read(name), folder.path_of(name)))
         except KnomitError as error:
-            if error.reason == "newer_format":
+            if error.reason == reasons.NEWER_FORMAT:
                 raise
             warnings.append(f"{error}; until it is fixed, its page counts as not sifted")
     return verdicts

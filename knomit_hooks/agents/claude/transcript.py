@@ -1,4 +1,4 @@
-"""Reading a transcript from any point, in linear time and flat memory, while it still grows."""
+"""Reading a Claude Code transcript from any point, in linear time and flat memory."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import os
 import stat
 import time
 
+from knomit_hooks.agents import events
 from knomit_hooks.agents.claude import rows
-from knomit_hooks.agents.events import Compaction
-from knomit_hooks.base import limits, state, text
+from knomit_hooks.base import limits, reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
@@ -40,31 +40,24 @@ BULK_BYTES = 16 * limits.MIB
 _decode_json = json.JSONDecoder(strict=False).raw_decode
 
 
-class Transcript:
-    """An open transcript. `offset` is the end of the last line whose events were all given.
+class Transcript(events.Transcript):
+    """A transcript of Claude Code's, which has a JSON row on each line.
 
     `batch_bytes` is the size of all the transcripts that the caller is about to read, which
     decides whether a faster parser is worth importing.
     """
 
     def __init__(self, path: str, *, batch_bytes: int = 0) -> None:
-        self.path = path
-        self.offset = 0
-        self.rows_read = 0
-        self.broken_lines = 0
+        super().__init__(path)
         self._batch_bytes = batch_bytes
         self._oversized_lines = 0
         self._ran_out_of_time = False
         self._file = _open(path)
 
-    def __enter__(self) -> Transcript:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._file.close()
 
     def events(self, seconds: float = float("inf")) -> Iterator[Event]:
-        """Yield what follows `offset`. Stop after `seconds`, or at a half-written line."""
         give_up = time.monotonic() + seconds
         parse = parser_for(max(self._size() - self.offset, self._batch_bytes))
         for line, end in self._lines(self.offset):
@@ -85,40 +78,36 @@ class Transcript:
                 return
 
     def events_at(self, offset: int) -> list[Event]:
-        """Return the events of the line that starts at `offset`, without disturbing `events`."""
         position = self._file.tell()
         line, _ = next(self._lines(offset), (b"", offset))
         self._file.seek(position)
         return [event for row in parse(line)[0] for event in rows.events_in(row, offset)]
 
     def bookmark(self, offset: int) -> str:
-        """Hash the bytes just before `offset`, so that a replaced file can be noticed."""
         self._file.seek(start := max(0, offset - _BOOKMARK_BYTES))
         return state.fingerprint(self._file.read(offset - start).hex())
 
     def stretch_starts(self) -> list[int]:
-        """List the offsets at which the agent's context began afresh, newest first."""
         start = max(0, self._size() - _COMPACTION_SEARCH_BYTES)
         starts = [start]
         for line, end in self._lines(start):
             if b"compact_boundary" in line or b"isCompactSummary" in line:
                 found = (event for row in parse(line)[0] for event in rows.events_in(row))
-                if any(isinstance(event, Compaction) for event in found):
+                if any(isinstance(event, events.Compaction) for event in found):
                     starts.append(start)
             start = end
         return starts[::-1]
 
     def damage(self) -> KnomitError | None:
-        """Return an error that says what was skipped, if it may have mattered."""
         if self.broken_lines and not self.rows_read:
             message = f"{self.path} is not a Claude Code transcript, which has a JSON row a line"
-            return KnomitError("invalid_transcript", message)
+            return KnomitError(reasons.INVALID_TRANSCRIPT, message)
         if self._oversized_lines:
             message = limits.too_large(f"a line of {self.path}", limits.TRANSCRIPT_LINE_BYTES)
-            return KnomitError("too_large", f"{message}; the other lines were read")
+            return KnomitError(reasons.TOO_LARGE, f"{message}; the other lines were read")
         if self._ran_out_of_time:
             message = f"{self.path} is too long to read at once; the next turn reads on"
-            return KnomitError("catching_up", message)
+            return KnomitError(reasons.CATCHING_UP, message)
         return None
 
     def _size(self) -> int:
@@ -149,19 +138,6 @@ class Transcript:
             if size <= limits.TRANSCRIPT_LINE_BYTES or is_last:
                 yield piece
             piece = b"" if is_last else self._file.readline(_BUFFER_BYTES)
-
-
-def transcript_path(payload: dict[str, Any]) -> str:
-    """Return the path of the transcript that a hook's payload names."""
-    path: str | None = payload.get("transcript_path")
-    if not path:
-        raise KnomitError("no_transcript", "the payload has no transcript_path")
-    return os.path.expanduser(path)
-
-
-def conversation_of(path: str) -> str:
-    """Return the id of the conversation whose transcript is at `path`."""
-    return os.path.basename(path).removesuffix(".jsonl")
 
 
 def parser_for(size: int) -> Callable[[bytes], Parsed]:
@@ -259,16 +235,16 @@ def _open(path: str) -> BinaryIO:
     try:
         # Opening a named pipe would wait for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
-            raise KnomitError("unreadable_transcript", f"{path} is not a file")
+            raise KnomitError(reasons.UNREADABLE_TRANSCRIPT, f"{path} is not a file")
         file = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise KnomitError("no_transcript", f"there is no transcript at {path}") from None
+        raise KnomitError(reasons.NO_TRANSCRIPT, f"there is no transcript at {path}") from None
     except OSError as error:
         message = f"cannot read {path}: {error.strerror}"
-        raise KnomitError("unreadable_transcript", message) from error
+        raise KnomitError(reasons.UNREADABLE_TRANSCRIPT, message) from error
     head = file.read(4)
     if any(head) and text.is_wide(head):
         file.close()
         message = f"{path} is UTF-16 or UTF-32 text; save it as UTF-8, as Claude Code does"
-        raise KnomitError("invalid_transcript", message)
+        raise KnomitError(reasons.INVALID_TRANSCRIPT, message)
     return file

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from knomit_hooks.agents.claude.transcript import Transcript
+    from knomit_hooks.agents.events import Transcript
 
     # An event, its redacted description, or its place in the transcript.
     Remembered = events.Reply | events.ToolCall | str | dict[str, Any]

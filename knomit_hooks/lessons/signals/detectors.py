@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from knomit_hooks.agents.claude.transcript import Transcript
-    from knomit_hooks.agents.events import Event
+    from knomit_hooks.agents.events import Event, Transcript
     from knomit_hooks.project.settings import Settings
 
 _MOST_TURNS = 200
@@ -59,12 +58,7 @@ class Detectors:
         """The keys of findings whose words the person took back, in the events seen here."""
         return self._timeline.taken_back
 
-    def observe(self, event: Event) -> Finding | None:
-        """Take in one event. Return the first quotation that it brings to light, if any."""
-        quotations = self.quotations_from(event)
-        return quotations[0] if quotations else None
-
-    def quotations_from(self, event: Event) -> list[Finding]:
+    def observe(self, event: Event) -> list[Finding]:
         """Take in one event. Return the quotations, such as corrections, that it reveals."""
         event, quotations = self._timeline.follow(event), []
         for observe in self._observers:

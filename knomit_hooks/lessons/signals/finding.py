@@ -9,8 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeVar
 
-    from knomit_hooks.agents.claude.transcript import Transcript
-    from knomit_hooks.agents.events import Event, Message
+    from knomit_hooks.agents.events import Event, Message, Transcript
     from knomit_hooks.project.settings import Settings
 
     Value = TypeVar("Value")

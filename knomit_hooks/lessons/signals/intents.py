@@ -72,11 +72,7 @@ class Intents:
         self._found: dict[str, Intent] = {}
         self._timeline = Timeline()
 
-    def observe(self, event: events.Event, correction: Finding | None) -> None:
-        """Take in one event, with the correction that it brought to light."""
-        self.observe_with(event, [correction] if correction else [])
-
-    def observe_with(self, event: events.Event, quotations: list[Finding]) -> None:
+    def observe(self, event: events.Event, quotations: list[Finding]) -> None:
         """Take in one event, with all the quotations that it brought to light."""
         if not quotations and isinstance(event, _TOOL_EVENTS):
             return
