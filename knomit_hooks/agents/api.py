@@ -274,9 +274,9 @@ class Workspace:
     def binding(self) -> Binding:
         """Work out what the agent's tools use, or raise an error that says why that is unclear."""
         # The hooks that read no facts are spared this import.
-        from knomit_hooks.project.binding import bind
+        from knomit_hooks.project.binding import find_binding
 
-        return bind(self.project, self.settings, self.entries())
+        return find_binding(self.project, self.settings, self.entries())
 
 
 class Call(Workspace):

@@ -2,16 +2,14 @@
 
 import os
 
-from knomit_hooks.agents.claude.config import locate_project
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
 from knomit_hooks.anchors.lines import split_lines
 from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef
-from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.root import Project, find_checkout
-from knomit_hooks.project.settings import read_settings
 
 _INSTEAD = "name the file in the fact's `entities`"
 _OR_PIN_IT = "or pin the file as it is now with --uncommitted"
@@ -21,7 +19,7 @@ def cite(file: str, lines: tuple[int, int] | None, uncommitted: bool = False) ->
     """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`."""
     top, path = _locate(file)
     commit = head_commit(top)
-    project = locate_project(os.path.dirname(os.path.join(top, path)))
+    project = agent_named().locate_project(os.path.dirname(os.path.join(top, path)))
     check_hash_format(project, commit)
     source = own_id(top) or local_store_name(project)
     if source is None:
@@ -73,7 +71,7 @@ def local_store_name(project: Project) -> str | None:
     repository that they cite.
     """
     try:
-        binding = find_binding(project, read_settings(project))
+        binding = Workspace(agent_named(), project).binding()
     except KnomitError:
         return None
     return binding.scope.name if binding.address.is_local else None

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import text
 from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings, read_settings
+from knomit_hooks.project.settings import Settings
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -34,7 +35,7 @@ def warn(*messages: str) -> None:
 
 def settings_of(project: Project) -> Settings:
     """Read the project's settings, and warn of any file that had to be passed over."""
-    settings = read_settings(project)
+    settings = agent_named().settings(project)
     warn(*settings.ignored)
     return settings
 

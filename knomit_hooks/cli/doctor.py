@@ -4,12 +4,12 @@ import argparse
 from dataclasses import asdict
 
 from knomit_hooks import __version__
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import text
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import console, print_json
 from knomit_hooks.install.doctor.check import Level
 from knomit_hooks.install.doctor.examine import Report, examine
-from knomit_hooks.project.root import starting_folder
 
 _STYLES = {Level.OK: "green", Level.NOTE: "dim", Level.WARNING: "yellow", Level.BROKEN: "bold red"}
 
@@ -19,7 +19,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    report = examine(starting_folder())
+    report = examine(agent_named().starting_folder())
     if options.json:
         print_json(_as_json(report))
     else:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
 
+from knomit_hooks.agents.claude.settings import user_config_folder
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.base.text import decode
 from knomit_hooks.install.answers import (
@@ -32,7 +33,6 @@ from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.render import Findings, render
 from knomit_hooks.install.steps import add_closing_steps, is_home
 from knomit_hooks.project.address import LOCAL
-from knomit_hooks.project.settings import user_config_folder
 
 
 class _Way(Enum):

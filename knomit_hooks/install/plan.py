@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from knomit_hooks.agents.claude.settings import read_settings
 from knomit_hooks.base import files, limits, line_diff
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import decode, is_wide
@@ -15,7 +16,6 @@ from knomit_hooks.install.bundled import is_our_wording, is_same_wording
 from knomit_hooks.install.layout import MCP, RECORD, SAVED, TARGETS, Target
 from knomit_hooks.install.record import Before, Draft, open_draft, read_record
 from knomit_hooks.project.root import Project, find_checkout
-from knomit_hooks.project.settings import read_settings
 
 _TARGET_OF = {target.companion: target.name for target in TARGETS}
 # A control character of the project's would reach the terminal.

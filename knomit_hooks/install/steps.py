@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from knomit_hooks.agents.claude.settings import check_accepted, settings_files
 from knomit_hooks.base import files, git, jsondata, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.claude.registrations import find_registrations
@@ -27,7 +28,7 @@ from knomit_hooks.install.splice import JsonDraft
 from knomit_hooks.project.address import VARIABLES
 from knomit_hooks.project.entries import SERVERS, McpEntry, is_knomit_key, read_entries
 from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings, check_accepted, settings_files
+from knomit_hooks.project.settings import Settings
 
 # What else in a project bears on our set-up, though it is not ours to edit.
 

@@ -2,7 +2,7 @@
 
 import os
 
-from knomit_hooks.agents.claude.config import current_project, entries_in_use
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import Address
 from knomit_hooks.project.binding import (
@@ -10,12 +10,9 @@ from knomit_hooks.project.binding import (
     address_of,
     check_variables,
     entry_with_address,
-    find_binding,
-    placed,
+    resolve_local_folder,
 )
 from knomit_hooks.project.entries import McpEntry, Scope
-from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings, read_settings
 
 
 class Destination:
@@ -30,30 +27,30 @@ class Destination:
         """Work out the binding afresh, as a server that starts later may announce another port."""
         if self._scope and self._address and not self._address.is_local:
             return Binding(self._scope, self._address)
-        project = current_project()
-        settings = read_settings(project)
+        workspace = agent_named().workspace()
+        project, settings = workspace.project, workspace.settings
         if self._scope:
-            twins = _entries_for(self._scope, project, settings)
+            twins = _entries_for(self._scope, workspace)
             address = self._address or address_of(_own_entry(twins), settings)
-            return Binding(self._scope, placed(address, self._scope, project))
-        found = find_binding(project, settings)
+            return Binding(self._scope, resolve_local_folder(address, self._scope, project))
+        found = workspace.binding()
         # Whatever becomes of .mcp.json, one conversation never writes to two repos.
         if self._implied is None or self._implied.scope == found.scope:
             self._implied = found
         scope = self._implied.scope
         if self._address:
-            return Binding(scope, placed(self._address, scope, project))
+            return Binding(scope, resolve_local_folder(self._address, scope, project))
         return Binding(scope, self._implied.address)
 
 
-def _entries_for(scope: Scope, project: Project, settings: Settings) -> list[McpEntry]:
+def _entries_for(scope: Scope, workspace: Workspace) -> list[McpEntry]:
     try:
-        twins = [entry for entry in entries_in_use(project, settings) if entry.scope == scope]
+        twins = [entry for entry in workspace.entries() if entry.scope == scope]
     except KnomitError:
         # The relay may have been registered elsewhere, and its flag says enough.
         return []
     for entry in twins:
-        check_variables(entry, settings)
+        check_variables(entry, workspace.settings)
     return twins
 
 

@@ -10,6 +10,7 @@ import contextlib
 import functools
 from typing import TYPE_CHECKING
 
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.stores.api import no_progress
 from knomit_hooks.stores.open import open_store
 
@@ -63,14 +64,9 @@ class Memory:
         watch: Watch | None = None,
     ) -> Memory:
         """Open the memory of the project that holds `cwd`, as the agent's settings bind it."""
-        from knomit_hooks.agents.claude.config import current_project
-        from knomit_hooks.project.binding import find_binding
-        from knomit_hooks.project.settings import read_settings
-
-        project = current_project(cwd)
-        settings = read_settings(project)
-        memory = cls(project, lambda: find_binding(project, settings), timeout, watch)
-        memory.ignored_settings = settings.ignored
+        workspace = agent_named().workspace(cwd)
+        memory = cls(workspace.project, workspace.binding, timeout, watch)
+        memory.ignored_settings = workspace.settings.ignored
         return memory
 
     def __enter__(self) -> Memory:

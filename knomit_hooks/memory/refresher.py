@@ -6,6 +6,7 @@ import os
 import threading
 import time
 
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import processes
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.memory.freshness import LONGEST_REFRESH, ORDER_VARIABLE, refresh_lock
@@ -47,20 +48,19 @@ def _derive_digests(index: Index) -> None:
     # In a partial clone, git would download every cited version of every file.
     os.environ["GIT_NO_LAZY_FETCH"] = "1"
     while refs_of := index.lacking_digests(_FACTS_AT_ONCE):
-        from knomit_hooks.agents.claude.config import current_project
         from knomit_hooks.anchors.digests import range_digests
 
         refs = [ref for refs in refs_of.values() for ref in refs]
-        index.store_derived_digests(refs_of, range_digests(current_project(), refs))
+        index.store_derived_digests(refs_of, range_digests(agent_named().current_project(), refs))
 
 
 def _exit_when_unwanted() -> None:
-    """Exit once Claude Code has, or after too long. The next refresh resumes the work."""
-    client = os.environ.get("CLAUDE_PID", "")
+    """Exit once the agent has, or after too long. The next refresh resumes the work."""
+    client = agent_named().process_id()
     give_up = time.monotonic() + LONGEST_REFRESH
     while time.monotonic() < give_up:
         time.sleep(0.25)
-        if client.isdecimal() and not processes.is_alive(int(client)):
+        if client is not None and not processes.is_alive(client):
             break
     os._exit(0)
 

@@ -1,46 +1,13 @@
-"""What the hooks have done in a project: each one's last run, and counts of what they told."""
+"""What the hooks have done in a project: each one's last run, and counts of what they told.
+
+doctor reads the runs, to say why nothing happened, and `knomit-hooks status` the counts. Those are
+only numbers, and are kept only for 30 days, so the record stays small and holds no one's text.
+"""
 
 import time
 
 from knomit_hooks.base import state
 from knomit_hooks.project.root import Project
-
-# The last run of each hook in each project, so that doctor can say why nothing happened.
-
-
-class Run:
-    """One run of a hook. `reason` and `detail` are None for a hook that did all of its work."""
-
-    def __init__(
-        self, at: float, duration_ms: float, reason: str | None = None, detail: str | None = None
-    ) -> None:
-        self.at = at
-        self.duration_ms = duration_ms
-        self.reason = reason
-        self.detail = detail
-
-
-def record_run(project: Project, hook: str, run: Run) -> None:
-    """Replace the record of the hook's last run."""
-    state.save(_runs_folder(project), hook, vars(run))
-
-
-def last_run(project: Project, hook: str) -> Run | None:
-    """Return the hook's last run, or None if none is on record."""
-    match state.load(_runs_folder(project), hook):
-        case {"at": float(at), "duration_ms": float(ms), "reason": str(why), "detail": str(detail)}:
-            return Run(at, ms, why, detail)
-        case {"at": float(at), "duration_ms": float(ms)}:
-            return Run(at, ms)
-    return None
-
-
-def _runs_folder(project: Project) -> str:
-    return state.entry("runs", project.shared_root)
-
-
-# Daily counts of what the hooks have told Claude, for `knomit-hooks status`.
-# Only numbers are kept, and only for 30 days, so the record stays small and holds no one's text.
 
 DAYS = 30
 
@@ -70,6 +37,33 @@ _DAY = 24 * 60 * 60
 _LOCK_WAIT = 0.2
 
 
+class Run:
+    """One run of a hook. `reason` and `detail` are None for a hook that did all of its work."""
+
+    def __init__(
+        self, at: float, duration_ms: float, reason: str | None = None, detail: str | None = None
+    ) -> None:
+        self.at = at
+        self.duration_ms = duration_ms
+        self.reason = reason
+        self.detail = detail
+
+
+def record_run(project: Project, hook: str, run: Run) -> None:
+    """Replace the record of the hook's last run."""
+    state.save(_runs_folder(project), hook, vars(run))
+
+
+def last_run(project: Project, hook: str) -> Run | None:
+    """Return the hook's last run, or None if none is on record."""
+    match state.load(_runs_folder(project), hook):
+        case {"at": float(at), "duration_ms": float(ms), "reason": str(why), "detail": str(detail)}:
+            return Run(at, ms, why, detail)
+        case {"at": float(at), "duration_ms": float(ms)}:
+            return Run(at, ms)
+    return None
+
+
 def record_told(project: Project, told: dict[str, int]) -> None:
     """Add `told` to today's counts. A count is worth only a short wait for the lock."""
     folder = _counts_folder(project)
@@ -85,6 +79,10 @@ def told_recently(project: Project) -> dict[str, int]:
     """Return each of `COUNTERS`, summed over the last `DAYS` days and all of the worktrees."""
     days = _recent_days(_counts_folder(project)).values()
     return {counter: sum(day.get(counter, 0) for day in days) for counter in COUNTERS}
+
+
+def _runs_folder(project: Project) -> str:
+    return state.entry("runs", project.shared_root)
 
 
 def _recent_days(folder: str) -> dict[str, dict[str, int]]:

@@ -4,11 +4,10 @@ import os
 import re
 import sys
 
-from knomit_hooks.base import jsondata, processes, reasons, state, text
+from knomit_hooks.base import jsondata, reasons, state, text
 from knomit_hooks.base.errors import KnomitError, conceal, conceal_all
 from knomit_hooks.project.settings import BASE_URL, DEFAULT_SERVER, SERVER, Settings
 
-DEFAULT = DEFAULT_SERVER
 LOCAL = "local"
 LOCAL_FOLDER = ".knomit"
 URL_ARGUMENT = "the URL argument"
@@ -99,7 +98,7 @@ def resolve_address(url: str | None, entry_env: dict[str, str], settings: Settin
     for source, variables in settings.layers.items():
         if address := _from_variables(variables, source):
             return address
-    return _from_lockfile() or Address(DEFAULT, "the default")
+    return _from_lockfile() or Address(DEFAULT_SERVER, "the default")
 
 
 def _from_variables(variables: dict[str, str], source: str) -> Address | None:
@@ -111,6 +110,9 @@ def _from_variables(variables: dict[str, str], source: str) -> Address | None:
 
 def _from_lockfile() -> Address | None:
     """Read the port that knomit's desktop app records. A crash leaves that record behind."""
+    # A project that names its address never gets here.
+    from knomit_hooks.base import processes
+
     path = os.path.join(_lockfile_home(), "knomit", "server.json")
     try:
         content = jsondata.read(path)

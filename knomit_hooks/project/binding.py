@@ -1,8 +1,10 @@
-"""The one scope and store that a project is bound to. When that is unclear, nothing is guessed."""
+"""The one scope and store that a project is bound to. When that is unclear, nothing is guessed.
+
+The failures to reach that store are worded here too, so that a hook needs no HTTP client for them.
+"""
 
 import os
 
-from knomit_hooks.agents.claude.config import entries_in_use
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import (
@@ -28,10 +30,10 @@ from knomit_hooks.project.entries import (
 from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON, Project
 from knomit_hooks.project.settings import Settings
 
-# The one scope and store that a project is bound to. When that is unclear, nothing is guessed.
-
 _BIND = "run `knomit-hooks init --merge --repo NAME` (or --lens NAME)"
 _SCOPE_FLAGS = ("--repo", "--lens")
+
+USE_LOCAL = "To keep facts in the project instead, run `knomit-hooks init --merge --server local`"
 
 
 class Binding:
@@ -45,18 +47,13 @@ class Binding:
         self.entry = entry
 
 
-def find_binding(project: Project, settings: Settings) -> Binding:
-    """Return the binding that Claude Code's entries give."""
-    return bind(project, settings, entries_in_use(project, settings))
-
-
-def bind(project: Project, settings: Settings, entries: list[McpEntry]) -> Binding:
+def find_binding(project: Project, settings: Settings, entries: list[McpEntry]) -> Binding:
     """Return what an agent's `entries` bind the project to. If that is unclear, raise why."""
     for one in entries:
         check_variables(one, settings)
     scope = _named_scope(entries) or _scope_from_folder(project, entries, settings)
     entry = entry_with_address([e for e in entries if e.scope == scope] or entries)
-    return Binding(scope, placed(address_of(entry, settings), scope, project), entry)
+    return Binding(scope, resolve_local_folder(address_of(entry, settings), scope, project), entry)
 
 
 def may_name_a_scope(project: Project, settings: Settings) -> bool:
@@ -100,8 +97,8 @@ def check_variables(entry: McpEntry, settings: Settings) -> None:
         )
 
 
-def placed(address: Address, scope: Scope, project: Project) -> Address:
-    """Give the address `local` its folder in `project`. Any other address comes back as it is."""
+def resolve_local_folder(address: Address, scope: Scope, project: Project) -> Address:
+    """Find the folder holding this project's facts. A server's address comes back as it is."""
     if not address.is_local:
         return address
     folder, checkout = project.root, project.checkout
@@ -125,6 +122,46 @@ def entry_with_address(twins: list[McpEntry]) -> McpEntry | None:
     if len(located) > 1:
         raise _ambiguous(twins[0], [str(address) for address, _ in located.values()])
     return next((entry for _, entry in located.values()), twins[0] if twins else None)
+
+
+def timed_out(address: Address) -> KnomitError:
+    """Return the failure for a server that did not answer in time."""
+    return KnomitError(
+        reasons.SERVER_TIMEOUT,
+        f"the knomit server at {address} did not answer in time; check that it is healthy. "
+        + USE_LOCAL,
+    )
+
+
+def unresolved_lens(scope: Scope, cause: KnomitError) -> KnomitError:
+    """Return the failure for a lens whose write repo `cause` kept us from learning."""
+    failure = KnomitError(reasons.LENS_UNRESOLVED, f"cannot resolve {scope}: {cause}")
+    failure.__cause__ = cause
+    return failure
+
+
+def index_behind() -> KnomitError:
+    """Return the reason for an answer from an index that does not hold every fact yet."""
+    return KnomitError(reasons.INDEX_BEHIND, "the fact index is still being refreshed")
+
+
+def missed_deadline(binding: Binding) -> KnomitError:
+    """Return the failure for a store that had not answered by a hook's deadline."""
+    if binding.address.is_local:
+        return index_behind()
+    failure = timed_out(binding.address)
+    return unresolved_lens(binding.scope, failure) if binding.scope.is_lens else failure
+
+
+def needs_a_person(failure: KnomitError, binding: Binding | None) -> bool:
+    """Say whether someone has to act, where a server that is down may come back by itself."""
+    if failure.reason == reasons.LENS_UNRESOLVED:
+        cause = failure.__cause__
+        return not isinstance(cause, KnomitError) or needs_a_person(cause, binding)
+    if failure.reason == reasons.UNAUTHORIZED and binding and binding.entry:
+        # With `kb` as the relay, all that can be done about a login has been done.
+        return binding.entry.program != KB
+    return reasons.lookup(failure.reason).kind == reasons.SET_UP
 
 
 def _target(entry: McpEntry) -> tuple[object, ...]:
@@ -207,48 +244,3 @@ def _ambiguous(entry: McpEntry, choices: list[str]) -> KnomitError:
         f"{entry.source} names {' and '.join(choices[:5])}, so the hooks cannot tell "
         "which to read; keep one knomit entry and delete the others",
     )
-
-
-# Failures that a hook must be able to word without importing the HTTP client.
-
-USE_LOCAL = "To keep facts in the project instead, run `knomit-hooks init --merge --server local`"
-
-
-def timed_out(address: Address) -> KnomitError:
-    """Return the failure for a server that did not answer in time."""
-    return KnomitError(
-        reasons.SERVER_TIMEOUT,
-        f"the knomit server at {address} did not answer in time; check that it is healthy. "
-        + USE_LOCAL,
-    )
-
-
-def unresolved_lens(scope: Scope, cause: KnomitError) -> KnomitError:
-    """Return the failure for a lens whose write repo `cause` kept us from learning."""
-    failure = KnomitError(reasons.LENS_UNRESOLVED, f"cannot resolve {scope}: {cause}")
-    failure.__cause__ = cause
-    return failure
-
-
-def index_behind() -> KnomitError:
-    """Return the reason for an answer from an index that does not hold every fact yet."""
-    return KnomitError(reasons.INDEX_BEHIND, "the fact index is still being refreshed")
-
-
-def missed_deadline(binding: Binding) -> KnomitError:
-    """Return the failure for a store that had not answered by a hook's deadline."""
-    if binding.address.is_local:
-        return index_behind()
-    failure = timed_out(binding.address)
-    return unresolved_lens(binding.scope, failure) if binding.scope.is_lens else failure
-
-
-def needs_a_person(failure: KnomitError, binding: Binding | None) -> bool:
-    """Say whether someone has to act, where a server that is down may come back by itself."""
-    if failure.reason == reasons.LENS_UNRESOLVED:
-        cause = failure.__cause__
-        return not isinstance(cause, KnomitError) or needs_a_person(cause, binding)
-    if failure.reason == reasons.UNAUTHORIZED and binding and binding.entry:
-        # With `kb` as the relay, all that can be done about a login has been done.
-        return binding.entry.program != KB
-    return reasons.lookup(failure.reason).kind == reasons.SET_UP

@@ -1,4 +1,8 @@
-"""Recognising knomit's entries among MCP servers, and the repo or lens that each names."""
+"""Recognising knomit's entries among MCP servers, and the repo or lens that each names.
+
+The bridge is found behind whatever starts it: uvx, env, sh -c or docker. Its arguments are read by
+the parser that the relay itself uses, so that the two cannot disagree.
+"""
 
 from __future__ import annotations
 
@@ -14,14 +18,30 @@ if TYPE_CHECKING:
 
     from knomit_hooks.project.settings import Settings
 
-# What a project is bound to: one repo, or one lens over several.
-
 _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
+
+VALUE_FLAGS = ("repo", "lens", "log")
+
+BRIDGE = "knomit-bridge"
+KB = "kb"
+
+_WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
+
+SERVERS = "mcpServers"
+
+_MCP_ROUTE = r"(.+)/api/v1/(?:repos/([^/]+)/branches/.+|lenses/([^/]+))/mcp/?"
+_HTTP_TYPES = ("http", "streamable-http", "sse")
+_VARIABLE = r"\$\{(\w+)(?::-([^{}]*))?\}"
+_SCHEMES = ("http://", "https://", "unix://")
+
+_SCRIPTS = (".sh", ".bash", ".cmd", ".bat", ".ps1", ".py", ".js", ".mjs")
+_ROUTES = ("/api/v1/repos/", "/api/v1/lenses/")
 
 
 class Scope:
-    """`kind` is "repo" or "lens". `written` is the name before any variable in it was expanded.
+    """What a project is bound to: one repo, or one lens over several.
 
+    `kind` is "repo" or "lens". `written` is the name before any variable in it was expanded.
     Use `name` to connect or compare, and str() to show: a variable's value may be a secret.
     """
 
@@ -56,11 +76,6 @@ def scope_from_flags(flags: dict[str, str]) -> Scope | None:
     return next((Scope(kind, flags[kind]) for kind in ("lens", "repo") if kind in flags), None)
 
 
-# The relay's arguments. The hooks read them out of .mcp.json, so both share this parser.
-
-VALUE_FLAGS = ("repo", "lens", "log")
-
-
 class Arguments:
     """A parsed command line. `spans` gives the positions that each flag and its value take up."""
 
@@ -78,36 +93,6 @@ def parse_arguments(arguments: list[str]) -> Arguments:
     while position < len(arguments):
         position = _take_one(arguments, position, parsed)
     return parsed
-
-
-def _take_one(arguments: list[str], start: int, parsed: Arguments) -> int:
-    argument, end = arguments[start], start + 1
-    if not argument.startswith("-"):
-        parsed.words.append(argument)
-        return end
-    name, equals, value = argument.lstrip("-").partition("=")
-    following = arguments[end] if end < len(arguments) and not equals else None
-    if name not in VALUE_FLAGS:
-        parsed.unknown_flags.append(argument)
-        # Another release's flag may have a value, which must not be taken for the address.
-        return end + 1 if following and _could_be_a_value(following) else end
-    if following is not None and not following.startswith("--"):
-        value, end = following, end + 1
-    parsed.flags[name] = value
-    parsed.spans.setdefault(name, []).append(range(start, end))
-    return end
-
-
-def _could_be_a_value(word: str) -> bool:
-    return not word.startswith("-") and "://" not in word
-
-
-# Finding knomit's bridge in a command line, behind whatever starts it: uvx, env, sh -c, docker.
-
-BRIDGE = "knomit-bridge"
-KB = "kb"
-
-_WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
 
 
 class Launch:
@@ -139,6 +124,159 @@ def find_launch(command: str, arguments: list[str]) -> Launch | None:
     if (program := program_name(command)) in (BRIDGE, KB):
         return Launch(program, arguments, 0, {})
     return _among_words([command, *arguments]) or _inside_a_string([command, *arguments])
+
+
+class McpEntry:
+    """One connection to knomit, with its variables expanded.
+
+    program        the bridge, even behind a launcher; else the command's name; "" for HTTP
+    start          where that program's arguments begin in `args`; None if they cannot be edited
+    unknown_flags  the flags that our bridge does not know
+    definition     the entry as written, which is what a message may quote
+    source         where it is written, in words for a message
+    is_disabled    whether the user has told the agent not to run it
+    """
+
+    __slots__ = (
+        *("definition", "env", "is_disabled", "key", "program", "scope", "source", "start"),
+        *("unknown_flags", "url"),
+    )
+
+    def __init__(
+        self, key: str, program: str, scope: Scope | None, url: str | None, env: dict[str, str]
+    ) -> None:
+        self.key = key
+        self.program = program
+        self.scope = scope
+        self.url = url
+        self.env = env
+        self.start: int | None = None
+        self.unknown_flags: list[str] = []
+        self.definition: dict[str, Any] = {}
+        self.source = MCP_JSON
+        self.is_disabled = False
+
+    def __str__(self) -> str:
+        return f'the entry "{self.key}" in {self.source}'
+
+    def variables(self, settings: Settings) -> dict[str, str]:
+        """Map each variable that was expanded into this entry to its value."""
+        written = repr(self.definition)
+        names = [match[1] for match in re.finditer(_VARIABLE, written)] if "${" in written else []
+        return {name: value for name in names if (value := settings.get(name)) is not None}
+
+    def expanded_with(self, settings: Settings) -> McpEntry:
+        """Read the entry again, with other variables."""
+        return _read_entry(self.key, self.definition, expand(self.definition, settings))
+
+    def as_written(self) -> McpEntry:
+        """Read the entry again, with no variable expanded."""
+        return _read_entry(self.key, self.definition, self.definition)
+
+
+def read_config(path: str) -> Any:
+    """Parse a .mcp.json. A blank one is an error: its writer may have been cut off."""
+    return jsondata.read(path, reasons.INVALID_MCP_JSON, may_be_blank=False)
+
+
+def read_entries(path: str, settings: Settings) -> list[McpEntry]:
+    """Return knomit's entries in the .mcp.json at `path`, which need not exist."""
+    return find_entries(read_config(path), path, settings)
+
+
+def find_entries(config: Any, source: str, settings: Settings) -> list[McpEntry]:
+    """Return the entries that are surely knomit's or, failing those, the ones named like it."""
+    schema.validate(config, schema.load("mcp"), source, reasons.INVALID_MCP_JSON)
+    written = config.get(SERVERS, {})
+    servers = {k: expand(v, settings) for k, v in written.items() if isinstance(v, dict)}
+    keys = [key for key, server in servers.items() if _is_surely_knomit(key, server)]
+    keys = keys or [key for key in servers if is_knomit_key(key)]
+    for key in keys:
+        _validate(servers[key], f'{source}, "{key}"')
+    return [_read_entry(key, written[key], servers[key]) for key in keys]
+
+
+def expand(value: Any, settings: Settings) -> Any:
+    """Expand `${VAR}` and `${VAR:-default}` as Claude Code does: one that is unset stays."""
+
+    def substitute(match: re.Match[str]) -> str:
+        choices = (settings.get(match[1]), match[2], match[0])
+        return next(choice for choice in choices if choice is not None)
+
+    if isinstance(value, dict):
+        return {key: expand(child, settings) for key, child in value.items()}
+    if isinstance(value, list):
+        return [expand(child, settings) for child in value]
+    if isinstance(value, str) and "${" in value:
+        return re.sub(_VARIABLE, substitute, value)
+    return value
+
+
+def is_knomit_key(key: str) -> bool:
+    """Say whether a server's key is one that knomit's tools or ours would give it."""
+    return key == "knomit" or key.startswith("knomit-")
+
+
+def command_line(server: dict[str, Any]) -> list[str]:
+    """Return the command and arguments of any server, however malformed."""
+    arguments = server.get("args", [])
+    words = arguments if isinstance(arguments, list) else [arguments]
+    return [str(word) for word in (server.get("command", ""), *words)]
+
+
+def misplaced_servers(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Find the servers outside `mcpServers`, at the top or one level down, by their keys.
+
+    Other editors list servers there, and Claude Code loads none of them.
+    """
+    outside = {key: value for key, value in config.items() if key != SERVERS}
+    groups = [outside, *(v for v in outside.values() if isinstance(v, dict) and not _is_server(v))]
+    return {key: server for group in groups for key, server in group.items() if _is_server(server)}
+
+
+def find_near_miss(config: dict[str, Any], source: str) -> KnomitError | None:
+    """Say which server in a parsed .mcp.json seems meant for knomit, if any does.
+
+    While a project has one, neither its folder's name nor a personal entry may stand in for it.
+    """
+    for key, server in misplaced_servers(config).items():
+        if _seems_meant_for_knomit(key, server):
+            return KnomitError(
+                reasons.INVALID_MCP_JSON,
+                f'{source} has "{text.one_line(key, 80)}" outside "{SERVERS}", where Claude Code '
+                "does not look for servers; move it there",
+            )
+    for key, server in config.get(SERVERS, {}).items():
+        if _seems_meant_for_knomit(key, server if isinstance(server, dict) else {"args": server}):
+            return KnomitError(
+                reasons.UNBOUND,
+                f'the entry "{text.one_line(key, 80)}" in {source} may be knomit\'s, but the hooks '
+                'cannot tell its repo. If it is, give it the key "knomit" and `--repo NAME`; '
+                "if not, run `knomit-hooks init --merge --repo NAME`",
+            )
+    return None
+
+
+def _take_one(arguments: list[str], start: int, parsed: Arguments) -> int:
+    argument, end = arguments[start], start + 1
+    if not argument.startswith("-"):
+        parsed.words.append(argument)
+        return end
+    name, equals, value = argument.lstrip("-").partition("=")
+    following = arguments[end] if end < len(arguments) and not equals else None
+    if name not in VALUE_FLAGS:
+        parsed.unknown_flags.append(argument)
+        # Another release's flag may have a value, which must not be taken for the address.
+        return end + 1 if following and _could_be_a_value(following) else end
+    if following is not None and not following.startswith("--"):
+        value, end = following, end + 1
+    parsed.flags[name] = value
+    parsed.spans.setdefault(name, []).append(range(start, end))
+    return end
+
+
+def _could_be_a_value(word: str) -> bool:
+    return not word.startswith("-") and "://" not in word
 
 
 def _among_words(words: list[str]) -> Launch | None:
@@ -203,123 +341,13 @@ def _commands_in(line: str, parameters: list[str]) -> list[list[str]]:
     ]
 
 
-# Recognising knomit's entries among MCP servers, as .mcp.json and ~/.claude.json list them.
-
-INVALID = reasons.INVALID_MCP_JSON
-SERVERS = "mcpServers"
-
-_MCP_ROUTE = r"(.+)/api/v1/(?:repos/([^/]+)/branches/.+|lenses/([^/]+))/mcp/?"
-_HTTP_TYPES = ("http", "streamable-http", "sse")
-_VARIABLE = r"\$\{(\w+)(?::-([^{}]*))?\}"
-_SCHEMES = ("http://", "https://", "unix://")
-
-
-class McpEntry:
-    """One connection to knomit, with its variables expanded.
-
-    program        the bridge, even behind a launcher; else the command's name; "" for HTTP
-    start          where that program's arguments begin in `args`; None if they cannot be edited
-    unknown_flags  the flags that our bridge does not know
-    definition     the entry as written, which is what a message may quote
-    source         where it is written, in words for a message
-    is_disabled    whether the user has told Claude Code not to run it
-    """
-
-    __slots__ = (
-        *("definition", "env", "is_disabled", "key", "program", "scope", "source", "start"),
-        *("unknown_flags", "url"),
-    )
-
-    def __init__(
-        self, key: str, program: str, scope: Scope | None, url: str | None, env: dict[str, str]
-    ) -> None:
-        self.key = key
-        self.program = program
-        self.scope = scope
-        self.url = url
-        self.env = env
-        self.start: int | None = None
-        self.unknown_flags: list[str] = []
-        self.definition: dict[str, Any] = {}
-        self.source = MCP_JSON
-        self.is_disabled = False
-
-    def __str__(self) -> str:
-        return f'the entry "{self.key}" in {self.source}'
-
-    def variables(self, settings: Settings) -> dict[str, str]:
-        """Map each variable that was expanded into this entry to its value."""
-        written = repr(self.definition)
-        names = [match[1] for match in re.finditer(_VARIABLE, written)] if "${" in written else []
-        return {name: value for name in names if (value := settings.get(name)) is not None}
-
-    def expanded_with(self, settings: Settings) -> McpEntry:
-        """Read the entry again, with other variables."""
-        return _read_entry(self.key, self.definition, expand(self.definition, settings))
-
-    def as_written(self) -> McpEntry:
-        """Read the entry again, with no variable expanded."""
-        return _read_entry(self.key, self.definition, self.definition)
-
-
-Entry = McpEntry
-
-
-def read_config(path: str) -> Any:
-    """Parse a .mcp.json. A blank one is an error: its writer may have been cut off."""
-    return jsondata.read(path, INVALID, may_be_blank=False)
-
-
-def read_entries(path: str, settings: Settings) -> list[McpEntry]:
-    """Return knomit's entries in the .mcp.json at `path`, which need not exist."""
-    return find_entries(read_config(path), path, settings)
-
-
-def find_entries(config: Any, source: str, settings: Settings) -> list[McpEntry]:
-    """Return the entries that are surely knomit's or, failing those, the ones named like it."""
-    schema.validate(config, schema.load("mcp"), source, INVALID)
-    written = config.get(SERVERS, {})
-    servers = {k: expand(v, settings) for k, v in written.items() if isinstance(v, dict)}
-    keys = [key for key, server in servers.items() if _is_surely_knomit(key, server)]
-    keys = keys or [key for key in servers if is_knomit_key(key)]
-    for key in keys:
-        _validate(servers[key], f'{source}, "{key}"')
-    return [_read_entry(key, written[key], servers[key]) for key in keys]
-
-
-def expand(value: Any, settings: Settings) -> Any:
-    """Expand `${VAR}` and `${VAR:-default}` as Claude Code does: one that is unset stays."""
-
-    def substitute(match: re.Match[str]) -> str:
-        choices = (settings.get(match[1]), match[2], match[0])
-        return next(choice for choice in choices if choice is not None)
-
-    if isinstance(value, dict):
-        return {key: expand(child, settings) for key, child in value.items()}
-    if isinstance(value, list):
-        return [expand(child, settings) for child in value]
-    if isinstance(value, str) and "${" in value:
-        return re.sub(_VARIABLE, substitute, value)
-    return value
-
-
-def is_knomit_key(key: str) -> bool:
-    """Say whether a server's key is one that knomit's tools or ours would give it."""
-    return key == "knomit" or key.startswith("knomit-")
-
-
-def command_line(server: dict[str, Any]) -> list[str]:
-    """Return the command and arguments of any server, however malformed."""
-    arguments = server.get("args", [])
-    words = arguments if isinstance(arguments, list) else [arguments]
-    return [str(word) for word in (server.get("command", ""), *words)]
-
-
 def _validate(server: dict[str, Any], source: str) -> None:
     if "command" not in server and not {"type", "url"} <= server.keys():
         # The schema says so too, but its error would not name what is missing.
-        raise KnomitError(INVALID, f'{source}: it needs a "command", or a "type" and a "url"')
-    schema.validate(server, schema.load("mcp", "entry"), source, INVALID)
+        raise KnomitError(
+            reasons.INVALID_MCP_JSON, f'{source}: it needs a "command", or a "type" and a "url"'
+        )
+    schema.validate(server, schema.load("mcp", "entry"), source, reasons.INVALID_MCP_JSON)
 
 
 def _is_surely_knomit(key: str, server: dict[str, Any]) -> bool:
@@ -380,43 +408,6 @@ def _read_command(key: str, server: dict[str, Any], launch: Launch) -> McpEntry:
     entry = McpEntry(key, launch.program, scope_from_flags(arguments.flags), url, env)
     entry.start, entry.unknown_flags = launch.start, arguments.unknown_flags
     return entry
-
-
-# Servers that are no usable knomit entry, yet seem meant to name a repo.
-# While a project has one, neither its folder's name nor a personal entry may stand in for it.
-
-_SCRIPTS = (".sh", ".bash", ".cmd", ".bat", ".ps1", ".py", ".js", ".mjs")
-_ROUTES = ("/api/v1/repos/", "/api/v1/lenses/")
-
-
-def misplaced_servers(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Find the servers outside `mcpServers`, at the top or one level down, by their keys.
-
-    Other editors list servers there, and Claude Code loads none of them.
-    """
-    outside = {key: value for key, value in config.items() if key != SERVERS}
-    groups = [outside, *(v for v in outside.values() if isinstance(v, dict) and not _is_server(v))]
-    return {key: server for group in groups for key, server in group.items() if _is_server(server)}
-
-
-def find_near_miss(config: dict[str, Any], source: str) -> KnomitError | None:
-    """Say which server in a parsed .mcp.json seems meant for knomit, if any does."""
-    for key, server in misplaced_servers(config).items():
-        if _seems_meant_for_knomit(key, server):
-            return KnomitError(
-                reasons.INVALID_MCP_JSON,
-                f'{source} has "{text.one_line(key, 80)}" outside "{SERVERS}", where Claude Code '
-                "does not look for servers; move it there",
-            )
-    for key, server in config.get(SERVERS, {}).items():
-        if _seems_meant_for_knomit(key, server if isinstance(server, dict) else {"args": server}):
-            return KnomitError(
-                reasons.UNBOUND,
-                f'the entry "{text.one_line(key, 80)}" in {source} may be knomit\'s, but the hooks '
-                'cannot tell its repo. If it is, give it the key "knomit" and `--repo NAME`; '
-                "if not, run `knomit-hooks init --merge --repo NAME`",
-            )
-    return None
 
 
 def _is_server(value: object) -> bool:

@@ -1,11 +1,17 @@
-"""Which project and git checkout a hook or a command is working in, and their folders."""
+"""Which project and git checkout a hook or a command is working in, and their folders.
+
+A checkout is found from its files alone, since starting git is too slow for a hook.
+"""
 
 import os
 
 from knomit_hooks.base import files
 from knomit_hooks.base.errors import KnomitError
 
-# Finding a git checkout from its files alone, since starting git is too slow for a hook.
+MCP_JSON = ".mcp.json"
+MCP_COMPANION = ".mcp.json.knomit"
+
+RELATIVE_PATH = os.path.join(".octopus", "proposals")
 
 
 class Checkout:
@@ -50,34 +56,6 @@ def find_checkout(folder: str) -> Checkout | None:
     return None
 
 
-def _read_checkout(top: str, dot_git: str) -> Checkout:
-    git_dir = _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
-    repository = _follow(os.path.join(git_dir, "commondir")) or git_dir
-    if repository == git_dir:
-        return Checkout(top, repository, top)
-    if os.path.basename(repository) == ".git":
-        return Checkout(top, repository, os.path.dirname(repository))
-    return Checkout(top, repository, top, common=repository)
-
-
-def _follow(pointer: str, prefix: bytes = b"") -> str | None:
-    """Return the folder that one of git's pointer files names."""
-    try:
-        content = files.read_bytes(pointer)
-    except KnomitError:
-        return None
-    if not content or b"\0" in content:
-        return None
-    target = os.fsdecode(content.removeprefix(prefix).strip())
-    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
-
-
-# Which project a hook or a command is working in.
-
-MCP_JSON = ".mcp.json"
-MCP_COMPANION = ".mcp.json.knomit"
-
-
 class Project:
     """A project's folders: `root` holds .mcp.json; `shared_root` is that in the main checkout."""
 
@@ -87,11 +65,6 @@ class Project:
         self.root = root
         self.shared_root = shared_root
         self.checkout = checkout
-
-
-def starting_folder(cwd: str | None = None) -> str:
-    """Return the real path of where Claude Code was started or, outside it, of `cwd`."""
-    return os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd or os.getcwd())
 
 
 def find_project(start: str) -> Project:
@@ -134,6 +107,36 @@ def names_in_project(project: Project, path: str) -> list[str]:
     ]
 
 
+def queue_path(project: Project) -> str:
+    """Return the folder that all of the project's worktrees share, whether or not it exists."""
+    root = project.shared_root
+    return os.path.join(
+        project.checkout.in_common(root) if project.checkout else root, RELATIVE_PATH
+    )
+
+
+def _read_checkout(top: str, dot_git: str) -> Checkout:
+    git_dir = _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
+    repository = _follow(os.path.join(git_dir, "commondir")) or git_dir
+    if repository == git_dir:
+        return Checkout(top, repository, top)
+    if os.path.basename(repository) == ".git":
+        return Checkout(top, repository, os.path.dirname(repository))
+    return Checkout(top, repository, top, common=repository)
+
+
+def _follow(pointer: str, prefix: bytes = b"") -> str | None:
+    """Return the folder that one of git's pointer files names."""
+    try:
+        content = files.read_bytes(pointer)
+    except KnomitError:
+        return None
+    if not content or b"\0" in content:
+        return None
+    target = os.fsdecode(content.removeprefix(prefix).strip())
+    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
+
+
 def _top_holding(project: Project, path: str) -> str | None:
     if project.checkout is None:
         return project.root if files.is_inside(path, project.root) else None
@@ -156,16 +159,3 @@ def _nearest_configured(start: str, top: str | None) -> str | None:
         if folder == top:
             break
     return None
-
-
-# Where a project's queue is. Light enough to import on every turn.
-
-RELATIVE_PATH = os.path.join(".octopus", "proposals")
-
-
-def queue_path(project: Project) -> str:
-    """Return the folder that all of the project's worktrees share, whether or not it exists."""
-    root = project.shared_root
-    return os.path.join(
-        project.checkout.in_common(root) if project.checkout else root, RELATIVE_PATH
-    )

@@ -4,10 +4,8 @@ import subprocess
 
 import pytest
 
-from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.binding import find_binding
-from knomit_hooks.project.settings import read_settings
 
 # Nothing here connects: these tests only work out what would be connected to.
 
@@ -17,8 +15,7 @@ def bridge(*arguments, command="knomit-bridge", **more):
 
 
 def binding_in(folder):
-    project = current_project(str(folder))
-    return find_binding(project, read_settings(project))
+    return agent_named().workspace(str(folder)).binding()
 
 
 def outcome(folder):

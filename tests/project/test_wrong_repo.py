@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from knomit_hooks.agents.claude.config import UserConfig, current_project
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.agents.claude.config import UserConfig
+from knomit_hooks.agents.claude.settings import read_settings
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.binding import find_binding
-from knomit_hooks.project.settings import read_settings
 from tests.support.claude import EXECUTABLE
 from tests.support.model import use
 
@@ -44,8 +44,7 @@ def configure(box, shared=None, local=None, user=None, indent=2, **choices):
 
 
 def binding_in(folder):
-    project = current_project(str(folder))
-    return find_binding(project, read_settings(project))
+    return agent_named().workspace(str(folder)).binding()
 
 
 def outcome(box, folder=None):
@@ -176,7 +175,7 @@ def test_a_long_record_is_found_among_text_that_quotes_it(tmp_path, box, escapes
     content = {"repos": {"x": [str(folder)]}, "projects": {str(folder): record}, "pasted": decoy}
     box.write("../.claude/.claude.json", json.dumps(content, ensure_ascii=escapes))
 
-    assert UserConfig(current_project(str(folder))).for_project == record
+    assert UserConfig(agent_named().current_project(str(folder))).for_project == record
 
 
 def test_a_record_is_found_wherever_a_chunk_ends(box):
@@ -184,7 +183,9 @@ def test_a_record_is_found_wherever_a_chunk_ends(box):
     for padding in range(2**16 - len(record), 2**16 + 2):
         box.write("../.claude/.claude.json", " " * padding + f'{{"projects": {record}}}')
 
-        assert UserConfig(current_project(str(box.project))).local_servers() == {"k": B}
+        assert UserConfig(agent_named().current_project(str(box.project))).local_servers() == {
+            "k": B
+        }
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"projects": {"PATH": {"mcpServers": ', "{" * 9999])
@@ -289,7 +290,7 @@ def test_a_settings_file_that_the_client_drops_gives_no_address(
         monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
 
     assert outcome(box) == "a"
-    [reason] = read_settings(current_project(str(box.project))).ignored
+    [reason] = read_settings(agent_named().current_project(str(box.project))).ignored
     assert next(iter(wrong)) in reason
 
 

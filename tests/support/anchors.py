@@ -6,12 +6,10 @@ import os
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from unittest import mock
 
-from knomit_hooks.agents.claude.config import current_project
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.anchors.marks import stale_marks
 from knomit_hooks.cli.main import main
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.project.binding import find_binding
-from knomit_hooks.project.settings import read_settings
 from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.open import open_store
 
@@ -99,7 +97,7 @@ class Shop:
     def marks(self, seconds=None):
         facts = [self.read(title) for title in self._titles]
         with inside(self.box):
-            found = stale_marks(current_project(), facts, seconds)
+            found = stale_marks(agent_named().current_project(), facts, seconds)
         return {
             fact.title: [(mark.file, mark.status) for mark in found[fact.path]]
             for fact in facts
@@ -114,7 +112,5 @@ class Shop:
 
     @contextmanager
     def _store(self):
-        with inside(self.box):
-            project = current_project()
-            with open_store(find_binding(project, read_settings(project)), 10) as store:
-                yield store
+        with inside(self.box), open_store(agent_named().workspace().binding(), 10) as store:
+            yield store

@@ -9,6 +9,7 @@ import json
 import os
 
 from knomit_hooks.agents import api
+from knomit_hooks.agents.claude.settings import read_settings
 from knomit_hooks.agents.claude.triggers import (
     AFTER_FAILED_TOOL,
     AFTER_TOOL,
@@ -19,7 +20,6 @@ from knomit_hooks.agents.claude.triggers import (
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import Room
-from knomit_hooks.project.settings import read_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

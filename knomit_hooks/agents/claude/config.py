@@ -1,4 +1,8 @@
-"""Claude Code's configuration, as far as it decides which project and store we serve."""
+"""Which knomit entries Claude Code uses in a project, so that the hooks read what the tools write.
+
+It takes MCP servers from three scopes. Under one key, the local scope replaces .mcp.json, which
+replaces the user scope unless it is disabled. The local and user scopes are in ~/.claude.json.
+"""
 
 from __future__ import annotations
 
@@ -6,41 +10,46 @@ import io
 import json
 import os
 
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.agents.claude.settings import keys_in, refused_servers_in
 from knomit_hooks.base import files, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.entries import BRIDGE, SERVERS, McpEntry, find_entries, read_config
+from knomit_hooks.project.entries import (
+    BRIDGE,
+    SERVERS,
+    McpEntry,
+    find_entries,
+    find_near_miss,
+    read_config,
+)
 from knomit_hooks.project.root import (
     MCP_COMPANION,
     MCP_JSON,
     Project,
-    find_project,
-    outer_projects,
-    starting_folder,
 )
-from knomit_hooks.project.settings import keys_in, read_settings, refused_servers_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, BinaryIO
 
-    from knomit_hooks.project.root import Project
     from knomit_hooks.project.settings import Settings
-
-# Claude Code's own file, ~/.claude.json: the MCP servers and choices that are one person's.
-# The file grows to megabytes and changes often, and a hook needs two small parts of it. Those are
-# found in the bytes, and only they are parsed.
 
 # Small enough to stay in the processor's cache, which makes a search twice as fast as a whole read.
 _CHUNK = 64 * 1024
 _LONGEST_GAP = 64
 # How Claude Code lays the file out. No string holds a raw line break, so this marks the top level.
 _TOP_LEVEL_KEY = b'\n  "'
-_SERVERS = "mcpServers"
+
+LOCAL_SCOPE = "local"
+USER_SCOPE = "user"
 
 
 class UserConfig:
-    """The parts of the file that bear on one project. A missing or damaged file has none.
+    """The parts of ~/.claude.json that bear on one project. A missing or damaged file has none.
+
+    The file grows to megabytes and changes often, so the parts are found in its bytes, and only
+    they are parsed.
 
     `for_project` is the project's own record, with such things as the servers that were approved.
     """
@@ -56,14 +65,14 @@ class UserConfig:
 
     def local_servers(self) -> dict[str, Any]:
         """Return the servers that `claude mcp add` has added for this project."""
-        return _as_object(self.for_project.get(_SERVERS))
+        return _as_object(self.for_project.get(SERVERS))
 
     def user_servers(self) -> dict[str, Any]:
         """Return the servers that `claude mcp add --scope user` has added for every project."""
         with self._open() as file:
             if file.read(_LONGEST_GAP).startswith(b"{" + _TOP_LEVEL_KEY):
-                return next(_objects_after(file, _TOP_LEVEL_KEY + f'{_SERVERS}"'.encode()), {})
-            return _as_object(_object_at(file, 0).get(_SERVERS))
+                return next(_objects_after(file, _TOP_LEVEL_KEY + f'{SERVERS}"'.encode()), {})
+            return _as_object(_object_at(file, 0).get(SERVERS))
 
     def _open(self) -> BinaryIO:
         try:
@@ -71,65 +80,6 @@ class UserConfig:
             return open(self.path, "rb") if os.path.isfile(self.path) else io.BytesIO()
         except OSError:
             return io.BytesIO()
-
-
-def _project_keys(project: Project) -> set[bytes]:
-    """Spell the project's key: its main checkout or, outside git, where Claude Code started."""
-    if project.checkout:
-        folder = project.checkout.main
-    else:
-        start = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or project.root)
-        folder = start if files.is_inside(start, project.root) else project.root
-    folder = folder.replace(os.sep, "/")
-    # A drive letter comes in either case, and a script that edits the file may escape accents.
-    return {
-        json.dumps(name, ensure_ascii=escapes).encode("utf-8", "replace")
-        for name in (folder, folder[:1].lower() + folder[1:])
-        for escapes in (False, True)
-    }
-
-
-def _objects_after(file: BinaryIO, quoted_key: bytes) -> Iterator[dict[str, Any]]:
-    """Parse each object that has this key. Inside a string, the key's quotes would be escaped."""
-    for offset in range(0, file.seek(0, os.SEEK_END), _CHUNK):
-        file.seek(offset)
-        chunk, position = file.read(_CHUNK + len(quoted_key) + _LONGEST_GAP), 0
-        while 0 <= (position := chunk.find(quoted_key, position)) < _CHUNK:
-            position += len(quoted_key)
-            gap, brace, _ = chunk[position : position + _LONGEST_GAP].partition(b"{")
-            if brace and gap.strip() == b":":
-                yield _object_at(file, offset + position + len(gap))
-
-
-def _object_at(file: BinaryIO, start: int) -> dict[str, Any]:
-    """Parse the object at `start`, from a window that grows until it holds the whole."""
-    size = _CHUNK
-    while True:
-        file.seek(start)
-        window = file.read(size)
-        try:
-            return _as_object(json.JSONDecoder().raw_decode(text.decode(window).lstrip())[0])
-        except (ValueError, RecursionError):
-            if len(window) < size or size >= limits.PAYLOAD_BYTES:
-                return {}
-            size *= 4
-
-
-def _as_object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-# Which knomit entries Claude Code uses in a project, so that the hooks read what the tools write.
-# It takes servers from three scopes. Under one key, the local scope replaces .mcp.json, which
-# replaces the user scope unless it is disabled.
-
-LOCAL_SCOPE = "local"
-USER_SCOPE = "user"
-
-
-def entries_in_use(project: Project, settings: Settings) -> list[McpEntry]:
-    """Return the entries that bind `project`: the team's or their replacements, else a person's."""
-    return ClientServers(project, settings).in_use()
 
 
 def same_key(key: str) -> str:
@@ -206,8 +156,6 @@ class ClientServers:
 
     def _may_fall_back(self) -> bool:
         """Say whether a project with no entry has none on its way. One gone wrong is an error."""
-        from knomit_hooks.project.entries import find_near_miss
-
         if os.path.lexists(os.path.join(self._root, MCP_COMPANION)):
             return False
         local = {} if self.local_entries() else {SERVERS: self.user_config.local_servers()}
@@ -224,40 +172,56 @@ class ClientServers:
         )
 
 
-def _enabled(entries: list[McpEntry]) -> list[McpEntry]:
-    return [entry for entry in entries if not entry.is_disabled]
-
-
-# The project that a hook or a command serves, where a repository holds several .mcp.json.
-
-
 def current_project(cwd: str | None = None) -> Project:
     """Return the project that Claude Code was started in or, outside it, that holds `cwd`."""
-    return locate_project(starting_folder(cwd))
+    return agent_named().current_project(cwd)
 
 
-def locate_project(start: str) -> Project:
-    """Return the nearest project, from `start` upwards, whose .mcp.json has to do with knomit.
+def _project_keys(project: Project) -> set[bytes]:
+    """Spell the project's key: its main checkout or, outside git, where Claude Code started."""
+    if project.checkout:
+        folder = project.checkout.main
+    else:
+        start = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or project.root)
+        folder = start if files.is_inside(start, project.root) else project.root
+    folder = folder.replace(os.sep, "/")
+    # A drive letter comes in either case, and a script that edits the file may escape accents.
+    return {
+        json.dumps(name, ensure_ascii=escapes).encode("utf-8", "replace")
+        for name in (folder, folder[:1].lower() + folder[1:])
+        for escapes in (False, True)
+    }
 
-    A package of a monorepo can have MCP servers of its own, and still share the root's repo.
-    """
-    nearest = find_project(start)
-    if outer := outer_projects(nearest):
-        return next(filter(_may_name_a_scope, [nearest, *outer]), nearest)
-    return nearest
+
+def _objects_after(file: BinaryIO, quoted_key: bytes) -> Iterator[dict[str, Any]]:
+    """Parse each object that has this key. Inside a string, the key's quotes would be escaped."""
+    for offset in range(0, file.seek(0, os.SEEK_END), _CHUNK):
+        file.seek(offset)
+        chunk, position = file.read(_CHUNK + len(quoted_key) + _LONGEST_GAP), 0
+        while 0 <= (position := chunk.find(quoted_key, position)) < _CHUNK:
+            position += len(quoted_key)
+            gap, brace, _ = chunk[position : position + _LONGEST_GAP].partition(b"{")
+            if brace and gap.strip() == b":":
+                yield _object_at(file, offset + position + len(gap))
 
 
-def _may_name_a_scope(project: Project) -> bool:
-    # Most projects never get here, and the hooks that need no binding are spared the import.
-    from knomit_hooks.project.entries import find_entries, find_near_miss, read_config
+def _object_at(file: BinaryIO, start: int) -> dict[str, Any]:
+    """Parse the object at `start`, from a window that grows until it holds the whole."""
+    size = _CHUNK
+    while True:
+        file.seek(start)
+        window = file.read(size)
+        try:
+            return _as_object(json.JSONDecoder().raw_decode(text.decode(window).lstrip())[0])
+        except (ValueError, RecursionError):
+            if len(window) < size or size >= limits.PAYLOAD_BYTES:
+                return {}
+            size *= 4
 
-    settings = read_settings(project)
-    paths = (os.path.join(project.root, name) for name in (MCP_JSON, MCP_COMPANION))
-    try:
-        configs = {path: read_config(path) for path in paths}
-        return any(
-            find_entries(config, path, settings) or find_near_miss(config, path)
-            for path, config in configs.items()
-        )
-    except KnomitError:
-        return True
+
+def _as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _enabled(entries: list[McpEntry]) -> list[McpEntry]:
+    return [entry for entry in entries if not entry.is_disabled]

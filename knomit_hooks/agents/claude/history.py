@@ -4,11 +4,11 @@ import glob
 import os
 import re
 
+from knomit_hooks.agents.claude.settings import user_config_folder
 from knomit_hooks.agents.claude.transcript import Transcript
 from knomit_hooks.base import files, git
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.root import Project, find_project
-from knomit_hooks.project.settings import user_config_folder
 
 # The client cuts a longer name here, and adds a hash.
 _LONGEST_NAME = 200

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from knomit_hooks.agents.claude import settings as claude_settings
 from knomit_hooks.agents.claude.config import UserConfig, same_key
+from knomit_hooks.agents.claude.settings import (
+    check_accepted,
+    keys_in,
+    managed_settings,
+    refused_servers_in,
+    settings_files,
+)
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import jsondata, reasons, schema
 from knomit_hooks.base.errors import KnomitError
@@ -15,7 +23,7 @@ from knomit_hooks.install.layout import SETTINGS
 from knomit_hooks.lessons.signals.registry import SIGNALS
 from knomit_hooks.project import settings as names
 from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings, keys_in, refused_servers_in, settings_files
+from knomit_hooks.project.settings import Settings
 
 # Each settings file that Claude Code accepts, strongest first, under the name to show for it.
 Files = dict[str, dict[str, Any]]
@@ -23,14 +31,14 @@ Files = dict[str, dict[str, Any]]
 
 def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
     """Return the settings files that Claude Code accepts, and a check for each that it drops."""
-    accepted: Files = names.managed_settings()
+    accepted: Files = managed_settings()
     checks = []
     for path in filter(os.path.lexists, settings_files(project)):
         name = path.removeprefix(os.path.join(project.root, ""))
         try:
             content = jsondata.read(path)
             schema.validate(content, schema.load("settings"), name, reasons.INVALID_SETTINGS)
-            names.check_accepted(content, name)
+            check_accepted(content, name)
         except KnomitError as error:
             fix = "fix it: Claude Code ignores such a file, and every hook in it"
             checks.append(Check("settings", Level.BROKEN, str(error), fix))
@@ -42,7 +50,7 @@ def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
 
 
 def _is_managed(name: str) -> bool:
-    return Path(name).is_relative_to(names.MANAGED_FOLDER)
+    return Path(name).is_relative_to(claude_settings.MANAGED_FOLDER)
 
 
 def _switched_on_by(files: Files, key: str) -> str | None:

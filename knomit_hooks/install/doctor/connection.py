@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.agents.claude.config import LOCAL_SCOPE, USER_SCOPE, ClientServers
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, conceal_all
@@ -12,7 +13,7 @@ from knomit_hooks.install.doctor.check import SET_UP, Check, Level
 from knomit_hooks.install.doctor.client_settings import Files, check_approval
 from knomit_hooks.install.doctor.probes import Prober, path_remedy
 from knomit_hooks.install.doctor.store import check_store
-from knomit_hooks.project.binding import Binding, find_binding
+from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import SERVERS, McpEntry, command_line, expand, misplaced_servers
 from knomit_hooks.project.root import MCP_JSON, Project
 from knomit_hooks.project.settings import Settings
@@ -92,7 +93,7 @@ def check_connection(
 ) -> Iterator[Check]:
     """Check the binding, the entries around it, the store that it names and the relay."""
     try:
-        binding = find_binding(project, settings)
+        binding = Workspace(agent_named(), project, settings).binding()
     except KnomitError as error:
         level = Level.WARNING if reasons.is_routine(error.reason) else Level.BROKEN
         yield Check("binding", level, f"{error.reason}: {error}")

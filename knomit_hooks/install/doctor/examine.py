@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from knomit_hooks.agents.claude.config import locate_project
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.agents.claude.settings import read_settings
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import conceal
@@ -19,7 +20,6 @@ from knomit_hooks.install.doctor.project_files import check_project_files
 from knomit_hooks.project import activity
 from knomit_hooks.project.activity import Run
 from knomit_hooks.project.root import lineage
-from knomit_hooks.project.settings import read_settings
 
 # What each hook did last, and whether it has anywhere to say so.
 
@@ -79,7 +79,7 @@ class Report:
 
 def examine(start: str) -> Report:
     """Run every check on the project that holds the folder `start`."""
-    project = locate_project(start)
+    project = agent_named().locate_project(start)
     settings = read_settings(project)
     prober = Prober(project, settings)
     files, file_checks = client_settings.read_settings_files(project)

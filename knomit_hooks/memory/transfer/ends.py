@@ -9,7 +9,7 @@ from knomit_hooks.memory.transfer.pull import pull
 from knomit_hooks.memory.transfer.push import push
 from knomit_hooks.memory.transfer.sides import TransferReport
 from knomit_hooks.project.address import LOCAL, Address, parse_address
-from knomit_hooks.project.binding import Binding, placed
+from knomit_hooks.project.binding import Binding, resolve_local_folder
 from knomit_hooks.project.entries import Scope, is_valid_name
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.local.store import LocalStore
@@ -97,7 +97,7 @@ class Ends:
         if self._bound and self._bound.address.is_local:
             return LocalStore(self._bound)
         scope = Scope("repo", repo)
-        address = placed(Address(LOCAL, "a transfer"), scope, self._project)
+        address = resolve_local_folder(Address(LOCAL, "a transfer"), scope, self._project)
         return LocalStore(Binding(scope, address))
 
     def _done(

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from knomit_hooks.agents.claude.config import locate_project
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.agents.claude.settings import read_settings
 from knomit_hooks.install.claude.hook_commands import command_line
 from knomit_hooks.install.doctor import client_settings
 from knomit_hooks.install.doctor import probes as shells
@@ -14,7 +15,6 @@ from knomit_hooks.install.doctor.examine import examine
 from knomit_hooks.install.doctor.hooks import check_hooks
 from knomit_hooks.install.doctor.probes import Prober
 from knomit_hooks.install.doctor.project_files import check_project_files
-from knomit_hooks.project.settings import read_settings
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +30,9 @@ UNTRIED = "uvx knomit-hooks hook post-edit"
 def _in_the_box(box, monkeypatch):
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("knomit_hooks.project.settings.MANAGED_FOLDER", str(box.root / "managed"))
+    monkeypatch.setattr(
+        "knomit_hooks.agents.claude.settings.MANAGED_FOLDER", str(box.root / "managed")
+    )
 
 
 def said(checks, status, name=None):
@@ -39,7 +41,7 @@ def said(checks, status, name=None):
 
 
 def settings_checks(box):
-    project = locate_project(str(box.project))
+    project = agent_named().locate_project(str(box.project))
     files, checks = client_settings.read_settings_files(project)
     return [*checks, *client_settings.check_switches(files, read_settings(project))]
 
@@ -49,13 +51,13 @@ def group(command, matcher="", **fields):
 
 
 def post_edit_checks(box, **events):
-    project = locate_project(str(box.project))
+    project = agent_named().locate_project(str(box.project))
     checks = check_hooks({SETTINGS: {"hooks": events}}, Prober(project, read_settings(project)))
     return [check for check in checks if check.name == "post-edit"]
 
 
 def connection_checks(box):
-    project = locate_project(str(box.project))
+    project = agent_named().locate_project(str(box.project))
     settings, (files, _) = read_settings(project), client_settings.read_settings_files(project)
     return list(check_connection(project, settings, files, Prober(project, settings)))
 

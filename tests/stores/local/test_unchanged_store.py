@@ -4,10 +4,9 @@ import time
 
 import pytest
 
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.memory.briefing import choose
-from knomit_hooks.project.binding import find_binding
 from knomit_hooks.project.root import find_project
-from knomit_hooks.project.settings import read_settings
 from knomit_hooks.stores.local import folder, scan
 from knomit_hooks.stores.open import open_store
 from tests.support.editing import TICK
@@ -27,7 +26,7 @@ def titles(box, monkeypatch):
 
     def synced():
         time.sleep(TICK)
-        with open_store(find_binding(project, read_settings(project)), 10) as store:
+        with open_store(Workspace(agent_named(), project).binding(), 10) as store:
             return sorted(fact.title for fact in choose(store).recent), store.check().facts
 
     return synced
