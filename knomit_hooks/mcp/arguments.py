@@ -7,18 +7,18 @@ from typing import Any, Generic, TypeVar
 
 from knomit_hooks.base import schema, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.address import LOCAL_FOLDER
 
-# Checking what a model sends to a tool.
-
+T = TypeVar("T")
 Fields = dict[str, Any]
 
 # The skills may send these, for newer servers.
 _IGNORED = ("distinct_from", "takeover")
 _LONGEST_LIST = 400
+_SESSIONS_KEPT = 100
 
 
 def refusal(problem: str) -> KnomitError:
+    """Word the refusal of a tool's arguments."""
     return KnomitError("invalid_arguments", problem)
 
 
@@ -36,9 +36,35 @@ def checked(value: object, rule: Fields, source: str) -> Fields:
     return fields
 
 
-def fact_path(given: str) -> str:
-    """Return a fact's path, which may have been given as its file's, in full or in part."""
-    return f"/{given.strip()}".partition(f"/{LOCAL_FOLDER}/")[2] or given.strip().removeprefix("./")
+class Sessions(Generic[T]):
+    """What a tool remembers between calls, such as a query's place. `noun` names one.
+
+    The newest values are kept under random ids, until the relay ends.
+    """
+
+    def __init__(self, noun: str) -> None:
+        self._noun = noun
+        self._values: dict[str, T] = {}
+        self._lock = threading.Lock()
+
+    def add(self, value: T) -> str:
+        id = os.urandom(8).hex()
+        with self._lock:
+            self._values[id] = value
+            if len(self._values) > _SESSIONS_KEPT:
+                del self._values[next(iter(self._values))]
+        return id
+
+    def get(self, id: str) -> T:
+        try:
+            return self._values[id]
+        except KeyError:
+            problem = f"this {self._noun} is not known or has ended; start again without it"
+            raise refusal(problem) from None
+
+    def end(self, id: str) -> None:
+        with self._lock:
+            self._values.pop(id, None)
 
 
 def _cleaned(value: Any, rule: Fields, source: str) -> Any:
@@ -54,40 +80,3 @@ def _cleaned(value: Any, rule: Fields, source: str) -> Any:
         choices = ", ".join(known) or "none"
         raise refusal(f'{source}: unknown key "{text.one_line(unknown[0], 80)}"; it has {choices}')
     return {key: _cleaned(child, known[key], source) for key, child in given.items()}
-
-
-# What a tool remembers between calls: a query's place, or a review's.
-
-T = TypeVar("T")
-
-_KEPT = 100
-
-
-class Sessions(Generic[T]):
-    """Keeps the newest values under random ids, until the relay ends. `noun` names one."""
-
-    def __init__(self, noun: str) -> None:
-        self._noun = noun
-        self._values: dict[str, T] = {}
-        self._lock = threading.Lock()
-
-    def add(self, value: T) -> str:
-        id = os.urandom(8).hex()
-        with self._lock:
-            self._values[id] = value
-            if len(self._values) > _KEPT:
-                del self._values[next(iter(self._values))]
-        return id
-
-    def get(self, id: str) -> T:
-        try:
-            return self._values[id]
-        except KeyError:
-            raise self._unknown() from None
-
-    def end(self, id: str) -> None:
-        with self._lock:
-            self._values.pop(id, None)
-
-    def _unknown(self) -> KnomitError:
-        return refusal(f"this {self._noun} is not known or has ended; start again without it")

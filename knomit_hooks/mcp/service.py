@@ -11,12 +11,12 @@ from knomit_hooks.base import limits, schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import INITIALIZE, RpcMessage
 from knomit_hooks.facts.fact import ROOT, TOPICS
-from knomit_hooks.mcp import tools
 from knomit_hooks.mcp.arguments import Fields, checked
-from knomit_hooks.mcp.review import Hypothesize, Review
-from knomit_hooks.mcp.tools import Recall
+from knomit_hooks.mcp.review import ReviewTools
+from knomit_hooks.mcp.tools import FactTools
+from knomit_hooks.memory.api import Memory
 from knomit_hooks.project.binding import Binding
-from knomit_hooks.stores.local.store import LocalStore
+from knomit_hooks.project.root import Project, find_checkout
 
 # Newest last. The methods that we serve are the same in all of them.
 _PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -43,19 +43,20 @@ class LocalService:
     """A relay back end that needs no server."""
 
     def __init__(self, binding: Binding) -> None:
-        log.info("%s in the local store at %s", binding.scope, binding.address.folder)
-        store = LocalStore(binding)
-        recall = Recall(store)
+        home = binding.address.folder
+        log.info("%s in the local store at %s", binding.scope, home)
+        self._memory = Memory(Project(home, home, find_checkout(home)), lambda: binding)
         self._schemas = schema.load("tools")["$defs"]
+        facts, reviews = FactTools(self._memory), ReviewTools(self._memory, self._schemas)
         self._tools: dict[str, Callable[[Fields], Fields]] = {
-            "knomit_explain": recall.explain,
-            "knomit_hypothesize": Hypothesize(store).step,
-            "knomit_learn": lambda arguments: tools.learn(store, arguments),
-            "knomit_query": recall.query,
-            "knomit_repos": recall.repos,
-            "knomit_retract": lambda arguments: tools.retract(store, arguments),
-            "knomit_review": Review(store, self._schemas).step,
-            "knomit_update": lambda arguments: tools.update(store, arguments),
+            "knomit_explain": facts.explain,
+            "knomit_hypothesize": reviews.hypothesize,
+            "knomit_learn": facts.learn,
+            "knomit_query": facts.query,
+            "knomit_repos": facts.repos,
+            "knomit_retract": facts.retract,
+            "knomit_review": reviews.review,
+            "knomit_update": facts.update,
         }
 
     def send(self, message: RpcMessage) -> RpcMessage | None:
@@ -67,7 +68,8 @@ class LocalService:
         return RpcMessage(json.dumps(response).encode(), None, message.id)
 
     def close(self) -> None:
-        """Do nothing: every write is on disk before it is answered."""
+        """Let go of the store. Every write is on disk before it is answered."""
+        self._memory.close()
 
     def _answer(self, method: str, params: Fields) -> Fields:
         if method == INITIALIZE:

@@ -8,26 +8,30 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import threading
 from typing import TYPE_CHECKING
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.stores.api import no_progress
-from knomit_hooks.stores.open import open_store
+from knomit_hooks.stores.open import new_store
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+    from typing import Any
 
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
-    from knomit_hooks.memory.recall import Marked
-    from knomit_hooks.memory.save import Saved
+    from knomit_hooks.memory.explain import Explanation
+    from knomit_hooks.memory.recall import Dated, Marked
+    from knomit_hooks.memory.review import Focus, Review, Syntheses
+    from knomit_hooks.memory.save import Retracted, Saved
     from knomit_hooks.memory.stale import StaleReport
     from knomit_hooks.memory.status import Section
     from knomit_hooks.memory.transfer.ends import StagedProgress, Transfer
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
-    from knomit_hooks.stores.api import Health, Progress, Store
+    from knomit_hooks.stores.api import Health, Hit, Progress, Query, Receipt, Store
 
     # Called when every fact is about to be read. Its value hears how far that has got.
     Watch = Callable[[], contextlib.AbstractContextManager[Progress]]
@@ -54,7 +58,8 @@ class Memory:
         self._find_binding = find_binding
         self._timeout = timeout
         self._watch = watch or _unwatched
-        self._held = contextlib.ExitStack()
+        self._opened: Store | None = None
+        self._opening = threading.Lock()
 
     @classmethod
     def open(
@@ -73,12 +78,27 @@ class Memory:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._held.close()
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the store, if it was opened."""
+        if self._opened:
+            self._opened.close()
 
     @functools.cached_property
     def binding(self) -> Binding:
         """Which repo the project uses, and where it is kept."""
         return self._find_binding()
+
+    @property
+    def repo(self) -> str:
+        """The name of the repo that facts are saved to."""
+        return self._store.name
+
+    @property
+    def place(self) -> str:
+        """The folder or the address that holds the facts."""
+        return self._store.place
 
     # Reading
 
@@ -116,6 +136,26 @@ class Memory:
         """Return the fact that a person names: by its path, its file, or the end of either."""
         return self.mark([self._named(name)])[0]
 
+    def find(self, query: Query, limit: int | None = None) -> list[Hit]:
+        """List the paths and scores of the facts that match, for `read` to fetch page by page."""
+        return self._store.find(query, limit)
+
+    def read(self, paths: Iterable[str]) -> list[Dated]:
+        """Return facts with their latest versions, leaving out any that has gone or is broken."""
+        from knomit_hooks.memory import recall
+
+        return recall.date_and_mark(self.project, self._store, self._store.readable(paths))
+
+    def explain(self, path: str, commit: str = "") -> Explanation:
+        """Return a fact, as it is or as it was at `commit`, with its history and its sources."""
+        from knomit_hooks.memory.explain import explain
+
+        return explain(self.project, self._store, path, commit)
+
+    def similar(self, fact: Fact) -> list[Fact]:
+        """Return the few other facts that share much of its wording."""
+        return self._store.similar(fact)
+
     # Writing
 
     def save(self, drafts: Sequence[Fact]) -> Saved:
@@ -123,6 +163,22 @@ class Memory:
         from knomit_hooks.memory import save
 
         return save.save(self._store, drafts)
+
+    def update(self, path: str, fields: Mapping[str, Any]) -> Receipt:
+        """Change the given fields of one fact."""
+        from knomit_hooks.memory import save
+
+        return save.update(self._store, path, fields)
+
+    def retract(self, path: str) -> Retracted:
+        """Delete a fact, and list those that cite it."""
+        from knomit_hooks.memory import save
+
+        return save.retract(self._store, path)
+
+    def sharing_warnings(self, receipt: Receipt) -> list[str]:
+        """Say what would keep the facts that were just written from teammates."""
+        return self._store.sharing_warnings(list(receipt.written)) if receipt.written else []
 
     def confirm(self, names: Sequence[str]) -> Iterator[Confirmation]:
         """Renew the anchors of the named facts, and anchor the files that they only name."""
@@ -134,6 +190,20 @@ class Memory:
     def confirm_cosmetic(self) -> Iterator[Confirmation]:
         """Renew every anchor where only comments or layout changed."""
         return self._confirmer().confirm_cosmetic(self.facts())
+
+    # Reviewing
+
+    def review(self, focus: Focus, *, again: bool = False) -> Review:
+        """Start a review of related facts. With `again`, groups that have not changed are due."""
+        from knomit_hooks.memory.review import Review
+
+        return Review(self._store, focus, again=again)
+
+    def syntheses(self, focus: Focus) -> Syntheses:
+        """Start a walk through the synthesis facts, to draw predictions from them."""
+        from knomit_hooks.memory.review import Syntheses
+
+        return Syntheses(self._store, focus)
 
     # Reporting
 
@@ -173,9 +243,12 @@ class Memory:
         ends = Ends(self.project, self._find_binding, url, repo, self._timeout)
         return ends.pull(progress, force=force, dry_run=dry_run)
 
-    @functools.cached_property
+    @property
     def _store(self) -> Store:
-        return self._held.enter_context(open_store(self.binding, self._timeout))
+        # The relay calls tools from several threads, which must share one store.
+        with self._opening:
+            self._opened = self._opened or new_store(self.binding, self._timeout)
+            return self._opened
 
     def _named(self, name: str) -> Fact:
         from knomit_hooks.memory import recall

@@ -1,4 +1,4 @@
-"""`facts confirm`: a person says that facts still hold, and their anchors are renewed."""
+"""Confirming facts: a person says that they still hold, and their anchors are renewed."""
 
 import functools
 import posixpath

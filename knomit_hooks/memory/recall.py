@@ -20,10 +20,11 @@ from knomit_hooks.stores.index import Index, with_any_index
 if TYPE_CHECKING:
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
-    from knomit_hooks.stores.api import Progress, Store
+    from knomit_hooks.stores.api import Commit, Progress, Store
 
 _CHOICES_SHOWN = 5
 _GIT_SECONDS = 10
+_MARKING_SECONDS = 5
 
 
 class Marked(NamedTuple):
@@ -41,10 +42,28 @@ class Marked(NamedTuple):
         return {"stale": stale} if stale else {}
 
 
+class Dated(NamedTuple):
+    """A marked fact, and its latest version."""
+
+    marked: Marked
+    commit: Commit
+
+
+class _TooSlowError(Exception):
+    """Stops a sync. It is no KnomitError, which the index would record as the store's failure."""
+
+
 def mark(project: Project, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
     """Give each fact its marks, or those found by `deadline`. Every shown fact comes here."""
     stale = stale_marks(project, facts, deadline.seconds_left() if deadline else None)
     return [Marked(fact, stale.get(fact.path, ())) for fact in facts]
+
+
+def date_and_mark(project: Project, store: Store, facts: Sequence[Fact]) -> list[Dated]:
+    """Give each fact its latest version and, in the time that a tool can spare, its marks."""
+    commits = store.last_changes(fact.path for fact in facts)
+    marked = mark(project, facts, Deadline(_MARKING_SECONDS))
+    return [Dated(one, commits[one.fact.path]) for one in marked]
 
 
 def current_facts(
@@ -129,8 +148,9 @@ def about_files(
     return [fact for fact in facts if fact.path in paths]
 
 
-class _TooSlowError(Exception):
-    """Stops a sync. It is no KnomitError, which the index would record as the store's failure."""
+def fact_path(given: str) -> str:
+    """Return a fact's path, which may have been given as its file's, in full or in part."""
+    return f"/{given.strip()}".partition(f"/{LOCAL_FOLDER}/")[2] or given.strip().removeprefix("./")
 
 
 def _read_if_valid(store: Store, path: str) -> Fact | None:

@@ -93,6 +93,17 @@ def test_adding_the_same_fact_twice_saves_it_once(either, facts):
     assert len(facts("list", "--json").json) == 1
 
 
+def test_a_repeat_is_skipped_unless_it_brings_a_new_tag(either, facts):
+    first = add(facts, "Once", "--category", "cart", "--cite", "src/cart.py")
+
+    with_fewer_tags = facts("add", "Once", "--topic", "gotchas")
+
+    assert with_fewer_tags.out.strip() == first
+    assert "saved already" in with_fewer_tags.err
+    assert add(facts, "Once", "--category", "mail") != first
+    assert add(facts, "Once", topic="decisions") != first
+
+
 def test_an_added_principle_meets_the_rules(either, facts):
     shown = facts("show", add(facts, "Be plain", topic="principles"), "--json").json
 

@@ -4,17 +4,17 @@ import contextlib
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from knomit_hooks.anchors.digests import range_digests
 from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.secrets import find_credential
-from knomit_hooks.facts.fact import Fact, is_fact_ref
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from knomit_hooks.facts.refs import SCHEME
-from knomit_hooks.facts.rules import check_fact, check_whole, invalid
+from knomit_hooks.facts.rules import check_whole, invalid
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Receipt, changed_meanwhile, not_found
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, below, fact_in
@@ -53,24 +53,6 @@ class Transaction:
             self._files[path] = self._folder.load(path)
         return fact_in(self._files[path])
 
-    def require(self, path: str) -> Fact:
-        if fact := self.read(path):
-            return fact
-        raise not_found(path)
-
-    def save(self, fact: Fact, known_refs: Sequence[str] = ()) -> None:
-        """Add or replace a fact, once it has met the rules and the facts that it cites exist.
-
-        The refs that it had before, and `known_refs`, are not checked again.
-        """
-        before = self.read(fact.path)
-        known = [*known_refs, *(before.refs if before else ())]
-        check_fact(fact, fact.replace(refs=known))
-        for ref in filter(is_fact_ref, fact.refs):
-            if ref not in known and not self.can_cite(ref):
-                raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
-        self.put(fact)
-
     def put(self, fact: Fact) -> None:
         """Add or replace a fact as it is, with a digest for each range that it cites."""
         check_whole(fact)
@@ -86,7 +68,8 @@ class Transaction:
             self.changes[fact.path] = FileChange(fact.path, old, new)
 
     def delete(self, path: str) -> None:
-        self.require(path)
+        if not self.read(path):
+            raise not_found(path)
         self.changes[path] = FileChange(path, self._files[path], None)
 
     def can_cite(self, path: str) -> bool:
