@@ -16,7 +16,7 @@ from knomit_hooks.project.root import find_project, outer_projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.agents.claude.transcript import Transcript
+    from knomit_hooks.agents.events import Transcript
     from knomit_hooks.base.text import Room
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.entries import McpEntry

@@ -27,7 +27,7 @@ class ProposalFolder:
     def __init__(self, project: Project, lock_seconds: float = 2.0) -> None:
         self.path = _refuse_links(root.queue_path(project))
         self._lock_seconds = lock_seconds
-        in_worktree = os.path.join(project.shared_root, root.RELATIVE_PATH)
+        in_worktree = os.path.join(project.shared_root, root.QUEUE_FOLDER)
         if in_worktree != self.path and os.path.isdir(in_worktree):
             self._take_over(_refuse_links(in_worktree))
 

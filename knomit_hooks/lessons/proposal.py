@@ -24,7 +24,7 @@ from knomit_hooks.lessons.signals.finding import (
 from knomit_hooks.lessons.signals.registry import SIGNALS
 from knomit_hooks.lessons.similarity import topic_words
 from knomit_hooks.lessons.vocabulary import OPENERS
-from knomit_hooks.project.root import RELATIVE_PATH
+from knomit_hooks.project.root import QUEUE_FOLDER
 
 VERSION = 1
 
@@ -82,7 +82,7 @@ class Proposal:
     def __init__(self, name: str, content: str) -> None:
         header = _HEADER.search(content)
         if header and int(header[1]) > VERSION:
-            raise newer_format(os.path.join(RELATIVE_PATH, name))
+            raise newer_format(os.path.join(QUEUE_FOLDER, name))
         self.conversation = header[2] if header else ""
         lines = _unwrapped(content)
         self.entries = _entries(lines, name, self.conversation or name)

@@ -11,7 +11,7 @@ from knomit_hooks.base.errors import KnomitError
 MCP_JSON = ".mcp.json"
 MCP_COMPANION = ".mcp.json.knomit"
 
-RELATIVE_PATH = os.path.join(".octopus", "proposals")
+QUEUE_FOLDER = os.path.join(".octopus", "proposals")
 
 
 class Checkout:
@@ -111,7 +111,7 @@ def queue_path(project: Project) -> str:
     """Return the folder that all of the project's worktrees share, whether or not it exists."""
     root = project.shared_root
     return os.path.join(
-        project.checkout.in_common(root) if project.checkout else root, RELATIVE_PATH
+        project.checkout.in_common(root) if project.checkout else root, QUEUE_FOLDER
     )
 
 

@@ -28,6 +28,9 @@ NEVER_A_HOOKS = {
     "unreadable_fact",
     "fact_changed",
     "store_unwritable",
+    "unsupported",
+    "no_session",
+    "refused",
 }
 
 

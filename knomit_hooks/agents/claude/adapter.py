@@ -77,7 +77,7 @@ class ClaudeCode(api.Agent):
     def render(self, event: api.HookEvent, response: api.Response) -> str:
         reply: dict[str, object] = {}
         if response.for_model and isinstance(event, (api.SessionStarted, api.Compacting)):
-            # The summariser reads only plain text, and session start takes it too.
+            # The summariser reads only plain text, which leaves no place for `for_user`.
             return response.for_model
         if response.for_model and isinstance(event, api.ToolUsed):
             # Claude Code drops context that names another event.

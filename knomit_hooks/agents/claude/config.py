@@ -10,7 +10,6 @@ import io
 import json
 import os
 
-from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.claude.settings import keys_in, refused_servers_in
 from knomit_hooks.base import files, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
@@ -170,11 +169,6 @@ class ClientServers:
             f'"{key}" in {self._source(LOCAL_SCOPE)} replaces the entry in {MCP_JSON}, and the '
             f"hooks cannot tell its repo; run `claude mcp remove --scope {LOCAL_SCOPE} {key}`",
         )
-
-
-def current_project(cwd: str | None = None) -> Project:
-    """Return the project that Claude Code was started in or, outside it, that holds `cwd`."""
-    return agent_named().current_project(cwd)
 
 
 def _project_keys(project: Project) -> set[bytes]:
