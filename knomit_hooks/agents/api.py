@@ -32,8 +32,6 @@ DEFAULT_AGENT = "claude"
 
 # All of a hook's waiting for the store ends this many seconds after the hook began.
 DEADLINE = 2.0
-# Seconds allowed between the end of a tool call and the start of its hook.
-_START_UP = 1.0
 
 
 def agent_named(name: str = DEFAULT_AGENT) -> Agent:
@@ -291,11 +289,6 @@ class Call(Workspace):
         self.partial_failure: KnomitError | None = None
         self.started_at = time.time()
         self.deadline = Deadline(DEADLINE)
-
-    def tool_began_at(self, assumed_seconds: float = 0) -> float:
-        """Return a time just before the tool call began. Not every event gives its duration."""
-        seconds = self.event.seconds if isinstance(self.event, ToolUsed) else None
-        return self.started_at - (assumed_seconds if seconds is None else seconds) - _START_UP
 
     def open_transcript(self) -> Transcript:
         """Open the transcript of the event's conversation."""

@@ -2,7 +2,7 @@
 
 A digest finds the lines in a clone that lacks the cited blob. It is `<size>-<hash>`: the size in
 bytes and the 64-bit BLAKE2b hash of the lines, joined by LF. Fact files store it, so it must not
-change. Every edit of cited lines imports this module, so git is loaded only when it is needed.
+change. Every edit of cited lines imports this module, so blobs and git are loaded only when needed.
 """
 
 from __future__ import annotations
@@ -10,8 +10,7 @@ from __future__ import annotations
 import posixpath
 from itertools import accumulate
 
-from knomit_hooks.anchors import blobs
-from knomit_hooks.anchors.lines import Edit, Span, clamped, is_empty, split_lines
+from knomit_hooks.anchors.lines import Edit, Span, as_plain_text, clamped, is_empty, split_lines
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
 from knomit_hooks.facts.refs import SourceRef, parse_ref
@@ -20,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.project.root import Project
 
 
@@ -29,6 +29,8 @@ def range_digests(project: Project, refs: Iterable[str]) -> dict[str, str]:
     git runs at most once, and only if a cited file is no longer the version that its ref pins.
     """
     from contextlib import suppress
+
+    from knomit_hooks.anchors import blobs
 
     pinned = {written: ref for written in refs if (ref := parse_ref(written)) and ref.blob}
     if project.checkout is None:
@@ -84,14 +86,16 @@ def cited_lines(
     content: bytes,
     refs: Iterable[str],
     digests: Mapping[str, str],
-    seconds: float | None = None,
+    deadline: Deadline | None = None,
 ) -> dict[str, Span]:
     """Map each of `refs` that cites a range to that range's place in `content`, edited or not.
 
     `content` is any version of the file that they all cite. A range that has been removed is left
-    out, and one whose version cannot be had keeps its own numbers. git runs at most once, for at
-    most `seconds`, and only when neither a digest nor the blob's id settles a ref.
+    out, and one whose version cannot be had keeps its own numbers. git runs at most once, until
+    `deadline`, and only when neither a digest nor the blob's id settles a ref.
     """
+    from knomit_hooks.anchors import blobs
+
     lines = split_lines(content)
     places: dict[str, Span] = {}
     unsettled: dict[str, SourceRef] = {}
@@ -103,13 +107,136 @@ def cited_lines(
         if not found and ref.commit and not (ref.blob and blobs.is_blob(content, ref.blob)):
             unsettled[written] = ref
     if unsettled:
-        places |= _follow(top, lines, unsettled, seconds)
+        places |= _follow(top, lines, unsettled, deadline)
     return {written: span for written, span in places.items() if not is_empty(span)}
 
 
+class RangeTracker:
+    """Follows cited ranges into the new text of a file, and says which ones a change touched.
+
+    `saved` is what `to_remember` gave after the last change: where each range sat, and its digest.
+    That spares later edits a git process, and tells what a change did when no earlier text is
+    known. `on_disk` is the file as it is saved. A place of None is a removed range.
+    """
+
+    def __init__(
+        self,
+        top: str,
+        after: bytes,
+        on_disk: bytes | None,
+        digests: dict[str, str],
+        saved: dict[str, object],
+        deadline: Deadline,
+    ) -> None:
+        self._top = top
+        self._text = as_plain_text(after)
+        self._lines = split_lines(self._text)
+        # git cannot follow lines through a file that it does not see as lines.
+        self._can_ask_git = on_disk is None or as_plain_text(on_disk) == on_disk
+        self._digests = digests
+        self._saved = saved
+        self._deadline = deadline
+        self._places: dict[str, Span | None] = {}
+        self._shift = 0
+
+    def touched(
+        self, refs: set[str], before: bytes | None, committed: bytes | None
+    ) -> dict[str, bool]:
+        """Say of each of `refs` whether its lines were touched. Those in doubt are left out.
+
+        The text `before` the change settles that. Without it, digests and the `committed` text may.
+        """
+        if before is not None:
+            return self._compare_with(as_plain_text(before), refs)
+        touched = self._compare_with_digests(refs)
+        if committed is not None:
+            touched |= self._compare_with(as_plain_text(committed), refs - set(touched))
+        self._place(refs - set(touched))
+        return touched
+
+    def to_remember(self) -> dict[str, object]:
+        """Return the place and digest of each range that was judged."""
+        return {
+            ref: [*span, digest] if span and (digest := digest_of(self._lines, span)) else None
+            for ref, span in self._places.items()
+        }
+
+    def _compare_with(self, before: bytes, refs: set[str]) -> dict[str, bool]:
+        """Judge each of `refs` by the file's earlier text."""
+        edit = Edit(split_lines(before), self._lines)
+        found = (
+            (ref, self._as_last_seen(ref, edit.old) or self._as_cited(ref, edit.old))
+            for ref in sorted(refs)
+        )
+        spans = {ref: span for ref, span in found if span}
+        spans |= self._locate(before, refs - set(spans))
+        touched = {}
+        for ref in refs:
+            if ref not in spans and self._can_ask_git:
+                # Its lines were removed before this change.
+                self._places[ref], touched[ref] = None, False
+            elif ref in spans and (span := clamped(spans[ref], edit.old)):
+                intact = edit.find_intact(span)
+                touched[ref] = intact is None
+                self._places[ref] = intact or _resized(edit, span) or edit.find_changed(span)
+        return touched
+
+    def _compare_with_digests(self, refs: set[str]) -> dict[str, bool]:
+        """Judge those of `refs` that were seen before, or are still as their fact has them."""
+        touched = {}
+        for ref in sorted(refs):
+            if ref in self._saved:
+                self._places[ref] = self._as_last_seen(ref, self._lines)
+                touched[ref] = self._saved[ref] is not None and self._places[ref] is None
+            elif place := self._as_cited(ref, self._lines):
+                self._places[ref], touched[ref] = place, False
+        self._place({ref for ref in touched if touched[ref]})
+        return touched
+
+    def _place(self, refs: set[str]) -> None:
+        """Find where `refs` sit in the new text, so that the next change can be judged."""
+        self._places |= self._locate(self._text, refs)
+
+    def _as_last_seen(self, ref: str, lines: list[bytes]) -> Span | None:
+        match self._saved.get(ref):
+            case [int(first), int(last), str(digest)]:
+                return self._find(lines, (first, last), digest)
+        return None
+
+    def _as_cited(self, ref: str, lines: list[bytes]) -> Span | None:
+        cited = parse_ref(ref)
+        if cited and cited.lines and ref in self._digests:
+            return self._find(lines, cited.lines, self._digests[ref])
+        return None
+
+    def _find(self, lines: list[bytes], span: Span, digest: str) -> Span | None:
+        """Find lines by their digest. They have often moved just as far as the last ones found."""
+        for shift in (0, self._shift):
+            if digest_of(lines, guess := (span[0] + shift, span[1] + shift)) == digest:
+                return guess
+        if found := find_digest(lines, span, digest):
+            self._shift = found[0] - span[0]
+        return found
+
+    def _locate(self, content: bytes, refs: set[str]) -> dict[str, Span]:
+        if not (refs and self._can_ask_git):
+            return {}
+        return cited_lines(self._top, content, refs, self._digests, self._deadline)
+
+
+def _resized(edit: Edit, span: Span) -> Span | None:
+    """Return the new span if the whole edit lies within `span`. Most do, and need no difflib."""
+    (first, last), growth = span, len(edit.new) - len(edit.old)
+    is_within = edit.old[: first - 1] == edit.new[: first - 1] and (
+        first <= last + growth and edit.old[last:] == edit.new[last + growth :]
+    )
+    return (first, last + growth) if is_within else None
+
+
 def _follow(
-    top: str, lines: list[bytes], refs: dict[str, SourceRef], seconds: float | None
+    top: str, lines: list[bytes], refs: dict[str, SourceRef], deadline: Deadline | None
 ) -> dict[str, Span]:
+    from knomit_hooks.anchors import blobs
     from knomit_hooks.base import git
 
     names = {
@@ -118,7 +245,7 @@ def _follow(
         if blobs.is_safe_path(ref.path)
     }
     try:
-        with git.time_limit(seconds):
+        with git.time_limit(deadline):
             versions = blobs.read_blobs(top, names.values())
     except (KnomitError, git.OutOfTimeError):
         return {}

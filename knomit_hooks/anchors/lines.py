@@ -1,12 +1,14 @@
 """Following a range of lines from one version of a file to another.
 
-post-edit imports this, so difflib is loaded only when a plain search cannot answer.
+Every edit of cited lines imports this, so difflib is loaded only when a plain search cannot answer.
 """
 
 from __future__ import annotations
 
 import codecs
 import re
+
+from knomit_hooks.base import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +42,13 @@ def split_lines(content: bytes) -> list[bytes]:
     return lines[:-1] if lines[-1] == b"" else lines
 
 
+def as_plain_text(content: bytes) -> bytes:
+    """Return a file that is in UTF-16, or whose lines end in CR alone, as UTF-8 with LF."""
+    if text.is_wide(content):
+        content = text.encode(text.decode(content))
+    return content if b"\n" in content else content.replace(b"\r", b"\n")
+
+
 def clamped(span: Span, lines: Sequence[bytes]) -> Span | None:
     """Return the part of `span` that `lines` has, or None if it has none."""
     first, last = span[0], min(span[1], len(lines))
@@ -52,6 +61,38 @@ def is_empty(span: Span) -> bool:
 
 def describe_span(span: Span) -> str:
     return f"line {span[0]}" if span[0] == span[1] else f"lines {span[0]}-{span[1]}"
+
+
+def undo_hunks(hunks: list[tuple[int, list[str]]], lines: list[bytes]) -> list[bytes] | None:
+    """Return `lines` as they were before `hunks`, or None if there are none or they do not fit.
+
+    Each is the number of its first line in `lines`, and its rows as in a unified diff.
+    """
+    if not hunks:
+        return None
+    before: list[bytes] = []
+    position = 0
+    for first_line, rows in hunks:
+        start = max(first_line - 1, position)
+        before += lines[position:start]
+        position = start
+        for row in rows:
+            if row.startswith("-"):
+                before.append(text.encode(row[1:].removesuffix("\r")))
+            elif row.startswith(" "):
+                # The file's own line, since an agent may turn a row's tabs into spaces.
+                before += lines[position : position + 1]
+            position += row.startswith(("+", " "))
+    return before + lines[position:] if position <= len(lines) else None
+
+
+def undo_replacements(replacements: list[tuple[str, str]], content: bytes) -> bytes | None:
+    """Return `content` as it was before `replacements`, or None if the place of one is in doubt."""
+    for old, new in reversed(replacements):
+        if not (old and new and content.count(text.encode(new)) == 1):
+            return None
+        content = content.replace(text.encode(new), text.encode(old))
+    return content if replacements else None
 
 
 class Edit:

@@ -6,6 +6,7 @@ import os
 
 from knomit_hooks.anchors import blobs
 from knomit_hooks.base import git, limits
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef, parse_ref, paths_meant
 
@@ -46,7 +47,7 @@ def stale_marks(
     if project.checkout is None:
         return marks
     try:
-        with git.time_limit(seconds):
+        with git.time_limit(None if seconds is None else Deadline(seconds)):
             for fact, file, status in _stale_files(project.checkout, facts):
                 if all(mark.file != file for mark in marks.setdefault(fact, [])):
                     marks[fact].append(Mark(file, status))

@@ -63,7 +63,3 @@ class Deadline:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome[0]
-
-
-def within(seconds: float, work: Callable[[], T], too_late: Exception) -> T:
-    return Deadline(seconds).run(work, too_late)

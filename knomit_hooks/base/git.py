@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from knomit_hooks.base import text
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 
 _ENVIRONMENT = {
@@ -35,7 +35,7 @@ _SETTINGS = (
 )
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
 
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+_deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
 
 
 class OutOfTimeError(Exception):
@@ -43,9 +43,9 @@ class OutOfTimeError(Exception):
 
 
 @contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
-    """Give all the git commands inside the block `seconds` between them."""
-    token = _deadline.set(None if seconds is None else time.monotonic() + seconds)
+def time_limit(deadline: Deadline | None) -> Iterator[None]:
+    """Hold all the git commands inside the block, and each `check_time`, to `deadline`."""
+    token = _deadline.set(deadline)
     try:
         yield
     finally:
@@ -57,7 +57,7 @@ def check_time() -> float | None:
     deadline = _deadline.get()
     if deadline is None:
         return None
-    if (left := deadline - time.monotonic()) <= 0:
+    if not (left := deadline.seconds_left()):
         raise OutOfTimeError
     return left
 

@@ -58,6 +58,11 @@ def decode(data: bytes) -> str:
     return data.decode(encoding, _AS_WINDOWS_1252 if encoding.startswith("utf-8") else "replace")
 
 
+def encode(text: str) -> bytes:
+    """Write text as UTF-8. A lone surrogate, which JSON can hold, becomes a question mark."""
+    return text.encode("utf-8", "replace")
+
+
 def is_wide(data: bytes) -> bool:
     """Say whether `data` is UTF-16 or UTF-32."""
     return not encoding_of(data).startswith("utf-8")

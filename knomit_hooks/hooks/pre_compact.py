@@ -10,7 +10,7 @@ from knomit_hooks.base import reasons, text
 from knomit_hooks.lessons.scanning import scan_last_stretch
 from knomit_hooks.lessons.signals.intents import USER, Intent
 from knomit_hooks.lessons.signals.registry import SIGNALS
-from knomit_hooks.memory.conversation import forget_mentions
+from knomit_hooks.memory.conversation import Conversation
 
 _HEADING = (
     "knomit: keep the substance of these moments in the summary. "
@@ -33,7 +33,7 @@ _CONTEXT_LENGTH = 120
 
 def respond(call: Call, event: Compacting) -> Response:
     """List the moments since the last compaction that the summary should keep."""
-    forget_mentions(call)
+    Conversation(call.project, call.event).forget_mentions()
     items = _candidate_lines(call, just_compacted=False)
     if items:
         return Response(

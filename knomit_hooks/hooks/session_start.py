@@ -11,9 +11,9 @@ from knomit_hooks.facts.fact import Fact, describe
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
 from knomit_hooks.memory.briefing import Briefing, brief
-from knomit_hooks.memory.conversation import Conversation, forget_mentions
+from knomit_hooks.memory.changes import FileWatch, working_top
+from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.freshness import start_refresh_unless_done
-from knomit_hooks.memory.watch import FileWatch, working_top
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 
@@ -55,13 +55,13 @@ def respond(call: Call, event: SessionStarted) -> Response:
 
 
 def _begin_conversation(call: Call, is_compacted: bool) -> None:
+    conversation = Conversation(call.project, call.event)
     if is_compacted:
-        forget_mentions(call)
+        conversation.forget_mentions()
     # With no state to write to there can be no nudges, but the briefing is still worth having.
     with contextlib.suppress(OSError):
-        conversation = Conversation(call)
         conversation.begin()
-        FileWatch(call, conversation, working_top(call)).begin()
+        FileWatch(conversation, working_top(call.project, call.event.cwd), call.started_at).begin()
 
 
 def _brief(call: Call, binding: Binding) -> Briefing:

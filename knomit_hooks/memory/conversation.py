@@ -1,16 +1,18 @@
-"""What post-edit remembers about a conversation, and about each of its agents."""
+"""What the hooks remember about a conversation, and about each of its agents."""
 
 from __future__ import annotations
 
 import time
 
-from knomit_hooks.agents.api import Call
 from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from knomit_hooks.agents.api import HookEvent
+    from knomit_hooks.project.root import Project
 
 
 class AgentRecord:
@@ -34,11 +36,10 @@ class AgentRecord:
 class Conversation:
     """A conversation's entry in the state directory, as one agent of it sees that."""
 
-    def __init__(self, call: Call) -> None:
-        session = call.event.conversation
-        self._folder = state.entry("conversations", call.project.shared_root, session)
+    def __init__(self, project: Project, event: HookEvent) -> None:
+        self._folder = state.entry("conversations", project.shared_root, event.conversation)
         # A subagent has a context of its own, so what its parent was told does not count.
-        self._agent = "agent-" + state.fingerprint(call.event.subagent)
+        self._agent = "agent-" + state.fingerprint(event.subagent)
 
     def begin(self) -> None:
         """Note that the conversation starts, or starts again, now."""
@@ -81,20 +82,14 @@ class Conversation:
         """Replace this agent's record."""
         self.save(self._agent, vars(record))
 
-    def save_agent(self, edited: list[str], mentioned: list[str]) -> None:
-        """Replace this agent's record with one that holds only these two lists."""
-        self.save_agent_record(AgentRecord({"edited": edited, "mentioned": mentioned}))
-
-
-def forget_mentions(call: Call) -> None:
-    """Forget what this agent was told, since a compaction drops our nudges from its context."""
-    conversation = Conversation(call)
-    try:
-        with conversation.agent_lock():
-            conversation.save_agent([], [])
-    except (OSError, KnomitError):
-        # State that cannot be written must not cost the caller its output.
-        return
+    def forget_mentions(self) -> None:
+        """Forget what this agent was told, since a compaction drops our nudges from its context."""
+        try:
+            with self.agent_lock():
+                self.save_agent_record(AgentRecord({}))
+        except (OSError, KnomitError):
+            # State that cannot be written must not cost the caller its output.
+            return
 
 
 def _strings(value: object) -> list[str] | None:

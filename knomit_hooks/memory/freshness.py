@@ -1,13 +1,21 @@
 """When the index is refreshed. Hooks leave the work to a process of its own."""
 
+from __future__ import annotations
+
 import json
 import time
 
-from knomit_hooks.base import files, processes, state
+from knomit_hooks.base import files, state
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.binding import Binding, index_behind, missed_deadline
 from knomit_hooks.stores.index import Index, Status, index_folder, with_index
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.base.deadline import Deadline
+    from knomit_hooks.memory.conversation import Conversation
+
+# In seconds.
 MAX_AGE = 30
 LONGEST_REFRESH = 10 * 60
 ORDER_VARIABLE = "_KNOMIT_REFRESH"
@@ -27,6 +35,8 @@ def start_refresh(binding: Binding) -> bool:
             pass
     except KnomitError:
         return False
+    from knomit_hooks.base import processes
+
     scope, address = binding.scope, binding.address
     # An address may hold a password, and arguments are public where the environment is not.
     order = json.dumps(
@@ -46,56 +56,66 @@ def start_refresh_unless_done(binding: Binding, since: float) -> None:
         start_refresh(binding)
 
 
-def start_refresh_if_old(index: Index, binding: Binding) -> None:
-    """Start a refresh, without waiting for it, unless one has ended within MAX_AGE seconds."""
-    status = index.status()
-    # One that is still underway may have been killed.
-    if status.is_underway or _is_old(status):
-        start_refresh(binding)
+def catch_up(
+    index: Index, binding: Binding, conversation: Conversation, deadline: Deadline
+) -> KnomitError | None:
+    """Refresh the index if that is due, and return why it is behind, if it is.
 
-
-def keep_fresh(index: Index, binding: Binding, seconds: float) -> bool:
-    """Refresh an index that is old, and say whether any wait for that ended within `seconds`.
-
-    Changed files are waited for, since reading them is quick. A server is not.
+    A store that is slow to sync is waited for at most once a conversation.
     """
     status = index.status()
-    if not binding.address.is_local or status.is_underway or not _is_old(status):
-        start_refresh_if_old(index, binding)
+    is_first_lookup = conversation.recall("index") != [status.id]
+    if is_first_lookup and not _was_refreshed_for(conversation, status):
+        is_in_time = _await_refresh(index, binding, deadline)
+    elif status.is_underway or not 0 <= time.time() - status.ended_at <= MAX_AGE:
+        is_in_time = _refresh_old_index(index, binding, status, deadline)
+    else:
+        is_in_time = True
+    status = index.status()
+    if is_first_lookup:
+        conversation.remember("index", [status.id])
+    if is_in_time and status.ended_at and not status.is_underway:
+        return status.failure
+    return index_behind() if status.is_underway else missed_deadline(binding)
+
+
+def _was_refreshed_for(conversation: Conversation, status: Status) -> bool:
+    started_at = conversation.started_at()
+    if started_at is None:
+        # On a full disk this fails now, rather than after a wait at every edit.
+        conversation.begin()
+        return False
+    return status.ended_at >= started_at and not status.failure
+
+
+def _refresh_old_index(index: Index, binding: Binding, status: Status, deadline: Deadline) -> bool:
+    """Start a refresh, wait for it if the store is quick, and say whether any wait was in time."""
+    from knomit_hooks.stores.open import is_quick_to_sync, is_unchanged
+
+    # One that is still underway may have been killed.
+    if status.is_underway or not is_quick_to_sync(binding):
+        start_refresh(binding)
         return True
-    if status.ended_at and not status.failure and _files_are_as_indexed(index, binding):
+    if status.ended_at and not status.failure and is_unchanged(binding, index):
         index.record_end(None)
         return True
-    return start_refresh(binding) and _await_end(index, status, time.monotonic() + seconds)
+    return start_refresh(binding) and _await_end(index, status, deadline)
 
 
-def _files_are_as_indexed(index: Index, binding: Binding) -> bool:
-    """Look at the fact files here and now, which costs far less than a new process."""
-    from knomit_hooks.stores.local.scan import Scan, indexed_stamps, is_as_indexed
-
-    home = binding.address.folder
-    return is_as_indexed(home, index) or Scan(home).stamps == indexed_stamps(index)
-
-
-def _is_old(status: Status) -> bool:
-    return not 0 <= time.time() - status.ended_at <= MAX_AGE
-
-
-def _await_end(index: Index, before: Status, give_up: float) -> bool:
-    while index.status().ended_at == before.ended_at:
-        if time.monotonic() >= give_up:
-            return False
-        time.sleep(_POLL_INTERVAL)
-    return True
-
-
-def await_refresh(index: Index, binding: Binding, seconds: float) -> bool:
-    """Have the index refreshed, and say whether that ended, well or badly, within `seconds`."""
-    give_up = time.monotonic() + seconds
+def _await_refresh(index: Index, binding: Binding, deadline: Deadline) -> bool:
+    """Have the index refreshed, and say whether that ended, well or badly, by `deadline`."""
     before = index.status()
     # The refresh that holds the lock may be killed before it ends.
     while index.status().ended_at == before.ended_at and not start_refresh(binding):
-        if time.monotonic() >= give_up:
+        if deadline.has_passed():
             return False
         time.sleep(_POLL_INTERVAL)
-    return _await_end(index, before, give_up)
+    return _await_end(index, before, deadline)
+
+
+def _await_end(index: Index, before: Status, deadline: Deadline) -> bool:
+    while index.status().ended_at == before.ended_at:
+        if deadline.has_passed():
+            return False
+        time.sleep(_POLL_INTERVAL)
+    return True

@@ -158,7 +158,7 @@ def test_a_command_that_changed_nothing_imports_only_what_it_needs(box, cart):
     done = box.run(*command, stdin=json.dumps(payload).encode())
 
     assert last_run(box, "post-edit")["reason"] == "no_edits"
-    needless = HEAVY | {"subprocess", "hashlib", "datetime", "knomit_hooks.memory.nudge"}
+    needless = HEAVY | {"subprocess", "hashlib", "datetime", "knomit_hooks.anchors"}
     assert imported_by_us(box, done) & needless == set()
 
 

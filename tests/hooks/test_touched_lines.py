@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from knomit_hooks.memory.touched import undo
+from knomit_hooks.anchors.lines import undo_hunks
 from tests.support.editing import hunks, pinned
 from tests.support.index import age_index, query, start_session
 
@@ -153,7 +153,7 @@ def test_undoing_the_clients_hunks_gives_the_earlier_lines(after):
     before = "a\n" + "c\n" * 20 + "d\n"
 
     reported = [(hunk["newStart"], hunk["lines"]) for hunk in hunks(before, after)]
-    assert undo(reported, after.encode().split()) == before.encode().split()
+    assert undo_hunks(reported, after.encode().split()) == before.encode().split()
 
 
 def test_an_edit_to_a_fact_file_is_no_edit_to_code(cart):

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import httpx
 
 from knomit_hooks.base import limits, text
-from knomit_hooks.base.deadline import within
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError, conceal_all
 from knomit_hooks.project.address import URL_ARGUMENT, VARIABLES, Address
 from knomit_hooks.project.binding import USE_LOCAL, timed_out
@@ -76,7 +76,7 @@ class Clients:
             return HttpReply(response.status_code, response.headers, body)
 
         try:
-            return within(REQUEST_SECONDS, exchange, timed_out(self._address))
+            return Deadline(REQUEST_SECONDS).run(exchange, timed_out(self._address))
         except httpx.HTTPError as error:
             raise connection_failure(self._address, error) from error
 

@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from knomit_hooks.base import files, state
+from knomit_hooks.base import files, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import names_in_project
@@ -16,12 +16,15 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from knomit_hooks.agents.api import Call, ReportedEdit
+    from knomit_hooks.agents.api import ReportedEdit
     from knomit_hooks.memory.conversation import Conversation
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
-# A changed file as post-edit sees it: where it is, and its text before and after.
+# In seconds. The clock that stamps files can lag the one that we read.
+_CLOCK_LAG = 0.01
+# The stamp of a file that is not there.
+_GONE = 0.0
 
 
 class ChangedFile:
@@ -29,7 +32,7 @@ class ChangedFile:
 
     top        the checkout that holds it
     names      what facts may call it, relative to `top`
-    report     what the client said of the change; None if only the file's times tell of it
+    report     what the agent said of the change; None if only the file's times tell of it
     committed  after a shell command, its text in the last commit that the command did not make
     """
 
@@ -59,6 +62,19 @@ class ChangedFile:
         except KnomitError:
             return None
 
+    def text_before(self, after: bytes) -> bytes | None:
+        """Return the text that the change turned into `after`, if the report is enough to tell."""
+        from knomit_hooks.anchors import lines
+
+        if self.report is None:
+            return None
+        if self.report.before is not None:
+            return text.encode(self.report.before)
+        after = lines.as_plain_text(after)
+        if (rows := lines.undo_hunks(self.report.hunks, lines.split_lines(after))) is not None:
+            return b"".join(row + b"\n" for row in rows)
+        return lines.undo_replacements(self.report.replacements, lines.with_lf(after))
+
 
 def locate(project: Project, path: str, report: ReportedEdit | None = None) -> ChangedFile | None:
     """Place the file at `path` in one of the project's checkouts. None means that it is outside."""
@@ -73,34 +89,33 @@ def locate(project: Project, path: str, report: ReportedEdit | None = None) -> C
     return ChangedFile(real[: -len(names[0]) - 1] or os.sep, names, report)
 
 
-# Noticing a shell command's edits from the cited files' own times.
-# This runs after every shell command, so it only asks the system for times, and starts no process.
-
-# In seconds. The clock that stamps files can lag the one that we read.
-_CLOCK_LAG = 0.01
-# The stamp of a file that is not there.
-_GONE = 0.0
+def working_top(project: Project, cwd: str) -> str:
+    """Return the top of the checkout that the agent is in, which may be another worktree."""
+    here = locate(project, os.path.join(cwd, "file"))
+    return here.top if here else project.checkout.top if project.checkout else project.root
 
 
 class FileWatch:
     """When a conversation last looked at one checkout, and which changes there it has dealt with.
 
-    Each worktree has its own, since subagents work in several at once.
+    Each worktree has its own, since subagents work in several at once. It looks after every shell
+    command, so it only asks the system for times, and starts no process. With no earlier look on
+    record, it goes back to `began_at`.
     """
 
-    def __init__(self, call: Call, conversation: Conversation, top: str) -> None:
-        self._call = call
+    def __init__(self, conversation: Conversation, top: str, began_at: float) -> None:
+        self._began_at = began_at
         self._conversation = conversation
         self._top = top
         self._name = f"watch-{state.fingerprint(top)}"
 
     def begin(self) -> None:
-        """Start afresh: nothing that was done before now is the conversation's doing."""
-        record = {"since": self._call.started_at, "stamps": {}, "listing": _listing(self._top)}
+        """Start afresh: nothing that was done before `began_at` is the conversation's doing."""
+        record = {"since": self._began_at, "stamps": {}, "listing": _listing(self._top)}
         self._conversation.save(self._name, record)
 
     def dealt_with(self, names: list[str]) -> None:
-        """Keep changes that the client has reported from being noticed a second time."""
+        """Keep changes that the agent has reported from being noticed a second time."""
         with self._conversation.lock(self._name):
             record = self._load()
             record["stamps"].update((name, _stamp(f"{self._top}/{name}")) for name in names)
@@ -132,14 +147,7 @@ class FileWatch:
             case {"since": float(), "stamps": dict(), "listing": list()}:
                 return record
         # No session has started here, so only this tool call is known to be the conversation's.
-        return {"since": self._call.tool_began_at(), "stamps": {}, "listing": []}
-
-
-def working_top(call: Call) -> str:
-    """Return the top of the checkout that the agent is in, which may be another worktree."""
-    project = call.project
-    here = locate(project, os.path.join(call.event.cwd, "file"))
-    return here.top if here else project.checkout.top if project.checkout else project.root
+        return {"since": self._began_at, "stamps": {}, "listing": []}
 
 
 def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, float]]:

@@ -1,0 +1,315 @@
+"""After an edit, by a tool or through the shell: the facts that the agent is to be told of.
+
+This runs on every edit and every command, so it reads the index and never opens a store, and it
+imports what only some changes need when they need it.
+"""
+
+from __future__ import annotations
+
+from knomit_hooks.agents.api import CommandRan
+from knomit_hooks.base import reasons, state, text
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import topic_of
+from knomit_hooks.facts.refs import files_named, parse_ref
+from knomit_hooks.memory import freshness
+from knomit_hooks.memory.changes import FileWatch, locate, working_top
+from knomit_hooks.memory.conversation import Conversation
+from knomit_hooks.stores.index import composed, with_index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from knomit_hooks.agents.api import FilesEdited, Workspace
+    from knomit_hooks.base.deadline import Deadline
+    from knomit_hooks.memory.changes import ChangedFile
+    from knomit_hooks.memory.conversation import AgentRecord
+    from knomit_hooks.project.root import Project
+    from knomit_hooks.stores.index import Index
+
+# How a change bears on a fact, the most pressing first. Only the first raises a fact again.
+TOUCHED, PERHAPS_TOUCHED, UNTOUCHED = range(3)
+
+# Of the deadline, this many seconds are not spent on waiting for the index.
+_KEPT_FOR_GIT = 0.4
+_SECONDS_FOR_IDS = 1.0
+# How long a command is taken to have run, where the agent does not say.
+_USUAL_SECONDS = 60
+# Seconds allowed between the end of a tool call and the start of its hook.
+_START_UP = 1.0
+# Each of these is looked up again whenever the facts have changed.
+_MOST_FILES_REMEMBERED = 200
+
+
+class Notice:
+    """One fact that is about one file, and how the change bears on it."""
+
+    __slots__ = ("bearing", "file", "path", "title")
+
+    def __init__(self, file: str, path: str, title: str, bearing: int) -> None:
+        self.file = file
+        self.path = path
+        self.title = title
+        self.bearing = bearing
+
+
+class Nudge:
+    """The `notices` to give the agent. `cause` says why there are none, or may be too few."""
+
+    __slots__ = ("cause", "notices")
+
+    def __init__(self, notices: list[Notice], cause: KnomitError | None) -> None:
+        self.notices = notices
+        self.cause = cause
+
+
+def after_edit(
+    workspace: Workspace,
+    event: FilesEdited | CommandRan,
+    heard_at: float,
+    deadline: Deadline,
+    fit: Callable[[list[Notice]], list[Notice]],
+) -> Nudge:
+    """Return the facts that are due after `event`, which was heard of at the time `heard_at`.
+
+    `fit` is given all that are due, the most pressing first, and returns those that the agent will
+    be shown. Only they are remembered as told: the rest come up again after the next change.
+    """
+    project = workspace.project
+    reported = [one for edit in event.edits if (one := locate(project, edit.path, edit))]
+    if event.edits and not reported:
+        return _nothing(reasons.OUTSIDE_PROJECT, "the edited file is not in this project")
+    binding = workspace.binding()
+    code = [change for change in reported if not change.is_fact_file]
+    if len(code) < len(reported):
+        freshness.start_refresh(binding)
+    if reported and not code:
+        return _nothing(reasons.FACT_FILE, "the edited file is a fact, and no code that one cites")
+    conversation = Conversation(project, event)
+
+    def look_up(index: Index) -> Nudge:
+        behind = freshness.catch_up(
+            index, binding, conversation, deadline.earlier_by(_KEPT_FOR_GIT)
+        )
+        lookup = _Lookup(project, conversation, index, deadline)
+        changes = lookup.all_changes(code, event.cwd, _began_at(event, heard_at))
+        git_failure = None
+        if changes and isinstance(event, CommandRan):
+            began_at = _began_at(event, heard_at, _USUAL_SECONDS)
+            changes, git_failure = lookup.real_edits(changes, event.command, began_at)
+        if not changes:
+            nothing = "the command changed no file that a fact is about"
+            return Nudge([], behind or KnomitError(reasons.NO_EDITS, nothing))
+        if behind and reasons.lookup(behind.reason).voids_index:
+            lookup.put_off(changes)
+            return Nudge([], behind)
+        nudge = lookup.nudge(changes, fit)
+        return Nudge(nudge.notices, behind or git_failure or nudge.cause)
+
+    return with_index(binding, look_up)
+
+
+class _Lookup:
+    """The steps from what one agent changed to what it is told, over one open index."""
+
+    def __init__(
+        self, project: Project, conversation: Conversation, index: Index, deadline: Deadline
+    ) -> None:
+        self._project = project
+        self._conversation = conversation
+        self._index = index
+        self._deadline = deadline
+        self._own_ids: list[str] | None = None
+
+    def all_changes(
+        self, reported: list[ChangedFile], cwd: str, began_at: float
+    ) -> list[ChangedFile]:
+        """Return the `reported` changes or, if there are none, those that files' times show."""
+        for top in {change.top for change in reported}:
+            names = [name for change in reported if change.top == top for name in change.names]
+            FileWatch(self._conversation, top, began_at).dealt_with(names)
+        if reported:
+            return reported
+        watch = FileWatch(self._conversation, working_top(self._project, cwd), began_at)
+        status = self._index.status()
+        is_whole = bool(status.repo and status.ended_at) and not status.is_underway
+        noticed = watch.changes(self._index, is_index_whole=is_whole)
+        return [change for change in noticed if not change.is_fact_file]
+
+    def real_edits(
+        self, changes: list[ChangedFile], command: str, began_at: float
+    ) -> tuple[list[ChangedFile], KnomitError | None]:
+        """Drop the changes that a checkout made, and forget where those files' ranges sat."""
+        from knomit_hooks.memory.committed import real_edits
+
+        edits, failure = real_edits(self._project, changes, command, began_at, self._deadline)
+        for record in map(_ranges_record, set(changes).difference(edits)):
+            if self._conversation.load(record):
+                self._conversation.save(record, {})
+        return edits, failure
+
+    def nudge(
+        self, changes: list[ChangedFile], fit: Callable[[list[Notice]], list[Notice]]
+    ) -> Nudge:
+        """Return the facts that are due and that fit, and remember them as told."""
+        revision = self._index.revision()
+        current = [notice for change in changes for notice in self._weigh(change)]
+        with self._conversation.agent_lock():
+            record = self._conversation.agent_record()
+            earlier = [] if record.caught_up == revision else self._about_earlier_files(record)
+            due = _due(current + earlier, set(record.mentioned))
+            shown = fit(due)
+            _remember_files(record, changes)
+            _remember_facts(record, due, shown)
+            record.caught_up = revision if len(shown) == len(due) else ""
+            self._conversation.save_agent_record(record)
+        if shown:
+            return Nudge(shown, None)
+        if current:
+            return _nothing(
+                reasons.ALREADY_MENTIONED, "this agent has been told of the file's facts"
+            )
+        return _nothing(reasons.NO_FACTS, "no fact is about the file")
+
+    def put_off(self, changes: list[ChangedFile]) -> None:
+        """Say nothing now, but look these files up at the next edit."""
+        with self._conversation.agent_lock():
+            record = self._conversation.agent_record()
+            _remember_files(record, changes)
+            record.caught_up = ""
+            self._conversation.save_agent_record(record)
+
+    def _weigh(self, change: ChangedFile) -> list[Notice]:
+        """List the facts about a file, each with how `change` bears on it."""
+        citing, covering = [], []
+        for name in change.names:
+            citing += self._notices(name, self._index.facts_citing(name))
+            if change.report:
+                covering += self._notices(name, self._index.facts_covering(name))
+        if change.is_deleted:
+            for notice in citing:
+                notice.bearing = TOUCHED
+        elif citing:
+            self._weigh_lines(change, citing)
+        return citing + covering
+
+    def _weigh_lines(self, change: ChangedFile, notices: list[Notice]) -> None:
+        anchors = {notice.path: self._index.anchors_of(notice.path) for notice in notices}
+        cited = {path: self._refs_to(change, refs) for path, (refs, _) in anchors.items()}
+        ranges = {ref for refs in cited.values() for ref, is_range in refs.items() if is_range}
+        digests = {ref: d for _, known in anchors.values() for ref, d in known.items()}
+        touched = self._touched(change, ranges, digests)
+        for notice in notices:
+            # A ref to the whole file, like one that could not be judged, is not in `touched`.
+            verdicts = [touched.get(ref) for ref in cited[notice.path]]
+            if any(verdicts):
+                notice.bearing = TOUCHED
+            elif None in verdicts:
+                notice.bearing = PERHAPS_TOUCHED
+
+    def _touched(
+        self, change: ChangedFile, ranges: set[str], digests: dict[str, str]
+    ) -> dict[str, bool]:
+        """Say of each of `ranges` whether `change` touched it. Those in doubt are left out."""
+        if not ranges or self._deadline.has_passed():
+            return {}
+        from knomit_hooks.anchors.digests import RangeTracker
+
+        report, on_disk = change.report, change.read()
+        after = text.encode(report.after) if report and report.after is not None else on_disk
+        if after is None:
+            return {}
+        saved = self._conversation.load(_ranges_record(change))
+        tracker = RangeTracker(change.top, after, on_disk, digests, saved, self._deadline)
+        touched = tracker.touched(ranges, change.text_before(after), change.committed)
+        self._conversation.save(_ranges_record(change), tracker.to_remember())
+        return touched
+
+    def _refs_to(self, change: ChangedFile, refs: list[str]) -> dict[str, bool]:
+        """Map each of `refs` that cites the changed file to whether it cites a range."""
+        names = set(map(composed, change.names))
+        return {
+            written: ref.lines is not None
+            for written in refs
+            if (ref := parse_ref(written))
+            and any(composed(n) in names and self._is_ours(id) for n, id in files_named(written))
+        }
+
+    def _about_earlier_files(self, record: AgentRecord) -> list[Notice]:
+        """Look earlier files up again, for facts that did not fit or have arrived since."""
+        notices = []
+        for name in record.edited:
+            notices += self._notices(name, self._index.facts_naming(name))
+        for name in record.noticed:
+            notices += self._notices(name, self._index.facts_citing(name))
+        unchecked = set(record.unchecked)
+        for notice in notices:
+            if notice.path in unchecked:
+                notice.bearing = TOUCHED
+        return notices
+
+    def _notices(self, file: str, rows: list[tuple[str, str, str]]) -> list[Notice]:
+        return [
+            Notice(file, path, title, UNTOUCHED)
+            for path, title, source_id in rows
+            if self._is_ours(source_id)
+        ]
+
+    def _is_ours(self, source_id: str) -> bool:
+        """Say whether a source id may be this repository's. Where ours are unknown, any may."""
+        if source_id and self._own_ids is None:
+            self._own_ids = self._conversation.recall("source-ids")
+        if source_id and self._own_ids is None:
+            self._own_ids = _ask_git_for_ids(self._project, self._deadline)
+            self._conversation.remember("source-ids", self._own_ids)
+        return not source_id or not self._own_ids or source_id in self._own_ids
+
+
+def _nothing(reason: str, detail: str) -> Nudge:
+    return Nudge([], KnomitError(reason, detail))
+
+
+def _began_at(event: FilesEdited | CommandRan, heard_at: float, assumed: float = 0) -> float:
+    """Return a time just before the tool call began. One with no duration took `assumed`."""
+    return heard_at - (assumed if event.seconds is None else event.seconds) - _START_UP
+
+
+def _ranges_record(change: ChangedFile) -> str:
+    return f"ranges-{state.fingerprint(change.path)}"
+
+
+def _ask_git_for_ids(project: Project, deadline: Deadline) -> list[str]:
+    """List this repository's source ids, or none if git is missing or slow."""
+    from knomit_hooks.anchors.worktree import proven_ids
+    from knomit_hooks.base import git
+
+    try:
+        with git.time_limit(deadline.at_most(_SECONDS_FOR_IDS)):
+            return proven_ids(project.checkout.top, _SECONDS_FOR_IDS) if project.checkout else []
+    except (KnomitError, git.OutOfTimeError):
+        return []
+
+
+def _due(notices: list[Notice], mentioned: set[str]) -> list[Notice]:
+    """Keep the most pressing notice of each fact that is new or touched, invariants first."""
+    fresh = [n for n in notices if n.bearing == TOUCHED or n.path not in mentioned]
+    fresh.sort(key=lambda notice: (notice.bearing, topic_of(notice.path) != "invariants"))
+    due: dict[str, Notice] = {}
+    for notice in fresh:
+        due.setdefault(notice.path, notice)
+    return list(due.values())
+
+
+def _remember_files(record: AgentRecord, changes: list[ChangedFile]) -> None:
+    def latest(earlier: list[str], *, are_reported: bool) -> list[str]:
+        names = [name for c in changes if bool(c.report) == are_reported for name in c.names]
+        return list(dict.fromkeys(names + earlier))[:_MOST_FILES_REMEMBERED]
+
+    record.edited = latest(record.edited, are_reported=True)
+    record.noticed = latest(record.noticed, are_reported=False)
+
+
+def _remember_facts(record: AgentRecord, due: list[Notice], shown: list[Notice]) -> None:
+    told = {notice.path for notice in shown}
+    record.mentioned = sorted(told.union(record.mentioned))
+    record.unchecked = [n.path for n in due if n.bearing != UNTOUCHED and n.path not in told]
