@@ -118,10 +118,12 @@ def duplicate_key(fact: Fact) -> str:
 
 
 def kind_of(type: str) -> str:
+    """Return the kind that a type of fact belongs to: PRAGMATIC or EPISTEMIC."""
     return PRAGMATIC if type in TYPES[PRAGMATIC] else EPISTEMIC
 
 
 def default_origin(type: str) -> str:
+    """Return the origin that knomit assumes for a fact of this type."""
     return "distilled" if type == "synthesis" else "authored"
 
 

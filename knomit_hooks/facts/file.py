@@ -14,12 +14,15 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ALL_TYPES, EPISTEMIC, ORIGINS, TYPES, Fact, kind_of
 from knomit_hooks.facts.rules import check_whole
 
-# Splitting a fact's YAML front matter into its keys, with the line and the text of each.
-
 # Every scalar stays a string, so that the entity `no` is not read as false.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _DEEPEST = 20
+_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<keys>.*?)^---[ \t]*(?:\n|\Z)", re.S | re.M)
+_HEADING = re.compile(
+    r"\s*+(?:#++[^\S\n]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M
+)
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
 
 Value = str | list["Value"] | dict[str, "Value"] | None
 
@@ -33,16 +36,60 @@ class FactFileError(KnomitError):
         self.problem = problem
 
 
-class Key(NamedTuple):
+def parse_fact(path: str, data: bytes) -> Fact:
+    """Read a fact file, however its editor saved it. Raise FactFileError if it is not one."""
+    source = _with_newlines(text.decode(data))
+    if "\0" in source:
+        raise FactFileError(_line_at(source, source.index("\0")), "this is not a text file")
+    if marker := _CONFLICT_MARKER.search(source):
+        problem = "there is a merge conflict marker; resolve the conflict"
+        raise FactFileError(_line_at(source, marker.start()), problem)
+    keys, start = _read_front_matter(source)
+    heading = _HEADING.match(source, start)
+    if heading is None:
+        first_text = len(source) - len(source[start:].lstrip())
+        raise FactFileError(_line_at(source, first_text), "a `# Title` line must come first")
+    return Fact(
+        path,
+        (heading["title"] or heading["underlined"]).strip(),
+        tidy_body(source[heading.end() :]),
+        **_fields(keys),
+        written={name: key.text for name, key in keys.items()},
+    )
+
+
+def render_fact(fact: Fact) -> bytes:
+    """Write a fact file. Keys that were read from a file keep their text unless they changed."""
+    check_whole(fact)
+    lines = [_render_key(fact, name) for name in _FIELD_READERS]
+    lines += [written for name, written in fact.written.items() if name not in _FIELD_READERS]
+    body = f"\n{fact.body}\n" if fact.body else ""
+    return f"---\n{''.join(lines)}---\n# {fact.title}\n{body}".encode()
+
+
+def canonical(fact: Fact) -> Fact:
+    """Return `fact` with only the keys that a knomit server knows."""
+    return fact.replace(digests={}, written={})
+
+
+def tidy_body(body: str) -> str:
+    """Return `body` as it reads back from a file."""
+    # The first line keeps its indentation, which can make it a code block.
+    return re.sub(r"\A\s*\n", "", _with_newlines(body).rstrip())
+
+
+class _Key(NamedTuple):
+    """A key of the front matter: its value, the line that it starts on, and its text."""
+
     value: Value
     line: int
     text: str
 
 
-def read_keys(source: str, first_line: int) -> dict[str, Key]:
+def _read_keys(source: str, first_line: int) -> dict[str, _Key]:
     """Parse `source`, which starts at `first_line` of its file."""
     try:
-        return _Reader(source, first_line).keys()
+        return _KeyReader(source, first_line).keys()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         problem = text.one_line(error.problem or "", 100)
@@ -55,8 +102,11 @@ def read_keys(source: str, first_line: int) -> dict[str, Key]:
         raise FactFileError(first_line, "the front matter holds a control character") from None
 
 
-class _Reader:
-    """Works from the parser's events: they say where each key is, and their depth can be capped."""
+class _KeyReader:
+    """Splits front matter into its keys.
+
+    It works from the parser's events: they say where each key is, and their depth can be capped.
+    """
 
     def __init__(self, source: str, first_line: int) -> None:
         self._source = source
@@ -65,15 +115,15 @@ class _Reader:
         self._anchors: dict[str, Value] = {}
         self._last: Any = None
 
-    def keys(self) -> dict[str, Key]:
+    def keys(self) -> dict[str, _Key]:
         self._next()
         if isinstance(self._next(), yaml.StreamEndEvent):
             # There is no key, but there may be comments to keep.
-            return {"": Key(None, self._first_line, self._source)} if self._source.strip() else {}
+            return {"": _Key(None, self._first_line, self._source)} if self._source.strip() else {}
         top = self._next()
         if not isinstance(top, yaml.MappingStartEvent):
             raise self._error(top, "the front matter must be lines of `key: value`")
-        keys: dict[str, Key] = {}
+        keys: dict[str, _Key] = {}
         event = self._next()
         start = 0
         while not isinstance(event, yaml.MappingEndEvent):
@@ -85,7 +135,7 @@ class _Reader:
             event = self._next()
             end = event.start_mark.index - event.start_mark.column
             written = in_braces if top.flow_style else textwrap.dedent(self._source[start:end])
-            keys[name], start = Key(value, line, written), end
+            keys[name], start = _Key(value, line, written), end
         return keys
 
     def _value(self, event: Any, depth: int) -> Value:
@@ -122,57 +172,6 @@ class _Reader:
         return FactFileError(self._line(event), problem)
 
 
-# Reading and writing a fact file: YAML front matter, a `# Title` line, and a body.
-
-_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<keys>.*?)^---[ \t]*(?:\n|\Z)", re.S | re.M)
-_HEADING = re.compile(
-    r"\s*+(?:#++[^\S\n]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M
-)
-_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
-
-
-def parse_fact(path: str, data: bytes) -> Fact:
-    """Read a fact file, however its editor saved it. Raise FactFileError if it is not one."""
-    source = _with_newlines(text.decode(data))
-    if "\0" in source:
-        raise FactFileError(_line_at(source, source.index("\0")), "this is not a text file")
-    if marker := _CONFLICT_MARKER.search(source):
-        problem = "there is a merge conflict marker; resolve the conflict"
-        raise FactFileError(_line_at(source, marker.start()), problem)
-    keys, start = _read_front_matter(source)
-    heading = _HEADING.match(source, start)
-    if heading is None:
-        first_text = len(source) - len(source[start:].lstrip())
-        raise FactFileError(_line_at(source, first_text), "a `# Title` line must come first")
-    return Fact(
-        path,
-        (heading["title"] or heading["underlined"]).strip(),
-        tidy_body(source[heading.end() :]),
-        **_fields(keys),
-        written={name: key.text for name, key in keys.items()},
-    )
-
-
-def render_fact(fact: Fact) -> bytes:
-    """Write a fact file. Keys that were read from a file keep their text unless they changed."""
-    check_whole(fact)
-    lines = [_render_key(fact, name) for name in _READERS]
-    lines += [written for name, written in fact.written.items() if name not in _READERS]
-    body = f"\n{fact.body}\n" if fact.body else ""
-    return f"---\n{''.join(lines)}---\n# {fact.title}\n{body}".encode()
-
-
-def canonical(fact: Fact) -> Fact:
-    """Return `fact` with only the keys that a knomit server knows."""
-    return fact.replace(digests={}, written={})
-
-
-def tidy_body(body: str) -> str:
-    """Return `body` as it reads back from a file."""
-    # The first line keeps its indentation, which can make it a code block.
-    return re.sub(r"\A\s*\n", "", _with_newlines(body).rstrip())
-
-
 def _with_newlines(source: str) -> str:
     return source.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -181,22 +180,22 @@ def _line_at(source: str, offset: int) -> int:
     return source.count("\n", 0, offset) + 1
 
 
-def _read_front_matter(source: str) -> tuple[dict[str, Key], int]:
+def _read_front_matter(source: str) -> tuple[dict[str, _Key], int]:
     """Return the keys, and where the rest of the file starts."""
     if not source.lstrip().startswith("---"):
         return {}, 0
     block = _FRONT_MATTER.match(source)
     if block is None:
         raise FactFileError(1, "the front matter needs a line of `---` above it and one below")
-    return read_keys(block["keys"], _line_at(source, block.start("keys"))), block.end()
+    return _read_keys(block["keys"], _line_at(source, block.start("keys"))), block.end()
 
 
-def _fields(keys: dict[str, Key]) -> dict[str, Any]:
+def _fields(keys: dict[str, _Key]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, key in keys.items():
-        if name in _READERS and key.value is not None:
+        if name in _FIELD_READERS and key.value is not None:
             try:
-                fields[name] = _READERS[name](key.value)
+                fields[name] = _FIELD_READERS[name](key.value)
             except ValueError as error:
                 raise FactFileError(key.line, f"`{name}` {error}") from None
     kind = fields.pop("kind", None)
@@ -249,7 +248,7 @@ def _digests(value: Value) -> dict[str, str]:
 
 
 # The keys that we know, in the order in which knomit writes them.
-_READERS: dict[str, Callable[[Value], object]] = {
+_FIELD_READERS: dict[str, Callable[[Value], object]] = {
     "kind": _one_of(*TYPES),
     "type": _one_of(*ALL_TYPES),
     "domain": _strings,
@@ -289,7 +288,7 @@ def _render_key(fact: Fact, name: str) -> str:
 
 def _reads_as(name: str, written: str, value: object) -> bool:
     try:
-        return _READERS[name](read_keys(written, 1)[name].value) == value
+        return _FIELD_READERS[name](_read_keys(written, 1)[name].value) == value
     except (FactFileError, ValueError):
         return False
 

@@ -1,19 +1,29 @@
-"""How a fact names code: source refs, and entities that are files, folders or globs."""
+"""How a fact names code: source refs, and entities that are files, folders or globs.
+
+A source ref is `src://<source>/<path>[@<commit>[:<blob>]][#L<first>[-L<last>]]`.
+
+A glob reads as it would in .gitignore. `*` stays within a folder, `**` crosses folders, one with
+no folder in it applies at any depth, and what matches a folder matches all below it.
+"""
 
 from __future__ import annotations
 
 import posixpath
 
-# Source refs: `src://<source>/<path>[@<commit>[:<blob>]][#L<first>[-L<last>]]`.
-
 SCHEME = "src://"
 SOURCE_ID_LENGTH = 12
 
 _HEX_DIGITS = frozenset("0123456789abcdef")
+_ANY_DEPTH = "**"
+_MOST_ALTERNATIVES = 32
+_LONGEST_GLOB = 500
 
 
 class SourceRef:
-    """`source` is a source id or, in the older form, a name. A missing commit or blob is ""."""
+    """A ref to a file, or to some of its lines.
+
+    `source` is a source id or, in the older form, a name. A missing commit or blob is "".
+    """
 
     __slots__ = ("blob", "commit", "lines", "path", "source")
 
@@ -78,29 +88,13 @@ def paths_meant(ref: SourceRef) -> list[str]:
 
 
 def is_hash(text: str) -> bool:
+    """Say whether `text` is a git hash, whole or abbreviated."""
     return 7 <= len(text) <= 64 and _HEX_DIGITS.issuperset(text)
 
 
 def is_source_id(text: str) -> bool:
+    """Say whether `text` has the form of the id that names a repository in a ref."""
     return len(text) == SOURCE_ID_LENGTH and is_hash(text)
-
-
-def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:
-    rest, mark, fragment = text.rpartition("#L")
-    first, dash, last = fragment.partition("-")
-    numbers = (first, last.removeprefix("L") if dash else first)
-    if mark and all(n.isascii() and n.isdecimal() and len(n) < 10 for n in numbers):
-        return rest, (int(numbers[0]), int(numbers[1]))
-    return text, None
-
-
-# Entities that stand for many files: folders such as `src/billing/`, and globs.
-# A glob reads as it would in .gitignore. `*` stays within a folder, `**` crosses folders, one with
-# no folder in it applies at any depth, and what matches a folder matches all below it.
-
-_ANY_DEPTH = "**"
-_MOST_ALTERNATIVES = 32
-_LONGEST_GLOB = 500
 
 
 def patterns_of(entity: str) -> list[tuple[str, str]]:
@@ -111,7 +105,7 @@ def patterns_of(entity: str) -> list[tuple[str, str]]:
     written = ref.path if (ref := parse_ref(entity)) else entity
     if len(written) > _LONGEST_GLOB:
         return []
-    return list(filter(None, map(_split, _alternatives(written))))
+    return list(filter(None, map(_folder_and_glob, _alternatives(written))))
 
 
 def folders_above(file: str) -> list[str]:
@@ -134,7 +128,16 @@ def covers(folder: str, glob: str, file: str) -> bool:
     return True
 
 
-def _split(written: str) -> tuple[str, str] | None:
+def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:
+    rest, mark, fragment = text.rpartition("#L")
+    first, dash, last = fragment.partition("-")
+    numbers = (first, last.removeprefix("L") if dash else first)
+    if mark and all(n.isascii() and n.isdecimal() and len(n) < 10 for n in numbers):
+        return rest, (int(numbers[0]), int(numbers[1]))
+    return text, None
+
+
+def _folder_and_glob(written: str) -> tuple[str, str] | None:
     if "/" not in written:
         return ("", f"{_ANY_DEPTH}/{written}") if _is_glob(written) else None
     parts = posixpath.normpath(written).lstrip("/").split("/")

@@ -19,16 +19,6 @@ _WINDOWS_DEVICE = r"con|prn|aux|nul|com\d|lpt\d"
 _FULL_VERSION = r".+@(?:[\da-f]{40}:[\da-f]{40}|[\da-f]{64}:[\da-f]{64})(?:#L\d+(?:-L?\d+)?)?"
 
 
-def check_whole(fact: Fact) -> None:
-    """Refuse a fact from a listing: to write it back would wipe out its body."""
-    if not fact.is_whole:
-        raise invalid(f"{text.one_line(fact.path, 300)} is only a listing's row; read it first")
-
-
-def invalid(problem: str) -> KnomitError:
-    return KnomitError("invalid_fact", problem)
-
-
 def new_path(topic: str, category: str, title: str, root: str = ROOT) -> str:
     """Name a new fact's file. Its random end keeps two branches from choosing the same one."""
     if topic.strip().lower() not in TOPICS:
@@ -43,6 +33,17 @@ def check_fact(fact: Fact, before: Fact | None = None) -> None:
     new_refs = [ref for ref in fact.refs if before is None or ref not in before.refs]
     for problem in (*_field_problems(fact), *_ref_problems(new_refs), *_principle_problems(fact)):
         raise invalid(problem)
+
+
+def check_whole(fact: Fact) -> None:
+    """Refuse a fact from a listing: to write it back would wipe out its body."""
+    if not fact.is_whole:
+        raise invalid(f"{text.one_line(fact.path, 300)} is only a listing's row; read it first")
+
+
+def invalid(problem: str) -> KnomitError:
+    """Return the refusal of a fact that has `problem`."""
+    return KnomitError("invalid_fact", problem)
 
 
 def _folders(category: str) -> list[str]:

@@ -50,7 +50,10 @@ class Store(ABC):
 
     @abstractmethod
     def find(self, query: Query, limit: int | None = None) -> list[Hit]:
-        """List the facts that match, the best first: by text if it has one, else by confidence."""
+        """List the facts that match, the best first: by text if it has one, else by confidence.
+
+        Unless they are sorted by date, a server gives at most 500.
+        """
 
     def search(self, words: str, limit: int) -> list[Fact]:
         """Return the whole facts that best match `words`, the best first."""

@@ -1,5 +1,7 @@
 """What every store must do. Each test runs against the local store and against a server."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from knomit_hooks.base.errors import KnomitError
@@ -8,7 +10,7 @@ from knomit_hooks.memory.briefing import BRIEFING_FACTS, choose
 from knomit_hooks.project.address import LOCAL, Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
-from knomit_hooks.stores.api import Change
+from knomit_hooks.stores.api import PRUNE, Change, Query
 from knomit_hooks.stores.index import with_index
 from knomit_hooks.stores.open import open_store
 
@@ -65,7 +67,7 @@ def refusal(action, *arguments):
 def test_an_empty_store_answers_every_question(store, binding):
     briefing, health = choose(store), store.check()
 
-    assert briefing.repo == health.repo == binding.scope.name
+    assert briefing.repo == health.repo == store.name == binding.scope.name
     assert not any(briefing[1:])
     assert (health.facts, list(health.unreadable), list(health.warnings)) == (0, [], [])
     assert (store.search("cents", 5), store.read(CENTS.path), store.with_refs([])) == ([], None, [])
@@ -203,3 +205,162 @@ def test_a_sync_follows_additions_changes_and_retractions(store, binding, retrac
     assert naming("src/tax.py") == []
     status = with_index(binding, lambda index: index.status())
     assert (status.repo, status.failure, status.is_underway) == (binding.scope.name, None, False)
+
+
+@pytest.fixture
+def stocked(store):
+    """A store with three facts that differ in every way that a query can ask about."""
+    write_all(
+        store,
+        CENTS.replace(domain=["cart/tax"], entities=["Cart"], confidence=0.5),
+        Fact("kb/decisions/mail/queue.md", "Mail is queued", domain=["mail"], confidence=0.9),
+        Fact("kb/meta/cart/sum.md", "Summed up", type="synthesis", domain=["cart"]),
+    )
+    return store
+
+
+def names(hits):
+    return [hit.path.rpartition("/")[2].removesuffix(".md") for hit in hits]
+
+
+def test_find_applies_each_filter_and_puts_the_surest_first(stocked):
+    expected = [
+        (Query(), ["queue", "sum", "cents"]),
+        (Query(path="kb/gotchas/"), ["cents"]),
+        (Query(domain=["cart"]), ["sum", "cents"]),
+        (Query(domain=["cart"], domain_exact=True), ["sum"]),
+        (Query(entities=["Cart"]), ["cents"]),
+        (Query(type=["synthesis", "policy"]), ["sum"]),
+        (Query(origin=["distilled"]), ["sum"]),
+        (Query(min_confidence=0.6), ["queue", "sum"]),
+    ]
+
+    for query, found in expected:
+        assert names(stocked.find(query)) == found
+        assert names(stocked.find(query, 1)) == found[:1]
+        assert sorted(names(stocked.find(query._replace(sort="recent")))) == sorted(found)
+    assert names(stocked.find(Query("mail queued"), 5))[0] == "queue"
+    assert stocked.find(Query("\0"), 5) == []
+
+
+def test_skimming_lists_what_find_does(stocked):
+    query = Query(domain=["cart"])
+
+    root, facts = stocked.skim(lambda listings: (listings.root(), [*listings.facts(query)]))
+
+    assert (root, names(facts)) == (stocked.root(), names(stocked.find(query)))
+
+
+def test_a_fact_from_the_index_is_never_written_back(store, binding):
+    write_all(store, CENTS)
+    [listed] = synced(store, binding, lambda index: index.facts())
+
+    assert refusal(store.write, [Change(CENTS, listed.replace(title="New"))]) == "invalid_fact"
+    assert store.read(CENTS.path) == CENTS
+
+
+def test_only_facts_that_exist_are_readable(store):
+    write_all(store, CENTS)
+
+    assert store.readable(["kb/meta/a/gone.md", CENTS.path, "kb/../a.md"]) == [CENTS]
+
+
+def test_a_repeat_has_the_same_topic_type_and_words(store):
+    write_all(store, CENTS)
+    again = CENTS.replace(path="kb/gotchas/tax/again.md", entities=["Cart"])
+
+    assert store.worded_like(again) == [CENTS]
+    assert store.worded_like(again.replace(body="Floats round.")) == []
+    assert store.worded_like(again.replace(path="kb/meta/tax/again.md")) == []
+
+
+def test_a_receipt_lists_only_what_changed(store):
+    other = CENTS.replace(path="kb/meta/a/other.md")
+    write_all(store, CENTS)
+
+    receipt = store.write([Change(CENTS, CENTS), Change(None, other)])
+
+    assert (list(receipt.written), list(receipt.deleted)) == ([other.path], [])
+    assert not any(store.write([]))
+    assert store.sharing_warnings([other.path]) == []
+
+
+def test_one_outdated_change_holds_back_the_others(store):
+    other = CENTS.replace(path="kb/meta/a/other.md")
+    write_all(store, CENTS)
+
+    assert refusal(store.write, [Change(None, other), Change(None, CENTS)]) == "fact_changed"
+    assert store.read(other.path) is None
+
+
+def test_a_transaction_writes_nothing_until_it_ends(store):
+    with store.transaction() as changes:
+        changes.put(CENTS)
+        assert changes.paths == [CENTS.path]
+        assert changes.can_cite(CENTS.path)
+        assert (changes.read(CENTS.path), store.read(CENTS.path)) == (None, None)
+
+    assert (list(changes.receipt.written), store.read(CENTS.path)) == ([CENTS.path], CENTS)
+
+
+def test_an_atomic_store_lets_one_of_several_writers_win(store):
+    if not store.traits.is_atomic:
+        pytest.skip("nothing keeps other writers out")
+
+    def attempt(number):
+        try:
+            return list(store.write([Change(None, CENTS.replace(body=f"{number}."))]).written)
+        except KnomitError as error:
+            return error.reason
+
+    with ThreadPoolExecutor(4) as pool:
+        outcomes = list(pool.map(attempt, range(4)))
+
+    assert (outcomes.count([CENTS.path]), outcomes.count("fact_changed")) == (1, 3)
+
+
+def test_deleting_works_where_the_traits_say_so(store):
+    write_all(store, CENTS)
+    deletion = [Change(CENTS, None)]
+
+    if store.traits.can_delete:
+        assert list(store.write(deletion).deleted) == [CENTS.path]
+        assert store.read(CENTS.path) is None
+    else:
+        assert refusal(store.write, deletion) == "unsupported"
+        assert store.read(CENTS.path) == CENTS
+
+
+def test_history_works_where_the_traits_say_so(store, box):
+    write_all(store, CENTS)
+    if not store.traits.has_history:
+        assert refusal(store.history, CENTS.path, 3) == "unsupported"
+        assert refusal(store.last_changes, [CENTS.path]) == "unsupported"
+        assert refusal(store.read, CENTS.path, "a" * 40) == "unsupported"
+        return
+    box.git("add", "-A")
+    box.git("commit", "-m", "Note the cents")
+    store.write([Change(CENTS, CENTS.replace(body="Floats round."))])
+
+    edited, committed = store.history(CENTS.path, 3)
+
+    assert (edited.id, committed.subject) == ("", "Note the cents")
+    assert store.history(CENTS.path, 1) == [edited]
+    assert store.history(CENTS.path, 3, committed.id) == [committed]
+    assert store.last_changes([CENTS.path]) == {CENTS.path: edited._replace(subject="")}
+    assert store.read(CENTS.path, committed.id) == CENTS
+    assert refusal(store.read, CENTS.path, "--all") == "invalid_commit"
+    assert refusal(store.history, CENTS.path, 3, "--all") == "invalid_commit"
+
+
+def test_facts_are_related_where_the_traits_say_so(store):
+    twin = CENTS.replace(path="kb/gotchas/cart/twin.md", refs=[CENTS.path])
+    write_all(store, CENTS, twin)
+    paths = [CENTS.path, twin.path]
+
+    if store.traits.can_relate:
+        assert (store.citing(CENTS.path), store.similar(CENTS)) == ([twin.path], [twin])
+        assert [(group.type, group.paths) for group in store.groups(paths)] == [(PRUNE, paths)]
+    else:
+        assert refusal(store.citing, CENTS.path) == "unsupported"
+        assert refusal(store.similar, CENTS) == refusal(store.groups, paths) == "unsupported"

@@ -8,14 +8,14 @@ from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.transfer.sides import (
     LocalSide,
     ServerSide,
-    StageProgress,
+    StagedProgress,
     TransferReport,
     as_on_server,
     cited_facts,
     differences,
     key_of,
 )
-from knomit_hooks.stores.api import changed_meanwhile
+from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.local.store import LocalStore
 from knomit_hooks.stores.local.writing import file_for
 from knomit_hooks.stores.server.rest import Repo
@@ -27,7 +27,7 @@ _LONGEST_NAME_BYTES = 255
 def pull(
     store: LocalStore,
     repo: Repo,
-    progress: StageProgress,
+    progress: StagedProgress,
     *,
     force: bool = False,
     dry_run: bool = False,
@@ -47,6 +47,8 @@ def pull(
 
 
 class _Pull:
+    """One pull, and its report so far."""
+
     def __init__(self, store: LocalStore, local: LocalSide, remote: ServerSide) -> None:
         self._store = store
         self._local = local
@@ -82,12 +84,9 @@ class _Pull:
 
     def write(self, due: list[Fact]) -> list[Fact]:
         """Write facts, and return those that were written. One that fails holds no other back."""
+        changes = [Change(self._local.facts.get(key_of(fact.path, ROOT)), fact) for fact in due]
         try:
-            with self._store.transaction() as changes:
-                for fact in due:
-                    if changes.read(fact.path) != self._local.facts.get(key_of(fact.path, ROOT)):
-                        raise changed_meanwhile(fact.path)
-                    changes.put(fact)
+            self._store.write(changes)
         except KnomitError as error:
             if len(due) != 1:
                 return [written for fact in due for written in self.write([fact])]
@@ -96,6 +95,7 @@ class _Pull:
         return due
 
     def record_copied(self, fact: Fact) -> None:
+        """Report a fact as added or replaced."""
         is_new = key_of(fact.path, ROOT) not in self._local.facts
         (self.report.added if is_new else self.report.replaced).append(fact.path)
 

@@ -11,7 +11,7 @@ from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.transfer.sides import (
     LocalSide,
     ServerSide,
-    StageProgress,
+    StagedProgress,
     TransferReport,
     as_on_server,
     cited_facts,
@@ -27,7 +27,7 @@ def push(
     store: LocalStore,
     server: Server,
     name: str,
-    progress: StageProgress,
+    progress: StagedProgress,
     *,
     force: bool = False,
     dry_run: bool = False,
@@ -51,10 +51,10 @@ def push(
 
 
 class _Push:
-    """Works in the server's paths, and reports in the local ones."""
+    """One push. It works in the server's paths, and reports in the local ones."""
 
     def __init__(
-        self, local: LocalSide, remote: ServerSide, report: TransferReport, progress: StageProgress
+        self, local: LocalSide, remote: ServerSide, report: TransferReport, progress: StagedProgress
     ) -> None:
         self._remote = remote
         self._report = report
@@ -120,6 +120,7 @@ class _Push:
                     yield path
 
     def record_copied(self, path: str) -> None:
+        """Report a fact as added or replaced, with any note that it needs."""
         local_path = self._local_paths[path]
         (self._report.replaced if path in self._before else self._report.added).append(local_path)
         if path in self._unfinished:

@@ -19,7 +19,7 @@ from knomit_hooks.stores.server.rest import (
 )
 
 # Called with what is being done, how many are done, and how many there are.
-StageProgress = Callable[[str, int, int], None]
+StagedProgress = Callable[[str, int, int], None]
 
 _COMPARED = ("title", "type", "domain", "confidence", "sources", "entities")
 
@@ -56,7 +56,7 @@ def key_of(path: str, root: str) -> str:
 class LocalSide:
     """The fact files, by key. `paths` also has those that cannot be read, and `problems` why."""
 
-    def __init__(self, folder: FactFolder, progress: StageProgress) -> None:
+    def __init__(self, folder: FactFolder, progress: StagedProgress) -> None:
         stamps, skipped, _ = folder.scan()
         self.paths: dict[str, str] = {}
         self.facts: dict[str, Fact] = {}
@@ -95,6 +95,7 @@ class ServerSide:
         self.paths = {key_of(path, self.root): path for path in below}
 
     def ask_for_root(self) -> None:
+        """Replace an assumed root with the server's own, if it will tell."""
         if self.is_root_assumed and (root := root_of_empty_repo(self.repo)):
             self.root, self.is_root_assumed = root, False
 

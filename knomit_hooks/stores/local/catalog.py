@@ -62,20 +62,25 @@ class Catalog:
             raise sqlite3.DatabaseError("it was made by another version")
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        """Run a query, and return all its rows."""
         return self._db.execute(query, values).fetchall()
 
     def note(self, name: str) -> str:
+        """Return a value that the catalog keeps about itself, or ""."""
         found = self.rows("SELECT value FROM notes WHERE name = ?", name)
         return str(found[0][0]) if found else ""
 
     def stamp(self, path: str) -> int | None:
+        """Return the stamp that a file had when it was last read, if it ever was."""
         found = self.rows("SELECT stamp FROM files WHERE path = ?", path)
         return int(found[0][0]) if found else None
 
     def count(self) -> int:
+        """Count the files that hold a fact."""
         return int(self.rows("SELECT count(*) FROM files WHERE problem IS NULL")[0][0])
 
     def unreadable(self) -> list[Unreadable]:
+        """List the files that hold no fact, and why."""
         found = self.rows("SELECT path, line, problem FROM files WHERE problem IS NOT NULL")
         return [unreadable(*row) for row in found]
 

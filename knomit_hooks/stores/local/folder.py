@@ -39,7 +39,7 @@ class FactFile(NamedTuple):
 
 
 class FactFolder:
-    """`home` is the folder that holds .knomit. A fact's path is relative to .knomit."""
+    """The .knomit folder in `home`. A fact's path is relative to it."""
 
     def __init__(self, home: str) -> None:
         self.home = home
@@ -150,4 +150,5 @@ def below(folder: str, names: list[str]) -> str:
 
 
 def unreadable(path: str, line: int, problem: str) -> Unreadable:
+    """Describe the file of the fact at `path`, which has `problem`."""
     return Unreadable(f"{LOCAL_FOLDER}/{path}", line, problem)

@@ -24,6 +24,8 @@ _WORTH_OF_SHARING = {ENTITY: 0.3, DOMAIN: 0.1}
 
 
 class _Profile(NamedTuple):
+    """What is compared of a fact: its terms, and its entities and domains."""
+
     path: str
     duplicate_key: str
     title: frozenset[str]

@@ -13,13 +13,14 @@ _FACTS = f"{LOCAL_FOLDER}/{ROOT}"
 
 
 class FactHistory:
-    """`home` is the folder that holds .knomit. `timeout` bounds each walk through the log."""
+    """Git's view of the .knomit folder in `home`. `timeout` bounds each call to git."""
 
     def __init__(self, home: str, timeout: float | None = None) -> None:
         self._home = home
         self._timeout = timeout
 
     def head(self) -> str:
+        """Return the commit that is checked out, or ""."""
         return text.decode(self._ask("rev-parse", "--verify", "--quiet", "HEAD")).strip()
 
     def extends(self, earlier: str, head: str) -> bool:
@@ -56,6 +57,7 @@ class FactHistory:
         return _fact_paths(self._ask("ls-files", *options, "--", *map(_in_project, paths)))
 
     def ignores_new_facts(self) -> bool:
+        """Say whether git would ignore any fact that is saved from now on."""
         probe = ("check-ignore", f"{_FACTS}/gotchas/category/title.md")
         try:
             return bool(git.run(self._home, *probe, variables={"GIT_LITERAL_PATHSPECS": "0"}))

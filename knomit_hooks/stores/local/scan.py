@@ -107,13 +107,16 @@ def indexed_stamps(index: Index) -> dict[str, int]:
 
 
 def is_allowed_name(name: str) -> bool:
+    """Say whether `name` can be part of a fact's path: not hidden, and safe on every system."""
     return bool(name) and not name.startswith(".") and not _UNSAFE_NAME.search(name)
 
 
 def is_fact_name(name: str) -> bool:
+    """Say whether a file of this name holds a fact."""
     name = name.lower()
     return name.endswith(".md") and name != "readme.md"
 
 
 def stamp_of(status: os.stat_result) -> int:
+    """Return a number that changes whenever the file or folder does."""
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))

@@ -43,6 +43,8 @@ class Page(NamedTuple):
 
 
 class About(NamedTuple):
+    """What a server says of itself."""
+
     version: str
     is_read_only: bool
 
@@ -74,6 +76,7 @@ class Server:
         return self.checked(self.parse(self.send("GET", route, params=query or None).body), shape)
 
     def parse(self, body: bytes) -> Any:
+        """Read the body of a reply as JSON."""
         return jsondata.parse(body, self._source, "reply_not_json")
 
     def checked(self, reply: Any, shape: str) -> Any:
@@ -86,6 +89,7 @@ class Server:
         return KnomitError("unexpected_reply", f"{self._source}: {problem}")
 
     def about(self) -> About:
+        """Ask for the server's version, and whether it takes writes."""
         reply = self.get("/version", "version")
         return About(reply["version"], reply.get("read_only", False))
 

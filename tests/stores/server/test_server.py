@@ -134,13 +134,17 @@ def test_the_briefing_needs_no_statistics(standin, store, fault):
     assert (len(briefing.recent), list(briefing.areas)) == (1, ["cart"])
 
 
-def test_a_fetched_briefing_unpacks_into_four_fields(standin, store):
+def test_a_briefing_takes_five_requests(standin, store):
     standin.put("shop", "kb/meta/a/1.md", "A fact")
 
     with open_store(bound_to(standin.url), 5) as store:
         repo, principles, invariants, [recent], *_ = choose(store)
 
     assert (repo, principles, invariants, recent.title) == ("shop", [], [], "A fact")
+    routes = [urlsplit(request.path).path.rpartition("/")[2] for request in standin.requests]
+    assert routes[:4] == ["shop", "facts", "facts", "search"]
+    # Under load, the wait for the statistics can end before they are asked for.
+    assert routes[4:] in (["stats"], [])
 
 
 @pytest.mark.parametrize("sse", [False, True])
