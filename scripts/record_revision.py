@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from knomit_hooks.install import bundled
-from knomit_hooks.install.bundled import wording_of
 from knomit_hooks.install.layout import CLAUDE_MD
+from knomit_hooks.install.wording import wording_of
 
 
 def current_digests() -> dict[str, str]:

@@ -8,7 +8,7 @@ from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import text
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import console, print_json
-from knomit_hooks.install.doctor.check import Level
+from knomit_hooks.install.api import Level
 from knomit_hooks.install.doctor.examine import Report, examine
 
 _STYLES = {Level.OK: "green", Level.NOTE: "dim", Level.WARNING: "yellow", Level.BROKEN: "bold red"}

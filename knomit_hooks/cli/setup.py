@@ -11,8 +11,8 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.install.answers import read_answers
+from knomit_hooks.install.api import Flags
 from knomit_hooks.install.apply import apply, exclusive_access
-from knomit_hooks.install.choices import Flags
 from knomit_hooks.install.init import plan_init, plan_update
 from knomit_hooks.install.layout import SAVED, SKILLS, unmerged_targets
 from knomit_hooks.install.merge import plan_merge

@@ -1,4 +1,7 @@
-"""Our block in CLAUDE.md: finding it, judging it, putting it in and taking it out."""
+"""Our block in CLAUDE.md: finding it, judging it, putting it in and taking it out.
+
+A marker that is quoted in a code fence does not count.
+"""
 
 import re
 from collections.abc import Collection
@@ -10,16 +13,16 @@ from knomit_hooks.base import files
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import is_wide
 from knomit_hooks.install import bundled
-from knomit_hooks.install.bundled import is_our_wording, is_same_wording
+from knomit_hooks.install.draft import Draft, open_draft
 from knomit_hooks.install.layout import CLAUDE_MD, spoilt_companion
-from knomit_hooks.install.record import Draft, open_draft
-
-# Finding the block's markers in Markdown. One that is quoted in a code fence does not count.
+from knomit_hooks.install.wording import is_our_wording, is_same_wording
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r|\Z)")
 _OPENING = re.compile(r" {0,3}<!--\s*+knomit:integration(?:\s++v(\d{1,9}))?\s*+-->\s*+")
 _CLOSING = re.compile(r" {0,3}<!--\s*+/knomit:integration\s*+-->\s*+")
 _FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
+
+_LINE_END = re.compile(r"\r\n|\n|\r")
 
 
 @dataclass(frozen=True)
@@ -68,28 +71,6 @@ def safe_end(text: str) -> int:
     return _scan(text)[1]
 
 
-def _scan(text: str) -> tuple[list[_Marker], int]:
-    markers, fence, fence_start, previous = [], "", 0, None
-    for number, line in enumerate(_LINE.finditer(text), start=1):
-        if match := _FENCE.match(line[1]):
-            if not fence:
-                fence, fence_start = match[1], line.start()
-            elif match[1].startswith(fence) and not match[2].strip():
-                fence = ""
-        elif not fence and (match := _OPENING.fullmatch(line[1])):
-            markers.append(_Marker(number, line, previous, int(match[1] or 0)))
-        elif not fence and _CLOSING.fullmatch(line[1]):
-            markers.append(_Marker(number, line, previous, None))
-        # A formatter may put a blank line between our line and the marker.
-        previous = line if line[1].strip() else previous
-    return markers, fence_start if fence else len(text)
-
-
-# Our block in CLAUDE.md: finding it, judging it, putting it in and taking it out.
-
-_LINE_END = re.compile(r"\r\n|\n|\r")
-
-
 class State(StrEnum):
     """How a project's block compares with the installed one."""
 
@@ -106,9 +87,6 @@ class BlockStatus:
 
     state: State
     description: str
-
-
-Verdict = BlockStatus
 
 
 def block_state(root: Path) -> BlockStatus:
@@ -161,6 +139,23 @@ def remove_block(draft: Draft, ours: Collection[str]) -> None:
     if draft.before.lacked_final_newline and not below:
         above = _without_line_end(above)
     draft.text = above + below
+
+
+def _scan(text: str) -> tuple[list[_Marker], int]:
+    markers, fence, fence_start, previous = [], "", 0, None
+    for number, line in enumerate(_LINE.finditer(text), start=1):
+        if match := _FENCE.match(line[1]):
+            if not fence:
+                fence, fence_start = match[1], line.start()
+            elif match[1].startswith(fence) and not match[2].strip():
+                fence = ""
+        elif not fence and (match := _OPENING.fullmatch(line[1])):
+            markers.append(_Marker(number, line, previous, int(match[1] or 0)))
+        elif not fence and _CLOSING.fullmatch(line[1]):
+            markers.append(_Marker(number, line, previous, None))
+        # A formatter may put a blank line between our line and the marker.
+        previous = line if line[1].strip() else previous
+    return markers, fence_start if fence else len(text)
 
 
 def _compare(found: Span | None, wanted: Span) -> tuple[State, str]:

@@ -1,50 +1,15 @@
-"""The answers for this run: the flags, then what the project has, then what it had."""
-
-from dataclasses import dataclass
+"""Choosing the template's answers: from the flags, then the MCP entry, then the saved ones."""
 
 from knomit_hooks.base.errors import KnomitError, conceal
-from knomit_hooks.install.claude.servers import is_local, knomit_entries
+from knomit_hooks.install.api import Flags
+from knomit_hooks.install.claude.servers import is_local, refuse_near_miss
 from knomit_hooks.install.layout import MCP
 from knomit_hooks.install.origin import Origin, installed_origin
 from knomit_hooks.install.plan import Plan
-from knomit_hooks.install.splice import JsonDraft
 from knomit_hooks.project.address import LOCAL
-from knomit_hooks.project.entries import (
-    BRIDGE,
-    KB,
-    SERVERS,
-    McpEntry,
-    Scope,
-    expand,
-    find_near_miss,
-    is_knomit_key,
-    program_name,
-)
+from knomit_hooks.project.entries import BRIDGE, KB, McpEntry, Scope, expand, program_name
 
 _CHOOSE = "say which with `knomit-hooks init --merge --repo NAME` (or --lens NAME)"
-
-
-@dataclass(frozen=True)
-class Flags:
-    """What the user asked for. None is a flag that was not given."""
-
-    scope: Scope | None = None
-    server: str | None = None
-    bridge: str | None = None
-    local_if_new: bool = False
-
-
-def existing_entries(plan: Plan, flags: Flags) -> list[McpEntry]:
-    """List the project's knomit entries. A broken file must not hide the scope to adopt."""
-    try:
-        draft = plan.draft(MCP)
-        return knomit_entries(draft, plan.settings) if draft else []
-    except KnomitError as error:
-        if flags.scope is None and b"knomit" in (plan.read(MCP.name) or b""):
-            raise KnomitError(
-                error.reason, f"{error}.\nIt may name this project's repo, so fix it first."
-            ) from None
-        return []
 
 
 def choose_answers(plan: Plan, flags: Flags, entries: list[McpEntry]) -> dict[str, str]:
@@ -79,24 +44,8 @@ def _existing_scope(plan: Plan, entries: list[McpEntry]) -> Scope | None:
     if saved and scope is None:
         raise KnomitError("unbound", f"{saved.file} names no repo or lens; {_CHOOSE}")
     if not (scope or entries):
-        _refuse_near_miss(plan)
+        refuse_near_miss(plan)
     return scope
-
-
-def _refuse_near_miss(plan: Plan) -> None:
-    """Do not go by the folder's name while some server may be knomit's, and name another repo."""
-    try:
-        draft = plan.draft(MCP)
-        config = JsonDraft(draft).get() if draft else {}
-    except KnomitError:
-        return
-    servers = config.get(SERVERS, {})
-    if not isinstance(servers, dict):
-        return
-    # An entry that only has a key like ours gets a closing step instead.
-    others = {key: server for key, server in servers.items() if not is_knomit_key(key)}
-    if error := find_near_miss(config | {SERVERS: others}, MCP.name):
-        raise error
 
 
 def _existing_server(plan: Plan, entries: list[McpEntry]) -> str:

@@ -5,33 +5,33 @@ from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
 
-from knomit_hooks.agents.claude.settings import user_config_folder
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.base.text import decode
+from knomit_hooks.install.agents import AGENTS, shared_files
 from knomit_hooks.install.answers import (
     free_answers_file,
     is_same_content,
     parse_answers,
     refuse_downgrade,
 )
+from knomit_hooks.install.api import Flags, SharedFile
 from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier
-from knomit_hooks.install.choices import Flags, choose_answers, choose_origin, existing_entries
+from knomit_hooks.install.choices import choose_answers, choose_origin
+from knomit_hooks.install.claude.servers import existing_entries
 from knomit_hooks.install.layout import (
     CLAUDE_MD,
     COMMANDS,
     FACTS,
     MCP,
     REVIEW_COMMAND,
-    SETTINGS,
     SKILLS,
-    TARGETS,
-    Target,
+    is_home,
 )
-from knomit_hooks.install.merge import folded, has_our_hooks, nothing_merged
+from knomit_hooks.install.merge import nothing_merged
 from knomit_hooks.install.owned import Condition, owned_conditions, remove_retired
 from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.render import Findings, render
-from knomit_hooks.install.steps import add_closing_steps, is_home
+from knomit_hooks.install.steps import add_closing_steps
 from knomit_hooks.project.address import LOCAL
 
 
@@ -47,12 +47,12 @@ class _Way(Enum):
 def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
     """Plan a set-up. If a merge is refused, the plan writes companions and holds the refusal."""
     if not merge:
-        return _plan(Plan(root), flags, lambda target: _Way.CREATE)
+        return _plan(Plan(root), flags, lambda file: _Way.CREATE)
     try:
-        return _plan(Plan(root), flags, lambda target: _Way.MERGE)
+        return _plan(Plan(root), flags, lambda file: _Way.MERGE)
     except KnomitError as error:
         # An error that is not about a target comes up again here.
-        plan = _plan(Plan(root), flags, lambda target: _Way.COMPANION)
+        plan = _plan(Plan(root), flags, lambda file: _Way.COMPANION)
         plan.failure = nothing_merged(error)
         return plan
 
@@ -68,7 +68,11 @@ def plan_update(root: Path) -> Plan:
     is_waiting = plan.read(MCP.companion) is not None
     flags = Flags(saved.scope, saved.server or None, saved.bridge) if is_waiting else Flags()
     try:
-        return _plan(plan, flags, lambda target: _way_to_update(plan, target))
+        return _plan(
+            plan,
+            flags,
+            lambda file: _Way.MERGE if file.is_refreshed_in_place(plan) else _Way.CREATE,
+        )
     except UsageError as error:
         raise KnomitError(
             "invalid_answers",
@@ -76,15 +80,7 @@ def plan_update(root: Path) -> Plan:
         ) from None
 
 
-def _way_to_update(plan: Plan, target: Target) -> _Way:
-    if target is SETTINGS and has_our_hooks(plan):
-        return _Way.MERGE
-    if target is CLAUDE_MD and block_state(plan.root).state is not State.NONE:
-        return _Way.MERGE
-    return _Way.CREATE
-
-
-def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
+def _plan(plan: Plan, flags: Flags, way_for: Callable[[SharedFile], _Way]) -> Plan:
     if plan.answers:
         refuse_downgrade(plan.answers)
     entries = existing_entries(plan, flags)
@@ -99,8 +95,8 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[Target], _Way]) -> Plan:
     plan.notes.insert(0, f"The scope is {parse_answers(answers_file, answers_text).scope}{store}")
     if not is_same_content(answers_file, decode(plan.read(answers_file) or b""), answers_text):
         plan.write_text(answers_file, answers_text)
-    for target in TARGETS:
-        _place(plan, target, rendered.pop(target.name), flags, way_for(target))
+    for file in shared_files():
+        _place(plan, file, rendered.pop(file.target.name), flags, way_for(file))
     for name, text in rendered.items():
         plan.overwrite(name, text)
     remove_retired(plan)
@@ -117,39 +113,26 @@ def _survey(plan: Plan) -> Findings:
     if owned_conditions(plan.root, plan.answers).get(REVIEW_COMMAND) is Condition.NOT_OURS:
         not_ours.append(COMMANDS)
         plan.notes.append(f"{REVIEW_COMMAND} is the project's own, and is left as it is")
-    if plan.root / ".claude" == Path(user_config_folder()).resolve():
-        plan.notes.append(f"{SETTINGS.name} here is your user settings, which every project runs")
+    for agent in AGENTS:
+        plan.notes += agent.notes(plan)
     is_mergeable = is_mergeable_by_copier(plan.root)
     return Findings(choose_origin(plan), not_ours, is_mergeable, is_home(plan.root))
 
 
-def _place(plan: Plan, target: Target, ours: str, flags: Flags, way: _Way) -> None:
+def _place(plan: Plan, file: SharedFile, ours: str, flags: Flags, way: _Way) -> None:
+    """Plan to put our part in a file, or else in its companion."""
+    target = file.target
     if way is _Way.MERGE or (way is _Way.CREATE and not os.path.lexists(plan.root / target.name)):
-        plan.accept(folded(plan, target, ours, flags))
+        plan.accept(file.merged(plan, ours, flags))
         needs_companion = False
     else:
         try:
-            needs_companion = _would_change(plan, target, ours, flags)
+            tried = file.merged(plan, ours, flags)
+            plan.notes += file.preview(plan, ours, tried)
+            needs_companion = tried.as_bytes() != plan.read(target.name)
         except KnomitError as error:
             needs_companion = True
             # After a merge that was refused, the plan's failure says this.
             if way is _Way.CREATE:
                 plan.notes.append(str(error))
     plan.overwrite(target.companion, ours if needs_companion else None, also_ours=ours)
-
-
-def _would_change(plan: Plan, target: Target, ours: str, flags: Flags) -> bool:
-    """Try a merge without keeping it, and note what the user should know of it."""
-    draft, current = folded(plan, target, ours, flags), plan.read(target.name)
-    if target is MCP:
-        # A companion cannot say "no server" or "the usual bridge", so `merge` does less.
-        by_merge = folded(plan, target, ours, Flags()).notes
-        plan.notes += [
-            f"{note} once you {'merge' if note in by_merge else 'run this again with --merge'}"
-            for note in draft.notes
-        ]
-    elif target is CLAUDE_MD and current is not None:
-        block = block_state(plan.root)
-        if block.state is not State.NEWER:
-            plan.notes.append(block.description)
-    return draft.as_bytes() != current

@@ -1,9 +1,10 @@
-"""The files of a project that set-up touches."""
+"""The files of a project that set-up touches, and whether they can be shared from there."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON
@@ -44,3 +45,25 @@ def spoilt_companion(target: Target, holds: str) -> KnomitError:
 def unmerged_targets(root: Path) -> list[Target]:
     """List the targets that have a companion beside them."""
     return [target for target in TARGETS if os.path.lexists(root / target.companion)]
+
+
+def is_home(root: Path) -> bool:
+    """Say whether the project is the user's home folder, where `.knomit` is the server's."""
+    return root == Path(os.path.expanduser("~")).resolve()
+
+
+def ignored_by_git(root: Path, names: list[str]) -> list[str]:
+    """List those of the project's files that `git add` would pass over. They need not exist."""
+    # git will not look through a link.
+    paths = {os.path.realpath(root / name): name for name in names}
+    try:
+        found = git.run(
+            root,
+            *("check-ignore", "-z", "--stdin"),
+            stdin=b"\0".join(map(os.fsencode, paths)),
+            variables={"GIT_LITERAL_PATHSPECS": "0"},
+        )
+    except KnomitError:
+        # It also fails where nothing is ignored, and outside a repository.
+        return []
+    return [name for path, name in paths.items() if os.fsencode(path) in found.split(b"\0")]

@@ -1,21 +1,21 @@
-"""Folding our part into each target: `merge`, and the core of `init` and `update`."""
+"""`merge`: folding each companion into its target."""
 
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install import bundled
+from knomit_hooks.install.agents import shared_files
 from knomit_hooks.install.answers import Answers
-from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier, merge_block
-from knomit_hooks.install.choices import Flags, choose_origin, existing_entries
-from knomit_hooks.install.claude.registrations import find_registrations, merge_registrations
-from knomit_hooks.install.claude.servers import is_local, merge_entry, wanted_entry
-from knomit_hooks.install.layout import CLAUDE_MD, MCP, SETTINGS, Target, unmerged_targets
+from knomit_hooks.install.api import Flags, SharedFile
+from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier
+from knomit_hooks.install.choices import choose_origin
+from knomit_hooks.install.claude.servers import existing_entries, is_local
+from knomit_hooks.install.draft import open_draft
+from knomit_hooks.install.layout import CLAUDE_MD, MCP, unmerged_targets
 from knomit_hooks.install.owned import remove_retired
 from knomit_hooks.install.plan import Plan
-from knomit_hooks.install.record import Draft, open_draft
 from knomit_hooks.install.render import Findings, render
-from knomit_hooks.install.splice import JsonDraft
-from knomit_hooks.install.steps import add_closing_steps, relies_on_agents_md
+from knomit_hooks.install.steps import add_closing_steps
 from knomit_hooks.project.address import LOCAL
 from knomit_hooks.project.entries import Scope
 
@@ -31,10 +31,9 @@ def plan_merge(root: Path) -> Plan:
     if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
         _respect_existing_entry(plan, plan.answers)
     try:
-        for target in targets:
-            companion = open_draft(target.companion, plan.read(target.companion) or b"").text
-            plan.accept(folded(plan, target, companion, Flags()))
-            plan.overwrite(target.companion, None)
+        for file in shared_files():
+            if file.target in targets:
+                _fold_companion(plan, file)
         _renew_older_hooks(plan)
     except KnomitError as error:
         raise nothing_merged(error) from None
@@ -49,22 +48,35 @@ def plan_merge(root: Path) -> Plan:
     return plan
 
 
+def nothing_merged(error: KnomitError) -> KnomitError:
+    """Add to `error` that no target has changed, and how to go on."""
+    return KnomitError(
+        error.reason,
+        f"{error}.\nNothing was merged into any of your files, and the companions stay. "
+        "Fix that, then run `knomit-hooks merge`.",
+    )
+
+
+def _fold_companion(plan: Plan, file: SharedFile) -> None:
+    name = file.target.companion
+    plan.accept(file.merged(plan, open_draft(name, plan.read(name) or b"").text, Flags()))
+    plan.overwrite(name, None)
+
+
 def _renew_older_hooks(plan: Plan) -> None:
     """Merge the installed registrations over those of an older template."""
     if not plan.answers or plan.answers.revision >= bundled.revision():
         return
-    if has_our_hooks(plan):
+    files = [
+        one for one in shared_files() if one.registers_hooks and one.is_refreshed_in_place(plan)
+    ]
+    if files:
         findings = Findings(choose_origin(plan), [], block_is_mergeable=True)
-        installed = render("project", plan.answers.file, {}, findings)[SETTINGS.name]
-        plan.accept(folded(plan, SETTINGS, installed, Flags()))
+        installed = render("project", plan.answers.file, {}, findings)
+        for file in files:
+            plan.accept(file.merged(plan, installed[file.target.name], Flags()))
         plan.write_record()
     plan.steps.append("Run `knomit-hooks update`: the skills and the block are an older version's")
-
-
-def has_our_hooks(plan: Plan) -> bool:
-    """Say whether the project's settings register any knomit hook."""
-    draft = plan.draft(SETTINGS)
-    return draft is not None and bool(find_registrations(JsonDraft(draft).get()))
 
 
 def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
@@ -98,33 +110,3 @@ def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:
     """Set a flag in the answers file to false, by editing its text."""
     content = plan.read(answers.file) or b""
     plan.write(answers.file, content.replace(flag + b": true", flag + b": false"))
-
-
-def folded(plan: Plan, target: Target, ours: str, flags: Flags) -> Draft:
-    """Return the target with `ours` merged in."""
-    existing = plan.draft(target)
-    draft = existing or Draft(target.name, ours)
-    if existing and not draft.text.strip():
-        draft.before.blank = draft.text
-    if target is CLAUDE_MD:
-        if existing is None and relies_on_agents_md(plan.root):
-            draft.text = bundled.agents_import() + draft.text
-            draft.say("it imports AGENTS.md, which Claude Code would otherwise no longer read")
-        merge_block(draft, ours, plan.digests_of(target.name))
-        return draft
-    companion = JsonDraft(Draft(target.companion, ours)).get()
-    if target is MCP:
-        wanted = wanted_entry(companion, flags.server, flags.bridge)
-        merge_entry(draft, wanted, plan.settings, plan.answers)
-    else:
-        merge_registrations(draft, companion)
-    return draft
-
-
-def nothing_merged(error: KnomitError) -> KnomitError:
-    """Add to `error` that no target has changed, and how to go on."""
-    return KnomitError(
-        error.reason,
-        f"{error}.\nNothing was merged into any of your files, and the companions stay. "
-        "Fix that, then run `knomit-hooks merge`.",
-    )

@@ -7,9 +7,9 @@ from knomit_hooks.base import files, text
 from knomit_hooks.install import bundled
 from knomit_hooks.install.answers import Answers
 from knomit_hooks.install.block import State, block_state
-from knomit_hooks.install.bundled import is_our_wording
 from knomit_hooks.install.layout import RETIRED, REVIEW_COMMAND, SKILLS
 from knomit_hooks.install.plan import Plan, digest_of, is_reformatted
+from knomit_hooks.install.wording import is_our_wording
 
 
 class Condition(StrEnum):

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from knomit_hooks.agents.claude.settings import read_settings
+from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import files, limits, line_diff
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import decode, is_wide
 from knomit_hooks.install import bundled
 from knomit_hooks.install.answers import read_answers
-from knomit_hooks.install.bundled import is_our_wording, is_same_wording
+from knomit_hooks.install.draft import Draft, open_draft
 from knomit_hooks.install.layout import MCP, RECORD, SAVED, TARGETS, Target
-from knomit_hooks.install.record import Before, Draft, open_draft, read_record
+from knomit_hooks.install.record import Before, read_record
+from knomit_hooks.install.wording import is_our_wording, is_same_wording
 from knomit_hooks.project.root import Project, find_checkout
 
 _TARGET_OF = {target.companion: target.name for target in TARGETS}
@@ -54,7 +55,7 @@ class Plan:
         checkout = find_checkout(str(root))
         shared_root = checkout.in_main(str(root)) if checkout else str(root)
         self.project = Project(str(root), shared_root, checkout)
-        self.settings = read_settings(self.project)
+        self.settings = agent_named().settings(self.project)
         self.answers = read_answers(root)
         self.record = read_record(root)
         self._recorded = self.record.as_text()

@@ -9,15 +9,17 @@ from typing import Any
 
 from knomit_hooks.base import jsondata
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.record import Draft
-
-# Editing JSON as text, so that every character outside the edit stays where it was.
+from knomit_hooks.install.draft import Draft
 
 Place = tuple[str | int, ...]
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_END = re.compile(r"\r\n|\n|\r")
+
+_IGNORED = "Claude Code ignores such a file, as it allows no comment or trailing comma"
+# Python reads these words as numbers. JSON has no such thing, and nor has Claude Code.
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|-?Infinity)')
 
 
 @dataclass(frozen=True)
@@ -171,31 +173,6 @@ class JsonText:
         self._items_at.clear()
 
 
-def _index_of(key: str | int, items: list[_Item]) -> int:
-    return {item.key: index for index, item in enumerate(items)}[key]
-
-
-def _render(key: str | None, value: Any, style: _Style) -> str:
-    label = "" if key is None else json.dumps(key) + style.colon
-    is_object = isinstance(value, dict)
-    is_flat = not is_object and not (isinstance(value, list) and dict in map(type, value))
-    if is_flat or not value or not style.line_end:
-        return label + json.dumps(value, separators=(style.comma, style.colon))
-    inner = replace(style, indent=style.indent + style.step)
-    children = value.items() if is_object else ((None, child) for child in value)
-    lead = inner.line_end + inner.indent
-    lines = ",".join(lead + _render(name, child, inner) for name, child in children)
-    opening, closing = "{}" if is_object else "[]"
-    return f"{label}{opening}{lines}{style.line_end}{style.indent}{closing}"
-
-
-# Adding to a JSON target and taking out again, with the containers on the way there.
-
-_IGNORED = "Claude Code ignores such a file, as it allows no comment or trailing comma"
-# Python reads these words as numbers. JSON has no such thing, and nor has Claude Code.
-_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|-?Infinity)')
-
-
 class JsonDraft(JsonText):
     """A JSON target being edited. It records which containers were empty, for `prune` to keep."""
 
@@ -270,6 +247,24 @@ def editing_json(draft: Draft) -> Iterator[JsonDraft]:
     yield document
     if document.text != original:
         draft.text = "" if document.is_emptied else document.text
+
+
+def _index_of(key: str | int, items: list[_Item]) -> int:
+    return {item.key: index for index, item in enumerate(items)}[key]
+
+
+def _render(key: str | None, value: Any, style: _Style) -> str:
+    label = "" if key is None else json.dumps(key) + style.colon
+    is_object = isinstance(value, dict)
+    is_flat = not is_object and not (isinstance(value, list) and dict in map(type, value))
+    if is_flat or not value or not style.line_end:
+        return label + json.dumps(value, separators=(style.comma, style.colon))
+    inner = replace(style, indent=style.indent + style.step)
+    children = value.items() if is_object else ((None, child) for child in value)
+    lead = inner.line_end + inner.indent
+    lines = ",".join(lead + _render(name, child, inner) for name, child in children)
+    opening, closing = "{}" if is_object else "[]"
+    return f"{label}{opening}{lines}{style.line_end}{style.indent}{closing}"
 
 
 def _pointer(place: Place) -> str:

@@ -4,12 +4,9 @@ import os
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install import bundled
-from knomit_hooks.install.block import remove_block
-from knomit_hooks.install.bundled import is_same_wording
-from knomit_hooks.install.claude.registrations import remove_registrations
-from knomit_hooks.install.claude.servers import remove_entry
-from knomit_hooks.install.layout import CLAUDE_MD, FACTS, MCP, RECORD, SAVED, TARGETS, Target
+from knomit_hooks.install.agents import shared_files
+from knomit_hooks.install.api import SharedFile
+from knomit_hooks.install.layout import FACTS, RECORD, SAVED, Target
 from knomit_hooks.install.owned import remove_owned
 from knomit_hooks.install.plan import Plan
 from knomit_hooks.project.root import queue_path
@@ -24,9 +21,9 @@ def plan_uninstall(root: Path) -> Plan:
     else:
         if plan.is_new_to_mcp_json:
             plan.keep_entry_on_uninstall()
-        for target in TARGETS:
-            _withdraw(plan, target)
-            plan.overwrite(target.companion, None)
+        for file in shared_files():
+            _withdraw(plan, file)
+            plan.overwrite(file.target.companion, None)
         remove_owned(plan)
         plan.write(plan.answers.file, None)
     plan.write(RECORD, None)
@@ -34,9 +31,10 @@ def plan_uninstall(root: Path) -> Plan:
     return plan
 
 
-def _withdraw(plan: Plan, target: Target) -> None:
+def _withdraw(plan: Plan, file: SharedFile) -> None:
+    target = file.target
     try:
-        _take_out(plan, target)
+        _take_out(plan, file)
     except KnomitError as error:
         # We have never been able to merge into this file, so nothing of ours is in it.
         if plan.read(target.companion) is not None and not _mentions_knomit(plan, target):
@@ -46,19 +44,12 @@ def _withdraw(plan: Plan, target: Target) -> None:
         ) from None
 
 
-def _take_out(plan: Plan, target: Target) -> None:
+def _take_out(plan: Plan, file: SharedFile) -> None:
+    target = file.target
     if (draft := plan.draft(target)) is None:
         return
     original = draft.text
-    if target is CLAUDE_MD:
-        remove_block(draft, plan.digests_of(target.name))
-        # Beside anything of the user's, the import is still needed.
-        if is_same_wording(draft.text, bundled.agents_import()):
-            draft.text = ""
-    elif target is MCP:
-        remove_entry(draft, plan.settings, plan.answers)
-    else:
-        remove_registrations(draft)
+    file.take_out(plan, draft)
     is_emptied = bool(original) and not draft.text
     if is_emptied:
         draft.text = draft.before.blank or ""

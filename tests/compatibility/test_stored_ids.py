@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from knomit_hooks.anchors.digests import digest_of
-from knomit_hooks.install.bundled import digest, wording_of
+from knomit_hooks.install.bundled import digest
+from knomit_hooks.install.wording import wording_of
 from knomit_hooks.lessons import messages
 from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
 from knomit_hooks.lessons.signals.registry import SIGNALS

@@ -16,8 +16,8 @@ import pytest
 
 from knomit_hooks.base import limits, state
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install.api import Flags
 from knomit_hooks.install.apply import apply, exclusive_access
-from knomit_hooks.install.choices import Flags
 from knomit_hooks.install.init import plan_init
 from tests.support.sandbox import snapshot
 from tests.support.scaffold import (

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from knomit_hooks.install.bundled import is_same_wording
+from knomit_hooks.install.wording import is_same_wording
 from tests.support.sandbox import snapshot
 from tests.support.scaffold import (
     ANSWERS,

@@ -1,1 +1,1 @@
-"""Claude Code's files in a project: the hook registrations and the MCP entry."""
+"""Claude Code's files in a project: putting our parts in, taking them out, and checking them."""

@@ -1,4 +1,14 @@
-"""The shell command of a knomit hook: writing it, and recognising it however it is spelt."""
+"""The shell command of a knomit hook: writing it, and recognising it however it is spelt.
+
+Claude Code runs hooks in sh, except on Windows without Git Bash, where it uses PowerShell. The
+two share no way to test for a program, so the line that we write has a half for each:
+
+    ${in_PowerShell+'}; POWERSHELL #'} SH
+
+To sh, all before SH expands an unset variable, which gives nothing. To PowerShell, the variable
+ends at the first `}` and is empty too, and `#` makes a comment of the rest. So the PowerShell
+half can hold no single quote.
+"""
 
 import json
 import re
@@ -10,15 +20,6 @@ from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base.shell import commands_in
 from knomit_hooks.project.entries import program_name
 
-# The command line that is registered for a hook: one text that both sh and PowerShell can run.
-# Claude Code runs hooks in sh, except on Windows without Git Bash, where it uses PowerShell. The
-# two share no way to test for a program, so the line has a half for each:
-#     ${in_PowerShell+'}; POWERSHELL #'} SH
-# To sh, all before SH expands an unset variable, which gives nothing. To PowerShell, the variable
-# ends at the first `}` and is empty too, and `#` makes a comment of the rest. So the PowerShell
-# half
-# can hold no single quote.
-
 _OPENING, _CLOSING = "${in_PowerShell+'}; ", "; exit 0 #'} "
 # The template puts in the URL where it is known, and then drops the last sentence.
 _NOT_INSTALLED = (
@@ -29,34 +30,6 @@ _NOT_INSTALLED = (
 # Reads the payload, so that its writer gets no error. It does so in the background, since the
 # writer may never close the pipe.
 DRAIN = "{ cat <&3 >/dev/null 2>&1 & } 3<&0"
-
-
-def command_line(hook: str) -> str:
-    """Return the command that runs `hook`. It exits with 0 whether or not we are installed.
-
-    Without the package, session start says how to install it and the other hooks say nothing.
-    """
-    notice = _NOT_INSTALLED if hook == "session-start" else ""
-    return powershell_half(hook, notice) + _sh_half(hook, notice)
-
-
-def powershell_half(hook: str, notice: str) -> str:
-    """Return the start of a command line, in syntax that Windows PowerShell 5.1 also has."""
-    call = f"knomit-hooks hook {hook}"
-    if not notice:
-        return f"{_OPENING}try {{ {call} }} catch {{}}{_CLOSING}"
-    attempt = f"try {{ {call}; if ($LASTEXITCODE) {{ throw }} }}"
-    reply = f'ConvertTo-Json -Compress @{{ systemMessage = "{notice}" }}'
-    return f"{_OPENING}{attempt} catch {{ {reply} }}{_CLOSING}"
-
-
-def _sh_half(hook: str, notice: str) -> str:
-    reply = json.dumps({"systemMessage": notice})
-    fallback = f"{{ {DRAIN}; echo '{reply}'; }}" if notice else DRAIN
-    return f"command -v knomit-hooks >/dev/null && knomit-hooks hook {hook} || {fallback}"
-
-
-# Recognising the shell command of a knomit hook, however it is spelt.
 
 _STOP_HOOK = "propose-knowledge-update"
 _LONGEST_COMMAND = 10_000
@@ -78,6 +51,25 @@ _QUIET_ENDING = re.compile(
 _NOTICE = re.compile(r'systemMessage = "([^"\'$`\n\u2018-\u201e]*+)"')
 # A substitution runs another command, and a redirection writes a file.
 _SIDE_EFFECT = re.compile(r"\$\(|[`<>]")
+
+
+def command_line(hook: str) -> str:
+    """Return the command that runs `hook`. It exits with 0 whether or not we are installed.
+
+    Without the package, session start says how to install it and the other hooks say nothing.
+    """
+    notice = _NOT_INSTALLED if hook == "session-start" else ""
+    return powershell_half(hook, notice) + _sh_half(hook, notice)
+
+
+def powershell_half(hook: str, notice: str) -> str:
+    """Return the start of a command line, in syntax that Windows PowerShell 5.1 also has."""
+    call = f"knomit-hooks hook {hook}"
+    if not notice:
+        return f"{_OPENING}try {{ {call} }} catch {{}}{_CLOSING}"
+    attempt = f"try {{ {call}; if ($LASTEXITCODE) {{ throw }} }}"
+    reply = f'ConvertTo-Json -Compress @{{ systemMessage = "{notice}" }}'
+    return f"{_OPENING}{attempt} catch {{ {reply} }}{_CLOSING}"
 
 
 class Runner(StrEnum):
@@ -126,6 +118,12 @@ def recognise(command: str) -> HookCommand | None:
             is_alone = is_plain and _QUIET_ENDING.fullmatch(ending) is not None
             return HookCommand(runner, hook, is_alone, is_alone and _is_usual(runner, call))
     return None
+
+
+def _sh_half(hook: str, notice: str) -> str:
+    reply = json.dumps({"systemMessage": notice})
+    fallback = f"{{ {DRAIN}; echo '{reply}'; }}" if notice else DRAIN
+    return f"command -v knomit-hooks >/dev/null && knomit-hooks hook {hook} || {fallback}"
 
 
 def _without_powershell_half(command: str) -> str:

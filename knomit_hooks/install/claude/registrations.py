@@ -8,12 +8,11 @@ from itertools import filterfalse
 from typing import Any
 
 from knomit_hooks.install.claude.hook_commands import HookCommand, Runner, recognise
+from knomit_hooks.install.draft import Draft
 from knomit_hooks.install.layout import SETTINGS, spoilt_companion
-from knomit_hooks.install.record import Draft
 from knomit_hooks.install.splice import JsonDraft, Place, editing_json
 
-# The `matcher` of a hook registration: nothing, `*`, a list of names or a regular expression.
-
+# A registration's `matcher` is nothing, `*`, a list of names or a regular expression.
 _LIST = re.compile(r"[\w|, -]+", re.ASCII)
 _SEPARATOR = re.compile(r"(\s*[|,]\s*)")
 
@@ -38,13 +37,6 @@ def widened(matcher: str, tools: Sequence[str]) -> str:
     if missing and joint == "|" and set(_names(matcher)) < set(tools):
         return joint.join(tools)
     return joint.join([matcher, *missing])
-
-
-def _names(matcher: str) -> list[str]:
-    return _SEPARATOR.split(matcher.strip())[::2]
-
-
-# Our hooks in a settings file: listing them, merging them in and taking them out.
 
 
 @dataclass(frozen=True)
@@ -94,6 +86,10 @@ def remove_registrations(draft: Draft) -> None:
         for found in find_registrations(document.get()):
             if found.runs.runner in (Runner.OURS, Runner.BRIDGE):
                 draft.say(f"a command that we did not add also runs {found.runs.hook}, and stays")
+
+
+def _names(matcher: str) -> list[str]:
+    return _SEPARATOR.split(matcher.strip())[::2]
 
 
 def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:

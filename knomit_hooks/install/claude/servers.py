@@ -1,14 +1,17 @@
 """Our entry in .mcp.json. A project has one scope, so a new one takes the place of the old."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.answers import Answers
+from knomit_hooks.install.api import Flags
+from knomit_hooks.install.draft import Draft, open_draft
 from knomit_hooks.install.layout import MCP, spoilt_companion
-from knomit_hooks.install.record import Draft
+from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.splice import JsonDraft, Place, editing_json
 from knomit_hooks.project.address import LOCAL, without_credentials
 from knomit_hooks.project.entries import (
@@ -20,6 +23,8 @@ from knomit_hooks.project.entries import (
     Scope,
     expand,
     find_entries,
+    find_near_miss,
+    is_knomit_key,
     misplaced_servers,
     parse_arguments,
     program_name,
@@ -96,6 +101,55 @@ def merge_entry(
                 draft.displaced.append(old_text)
 
 
+def remove_entry(draft: Draft, settings: Settings, answers: Answers | None) -> None:
+    """Remove the entry that we added, which is the one under a key of our making."""
+    entries = knomit_entries(draft, settings)
+    with editing_json(draft) as document:
+        for entry in entries:
+            if draft.before.had_knomit_entry or not entry.key.startswith(_KEY_PREFIXES):
+                draft.say(f'the entry "{entry.key}" was not added by knomit-claude, and stays')
+            else:
+                is_ours = document.get((SERVERS, entry.key)) == _as_answered(answers)
+                _take_out(document, entry, draft, is_ours)
+
+
+def planned_entry(plan: Plan, name: str) -> McpEntry | None:
+    """Return the knomit entry that .mcp.json or its companion will hold, if it can be read."""
+    with suppress(KnomitError):
+        draft = open_draft(name, plan.read(name) or b"")
+        return next(iter(knomit_entries(draft, plan.settings)), None)
+    return None
+
+
+def existing_entries(plan: Plan, flags: Flags) -> list[McpEntry]:
+    """List the project's knomit entries. A broken file must not hide the scope to adopt."""
+    try:
+        draft = plan.draft(MCP)
+        return knomit_entries(draft, plan.settings) if draft else []
+    except KnomitError as error:
+        if flags.scope is None and b"knomit" in (plan.read(MCP.name) or b""):
+            raise KnomitError(
+                error.reason, f"{error}.\nIt may name this project's repo, so fix it first."
+            ) from None
+        return []
+
+
+def refuse_near_miss(plan: Plan) -> None:
+    """Do not go by the folder's name while some server may be knomit's, and name another repo."""
+    try:
+        draft = plan.draft(MCP)
+        config = JsonDraft(draft).get() if draft else {}
+    except KnomitError:
+        return
+    servers = config.get(SERVERS, {})
+    if not isinstance(servers, dict):
+        return
+    # An entry that only has a key like ours gets a closing step instead.
+    others = {key: server for key, server in servers.items() if not is_knomit_key(key)}
+    if error := find_near_miss(config | {SERVERS: others}, MCP.name):
+        raise error
+
+
 def _check_misplaced_servers(config: dict[str, Any], draft: Draft) -> None:
     """Point out servers that are not under `mcpServers`, and refuse to hide any.
 
@@ -116,18 +170,6 @@ def _check_misplaced_servers(config: dict[str, Any], draft: Draft) -> None:
         f'{found} outside "{SERVERS}", where Claude Code does not look. They stay as they are, '
         f'and "{SERVERS}" is added'
     )
-
-
-def remove_entry(draft: Draft, settings: Settings, answers: Answers | None) -> None:
-    """Remove the entry that we added, which is the one under a key of our making."""
-    entries = knomit_entries(draft, settings)
-    with editing_json(draft) as document:
-        for entry in entries:
-            if draft.before.had_knomit_entry or not entry.key.startswith(_KEY_PREFIXES):
-                draft.say(f'the entry "{entry.key}" was not added by knomit-claude, and stays')
-            else:
-                is_ours = document.get((SERVERS, entry.key)) == _as_answered(answers)
-                _take_out(document, entry, draft, is_ours)
 
 
 def _as_answered(answers: Answers | None) -> dict[str, Any] | None:

@@ -1,76 +1,19 @@
 """From the MCP entry, through the relay, to the store."""
 
-import shlex
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from knomit_hooks.agents.api import Workspace, agent_named
-from knomit_hooks.agents.claude.config import LOCAL_SCOPE, USER_SCOPE, ClientServers
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, conceal_all
-from knomit_hooks.install.doctor.check import SET_UP, Check, Level
-from knomit_hooks.install.doctor.client_settings import Files, check_approval
-from knomit_hooks.install.doctor.probes import Prober, path_remedy
+from knomit_hooks.install.api import SET_UP, AgentDoctor, Check, Level
 from knomit_hooks.install.doctor.store import check_store
+from knomit_hooks.install.probes import Prober, path_remedy
 from knomit_hooks.project.binding import Binding
-from knomit_hooks.project.entries import SERVERS, McpEntry, command_line, expand, misplaced_servers
+from knomit_hooks.project.entries import McpEntry, command_line, expand
 from knomit_hooks.project.root import MCP_JSON, Project
 from knomit_hooks.project.settings import Settings
-
-# The MCP entries around the binding: whether ours is approved, replaced or one of several.
-
-
-def check_entries(
-    project: Project, settings: Settings, files: Files, used: McpEntry | None
-) -> Iterator[Check]:
-    """Check the entries at each of Claude Code's scopes. `used` is the one that the hooks read."""
-    try:
-        servers = ClientServers(project, settings)
-    except KnomitError:
-        # The binding's own row has this error.
-        return
-    if misplaced := misplaced_servers(servers.config):
-        keys = ", ".join(f'"{key}"' for key in misplaced)
-        detail = f'{MCP_JSON} has {keys} outside "{SERVERS}", where Claude Code does not look'
-        yield Check("entries", Level.WARNING, detail, f'move them into "{SERVERS}" to use them')
-    replaced = servers.user_config.local_servers()
-    loaded = [entry for entry in servers.shared if entry.key not in replaced]
-    if chosen := [entry for entry in loaded if used and entry.key == used.key] or loaded:
-        yield check_approval(project, files, chosen[0].key)
-    for scope, read in ((LOCAL_SCOPE, servers.local_entries), (USER_SCOPE, servers.user_entries)):
-        try:
-            yield from (_check_personal(entry, scope, servers.shared, used) for entry in read())
-        except KnomitError as error:
-            yield Check("entries", Level.WARNING, str(error))
-
-
-def _check_personal(
-    entry: McpEntry, scope: str, shared: list[McpEntry], used: McpEntry | None
-) -> Check:
-    """Name an entry that `claude mcp add` has made, and say what it does to the team's."""
-    named = f"{entry}, for {_scope_of(entry)},"
-    remove = f"claude mcp remove --scope {scope} {shlex.quote(entry.key)}"
-    if entry.is_disabled:
-        return Check("entries", Level.NOTE, f"{named} is disabled")
-    if not shared:
-        return Check("entries", Level.NOTE, f"{named} is yours alone; teammates do not have it")
-    teams = f"the one in {MCP_JSON}, for {_scope_of(shared[0])}"
-    is_used = used is not None and (used.key, used.source) == (entry.key, entry.source)
-    if is_used or (scope == LOCAL_SCOPE and any(entry.key == one.key for one in shared)):
-        detail = f"{named} takes the place of {teams}"
-    else:
-        detail = f"{named} gives Claude a second set of tools beside {teams}"
-    if (entry.scope, entry.url, entry.env) == (shared[0].scope, shared[0].url, shared[0].env):
-        return Check("entries", Level.NOTE, detail)
-    return Check("entries", Level.WARNING, detail, remove)
-
-
-def _scope_of(entry: McpEntry) -> str:
-    return str(entry.scope or "no named repo")
-
-
-# From the MCP entry, through the relay, to the store.
 
 # The relay gives these when it works and the store does not, which has a row of its own.
 _STORE_FAILURES = {
@@ -89,30 +32,37 @@ class _RelayReport(NamedTuple):
 
 
 def check_connection(
-    project: Project, settings: Settings, files: Files, prober: Prober
+    project: Project, settings: Settings, doctors: list[AgentDoctor]
 ) -> Iterator[Check]:
-    """Check the binding, the entries around it, the store that it names and the relay."""
+    """Check the binding, the entries around it, the store that it names and the relay.
+
+    The first of `doctors` is for the agent whose entry binds the project.
+    """
     try:
         binding = Workspace(agent_named(), project, settings).binding()
     except KnomitError as error:
         level = Level.WARNING if reasons.is_routine(error.reason) else Level.BROKEN
         yield Check("binding", level, f"{error.reason}: {error}")
-        yield from check_entries(project, settings, files, None)
+        yield from _check_entries(doctors, None)
         return
     yield _describe(binding)
-    yield from check_entries(project, settings, files, binding.entry)
+    yield from _check_entries(doctors, binding.entry)
     if binding.entry is None:
         yield from check_store(project, binding, lambda: "")
         return
     # With a hung server, both wait their full time.
     with ThreadPoolExecutor(1) as pool:
-        relay = pool.submit(_try_relay, settings, binding.entry, prober)
+        relay = pool.submit(_try_relay, settings, binding.entry, doctors[0].prober)
         store_checks = list(check_store(project, binding, lambda: relay.result().instructions))
     yield from store_checks
     if relay.result().blames_store and store_checks[-1].status is Level.BROKEN:
         yield Check("relay", Level.NOTE, f"it has no tools until the {store_checks[-1].name} works")
     else:
         yield relay.result().check
+
+
+def _check_entries(doctors: list[AgentDoctor], used: McpEntry | None) -> list[Check]:
+    return [check for doctor in doctors for check in doctor.check_entries(used)]
 
 
 def _describe(binding: Binding) -> Check:

@@ -1,18 +1,16 @@
-"""What set-up put in the project."""
+"""Checking the files that set-up put in the project."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from knomit_hooks.base import files, text
+from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install import bundled
+from knomit_hooks.install.agents import AGENTS
 from knomit_hooks.install.answers import Answers, read_answers
-from knomit_hooks.install.block import State, block_state
-from knomit_hooks.install.doctor.check import SET_UP, UPDATE, Check, Level
-from knomit_hooks.install.layout import CLAUDE_MD, MCP, SKILLS, TARGETS, unmerged_targets
+from knomit_hooks.install.api import SET_UP, UPDATE, Check, Level
+from knomit_hooks.install.layout import SKILLS, TARGETS, ignored_by_git, unmerged_targets
 from knomit_hooks.install.owned import Condition, owned_conditions
-from knomit_hooks.install.steps import hides_agents_md, ignored_by_git
 
 _UPGRADE = "upgrade knomit-claude"
 _CONDITIONS = {
@@ -38,11 +36,8 @@ def check_project_files(root: Path) -> Iterator[Check]:
     if unmerged := unmerged_targets(root):
         names = ", ".join(target.companion for target in unmerged)
         yield Check("companions", Level.BROKEN, f"not merged yet: {names}", "knomit-hooks merge")
-    yield from _check_encodings(root)
-    yield _check_block(root, refresh)
-    if hides_agents_md(root):
-        detail = "Claude Code does not read AGENTS.md, since there is a CLAUDE.md"
-        yield Check("AGENTS.md", Level.WARNING, detail, "add the line `@AGENTS.md` to CLAUDE.md")
+    for agent in AGENTS:
+        yield from agent.check_files(root, refresh)
     yield from _check_skills(root, answers, refresh)
     yield from _check_sharing(root, answers)
 
@@ -66,27 +61,6 @@ def _check_template(answers: Answers | None) -> Iterator[Check]:
             f"the source is {source}, so a teammate's `copier update` cannot find it",
             f"set _src_path in {answers.file} to the git URL of knomit-claude",
         )
-
-
-def _check_encodings(root: Path) -> Iterator[Check]:
-    """Check that no file is UTF-16, which we can read and Claude Code cannot."""
-    for target in (MCP, CLAUDE_MD):
-        with suppress(KnomitError):
-            if text.is_wide(files.read_bytes(root / target.name) or b""):
-                detail = f"{target.name} is not UTF-8, so Claude Code cannot read it"
-                yield Check("encoding", Level.BROKEN, detail, "save it as UTF-8")
-
-
-def _check_block(root: Path, refresh: str) -> Check:
-    verdict = block_state(root)
-    level, fix = {
-        State.CURRENT: (Level.OK, ""),
-        State.NEWER: (Level.NOTE, ""),
-        State.STALE: (Level.WARNING, refresh),
-        State.NONE: (Level.BROKEN, SET_UP),
-        State.DAMAGED: (Level.BROKEN, ""),
-    }[verdict.state]
-    return Check("block", level, verdict.description, fix)
 
 
 def _check_skills(root: Path, answers: Answers | None, refresh: str) -> Iterator[Check]:

@@ -8,8 +8,8 @@ from knomit_hooks.base import reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import TOPICS
-from knomit_hooks.install.doctor.check import SET_UP, Check, Level
-from knomit_hooks.install.steps import is_home
+from knomit_hooks.install.api import SET_UP, Check, Level
+from knomit_hooks.install.layout import is_home
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope

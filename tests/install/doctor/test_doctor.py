@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from knomit_hooks.install.doctor.examine import examine
-from knomit_hooks.install.doctor.probes import Prober
+from knomit_hooks.install.probes import Prober
 from tests.support.index import start_session
 from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import Sandbox, snapshot

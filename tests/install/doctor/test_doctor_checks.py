@@ -7,13 +7,12 @@ import pytest
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.claude.settings import read_settings
+from knomit_hooks.install.claude import check_settings, shells
+from knomit_hooks.install.claude.check_hooks import check_hooks
+from knomit_hooks.install.claude.doctor import ClaudeDoctor
 from knomit_hooks.install.claude.hook_commands import command_line
-from knomit_hooks.install.doctor import client_settings
-from knomit_hooks.install.doctor import probes as shells
 from knomit_hooks.install.doctor.connection import check_connection
 from knomit_hooks.install.doctor.examine import examine
-from knomit_hooks.install.doctor.hooks import check_hooks
-from knomit_hooks.install.doctor.probes import Prober
 from knomit_hooks.install.doctor.project_files import check_project_files
 
 pytestmark = pytest.mark.slow
@@ -42,8 +41,8 @@ def said(checks, status, name=None):
 
 def settings_checks(box):
     project = agent_named().locate_project(str(box.project))
-    files, checks = client_settings.read_settings_files(project)
-    return [*checks, *client_settings.check_switches(files, read_settings(project))]
+    files, checks = check_settings.read_settings_files(project)
+    return [*checks, *check_settings.check_switches(files, read_settings(project))]
 
 
 def group(command, matcher="", **fields):
@@ -52,14 +51,15 @@ def group(command, matcher="", **fields):
 
 def post_edit_checks(box, **events):
     project = agent_named().locate_project(str(box.project))
-    checks = check_hooks({SETTINGS: {"hooks": events}}, Prober(project, read_settings(project)))
+    prober = ClaudeDoctor(project, read_settings(project)).prober
+    checks = check_hooks({SETTINGS: {"hooks": events}}, prober)
     return [check for check in checks if check.name == "post-edit"]
 
 
 def connection_checks(box):
     project = agent_named().locate_project(str(box.project))
-    settings, (files, _) = read_settings(project), client_settings.read_settings_files(project)
-    return list(check_connection(project, settings, files, Prober(project, settings)))
+    settings = read_settings(project)
+    return list(check_connection(project, settings, [ClaudeDoctor(project, settings)]))
 
 
 DROPPED = [

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from knomit_hooks.agents.claude.triggers import TRIGGERS, Trigger
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.install.api import SET_UP, UPDATE, Check, Level
+from knomit_hooks.install.claude import shells
+from knomit_hooks.install.claude.check_settings import Files
 from knomit_hooks.install.claude.hook_commands import Runner
 from knomit_hooks.install.claude.registrations import Registration, find_registrations, matches
-from knomit_hooks.install.doctor import probes
-from knomit_hooks.install.doctor.check import SET_UP, UPDATE, Check, Level
-from knomit_hooks.install.doctor.client_settings import Files
-from knomit_hooks.install.doctor.probes import Prober
+from knomit_hooks.install.probes import Prober, path_remedy
 
 _INSTALL = "install knomit-claude, and put the folder that holds `knomit-hooks` on PATH"
 _SHELL_COULD_NOT_RUN = (None, 126, 127)
@@ -104,10 +104,10 @@ def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Che
         fix = "fix it, or Claude Code skips it"
         yield Check(hook, Level.BROKEN, f"its handler in {error}", fix)
         return
-    if not probes.runs_only_the_hook(one):
+    if not shells.runs_only_the_hook(one):
         detail = f"not tried, since its command in {file} may do other things too"
         yield Check(hook, Level.NOTE, detail)
-    elif probes.uses_powershell(one, prober.variables) and probes.is_for_sh_only(one):
+    elif shells.uses_powershell(one, prober.variables) and shells.is_for_sh_only(one):
         detail = f"its command in {file} is written for sh, and Claude Code runs it in PowerShell"
         fix = UPDATE if one.runs.is_usual else f"make it `knomit-hooks hook {hook}; exit 0`"
         yield Check(hook, Level.BROKEN, detail, fix)
@@ -117,12 +117,12 @@ def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Che
 
 def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Check]:
     hook, runner = one.runs.hook, one.runs.runner
-    result, is_ours = prober.hook(probes.words_of(one, prober.variables))
+    result, is_ours = prober.hook(shells.words_of(one, prober.variables))
     if is_ours:
         return
     if runner is Runner.OURS or result.code in _SHELL_COULD_NOT_RUN:
         cause = result.complaint or "`knomit-hooks` is not on PATH, or cannot start"
-        fix = probes.path_remedy(runner, prober.variables) or (
+        fix = path_remedy(runner, prober.variables) or (
             "put knomit's `kb` on PATH" if runner is Runner.KB else _INSTALL
         )
         yield Check(hook, Level.BROKEN, f"its command in {file} does not run: {cause}", fix)
