@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -19,6 +20,14 @@ _REPORT_PEAK = """
 import os, sys
 pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
 print(os.wait4(pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024), file=sys.stderr)
+"""
+
+# Counts the command and the processes that it waited for, and none that another thread started.
+_REPORT_CPU = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_utime + usage.ru_stime, file=sys.stderr)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -53,6 +62,25 @@ def seconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
+
+
+def cpu_seconds(box: Sandbox, *command: object) -> float:
+    """Run a command, and return its user and system time."""
+    done = box.run(sys.executable, "-S", "-c", _REPORT_CPU, *command, timeout=1200)
+    done.check_returncode()
+    return float(done.stderr.split()[-1])
+
+
+def side_by_side(long: Callable[[], float], short: Callable[[], float]) -> tuple[float, float]:
+    """Take one measurement, and the mean of another that is repeated for as long as that takes.
+
+    A machine's speed drifts from minute to minute, in CPU time too. This way both feel the drift.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        underway, shorts = pool.submit(long), [short()]
+        while not underway.done():
+            shorts.append(short())
+        return underway.result(), statistics.mean(shorts)
 
 
 def percentile_95(values: Sequence[float]) -> float:

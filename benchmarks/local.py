@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from benchmarks.corpus import FACTS_PER_FILE, file_name
-from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, sandbox, seconds
+from benchmarks.harness import (
+    Figure,
+    cpu_seconds,
+    in_milliseconds,
+    peak_megabytes,
+    sandbox,
+    seconds,
+    side_by_side,
+)
 from benchmarks.relay import running_relay, start_up
 from knomit_hooks.facts.fact import TOPICS, Fact
 from knomit_hooks.facts.file import render_fact
@@ -37,24 +45,36 @@ class Prose:
 
 def measure() -> Iterable[Figure]:
     prose = Prose()
-    with _project(FACTS, prose) as box:
-        small = list(_figures(box, prose))
-        yield from small
-        shutil.rmtree(box.state)
-        peak = peak_megabytes(box, *SEARCH)
+    with _project(FACTS, prose) as small:
+        first_index = seconds(lambda: small.run(*SEARCH, timeout=600).check_returncode())
+        yield Figure("local: first index", first_index, "s", at_most=15)
+        calls = list(_tool_calls(small, prose))
+        yield from calls
+        shutil.rmtree(small.state)
+        peak = peak_megabytes(small, *SEARCH)
         yield Figure("local: peak memory of a first index", peak, "MB", at_most=200)
-        yield start_up("local", box, *ENTRY)
-    with _project(FACTS * GROWTH, prose) as box:
-        for few, many in zip(small, _figures(box, prose), strict=True):
-            name = f"{few.name}, {FACTS * GROWTH:,} facts against {FACTS:,}"
-            note = f"{many.value:.0f} {many.unit}"
-            # A tenth is allowed for noise, and for the logarithm in an index.
-            yield Figure(name, many.value / few.value, "x", at_most=GROWTH * 1.1, note=note)
+        yield start_up("local", small, *ENTRY)
+        with _project(FACTS * GROWTH, prose) as large:
+            many, few = side_by_side(lambda: _index_anew(large), lambda: _index_anew(small))
+            yield _growth("local: CPU time of a first index", few, many, "s")
+            for before, after in zip(calls, _tool_calls(large, prose), strict=True):
+                yield _growth(before.name, before.value, after.value, after.unit)
 
 
-def _figures(box: Sandbox, prose: Prose) -> Iterator[Figure]:
-    first_index = seconds(lambda: box.run(*SEARCH, timeout=600).check_returncode())
-    yield Figure("local: first index", first_index, "s", at_most=15)
+def _growth(name: str, few: float, many: float, unit: str) -> Figure:
+    name = f"{name}, {FACTS * GROWTH:,} facts against {FACTS:,}"
+    note = f"{many:.0f} {unit} against {few:.1f}"
+    # A tenth is allowed for noise, and for the logarithm in an index.
+    return Figure(name, many / few, "x", at_most=GROWTH * 1.1, note=note)
+
+
+def _index_anew(box: Sandbox) -> float:
+    """Build the index from nothing, and return the CPU time that it took."""
+    shutil.rmtree(box.state, ignore_errors=True)
+    return cpu_seconds(box, *SEARCH)
+
+
+def _tool_calls(box: Sandbox, prose: Prose) -> Iterator[Figure]:
     ref = box.cli("ref", f"{file_name(0)}:1-5").stdout.strip()
 
     def query() -> object:
