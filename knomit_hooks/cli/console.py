@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import text
-from knomit_hooks.project.root import Project
-from knomit_hooks.project.settings import Settings
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -33,13 +31,6 @@ def warn(*messages: str) -> None:
         print(f"knomit-hooks: warning: {text.one_line(message)}", file=sys.stderr)
 
 
-def settings_of(project: Project) -> Settings:
-    """Read the project's settings, and warn of any file that had to be passed over."""
-    settings = agent_named().settings(project)
-    warn(*settings.ignored)
-    return settings
-
-
 @contextmanager
 def open_memory(*, needs_store: bool = True) -> Iterator["Memory"]:
     """Open the memory of the project that holds the working folder, and warn of its set-up.
@@ -48,7 +39,8 @@ def open_memory(*, needs_store: bool = True) -> Iterator["Memory"]:
     """
     from knomit_hooks.memory.api import Memory
 
-    with Memory.open(watch=functools.partial(progress_bar, "Reading facts")) as memory:
+    watch = functools.partial(progress_bar, "Reading facts")
+    with Memory.open(agent_named(), watch=watch) as memory:
         warn(*memory.ignored_settings)
         if needs_store:
             warn_if_unnamed(memory, str(memory.binding.scope))

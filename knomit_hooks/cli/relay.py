@@ -9,7 +9,7 @@ from typing import NoReturn
 from knomit_hooks import __version__
 from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError, UsageError, conceal_all
-from knomit_hooks.cli.boundary import guarded
+from knomit_hooks.cli.commands import guarded
 from knomit_hooks.project.address import URL_ARGUMENT, Address, chosen_by_entry, not_an_address
 from knomit_hooks.project.entries import (
     BRIDGE,

@@ -1,7 +1,7 @@
-"""`Memory`: everything that a command, a tool or a hook can do with a project's facts.
+"""`Memory`: everything that a command or a tool can do with a project's facts.
 
 Its methods return data and never print. Each imports its use case when it is called, so that
-nobody waits for the libraries of another.
+nobody waits for the libraries of another. Hooks have less time still, and call theirs directly.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ import functools
 import threading
 from typing import TYPE_CHECKING
 
-from knomit_hooks.agents.api import agent_named
 from knomit_hooks.stores.api import no_progress
 from knomit_hooks.stores.open import new_store
 
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
+    from knomit_hooks.agents.api import Agent
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     # Called when every fact is about to be read. Its value hears how far that has got.
     Watch = Callable[[], contextlib.AbstractContextManager[Progress]]
 
-REQUEST_SECONDS = 10
+_REQUEST_SECONDS = 10
 
 
 class Memory:
@@ -50,7 +50,7 @@ class Memory:
         self,
         project: Project,
         find_binding: Callable[[], Binding],
-        timeout: float = REQUEST_SECONDS,
+        timeout: float = _REQUEST_SECONDS,
         watch: Watch | None = None,
     ) -> None:
         self.project = project
@@ -64,12 +64,13 @@ class Memory:
     @classmethod
     def open(
         cls,
+        agent: Agent,
         cwd: str | None = None,
-        timeout: float = REQUEST_SECONDS,
+        timeout: float = _REQUEST_SECONDS,
         watch: Watch | None = None,
     ) -> Memory:
         """Open the memory of the project that holds `cwd`, as the agent's settings bind it."""
-        workspace = agent_named().workspace(cwd)
+        workspace = agent.workspace(cwd)
         memory = cls(workspace.project, workspace.binding, timeout, watch)
         memory.ignored_settings = workspace.settings.ignored
         return memory
@@ -159,7 +160,7 @@ class Memory:
     # Writing
 
     def save(self, drafts: Sequence[Fact]) -> Saved:
-        """Save new facts, all or none, but for those that repeat a saved one."""
+        """Save new facts, but for those that repeat a saved one. One refusal saves none."""
         from knomit_hooks.memory import save
 
         return save.save(self._store, drafts)
