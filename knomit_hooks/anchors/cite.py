@@ -1,27 +1,39 @@
 """Making the anchor for a file, as it is committed or as it is on the disk."""
 
 import os
+from collections.abc import Callable
 
-from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
 from knomit_hooks.anchors.lines import split_lines
 from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef
-from knomit_hooks.project.root import Project, find_checkout
+from knomit_hooks.project.binding import Binding
+from knomit_hooks.project.root import find_checkout
 
 _INSTEAD = "name the file in the fact's `entities`"
 _OR_PIN_IT = "or pin the file as it is now with --uncommitted"
 
 
-def cite(file: str, lines: tuple[int, int] | None, uncommitted: bool = False) -> SourceRef:
-    """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`."""
+def cite(
+    file: str,
+    lines: tuple[int, int] | None,
+    binding_at: Callable[[str], Binding],
+    uncommitted: bool = False,
+) -> SourceRef:
+    """Return the anchor for `file`. It must be as HEAD has it, unless `uncommitted`.
+
+    `binding_at` gives the binding of the project that holds a folder, since the file need not be
+    in the project that the caller works in.
+    """
     top, path = _locate(file)
     commit = head_commit(top)
-    project = agent_named().locate_project(os.path.dirname(os.path.join(top, path)))
-    check_hash_format(project, commit)
-    source = own_id(top) or local_store_name(project)
+    source = own_id(top)
+    if source is None or len(commit) != SHA1_DIGITS:
+        local_name = _local_name(binding_at, os.path.dirname(os.path.join(top, path)))
+        check_hash_format(commit, local_name)
+        source = source or local_name
     if source is None:
         raise KnomitError(
             "shallow_clone",
@@ -53,28 +65,15 @@ def head_commit(top: str) -> str:
     )
 
 
-def check_hash_format(project: Project, commit: str) -> None:
-    """Raise if the project's store would refuse an anchor with hashes as long as `commit`."""
-    if len(commit) == SHA1_DIGITS or local_store_name(project):
+def check_hash_format(commit: str, local_name: str | None) -> None:
+    """Raise if the store would refuse hashes as long as `commit`. Only a local one has a name."""
+    if len(commit) == SHA1_DIGITS or local_name:
         return
     raise KnomitError(
         "sha256_checkout",
         "this repository uses SHA-256, and a knomit server accepts only SHA-1 anchors; "
         f"{_INSTEAD}, or use the local store, which accepts both",
     )
-
-
-def local_store_name(project: Project) -> str | None:
-    """Return the name of the project's repo, if it is on the local store.
-
-    It can stand for the source id that a shallow clone lacks, since those facts are kept in the
-    repository that they cite.
-    """
-    try:
-        binding = Workspace(agent_named(), project).binding()
-    except KnomitError:
-        return None
-    return binding.scope.name if binding.address.is_local else None
 
 
 def working_blob(tree: WorkingTree, path: str) -> str:
@@ -114,6 +113,18 @@ def _locate(file: str) -> tuple[str, str]:
     if not is_safe_path(path):
         raise KnomitError("no_such_file", f"a ref cannot hold the path {path!r}")
     return checkout.top, path
+
+
+def _local_name(binding_at: Callable[[str], Binding], folder: str) -> str | None:
+    """Return the repo's name, if its facts are kept in the repository that they cite.
+
+    It can then stand for the source id that a shallow clone lacks.
+    """
+    try:
+        binding = binding_at(folder)
+    except KnomitError:
+        return None
+    return binding.scope.name if binding.address.folder else None
 
 
 def _committed_blob(tree: WorkingTree, commit: str, path: str) -> str:

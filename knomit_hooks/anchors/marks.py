@@ -37,17 +37,17 @@ class Mark:
 
 
 def stale_marks(
-    project: Project, facts: Iterable[Citing], seconds: float | None = None
+    project: Project, facts: Iterable[Citing], deadline: Deadline | None = None
 ) -> dict[str, list[Mark]]:
     """Map the path of each stale fact to its marks.
 
-    It returns what it has found after `seconds`, or when git fails: facts are shown either way.
+    It returns what it has found by `deadline`, or when git fails: facts are shown either way.
     """
     marks: dict[str, list[Mark]] = {}
     if project.checkout is None:
         return marks
     try:
-        with git.time_limit(None if seconds is None else Deadline(seconds)):
+        with git.time_limit(deadline):
             for fact, file, status in _stale_files(project.checkout, facts):
                 if all(mark.file != file for mark in marks.setdefault(fact, [])):
                     marks[fact].append(Mark(file, status))

@@ -1,8 +1,9 @@
-"""The failures that a user can cause and fix, with no secret in their messages."""
+"""The failures that a user can cause and fix, with no secret in their messages.
+
+Any other exception is a bug.
+"""
 
 import os
-
-# Keeping the values of secret environment variables out of messages.
 
 _SECRET_WORDS = frozenset(("AUTH", "COOKIE", "CREDENTIAL", "CREDENTIALS", "DSN", "PASS", "PAT"))
 _SECRET_ENDINGS = ("KEY", "PASSPHRASE", "PASSWD", "PASSWORD", "SECRET", "TOKEN")
@@ -27,21 +28,6 @@ def conceal_all(message: str, variables: dict[str, str] | None = None) -> str:
     return _replace(message, _found_in(message, variables))
 
 
-def _found_in(message: str, variables: dict[str, str] | None) -> list[tuple[str, str]]:
-    pairs = (os.environ if variables is None else variables).items()
-    return [(name, v) for name, v in pairs if len(v) >= _SHORTEST_SECRET and v in message]
-
-
-def _replace(message: str, pairs: list[tuple[str, str]]) -> str:
-    # Longest first, since one value can hold another.
-    for name, value in sorted(pairs, key=lambda pair: -len(pair[1])):
-        message = message.replace(value, f"${{{name}}}")
-    return message
-
-
-# The failures that a user can cause and fix. Any other exception is a bug.
-
-
 class KnomitError(Exception):
     """Why something was not done.
 
@@ -63,3 +49,15 @@ class UsageError(KnomitError):
 
     def __init__(self, message: str) -> None:
         super().__init__("usage", message)
+
+
+def _found_in(message: str, variables: dict[str, str] | None) -> list[tuple[str, str]]:
+    pairs = (os.environ if variables is None else variables).items()
+    return [(name, v) for name, v in pairs if len(v) >= _SHORTEST_SECRET and v in message]
+
+
+def _replace(message: str, pairs: list[tuple[str, str]]) -> str:
+    # Longest first, since one value can hold another.
+    for name, value in sorted(pairs, key=lambda pair: -len(pair[1])):
+        message = message.replace(value, f"${{{name}}}")
+    return message

@@ -113,10 +113,6 @@ def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
-def _open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), PRIVATE_FILE)
-
-
 class Lock:
     """An exclusive lock on a file, which the system lets go of when its holder dies."""
 
@@ -135,6 +131,10 @@ class Lock:
 
     def __exit__(self, *exception: object) -> None:
         os.close(self._descriptor)
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), PRIVATE_FILE)
 
 
 def _try_lock(descriptor: int) -> bool:

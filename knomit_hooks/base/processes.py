@@ -16,6 +16,14 @@ def is_alive(pid: int) -> bool:
         return False
 
 
+def start_detached(module: str, variables: dict[str, str]) -> None:
+    """Run one of our modules with none of our pipes, which Claude Code would wait on."""
+    # -P: never import from the folder that we happen to be in.
+    command, environment = [sys.executable, "-P", "-m", module], os.environ | variables
+    if not _spawn(command, environment):
+        _start_as_subprocess(command, environment)
+
+
 def _is_running(pid: int) -> bool:
     if sys.platform == "win32":
         # There, signal 0 is Ctrl-C. A process that has ended can still be opened while anyone
@@ -29,14 +37,6 @@ def _is_running(pid: int) -> bool:
             _winapi.CloseHandle(handle)
     os.kill(pid, 0)
     return True
-
-
-def start_detached(module: str, variables: dict[str, str]) -> None:
-    """Run one of our modules with none of our pipes, which Claude Code would wait on."""
-    # -P: never import from the folder that we happen to be in.
-    command, environment = [sys.executable, "-P", "-m", module], os.environ | variables
-    if not _spawn(command, environment):
-        _start_as_subprocess(command, environment)
 
 
 def _spawn(command: list[str], environment: dict[str, str]) -> bool:

@@ -22,6 +22,9 @@ _README = (
 )
 
 
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
 def user_state_home() -> str:
     """Return the folder where all of the user's programs keep their state."""
     chosen = os.environ.get("XDG_STATE_HOME", "")
@@ -90,20 +93,11 @@ def prune() -> None:
                 shutil.rmtree(folder.path, ignore_errors=True)
 
 
-def _folders_in(parent: str) -> list[os.DirEntry[str]]:
-    with os.scandir(parent) as children:
-        return [child for child in children if child.is_dir(follow_symlinks=False)]
-
-
-# Identifying the installed code, so that a cache is not trusted by code that did not fill it.
-
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-
-
 def code_stamp(*packages: str) -> str:
     """Return a string that changes with any file of these packages, data files included.
 
-    The version is not enough, since an install from git can change without it.
+    It keeps a cache from being trusted by code that did not fill it. The version is not enough,
+    since an install from git can change without it.
     """
     size = changed = 0
     folders = [os.path.join(_PACKAGE, name) for name in packages]
@@ -116,3 +110,8 @@ def code_stamp(*packages: str) -> str:
                 elif child.name != "__pycache__":
                     folders.append(child.path)
     return f"{__version__} {size} {changed}"
+
+
+def _folders_in(parent: str) -> list[os.DirEntry[str]]:
+    with os.scandir(parent) as children:
+        return [child for child in children if child.is_dir(follow_symlinks=False)]

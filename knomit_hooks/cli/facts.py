@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError, UsageError
@@ -15,6 +16,7 @@ from knomit_hooks.facts import rules
 from knomit_hooks.facts.fact import TOPICS, Fact, topic_of
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.memory.api import Memory
+from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, names_in_project
 
 _HOW_TO_ADD = "Save one with /knomit-remember in Claude Code, or with `knomit-hooks facts add`."
@@ -215,7 +217,7 @@ def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
     file, lines = _split_place(place)
     name = next(iter(names_in_project(project, os.path.abspath(file))), None)
     try:
-        ref = cite(file, lines, uncommitted=True)
+        ref = cite(file, lines, _binding_at, uncommitted=True)
     except KnomitError as error:
         if error.reason not in _NO_ANCHOR or not (name and os.path.exists(file)):
             raise
@@ -317,9 +319,16 @@ def _ref_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _ref(options: argparse.Namespace) -> int:
     # All are made first, so that the lines printed always match the files given.
-    anchors = [cite(*_split_place(place), options.uncommitted) for place in options.places]
+    anchors = [
+        cite(*_split_place(place), _binding_at, options.uncommitted) for place in options.places
+    ]
     print(*anchors, sep="\n")
     return 0
+
+
+def _binding_at(folder: str) -> Binding:
+    agent = agent_named()
+    return Workspace(agent, agent.locate_project(folder)).binding()
 
 
 def _split_place(place: str) -> tuple[str, tuple[int, int] | None]:

@@ -47,7 +47,7 @@ class Confirmer:
         checkout = committed_checkout(project)
         self._store = store
         self._commit = head_commit(checkout.top)
-        check_hash_format(project, self._commit)
+        check_hash_format(self._commit, store.traits.source_name)
         self._tree = WorkingTree(checkout.top)
         self._source = own_id(checkout.top)
         self._local_name = store.traits.source_name

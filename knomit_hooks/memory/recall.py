@@ -55,7 +55,7 @@ class _TooSlowError(Exception):
 
 def mark(project: Project, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
     """Give each fact its marks, or those found by `deadline`. Every shown fact comes here."""
-    stale = stale_marks(project, facts, deadline.seconds_left() if deadline else None)
+    stale = stale_marks(project, facts, deadline)
     return [Marked(fact, stale.get(fact.path, ())) for fact in facts]
 
 

@@ -1,4 +1,7 @@
-"""The fact index: which facts name which files, in one SQLite file that can be rebuilt."""
+"""The fact index: which facts name which files, in one SQLite file that can be rebuilt.
+
+Either store fills it. A server cannot filter by ref, and a hook has no time to read every file.
+"""
 
 from __future__ import annotations
 
@@ -22,10 +25,15 @@ from knomit_hooks.facts.refs import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
 
-# The fact index: which facts name which files, in SQLite.
-# Either store fills it. A server cannot filter by ref, and a hook has no time to read every file.
+    from knomit_hooks.project.binding import Binding
+
+    T = TypeVar("T")
+else:
+    # The same module as sqlite3, less the adapters for dates, whose import would slow every edit.
+    import _sqlite3 as sqlite3
 
 _IN_A_FOLDER = "instr(file, x'2f')"
 
@@ -56,6 +64,9 @@ CREATE INDEX patterns_by_fact ON patterns (fact);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class Status:
@@ -150,11 +161,6 @@ class Index:
         """Say whether `anchors_of` is known to give the refs of this very version of a fact."""
         query = "SELECT 1 FROM facts WHERE path = ? AND committed_at = ? AND is_final"
         return bool(self._db.execute(query, (fact.path, float(fact.committed_at))).fetchall())
-
-    def live_facts(self) -> list[tuple[str, str, list[str], list[str]]]:
-        """List (path, title, entities, refs)."""
-        rows = self._db.execute("SELECT path, title, entities, refs FROM facts WHERE NOT expired")
-        return [(path, title, json.loads(e), json.loads(r)) for path, title, e, r in rows]
 
     def facts(self) -> list[Fact]:
         """List the live facts, newest first, with their entities, source refs and digests."""
@@ -280,25 +286,6 @@ class Index:
         )
 
 
-def _source_id(entity: str) -> str:
-    ref = parse_ref(entity)
-    return ref.source if ref and is_source_id(ref.source) else ""
-
-
-def _source_refs(refs: list[str]) -> str:
-    return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
-
-
-def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
-    fact = Fact(path, title, committed_at=date, is_whole=False)
-    fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
-    return fact
-
-
-def _file_key(file: str) -> bytes:
-    return composed(file).encode("utf-8", "surrogatepass")
-
-
 def composed(file: str) -> str:
     """Return a file's name as the index spells it."""
     if file.isascii():
@@ -307,23 +294,6 @@ def composed(file: str) -> str:
 
     # macOS spells an accent as two characters where a keyboard types one.
     return unicodedata.normalize("NFC", file)
-
-
-# The file that holds a fact index: where it is, and how it is made and remade.
-
-if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    from knomit_hooks.project.binding import Binding
-
-    T = TypeVar("T")
-else:
-    # The same module as sqlite3, less the adapters for dates, whose import would slow every edit.
-    import _sqlite3 as sqlite3
-
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def index_folder(binding: Binding) -> str:
@@ -364,6 +334,25 @@ def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
         return use(Index("", connection))
     finally:
         connection.close()
+
+
+def _source_id(entity: str) -> str:
+    ref = parse_ref(entity)
+    return ref.source if ref and is_source_id(ref.source) else ""
+
+
+def _source_refs(refs: list[str]) -> str:
+    return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
+
+
+def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
+    fact = Fact(path, title, committed_at=date, is_whole=False)
+    fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
+    return fact
+
+
+def _file_key(file: str) -> bytes:
+    return composed(file).encode("utf-8", "surrogatepass")
 
 
 def _open_and_use(path: str, use: Callable[[Index], T]) -> T:

@@ -8,6 +8,7 @@ from unittest import mock
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.anchors.marks import stale_marks
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.cli.main import main
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.stores.api import Change
@@ -97,7 +98,8 @@ class Shop:
     def marks(self, seconds=None):
         facts = [self.read(title) for title in self._titles]
         with inside(self.box):
-            found = stale_marks(agent_named().current_project(), facts, seconds)
+            deadline = None if seconds is None else Deadline(seconds)
+            found = stale_marks(agent_named().current_project(), facts, deadline)
         return {
             fact.title: [(mark.file, mark.status) for mark in found[fact.path]]
             for fact in facts
