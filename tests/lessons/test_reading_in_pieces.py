@@ -66,7 +66,7 @@ def test_any_pieces_give_the_findings_of_the_whole(box):
 
 
 def test_a_transcript_too_long_for_one_turn_is_finished_in_later_ones(box, monkeypatch):
-    monkeypatch.setattr("knomit_hooks.hooks.stop._READING_SECONDS", -1)
+    monkeypatch.setattr("knomit_hooks.lessons.gathering._READING_SECONDS", -1)
     talk = Conversation(box).begin().correct("no, use tabs")
 
     reasons = [stop(talk, None) for _ in range(5)]
