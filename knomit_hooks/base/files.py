@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 
-from knomit_hooks.base import limits
+from knomit_hooks.base import limits, reasons
 from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
@@ -25,15 +25,17 @@ def read_bytes(path: str | os.PathLike[str], limit: int = limits.CONFIG_BYTES) -
     try:
         # Opening a named pipe would wait for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
-            raise KnomitError("unreadable_file", f"{path} is not a regular file")
+            raise KnomitError(reasons.UNREADABLE_FILE, f"{path} is not a regular file")
         with open(path, "rb") as file:
             data = file.read(limit + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise KnomitError("unreadable_file", f"cannot read {path}: {error.strerror}") from error
+        raise KnomitError(
+            reasons.UNREADABLE_FILE, f"cannot read {path}: {error.strerror}"
+        ) from error
     if len(data) > limit:
-        raise KnomitError("too_large", limits.too_large(str(path), limit))
+        raise KnomitError(reasons.TOO_LARGE, limits.too_large(str(path), limit))
     return data
 
 
@@ -126,7 +128,7 @@ class Lock:
         while not _try_lock(self._descriptor):
             if time.monotonic() >= give_up:
                 os.close(self._descriptor)
-                raise KnomitError("busy", f"another process holds {self._path}; try again")
+                raise KnomitError(reasons.BUSY, f"another process holds {self._path}; try again")
             time.sleep(0.005)
 
     def __exit__(self, *exception: object) -> None:

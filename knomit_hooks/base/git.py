@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from knomit_hooks.base import text
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 
@@ -90,13 +90,15 @@ def run(
             check=False,
         )
     except FileNotFoundError:
-        raise KnomitError("no_git", "git is not on PATH; install it and run this again") from None
+        raise KnomitError(
+            reasons.NO_GIT, "git is not on PATH; install it and run this again"
+        ) from None
     except subprocess.TimeoutExpired:
         check_time()
-        raise KnomitError("git_failed", f"git {arguments[0]} took over {timeout} s") from None
+        raise KnomitError(reasons.GIT_FAILED, f"git {arguments[0]} took over {timeout} s") from None
     if done.returncode:
         complaint = text.one_line(text.decode(done.stderr), 300)
-        raise KnomitError("git_failed", f"git {arguments[0]} failed: {complaint}")
+        raise KnomitError(reasons.GIT_FAILED, f"git {arguments[0]} failed: {complaint}")
     return done.stdout
 
 
@@ -107,6 +109,6 @@ def ask(
     try:
         return os.fsdecode(run(folder, *arguments, timeout=timeout)).rstrip("\n")
     except KnomitError as error:
-        if error.reason == "no_git":
+        if error.reason == reasons.NO_GIT:
             raise
         return None

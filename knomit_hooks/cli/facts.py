@@ -7,7 +7,7 @@ import re
 
 from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.anchors.cite import cite
-from knomit_hooks.base import text
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import facts_views, transfer
 from knomit_hooks.cli.commands import Command
@@ -84,7 +84,7 @@ def _names(project: Project, file: str) -> list[str]:
         names = names_in_project(project, file)
     if not names:
         raise KnomitError(
-            "outside_project", f"{text.one_line(file)} is not in the project, {project.root}"
+            reasons.OUTSIDE_PROJECT, f"{text.one_line(file)} is not in the project, {project.root}"
         )
     return names
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from knomit_hooks.base import files, state
+from knomit_hooks.base import files, reasons, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, SAVED
 from knomit_hooks.install.plan import Change, Plan
@@ -62,7 +62,7 @@ def _change_files(plan: Plan, staging: Staging, undo: ExitStack) -> None:
                 staged[change] = _stage(staging, change.path, change.after, _access_for(change))
     for change in plan.changes:
         if files.read_bytes(change.path) != change.before:
-            raise KnomitError("busy", f"{change.name} changed meanwhile; run this again")
+            raise KnomitError(reasons.BUSY, f"{change.name} changed meanwhile; run this again")
     # A file that is already gone counts too: a run that was killed may have left its folder.
     for change in sorted(plan.touched.values(), key=_turn):
         if change.after != change.before:

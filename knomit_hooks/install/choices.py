@@ -1,5 +1,6 @@
 """Choosing the template's answers: from the flags, then the MCP entry, then the saved ones."""
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError, conceal
 from knomit_hooks.install.api import Flags
 from knomit_hooks.install.claude.servers import is_local, refuse_near_miss
@@ -38,11 +39,11 @@ def _existing_scope(plan: Plan, entries: list[McpEntry]) -> Scope | None:
         name = entry.scope.name if entry.scope else ""
         if conceal(name, entry.variables(plan.settings)) != name:
             problem = f"{entry} takes its name from a secret variable, which must not be committed"
-            raise KnomitError("unbound", f"{problem}; {_CHOOSE}")
+            raise KnomitError(reasons.UNBOUND, f"{problem}; {_CHOOSE}")
     saved = plan.answers
     scope = _one_scope(entries) or (saved.scope if saved else None)
     if saved and scope is None:
-        raise KnomitError("unbound", f"{saved.file} names no repo or lens; {_CHOOSE}")
+        raise KnomitError(reasons.UNBOUND, f"{saved.file} names no repo or lens; {_CHOOSE}")
     if not (scope or entries):
         refuse_near_miss(plan)
     return scope
@@ -69,7 +70,7 @@ def _one_scope(entries: list[McpEntry]) -> Scope | None:
     scopes = list(dict.fromkeys(entry.scope for entry in entries if entry.scope))
     if len(scopes) > 1:
         raise KnomitError(
-            "multiple_knomit_servers",
+            reasons.MULTIPLE_KNOMIT_SERVERS,
             f"{MCP.name} names {' and '.join(map(str, scopes[:5]))}, and a project has only "
             f"one scope; {_CHOOSE}",
         )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install import bundled
 from knomit_hooks.install.agents import shared_files
@@ -89,14 +90,14 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
     by_default = Scope("repo", plan.root.name)
     if scopes and answers.scope == by_default and by_default not in scopes:
         raise KnomitError(
-            "multiple_knomit_servers",
+            reasons.MULTIPLE_KNOMIT_SERVERS,
             f"{MCP.name} names {scopes[0]}, and {MCP.companion} {by_default}, which may be only "
             "the folder's name. Run `knomit-hooks init --merge` to keep the first, or add "
             f"`--repo {by_default.name}` for the second",
         )
     if answers.server == LOCAL and not all(map(is_local, entries)):
         raise KnomitError(
-            "multiple_knomit_servers",
+            reasons.MULTIPLE_KNOMIT_SERVERS,
             f"{MCP.name} uses a knomit server, and {MCP.companion} the local store, which may be "
             "only Copier's default. Run `knomit-hooks init --merge` to keep the server, or add "
             "`--server local` to leave it",

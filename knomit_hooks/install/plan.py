@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knomit_hooks.agents.api import agent_named
-from knomit_hooks.base import files, limits, line_diff
+from knomit_hooks.base import files, limits, line_diff, reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import decode, is_wide
 from knomit_hooks.install import bundled
@@ -92,7 +92,9 @@ class Plan:
             return
         if data is not None and len(data) > limits.CONFIG_BYTES:
             problem = limits.too_large(f"with our part, {name}", limits.CONFIG_BYTES)
-            raise KnomitError("too_large", f"{problem}, so we could not read it again; shorten it")
+            raise KnomitError(
+                reasons.TOO_LARGE, f"{problem}, so we could not read it again; shorten it"
+            )
         path = self._real_path(name)
         before = self.touched[path].before if path in self.touched else files.read_bytes(path)
         self.touched[path] = Change(name, path, before, data)

@@ -2,6 +2,7 @@
 
 import logging
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 
 CHECK_FIRST = "If it was a write, look with knomit_query before you repeat it"
@@ -22,10 +23,10 @@ def as_failure(error: Exception) -> KnomitError:
     if isinstance(error, KnomitError):
         return error
     if isinstance(error, OSError):
-        return KnomitError("io_error", f"{error}; fix that, and call again")
+        return KnomitError(reasons.IO_ERROR, f"{error}; fix that, and call again")
     log.info("an unexpected failure", exc_info=error)
     return KnomitError(
-        "internal_error",
+        reasons.INTERNAL_ERROR,
         f"this is a bug in knomit-claude: {type(error).__name__}; "
         "run the relay with --log PATH to get the details",
     )

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import CALL_TOOL, INITIALIZE, RpcMessage
 from knomit_hooks.mcp.destination import Destination
@@ -112,7 +113,7 @@ class _Link:
         except KnomitError as error:
             if isinstance(error, UnansweredError) and not message.is_quick:
                 raise outcome_unknown(error.account) from error
-            if error.reason == "too_large":
+            if error.reason == reasons.TOO_LARGE:
                 raise KnomitError(error.reason, f"{error}. {CHECK_FIRST}") from error
             raise
 

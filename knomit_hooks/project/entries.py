@@ -18,24 +18,20 @@ if TYPE_CHECKING:
 
     from knomit_hooks.project.settings import Settings
 
-_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
-
-VALUE_FLAGS = ("repo", "lens", "log")
-
 BRIDGE = "knomit-bridge"
 KB = "kb"
-
-_WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
-
 SERVERS = "mcpServers"
+# The relay's flags that take a value.
+VALUE_FLAGS = ("repo", "lens", "log")
 
-_MCP_ROUTE = r"(.+)/api/v1/(?:repos/([^/]+)/branches/.+|lenses/([^/]+))/mcp/?"
-_HTTP_TYPES = ("http", "streamable-http", "sse")
+_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
 _VARIABLE = r"\$\{(\w+)(?::-([^{}]*))?\}"
 _SCHEMES = ("http://", "https://", "unix://")
-
-_SCRIPTS = (".sh", ".bash", ".cmd", ".bat", ".ps1", ".py", ".js", ".mjs")
+_HTTP_TYPES = ("http", "streamable-http", "sse")
+_MCP_ROUTE = r"(.+)/api/v1/(?:repos/([^/]+)/branches/.+|lenses/([^/]+))/mcp/?"
 _ROUTES = ("/api/v1/repos/", "/api/v1/lenses/")
+_WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
+_SCRIPTS = (".sh", ".bash", ".cmd", ".bat", ".ps1", ".py", ".js", ".mjs")
 
 
 class Scope:

@@ -9,7 +9,7 @@ import json
 import os
 import time
 
-from knomit_hooks.base import files, state, text
+from knomit_hooks.base import files, reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import (
@@ -316,7 +316,7 @@ def with_index(binding: Binding, use: Callable[[Index], T]) -> T:
             _delete(path)
         return _open_and_use(path, use)
     except sqlite3.Error as error:
-        raise KnomitError("index_unusable", f"cannot use {path}: {error}") from error
+        raise KnomitError(reasons.INDEX_UNUSABLE, f"cannot use {path}: {error}") from error
 
 
 def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
@@ -324,7 +324,7 @@ def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
     try:
         return with_index(binding, use)
     except KnomitError as error:
-        if error.reason != "index_unusable":
+        if error.reason != reasons.INDEX_UNUSABLE:
             raise
     except OSError:
         pass

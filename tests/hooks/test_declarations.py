@@ -73,6 +73,10 @@ def test_every_reason_that_a_hook_can_give_is_declared():
     assert raised - NEVER_A_HOOKS - set(reasons.DECLARED) == set()
 
 
+def test_a_declared_reason_is_raised_by_its_constant():
+    assert set(reasons_spelt_out_in(*HOOK_PACKAGES)) & set(reasons.DECLARED) == set()
+
+
 def test_a_reason_from_a_later_release_counts_as_a_fault():
     assert reasons.is_routine("no_facts")
     assert reasons.lookup("sunspots").kind == reasons.FAULT

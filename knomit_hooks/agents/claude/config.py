@@ -21,11 +21,7 @@ from knomit_hooks.project.entries import (
     find_near_miss,
     read_config,
 )
-from knomit_hooks.project.root import (
-    MCP_COMPANION,
-    MCP_JSON,
-    Project,
-)
+from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON, Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,14 +30,14 @@ if TYPE_CHECKING:
 
     from knomit_hooks.project.settings import Settings
 
+LOCAL_SCOPE = "local"
+USER_SCOPE = "user"
+
 # Small enough to stay in the processor's cache, which makes a search twice as fast as a whole read.
 _CHUNK = 64 * 1024
 _LONGEST_GAP = 64
 # How Claude Code lays the file out. No string holds a raw line break, so this marks the top level.
 _TOP_LEVEL_KEY = b'\n  "'
-
-LOCAL_SCOPE = "local"
-USER_SCOPE = "user"
 
 
 class UserConfig:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.facts.fact import ROOT
 from knomit_hooks.memory.transfer.pull import pull
@@ -80,7 +81,7 @@ class Ends:
             name = self._repo_name(server)
             if (repo := server.find_repo(name)) is None:
                 raise KnomitError(
-                    "repo_not_found",
+                    reasons.REPO_NOT_FOUND,
                     f'the knomit server at {self._address} has no repo "{name}"; '
                     "name one with --repo",
                 )

@@ -6,7 +6,7 @@ import re
 import shutil
 from typing import NamedTuple
 
-from knomit_hooks.base import files, limits, processes, text
+from knomit_hooks.base import files, limits, processes, reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.project.address import LOCAL_FOLDER
@@ -48,17 +48,21 @@ class FactFolder:
     def check_usable(self) -> None:
         """Raise unless this version can use the folder."""
         if not os.path.isdir(self.home):
-            raise KnomitError("store_unusable", f"the project's folder, {self.home}, has gone")
+            raise KnomitError(
+                reasons.STORE_UNUSABLE, f"the project's folder, {self.home}, has gone"
+            )
         for folder in (self.top, os.path.join(self.top, ROOT)):
             if os.path.islink(folder):
-                raise KnomitError("store_unusable", f"{folder}: {LINK}")
+                raise KnomitError(reasons.STORE_UNUSABLE, f"{folder}: {LINK}")
             if os.path.lexists(folder) and not os.path.isdir(folder):
-                raise KnomitError("store_unusable", f"{folder} must be a folder; move it away")
+                raise KnomitError(
+                    reasons.STORE_UNUSABLE, f"{folder} must be a folder; move it away"
+                )
         marker = os.path.join(self.top, FORMAT_FILE)
         declared = files.read_bytes(marker)
         if declared is not None and text.decode(declared).strip() != str(FORMAT):
             raise KnomitError(
-                "store_unusable",
+                reasons.STORE_UNUSABLE,
                 f"{marker} names a format other than {FORMAT}; upgrade knomit-claude",
             )
 

@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from knomit_hooks import __version__
-from knomit_hooks.base import limits, text
+from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import (
@@ -151,7 +151,7 @@ class McpClient:
             if message.method is not None:
                 self._pass_on(message)
         if sent.is_request:
-            raise UnansweredError(KnomitError("unexpected_reply", cause))
+            raise UnansweredError(KnomitError(reasons.UNEXPECTED_REPLY, cause))
         return None
 
     def _delete(self) -> None:
@@ -220,7 +220,7 @@ def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:
             yield body
         return
     complaint = limits.too_large(f"the reply from {address}", limits.MCP_MESSAGE_BYTES)
-    raise KnomitError("too_large", f"{complaint}; ask for less")
+    raise KnomitError(reasons.TOO_LARGE, f"{complaint}; ask for less")
 
 
 def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> RpcMessage:
@@ -229,7 +229,7 @@ def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> 
     failure = transport.status_failure(address, status, body)
     if status == httpx.codes.NOT_FOUND and failure.reason not in _UNKNOWN_SCOPE:
         raise _not_found(reply, sent, address) or failure
-    if failure.reason != "unauthorized":
+    if failure.reason != reasons.UNAUTHORIZED:
         with contextlib.suppress(BadMessageError):
             response = parse_message(body)
             if response.answers(sent):

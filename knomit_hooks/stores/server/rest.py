@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
-from knomit_hooks.base import jsondata, schema, text
+from knomit_hooks.base import jsondata, reasons, schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, TOPICS, Fact, root_of
 from knomit_hooks.project.address import Address
@@ -86,7 +86,7 @@ class Server:
 
     def unexpected(self, problem: str) -> KnomitError:
         """Return the failure for a reply that no healthy knomit server gives."""
-        return KnomitError("unexpected_reply", f"{self._source}: {problem}")
+        return KnomitError(reasons.UNEXPECTED_REPLY, f"{self._source}: {problem}")
 
     def about(self) -> About:
         """Ask for the server's version, and whether it takes writes."""
@@ -112,7 +112,7 @@ class Server:
         try:
             return self.repo(name)
         except KnomitError as error:
-            if error.reason == "repo_not_found":
+            if error.reason == reasons.REPO_NOT_FOUND:
                 return None
             raise
 
@@ -249,7 +249,7 @@ def list_facts(
 def kept_changing(repo: Repo) -> KnomitError:
     """Return the failure for a listing that never came out whole."""
     return KnomitError(
-        "facts_changing",
+        reasons.FACTS_CHANGING,
         f"the facts at {repo.server.address} kept changing while they were listed; try again",
     )
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import httpx
 
-from knomit_hooks.base import limits, text
+from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError, conceal_all
 from knomit_hooks.project.address import URL_ARGUMENT, VARIABLES, Address
@@ -72,7 +72,9 @@ class Clients:
                 body = read_body(response, limits.REST_REPLY_BYTES)
             if body is None:
                 source = f"the reply from {self._address}"
-                raise KnomitError("too_large", limits.too_large(source, limits.REST_REPLY_BYTES))
+                raise KnomitError(
+                    reasons.TOO_LARGE, limits.too_large(source, limits.REST_REPLY_BYTES)
+                )
             return HttpReply(response.status_code, response.headers, body)
 
         try:
@@ -95,7 +97,7 @@ class Clients:
             )
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise KnomitError(
-                "invalid_address",
+                reasons.INVALID_ADDRESS,
                 f"cannot connect to {address} (from {address.origin}): "
                 f"{_quoted(str(error), address)}; "
                 "check the address, and the proxy and certificate variables",
@@ -142,7 +144,7 @@ def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
     if address.origin != COMMAND_LINE:
         remedies += f". {USE_LOCAL}"
     return KnomitError(
-        "server_unreachable",
+        reasons.SERVER_UNREACHABLE,
         f"cannot reach a knomit server at {address} (from {address.origin}): "
         f"{_quoted(str(error), address)}. {remedies}",
     )
@@ -165,7 +167,7 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
     title, detail = (_quoted(part, address, 300) for part in _problem(body))
     if status in (401, 403):
         return KnomitError(
-            "unauthorized",
+            reasons.UNAUTHORIZED,
             f"{server} answered {status}: it wants a login, and knomit-claude holds no "
             "credentials. knomit's own bridge can log in, which serves the skills, though not the "
             "hooks or `stale`. If it is not the relay yet, run "
@@ -185,9 +187,10 @@ def status_failure(address: Address, status: int, body: bytes) -> KnomitError:
         return KnomitError("fact_refused", f"{server} refused the fact: {detail or title}")
     said = f" ({detail or title})" if detail or title else ""
     if status >= 500:
-        return KnomitError("server_error", f"{server} answered {status}{said}; see its log")
+        return KnomitError(reasons.SERVER_ERROR, f"{server} answered {status}{said}; see its log")
     return KnomitError(
-        "unexpected_status", f"{server} answered {status}{said}; check that the address is knomit's"
+        reasons.UNEXPECTED_STATUS,
+        f"{server} answered {status}{said}; check that the address is knomit's",
     )
 
 
