@@ -21,7 +21,12 @@ VERSION = "1"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 
 _WAIT_MS = 30_000
-_BATCH = 200
+# A commit rewrites each page that it touched, and in a large index that is several for each fact.
+# So batches are long, unless there is a deadline to look at between them.
+_BATCH = 1000
+_TIMED_BATCH = 200
+# Holds a batch's pages until its commit. SQLite's own 2 MB would spill them, and read them back.
+_CACHE_KB = 16_000
 # A sync that runs out of time has at least read what a briefing leads with.
 _FIRST_TOPICS = {"principles": 0, "invariants": 1}
 _TABLES = f"""
@@ -122,6 +127,10 @@ class Catalog:
                     self._add_problem(file, file.content)
             self._set_note("dated_at", "")
             self.index.replace(loaded, facts)
+
+    def enlarge_cache(self) -> None:
+        """Let this connection keep more pages in memory, before many files are reloaded."""
+        self._db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
 
     def store_folders(self, stamps: dict[str, int]) -> None:
         """Record the folders' stamps for `is_as_indexed`, once every file in them has been read."""
@@ -249,15 +258,19 @@ def _read_changed(
 ) -> bool:
     """Make the catalog match `listing`, and say whether there was time for all of it."""
     known, found = indexed_stamps(catalog.index), listing.stamps
-    changed = [path for path, stamp in found.items() if known.get(path) != stamp]
+    # In order of path, the facts of a batch share pages in each table that is keyed by it.
+    changed = sorted(path for path, stamp in found.items() if known.get(path) != stamp)
     changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
     if gone := known.keys() - found.keys():
         catalog.reload(folder, gone)
-    for start in range(0, len(changed), _BATCH):
+    size = _BATCH if give_up == math.inf else _TIMED_BATCH
+    if len(changed) > size:
+        catalog.enlarge_cache()
+    for start in range(0, len(changed), size):
         if start and time.monotonic() >= give_up:
             return False
         progress(start, len(changed))
-        batch = changed[start : start + _BATCH]
+        batch = changed[start : start + size]
         # Another process may be syncing too.
         catalog.reload(folder, [path for path in batch if catalog.stamp(path) != found[path]])
     if listing.folders:
