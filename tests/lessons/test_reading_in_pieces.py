@@ -69,7 +69,7 @@ def test_a_transcript_too_long_for_one_turn_is_finished_in_later_ones(box, monke
     monkeypatch.setattr("knomit_hooks.lessons.gathering._READING_SECONDS", -1)
     talk = Conversation(box).begin().correct("no, use tabs")
 
-    reasons = [stop(talk, None) for _ in range(5)]
+    turns = [(stop(talk, None), len(proposal_files(box))) for _ in range(5)]
 
-    assert reasons == ["catching_up", "catching_up", None, "catching_up", "no_findings"]
+    assert turns == [*[("catching_up", 0)] * 2, *[("catching_up", 1)] * 2, ("no_findings", 1)]
     assert "no, use tabs" in proposal_files(box)[0].read_text()
