@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.save import Retracted, Saved
     from knomit_hooks.memory.stale import StaleReport
     from knomit_hooks.memory.status import Section
-    from knomit_hooks.memory.transfer.ends import StagedProgress, Transfer
+    from knomit_hooks.memory.transfer.ends import Transfer
+    from knomit_hooks.memory.transfer.sides import StagedProgress
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.api import Health, Hit, Progress, Query, Receipt, Store

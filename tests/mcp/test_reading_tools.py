@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knomit_hooks.stores.index import with_index
 from knomit_hooks.stores.local import store
 from tests.support.local import Tools, fact
 
@@ -26,6 +27,10 @@ SEARCHES = [
 ]
 
 
+def index_id_of(tools):
+    return with_index(tools.binding, lambda index: index.status().id)
+
+
 def test_search_finds_a_fact_by_other_forms_of_its_words_in_any_script(tools):
     tools.learn(*(fact(title) for title, _ in SEARCHES))
 
@@ -45,7 +50,7 @@ def test_a_word_counts_for_more_than_its_synonym_and_a_title_than_a_body(tools):
 def test_query_syntax_stays_text(tools):
     tools.learn(fact("Near misses are logged"))
     pieces = st.sampled_from(['"', "*", "NEAR(", "OR", "NOT", "title:", "^", "-", "'", "%", "\0"])
-    index_id = tools.store.consult(lambda catalog: catalog.index.status().id)
+    index_id = index_id_of(tools)
 
     @settings(max_examples=60)
     @given(st.lists(pieces | st.text(max_size=3), max_size=6))
@@ -57,7 +62,7 @@ def test_query_syntax_stays_text(tools):
         tools.titles(**{name: ["a/b"] * 400 for name in ("entities", "domain", "applies_to")}) == []
     )
     assert tools.titles(path="%") == tools.titles(domain=["%"]) == []
-    assert tools.store.consult(lambda catalog: catalog.index.status().id) == index_id
+    assert index_id_of(tools) == index_id
 
 
 def test_filters_combine(tools):

@@ -8,7 +8,7 @@ from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.facts.fact import ROOT
 from knomit_hooks.memory.transfer.pull import pull
 from knomit_hooks.memory.transfer.push import push
-from knomit_hooks.memory.transfer.sides import TransferReport
+from knomit_hooks.memory.transfer.sides import StagedProgress, TransferReport
 from knomit_hooks.project.address import LOCAL, Address, parse_address
 from knomit_hooks.project.binding import Binding, resolve_local_folder
 from knomit_hooks.project.entries import Scope, is_valid_name
@@ -16,9 +16,6 @@ from knomit_hooks.project.root import Project
 from knomit_hooks.stores.local.store import LocalStore
 from knomit_hooks.stores.server.rest import Server
 from knomit_hooks.stores.server.transport import COMMAND_LINE
-
-# Hears the name of a stage, how many of its steps are done, and how many there are.
-StagedProgress = Callable[[str, int, int], None]
 
 
 class Transfer(NamedTuple):

@@ -55,7 +55,7 @@ class LocalStore(Store):
     def __init__(self, binding: Binding, timeout: float = math.inf) -> None:
         home = binding.address.folder
         self.folder = FactFolder(home)
-        self.project = Project(home, home, find_checkout(home))
+        self._project = Project(home, home, find_checkout(home))
         self.place = self.folder.top
         self.state = state.entry("stores", home)
         self.traits = Traits(
@@ -80,7 +80,7 @@ class LocalStore(Store):
         return ROOT
 
     def find(self, query: Query, limit: int | None = None) -> list[Hit]:
-        return self.consult(lambda catalog: find(catalog, query, limit))
+        return self._consult(lambda catalog: find(catalog, query, limit))
 
     def skim(self, use: Callable[[Listings], T]) -> T:
         def sync_and_use(catalog: Catalog) -> T:
@@ -104,7 +104,7 @@ class LocalStore(Store):
         return [file.content for file in files if isinstance(file.content, Fact)]
 
     def worded_like(self, fact: Fact) -> list[Fact]:
-        return self.readable(self.consult(lambda catalog: catalog.worded_like(fact)))
+        return self.readable(self._consult(lambda catalog: catalog.worded_like(fact)))
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -120,7 +120,7 @@ class LocalStore(Store):
                     f"cannot lock the store in {state.root()}: {error.strerror}; make that folder "
                     "writable, or set XDG_STATE_HOME",
                 ) from error
-            transaction = Transaction(self.folder, self.project)
+            transaction = Transaction(self.folder, self._project)
             yield transaction
             if transaction.paths:
                 transaction.apply()
@@ -145,22 +145,22 @@ class LocalStore(Store):
 
     def last_changes(self, paths: Iterable[str]) -> dict[str, Commit]:
         wanted = list(paths)
-        return self.consult(lambda catalog: {path: catalog.last_change(path) for path in wanted})
+        return self._consult(lambda catalog: {path: catalog.last_change(path) for path in wanted})
 
     def citing(self, path: str) -> list[str]:
-        return self.consult(lambda catalog: catalog.citing(path))
+        return self._consult(lambda catalog: catalog.citing(path))
 
     def similar(self, fact: Fact) -> list[Fact]:
         from knomit_hooks.stores.local.groups import likely_similar, most_similar
 
-        paths = self.consult(lambda catalog: likely_similar(catalog, fact))
+        paths = self._consult(lambda catalog: likely_similar(catalog, fact))
         return most_similar(fact, self.readable(paths))
 
     def groups(self, paths: Iterable[str]) -> list[Group]:
         from knomit_hooks.stores.local.groups import find_groups
 
         wanted = list(paths)
-        return self.consult(lambda catalog: find_groups(catalog, wanted))
+        return self._consult(lambda catalog: find_groups(catalog, wanted))
 
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         sync(Catalog(index, self.name), self.folder, progress)
@@ -181,7 +181,7 @@ class LocalStore(Store):
     def close(self) -> None:
         """Do nothing: the index is opened for each use."""
 
-    def consult(self, use: Callable[[Catalog], T]) -> T:
+    def _consult(self, use: Callable[[Catalog], T]) -> T:
         """Call `use` with a catalog that is up to date. It may be called twice."""
 
         def sync_and_use(catalog: Catalog) -> T:

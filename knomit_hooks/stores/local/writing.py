@@ -26,7 +26,7 @@ _QUOTING_ADVICE = "; to quote a line such as a conflict marker, indent it"
 
 
 class FileChange(NamedTuple):
-    """`old` is the file as it was read, if there was one. `new` is None to delete it."""
+    """A file as it was read, if there was one, and its new content, or None to delete it."""
 
     path: str
     old: FactFile | None
@@ -40,12 +40,12 @@ class Transaction:
         self._folder = folder
         self._project = project
         self._files: dict[str, FactFile | None] = {}
-        self.changes: dict[str, FileChange] = {}
+        self._changes: dict[str, FileChange] = {}
         self.receipt = Receipt()
 
     @property
     def paths(self) -> list[str]:
-        return list(self.changes)
+        return list(self._changes)
 
     def read(self, path: str) -> Fact | None:
         """Return the fact that is at `path` before any of the changes."""
@@ -65,17 +65,17 @@ class Transaction:
             written = (before.written if before else {}) | fact.written
             old = self._files[fact.path]
             new = file_for(fact.replace(digests=digests, written=written), old)
-            self.changes[fact.path] = FileChange(fact.path, old, new)
+            self._changes[fact.path] = FileChange(fact.path, old, new)
 
     def delete(self, path: str) -> None:
         if not self.read(path):
             raise not_found(path)
-        self.changes[path] = FileChange(path, self._files[path], None)
+        self._changes[path] = FileChange(path, self._files[path], None)
 
     def can_cite(self, path: str) -> bool:
         self._folder.locate(path)
         return (
-            path in self.changes
+            path in self._changes
             or self._folder.stamp(path) is not None
             or _was_saved(self._folder, path)
             or bool(FactHistory(self._folder.home).revisions(path, 1))
@@ -83,7 +83,7 @@ class Transaction:
 
     def apply(self) -> None:
         """Make the changes, all or none."""
-        changes = list(self.changes.values())
+        changes = list(self._changes.values())
         self.receipt = Receipt(
             written=[change.path for change in changes if change.new],
             deleted=[change.path for change in changes if not change.new],
