@@ -1,4 +1,4 @@
-"""Bounded reads, atomic writes and locks."""
+"""Bounded reads, atomic writes and locks, and where our own files are."""
 
 from __future__ import annotations
 
@@ -13,6 +13,12 @@ from knomit_hooks.base.errors import KnomitError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# The folder of copier.yml, template/ and schemas/: inside the wheel, or the top of a checkout.
+BUNDLE = os.path.join(PACKAGE, "_bundle")
+if not os.path.isdir(BUNDLE):
+    BUNDLE = os.path.dirname(PACKAGE)
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
@@ -77,6 +83,19 @@ def write_atomically(
     except BaseException:
         remove_if_present(draft)
         raise
+
+
+def overwrite(path: str, data: bytes) -> bool:
+    """Write `data` over a file that has room for it, padded with spaces. Say whether it had.
+
+    No space is allocated, so a full disk cannot cut this short. A reader can see half of it.
+    """
+    try:
+        with open(path, "r+b", opener=_open_privately) as file:
+            size = os.fstat(file.fileno()).st_size
+            return len(data) <= size and file.write(data.ljust(size)) == size
+    except OSError:
+        return False
 
 
 def replace(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 
-from knomit_hooks.base import bundle, text
+from knomit_hooks.base import files, text
 from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
@@ -33,7 +33,7 @@ _ANNOTATIONS = {"$schema", "$defs", "title", "description", "default"}
 
 def load(name: str, part: str | None = None) -> dict[str, Any]:
     """Return schemas/`name`.schema.json, or the `part` of its `$defs`."""
-    with open(os.path.join(bundle.ROOT, "schemas", f"{name}.schema.json"), "rb") as file:
+    with open(os.path.join(files.BUNDLE, "schemas", f"{name}.schema.json"), "rb") as file:
         whole = json.loads(file.read())
     chosen: dict[str, Any] = whole["$defs"][part] if part else whole
     return chosen

@@ -22,9 +22,6 @@ _README = (
 )
 
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-
-
 def user_state_home() -> str:
     """Return the folder where all of the user's programs keep their state."""
     chosen = os.environ.get("XDG_STATE_HOME", "")
@@ -75,7 +72,21 @@ def load(folder: str, name: str) -> dict[str, Any]:
 def save(folder: str, name: str, record: dict[str, Any]) -> None:
     """Replace a record, whole or not at all."""
     path = os.path.join(ensure(folder), f"{name}.json")
-    files.write_atomically(path, json.dumps(record, separators=(",", ":")).encode())
+    files.write_atomically(path, _encode(record))
+
+
+def save_locked(folder: str, name: str, record: dict[str, Any]) -> None:
+    """Replace a record that is only ever read under its lock, which the caller holds.
+
+    Renaming a draft over a file makes ext4 write it out, which takes ten times as long as writing
+    in place. So the file is given room to grow, and is replaced only when that runs out.
+    """
+    path, data = os.path.join(folder, f"{name}.json"), _encode(record)
+    if files.overwrite(path, data):
+        # The folder's age is what pruning goes by.
+        os.utime(folder)
+    else:
+        files.write_atomically(path, data.ljust(2 * len(data)))
 
 
 def prune() -> None:
@@ -100,7 +111,7 @@ def code_stamp(*packages: str) -> str:
     since an install from git can change without it.
     """
     size = changed = 0
-    folders = [os.path.join(_PACKAGE, name) for name in packages]
+    folders = [os.path.join(files.PACKAGE, name) for name in packages]
     while folders:
         with os.scandir(folders.pop()) as children:
             for child in children:
@@ -110,6 +121,10 @@ def code_stamp(*packages: str) -> str:
                 elif child.name != "__pycache__":
                     folders.append(child.path)
     return f"{__version__} {size} {changed}"
+
+
+def _encode(record: dict[str, Any]) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode()
 
 
 def _folders_in(parent: str) -> list[os.DirEntry[str]]:

@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from knomit_hooks.base import bundle, jsondata
+from knomit_hooks.base import files, jsondata
 
-ROOT = Path(bundle.ROOT)
+ROOT = Path(files.BUNDLE)
 TEMPLATE = ROOT / "template"
 PARTS = TEMPLATE / "_parts"
 MANIFEST = PARTS / "revision.json"

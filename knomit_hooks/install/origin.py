@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 from urllib.request import url2pathname
 
-from knomit_hooks.base import bundle, git, jsondata
+from knomit_hooks.base import files, git, jsondata
 from knomit_hooks.base.errors import KnomitError
 
 STAMP = "origin.json"
@@ -39,7 +39,7 @@ def installed_origin() -> Origin:
 
     An installer builds in a temporary clone, so the build's own stamp would name that.
     """
-    return _from_installer() or origin_of_tree(Path(bundle.ROOT))
+    return _from_installer() or origin_of_tree(Path(files.BUNDLE))
 
 
 def origin_of_tree(folder: Path) -> Origin:

@@ -119,7 +119,7 @@ class FileWatch:
         with self._conversation.lock(self._name):
             record = self._load()
             record["stamps"].update((name, _stamp(f"{self._top}/{name}")) for name in names)
-            self._conversation.save(self._name, record)
+            self._conversation.save_locked(self._name, record)
 
     def changes(self, index: Index, *, is_index_whole: bool) -> list[ChangedFile]:
         """List the cited files that have changed or gone since the last look."""
@@ -138,7 +138,7 @@ class FileWatch:
                 record["listing"] = listing
             stamps.update(recent)
             record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}
-            self._conversation.save(self._name, record)
+            self._conversation.save_locked(self._name, record)
         return [ChangedFile(top, [name]) for name in sorted(found)]
 
     def _load(self) -> dict[str, Any]:

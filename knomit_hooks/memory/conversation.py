@@ -66,6 +66,10 @@ class Conversation:
         """Replace a record that every agent shares."""
         state.save(self._folder, name, record)
 
+    def save_locked(self, name: str, record: dict[str, Any]) -> None:
+        """Do the same, more quickly, for one that is only ever loaded under its `lock`."""
+        state.save_locked(self._folder, name, record)
+
     def lock(self, name: str) -> files.Lock:
         """Return the lock on a shared record."""
         return state.lock(self._folder, name)
@@ -75,12 +79,12 @@ class Conversation:
         return self.lock(self._agent)
 
     def agent_record(self) -> AgentRecord:
-        """Load this agent's record."""
+        """Load this agent's record, under `agent_lock`."""
         return AgentRecord(self.load(self._agent))
 
     def save_agent_record(self, record: AgentRecord) -> None:
-        """Replace this agent's record."""
-        self.save(self._agent, vars(record))
+        """Replace this agent's record, under `agent_lock`."""
+        self.save_locked(self._agent, vars(record))
 
     def forget_mentions(self) -> None:
         """Forget what this agent was told, since a compaction drops our nudges from its context."""

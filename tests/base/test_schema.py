@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from knomit_hooks.agents.hook_table import HOOKS
-from knomit_hooks.base import bundle, schema
+from knomit_hooks.base import files, schema
 from knomit_hooks.base.errors import KnomitError
 from tests.support.strategies import recorded_payloads, with_one_change
 
@@ -25,7 +25,7 @@ GOOD = [
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(bundle.ROOT, "schemas").iterdir()), ids=lambda p: p.name
+    "path", sorted(Path(files.BUNDLE, "schemas").iterdir()), ids=lambda p: p.name
 )
 def test_each_schema_is_a_schema(path):
     content = schema.load(path.name.removesuffix(".schema.json"))

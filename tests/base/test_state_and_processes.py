@@ -49,3 +49,32 @@ def test_only_a_secret_variable_is_concealed(name, is_hidden):
     shown = conceal("no repo named harbour-17", {name: "harbour-17"})
 
     assert shown == "no repo named " + (f"${{{name}}}" if is_hidden else "harbour-17")
+
+
+def test_a_locked_record_reads_back_as_it_grows_and_shrinks(tmp_path):
+    folder, inodes = str(tmp_path), []
+    for size in (100, 150, 0, 1000):
+        state.save_locked(folder, "seen", {"text": "x" * size})
+        assert state.load(folder, "seen") == {"text": "x" * size}
+        inodes.append((tmp_path / "seen.json").stat().st_ino)
+
+    assert inodes[0] == inodes[1] == inodes[2] != inodes[3]
+
+
+def test_a_locked_record_is_never_written_through_a_link(tmp_path):
+    (tmp_path / "theirs").write_text("someone else's long text")
+    (tmp_path / "seen.json").symlink_to(tmp_path / "theirs")
+
+    state.save_locked(str(tmp_path), "seen", {"a": 1})
+
+    assert (tmp_path / "theirs").read_text() == "someone else's long text"
+    assert state.load(str(tmp_path), "seen") == {"a": 1}
+
+
+def test_writing_a_locked_record_in_place_keeps_its_entry_from_being_pruned(tmp_path):
+    state.save_locked(str(tmp_path), "seen", {"a": 1})
+    os.utime(tmp_path, (0, 0))
+
+    state.save_locked(str(tmp_path), "seen", {"a": 2})
+
+    assert tmp_path.stat().st_mtime > 0
