@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: start setup test test-fast lint docs demo bench revision pins
+.PHONY: start setup test test-fast tiers lint docs demo bench revision pins
 
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-fast: $(READY)
 	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
+
+tiers: $(READY)
+	$(BIN)/pytest -n auto --record-slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -16,6 +16,8 @@ from tests.support.model import ScriptedModel
 from tests.support.sandbox import Sandbox
 from tests.support.standin import StandIn
 
+pytest_plugins = ["tests.support.tiers"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -30,12 +32,6 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if {"claude", "copier", "releases", "wheelhouse"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

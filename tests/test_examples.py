@@ -12,8 +12,6 @@ from tests.support.sandbox import REPOSITORY, Sandbox
 
 EXAMPLES = REPOSITORY / "examples"
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory, dead_address):

@@ -2,13 +2,9 @@
 
 import re
 
-import pytest
-
 from tests.support.claude import Claude
 from tests.support.model import use
 from tests.support.sandbox import Sandbox
-
-pytestmark = pytest.mark.slow
 
 TITLE = "Cart totals exclude tax"
 

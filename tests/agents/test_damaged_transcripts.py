@@ -11,8 +11,6 @@ from knomit_hooks.base import limits
 from tests.support.strategies import with_one_change
 from tests.support.transcripts import RECORDINGS, Conversation, proposal_files, queue, texts
 
-pytestmark = pytest.mark.slow
-
 HOOK = "propose-knowledge-update"
 BOTH = ["no, use tabs", "não, usa o outro"]
 

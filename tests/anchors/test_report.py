@@ -7,8 +7,6 @@ import pytest
 from tests.support.anchors import CART, TOTAL
 from tests.support.sandbox import snapshot
 
-pytestmark = pytest.mark.slow
-
 
 def test_a_change_comes_with_its_lines_its_commit_and_its_diff(shop):
     shop.learn("total", TOTAL)
@@ -197,7 +195,6 @@ def test_a_deletion_is_seen_through_any_suffix_of_an_older_ref(local, suffix):
     assert found == {("cart.py", "deleted"), ("logo@2x.png", "deleted")}
 
 
-@pytest.mark.slow
 def test_more_moves_than_gits_own_limit_are_still_moves(local):
     def write_all(folder, extra):
         for n in range(1200):

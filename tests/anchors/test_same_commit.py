@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.anchors import TOTAL
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize("clone", [[], ["--depth=1"], ["-c", "core.autocrlf=true"]], ids=str)
 def test_code_and_fact_share_a_commit_though_the_file_was_edited_again(local, clone):

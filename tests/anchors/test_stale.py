@@ -6,8 +6,6 @@ import pytest
 from tests.support.anchors import run_here
 from tests.support.sandbox import snapshot
 
-pytestmark = pytest.mark.slow
-
 CART = "".join(f"line {n} of the cart\n" for n in range(1, 21))
 
 

@@ -10,8 +10,6 @@ from knomit_hooks.base import files, schema
 from knomit_hooks.base.errors import KnomitError
 from tests.support.strategies import recorded_payloads, with_one_change
 
-pytestmark = pytest.mark.slow
-
 ENTRY = {"command": "knomit-bridge", "args": ["--repo", "shop"], "env": {"A": "b"}}
 FACT = {"path": "kb/a.md", "title": "T", "confidence": 1, "entities": ["a"], "refs": [{"raw": "r"}]}
 GOOD = [

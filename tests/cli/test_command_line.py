@@ -9,8 +9,6 @@ import pytest
 
 from knomit_hooks import __version__
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize("program", ["knomit-hooks", "knomit-bridge"])
 def test_version(box, program):

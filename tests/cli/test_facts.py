@@ -15,8 +15,6 @@ from rich.cells import cell_len
 
 from tests.support.sandbox import snapshot
 
-pytestmark = pytest.mark.slow
-
 CART = "".join(f"line_{n} = {n}\n" for n in range(1, 11))
 
 

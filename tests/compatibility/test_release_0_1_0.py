@@ -24,8 +24,6 @@ from tests.support.scaffold import (
 )
 from tests.support.transcripts import Conversation, corrected, proposals, queue, texts
 
-pytestmark = pytest.mark.slow
-
 RELEASE = Release("0.1.0")
 PROJECT = RELEASE.project
 

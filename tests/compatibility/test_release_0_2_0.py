@@ -29,8 +29,6 @@ from tests.support.scaffold import (
 )
 from tests.support.transcripts import Conversation, corrected, proposals, queue
 
-pytestmark = pytest.mark.slow
-
 RELEASE = Release("0.2.0")
 PROJECT = RELEASE.project
 

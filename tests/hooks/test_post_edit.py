@@ -8,8 +8,6 @@ from tests.support.index import age_index, edit, nudged, start_session, wait_for
 from tests.support.sandbox import Sandbox, context_of
 from tests.support.standin import HANG, Reply
 
-pytestmark = pytest.mark.slow
-
 VERSION = f"@{'3f' * 20}:{'b7' * 20}"
 
 

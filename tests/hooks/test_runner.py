@@ -16,8 +16,6 @@ from tests.support.index import start_session
 from tests.support.sandbox import BIN, FIXTURES, context_of
 from tests.support.strategies import recorded_payloads, with_one_change
 
-pytestmark = pytest.mark.slow
-
 ANSWERED = {"tool_response": {"answers": {"Café?": "Sim, já"}}}
 HEAVY = {"httpx", "jsonschema", "copier", "rich", "typing", "pathlib", "dataclasses", "argparse"}
 FULL_DISK = [">/dev/full"] if os.path.exists("/dev/full") else []

@@ -8,8 +8,6 @@ import pytest
 from knomit_hooks.agents.claude.adapter import length
 from tests.support.standin import DROP, HANG, Reply
 
-pytestmark = pytest.mark.slow
-
 PRINCIPLE = {"domain": ["global"], "entities": ["designer"]}
 
 

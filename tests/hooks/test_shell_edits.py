@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.editing import pinned
 
-pytestmark = pytest.mark.slow
-
 CART = "src/cart.py"
 TOUCH_DISCOUNT = f"sed -i.bak 's/rate = 1/rate = 2/' {CART}"
 

@@ -6,7 +6,6 @@ from tests.support.sandbox import snapshot
 from tests.support.scaffold import ANSWERS, CLAUDE_MD, MCP, entry, marked, replace_in, servers
 
 # Each new answer costs a run of Copier.
-pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,6 @@ from knomit_hooks.install.render import Findings, render
 from tests.support.model import use
 from tests.support.scaffold import ANSWERS, SETTINGS, parsed
 
-pytestmark = pytest.mark.slow
-
 SHELLS = {"sh": ["-c"], "bash": ["-c"], "pwsh": ["-NoProfile", "-NonInteractive", "-Command"]}
 # Looked up now, since the `cli` fixture replaces PATH.
 INSTALLED = {name: shutil.which(name) for name in SHELLS}

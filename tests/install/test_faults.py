@@ -30,8 +30,6 @@ from tests.support.scaffold import (
     write_all,
 )
 
-pytestmark = pytest.mark.slow
-
 SECRET = "hunter2"
 # This needs a record, and has text that must be saved before it is replaced.
 LIVED_IN = {

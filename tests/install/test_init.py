@@ -23,8 +23,6 @@ from tests.support.scaffold import (
     write_all,
 )
 
-pytestmark = pytest.mark.slow
-
 
 def test_existing_files_are_untouched_and_get_companions(box, cli):
     write_all(box, THEIRS)

@@ -20,8 +20,6 @@ from tests.support.scaffold import (
     write_all,
 )
 
-pytestmark = pytest.mark.slow
-
 URL = "https://kb.example.com"
 LOCAL = {"knomit-repo-shop": entry("--repo", "shop", "local")}
 FACT = ".knomit/kb/gotchas/tax/rounding-1a2b3c4d.md"

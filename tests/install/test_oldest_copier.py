@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from tests.support.sandbox import REPOSITORY
 from tests.support.scaffold import OLDEST_COPIER, entry, servers
 
@@ -17,7 +15,6 @@ def test_the_template_the_package_and_the_tests_agree_on_it(box):
     assert re.findall(r'"copier>=(.*)"', (REPOSITORY / "pyproject.toml").read_text()) == [version]
 
 
-@pytest.mark.slow
 def test_init_renders_and_refuses_with_it(box):
     refused = box.cli("init", "--lens=Work", env=OLDEST)
     assert refused.returncode == 2

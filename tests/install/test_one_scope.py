@@ -7,8 +7,6 @@ import pytest
 from tests.support.sandbox import snapshot
 from tests.support.scaffold import ANSWERS, MCP, companions, entry, saved_texts, servers
 
-pytestmark = pytest.mark.slow
-
 URL = "https://kb.example.com"
 HTTP_ENTRY = {"type": "http", "url": f"{URL}/api/v1/lenses/work/mcp"}
 

@@ -9,8 +9,6 @@ from knomit_hooks.install.claude.registrations import matches
 from scripts.write_settings import settings_text
 from tests.support.scaffold import HOOKS, SETTINGS, commands, group, parsed
 
-pytestmark = pytest.mark.slow
-
 START = HOOKS["SessionStart"][0]["hooks"][0]
 OURS = START["command"]
 EDIT, ASK = HOOKS["PostToolUse"]

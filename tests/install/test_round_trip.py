@@ -3,7 +3,6 @@
 import json
 import shutil
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,7 +50,6 @@ projects = some_of(
 FOLDERS = [".claude", ".claude/skills", ".claude/skills/knomit-why", ".claude/commands/octopus"]
 
 
-@pytest.mark.slow
 @settings(max_examples=60)
 @given(files=projects, folders=st.sets(st.sampled_from(FOLDERS)), in_two_steps=st.booleans())
 def test_any_project_comes_back_as_it_was(box, cli, files, folders, in_two_steps):

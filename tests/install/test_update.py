@@ -27,8 +27,6 @@ from tests.support.scaffold import (
     write_all,
 )
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize("git", ["none", "dirty and ignoring .claude"])
 def test_all_that_is_ours_is_refreshed_whatever_the_state_of_git(box, cli, releases, git):

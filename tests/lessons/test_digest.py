@@ -10,8 +10,6 @@ from tests.support.review import lesson
 from tests.support.sandbox import snapshot
 from tests.support.transcripts import Conversation, texts
 
-pytestmark = pytest.mark.slow
-
 RULE = "We deploy only from the release branch, so never tag a commit on any other one"
 TRACEBACK = """Traceback (most recent call last):
   File "cart.py", line 3, in total

@@ -11,8 +11,6 @@ from tests.support.review import proposals, queue
 from tests.support.sandbox import snapshot
 from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
-pytestmark = pytest.mark.slow
-
 HOOK = ("hook", "propose-knowledge-update")
 # The real program, with `fault` run before each change that it makes to a file or a folder.
 WITH_FAULT = """

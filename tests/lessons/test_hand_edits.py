@@ -8,8 +8,6 @@ import pytest
 from tests.support.review import proposals, queue
 from tests.support.transcripts import Conversation, corrected, proposal_files, texts
 
-pytestmark = pytest.mark.slow
-
 SHELL_HOOKS_FILE = """\
 # Knowledge update proposal
 

@@ -15,8 +15,6 @@ from knomit_hooks.project.root import find_project
 from tests.support.sandbox import FIXTURES, snapshot
 from tests.support.transcripts import Conversation, proposal_files, texts
 
-pytestmark = pytest.mark.slow
-
 TABS = "no, use tabs"
 NOTE = "\nA note of my own.\n"
 

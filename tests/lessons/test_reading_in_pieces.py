@@ -3,7 +3,6 @@
 import itertools
 import shutil
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,8 +12,6 @@ from knomit_hooks.lessons.proposal import Proposal
 from knomit_hooks.project.root import find_project
 from knomit_hooks.project.settings import Settings
 from tests.support.transcripts import Conversation, proposal_files
-
-pytestmark = pytest.mark.slow
 
 MESSAGES = st.sampled_from(["no, use tabs", "não é esse", "it runs hourly", "now the footer"])
 FILES = st.sampled_from(["a.py", "b c.py"])

@@ -13,8 +13,6 @@ from knomit_hooks.base.jsonrpc import BadMessageError, parse_message, too_large
 from tests.support.loopback import EVENT_STREAM, Reply
 from tests.support.relay import reason_of, request, tool_call
 
-pytestmark = pytest.mark.slow
-
 LIMIT = limits.MCP_MESSAGE_BYTES
 ID_FIRST = b'{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"id":6,"x":%b}}'
 ID_LAST = b'{"method":"tools/call","params":{"x":%b,"id":6},"jsonrpc":"2.0","id":5}'

@@ -14,8 +14,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.support.relay import INITIALIZE, reason_of
 from tests.support.standin import StandIn
 
-pytestmark = pytest.mark.slow
-
 SHOP = ["--repo", "shop"]
 
 

@@ -8,8 +8,6 @@ from tests.support.loopback import DROP, EVENT_STREAM, HANG, Reply
 from tests.support.relay import INITIALIZE, learn, reason_of, request, tool_call, tool_result
 from tests.support.standin.mcp import LOST_SESSION
 
-pytestmark = pytest.mark.slow
-
 
 def count(server, method):
     return sum(seen.json.get("method") == method for seen in server.requests)

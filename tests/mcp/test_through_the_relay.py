@@ -81,7 +81,6 @@ def test_an_unknown_method_or_tool_is_a_protocol_error(tools, box):
         assert relay.bound_to() == "shop"
 
 
-@pytest.mark.slow
 def test_ten_relays_writing_at_once_lose_nothing(tools, box):
     [shared] = tools.learn(fact("Shared"))
     shutil.rmtree(box.state)
@@ -105,7 +104,6 @@ def test_ten_relays_writing_at_once_lose_nothing(tools, box):
     assert os.listdir(box.project / ".knomit") == ["kb"]
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_step_of_a_merge_loses_no_fact_and_leaves_no_half_file(tools, box):
     sources = {"The cache lags", "The cache lags a little"}
     tools.learn(*map(fact, sources))

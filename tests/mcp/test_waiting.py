@@ -10,8 +10,6 @@ from tests.support.loopback import EVENT_STREAM, Reply
 from tests.support.model import use
 from tests.support.relay import INITIALIZE, INITIALIZED, learn, reason_of, request, tool_call
 
-pytestmark = pytest.mark.slow
-
 CLAUDE_CODE = INITIALIZE | {
     "params": INITIALIZE["params"] | {"clientInfo": {"name": "claude-code", "version": "2"}}
 }

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.anchors import TOTAL
 
-pytestmark = pytest.mark.slow
-
 
 def confirm(shop, *arguments):
     return shop.run("facts", "confirm", *arguments)

@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.transcripts import Conversation
 
-pytestmark = pytest.mark.slow
-
 SECTIONS = ["facts", "stale", "unanchored", "review", "told"]
 
 

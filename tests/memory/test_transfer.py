@@ -12,8 +12,6 @@ from knomit_hooks.facts.file import parse_fact
 from tests.support.sandbox import snapshot
 from tests.support.standin import DROP, Reply
 
-pytestmark = pytest.mark.slow
-
 A, B, C = (f"kb/gotchas/cart/{name}.md" for name in "abc")
 ANCHOR = f"src://{'a' * 12}/cart.py@{'b' * 40}:{'c' * 40}#L1-L2"
 
@@ -84,7 +82,6 @@ def test_facts_go_to_a_server_and_come_back_the_same(box, standin, facts, push, 
     assert [read(box, path) for path in paths] == before
 
 
-@pytest.mark.slow
 def test_each_ends_with_a_command_that_rebinds_the_project(box, standin, facts):
     write(box, A)
     box.write("src/a.py", "")

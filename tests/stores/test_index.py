@@ -21,8 +21,6 @@ from tests.support.index import (
 )
 from tests.support.standin import HANG, Reply, StandIn
 
-pytestmark = pytest.mark.slow
-
 
 def path_of(number):
     return f"kb/gotchas/a/{number:08}.md"

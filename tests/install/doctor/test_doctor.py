@@ -13,8 +13,6 @@ from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import Sandbox, snapshot
 from tests.support.standin import Reply
 
-pytestmark = pytest.mark.slow
-
 SETTINGS = ".claude/settings.json"
 KEY = "knomit-repo-shop"
 

@@ -15,8 +15,6 @@ from knomit_hooks.install.doctor.connection import check_connection
 from knomit_hooks.install.doctor.examine import examine
 from knomit_hooks.install.doctor.project_files import check_project_files
 
-pytestmark = pytest.mark.slow
-
 SETTINGS = ".claude/settings.json"
 PWSH = shutil.which("pwsh")
 SECRET = "ghp_Zq81xLw0TTm4"

@@ -7,8 +7,6 @@ from knomit_hooks.lessons.proposal import Proposal
 from knomit_hooks.lessons.signals.intents import insights_in
 from tests.support.transcripts import Conversation, proposal_files, queue
 
-pytestmark = pytest.mark.slow
-
 SHAPES = [
     *("a", "aB1", " ", "-", "'", '"', "\\", "`", "$(", "<<A ", "://a:", "eyJaaaaaaaaa"),
     *("password ", "token is ", "mysql ", "-----BEGIN PRIVATE KEY", "<ide_selection", "[Image #"),

@@ -1,9 +1,6 @@
 """A first index of more fact files than go into one transaction."""
 
-import pytest
 
-
-@pytest.mark.slow
 def test_every_fact_is_indexed_once(box, facts):
     box.bind("--repo", "shop", "local")
     paths = [f"kb/gotchas/area{number % 7}/fact-{number}.md" for number in range(1050)]

@@ -19,8 +19,6 @@ from knomit_hooks.stores.server import transport
 from tests.support.standin import HANG, Reply, Trickle
 from tests.support.standin.store import AGENT_BRANCH
 
-pytestmark = pytest.mark.slow
-
 PRINCIPLE = {"kind": "pragmatic", "type": "policy", "entities": ["designer"], "domain": ["global"]}
 
 
