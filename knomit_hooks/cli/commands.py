@@ -25,7 +25,7 @@ COMMANDS = {
     "proposals": ("proposals", "review the lessons that conversations have proposed"),
     "scan": ("scan", "show what the detectors see in a transcript"),
     "stale": ("stale", "list the facts whose code has changed"),
-    "ref": ("facts", "print the anchor that cites a file or some of its lines"),
+    "ref": ("ref", "print the anchor that cites a file or some of its lines"),
     "hook": ("hook", "run one hook, as Claude Code does"),
 }
 

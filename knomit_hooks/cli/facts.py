@@ -1,22 +1,21 @@
-"""The commands on single facts: `facts` with its actions, and `ref`, which prints an anchor."""
+"""`facts`, and the arguments of its actions on single facts."""
 
 import argparse
 import contextlib
 import os
 import re
 
-from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.cli import facts_views, transfer
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, positive_number, print_json, warn
+from knomit_hooks.cli.ref import binding_at, split_place
 from knomit_hooks.facts import rules
 from knomit_hooks.facts.fact import TOPICS, Fact, topic_of
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, names_in_project
 
 _HOW_TO_ADD = "Save one with /knomit-remember in Claude Code, or with `knomit-hooks facts add`."
@@ -214,10 +213,10 @@ def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
 
 def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
     """Return the project's name for the file in FILE[:A-B], and its anchor. It may lack one."""
-    file, lines = _split_place(place)
+    file, lines = split_place(place)
     name = next(iter(names_in_project(project, os.path.abspath(file))), None)
     try:
-        ref = cite(file, lines, _binding_at, uncommitted=True)
+        ref = cite(file, lines, binding_at, uncommitted=True)
     except KnomitError as error:
         if error.reason not in _NO_ANCHOR or not (name and os.path.exists(file)):
             raise
@@ -303,50 +302,4 @@ See and add to the project's facts, or move them between the local store and a s
     example="knomit-hooks facts list --file src/cart.py",
     add_arguments=_facts_arguments,
     run=lambda options: options.perform(options),
-)
-
-
-def _ref_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "places", metavar="FILE[:A-B]", nargs="+", help="a file, with a line or a range of lines"
-    )
-    parser.add_argument(
-        "--uncommitted",
-        action="store_true",
-        help="pin the file as it is on the disk, so that code and fact can share a commit",
-    )
-
-
-def _ref(options: argparse.Namespace) -> int:
-    # All are made first, so that the lines printed always match the files given.
-    anchors = [
-        cite(*_split_place(place), _binding_at, options.uncommitted) for place in options.places
-    ]
-    print(*anchors, sep="\n")
-    return 0
-
-
-def _binding_at(folder: str) -> Binding:
-    agent = agent_named()
-    return Workspace(agent, agent.locate_project(folder)).binding()
-
-
-def _split_place(place: str) -> tuple[str, tuple[int, int] | None]:
-    """Split FILE[:A-B] into the file and its lines."""
-    file, colon, lines = place.rpartition(":")
-    match = re.fullmatch(r"L?([0-9]{1,9})(?:-L?([0-9]{1,9}))?", lines)
-    if os.path.exists(place) or not colon or not (match or os.path.exists(file)):
-        return place, None
-    first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-    if not 1 <= first <= last:
-        raise UsageError(f'"{lines}" is not a range of lines; write FILE:10-24, counting from 1')
-    return file, (first, last)
-
-
-REF = Command(
-    description="""\
-Print the anchors that cite files, or some of their lines, for a fact's `refs`: one a line.""",
-    example="knomit-hooks ref src/cart.py:10-24",
-    add_arguments=_ref_arguments,
-    run=_ref,
 )

@@ -1,5 +1,3 @@
-import dataclasses
-
 import pytest
 
 from tests.support.anchors import TOTAL
@@ -22,7 +20,7 @@ def test_it_follows_a_move_and_shifted_lines_and_changes_nothing_else(shop):
 
     assert (code, "cites basket.py, lines 5-9" in out) == (0, True)
     refs = [other, shop.ref("basket.py:5-9"), shop.ref("basket.py:13")]
-    after = dataclasses.replace(before, refs=refs, entities=["Cart", "basket.py"])
+    after = before.replace(refs=refs, entities=["Cart", "basket.py"])
     assert (shop.read("total"), shop.rows()) == (after, {})
     shop.box.commit()
     shop.clone("--depth=1")
