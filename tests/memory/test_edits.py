@@ -12,7 +12,7 @@ from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, after_edit
 from tests.support.editing import Workshop, pinned
 from tests.support.sandbox import BIN
 
-BEFORE, AFTER = "rate = 10\nlimit = 5\n", "rate = 15\nlimit = 5\n"
+BEFORE, AFTER = "rate = 10\n\nlimit = 5\n", "rate = 15\n\nlimit = 5\n"
 # Packages count too. Each module costs every edit 0.1 ms or more, so raise this only for a reason.
 MOST_MODULES = 45
 
@@ -26,7 +26,7 @@ def work(box, monkeypatch):
     box.commit()
     work = Workshop(box)
     work.learn("Rate", refs=[pinned(box, "cart.py", "1")])
-    work.learn("Limit", refs=[pinned(box, "cart.py", "2")])
+    work.learn("Limit", refs=[pinned(box, "cart.py", "3")])
     work.start()
     box.write("cart.py", AFTER)
     return work
@@ -65,4 +65,4 @@ def test_a_nudge_loads_few_of_our_modules(box, work):
     ours = sorted(name for name in loaded if name.startswith("knomit_hooks"))
     assert "may no longer hold" in done.stdout
     assert "knomit_hooks.anchors.digests" in ours
-    assert len(ours) <= MOST_MODULES, ours
+    assert len(ours) <= MOST_MODULES, " ".join(ours)
