@@ -168,6 +168,11 @@ def comment_spans(name: str, text: str) -> list[tuple[int, int]]:
     return _scan(language, text, len(text.partition("\n")[0]) if has_shebang else 0, len(text))
 
 
+def has_comments(name: str, text: str) -> bool:
+    """Say whether the file `name` is in a language whose comments are known."""
+    return _language_of(name, text) is not None
+
+
 def blanked(text: str, spans: list[tuple[int, int]]) -> str:
     """Turn `spans` of `text` into spaces, so that every line and offset stays where it is."""
     pieces, at = [], 0
