@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Container
     from typing import Any
 
+    from knomit_hooks.facts.checks import Check
+
 # The folder that a fact's path starts with, unless a server is set to use another.
 ROOT = "kb"
 TOPICS = {
@@ -39,7 +41,7 @@ _TITLE_LENGTH = 300
 _PATH_LENGTH = 500
 _COMPARED = (
     *("path", "title", "body", "type", "domain"),
-    *("confidence", "sources", "origin", "entities", "refs"),
+    *("confidence", "sources", "origin", "entities", "refs", "checks"),
 )
 
 
@@ -74,6 +76,7 @@ class Fact:
         committed_at: float = 0,
         expired: bool = False,
         is_whole: bool = True,
+        checks: list[Check] | None = None,
     ) -> None:
         self.path = path
         self.title = title
@@ -85,6 +88,7 @@ class Fact:
         self.origin = origin or default_origin(type)
         self.entities = entities or []
         self.refs = refs or []
+        self.checks = checks or []
         self.digests = digests or {}
         self.written = written or {}
         self.committed_at = committed_at
@@ -94,6 +98,11 @@ class Fact:
     @property
     def kind(self) -> str:
         return kind_of(self.type)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether this is a policy that forbids some text: code breaks it, and it stays true."""
+        return self.type == "policy" and any(check.kind == "forbids" for check in self.checks)
 
     def replace(self, **changes: Any) -> Fact:
         """Return a copy with other values for some fields."""

@@ -11,6 +11,7 @@ import yaml
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import as_data, read_checks
 from knomit_hooks.facts.fact import ALL_TYPES, EPISTEMIC, ORIGINS, TYPES, Fact, kind_of
 from knomit_hooks.facts.rules import check_whole
 
@@ -257,6 +258,7 @@ _FIELD_READERS: dict[str, Callable[[Value], object]] = {
     "origin": _one_of(*ORIGINS),
     "entities": _strings,
     "refs": _strings,
+    "checks": read_checks,
     "digests": _digests,
 }
 
@@ -265,6 +267,7 @@ def _is_left_out(fact: Fact, name: str) -> bool:
     return {
         "kind": fact.kind == EPISTEMIC,
         "origin": fact.origin == "authored" and fact.type != "synthesis",
+        "checks": not fact.checks,
         "digests": not fact.digests,
     }.get(name, False)
 
@@ -276,6 +279,9 @@ def _render_key(fact: Fact, name: str) -> str:
     comments = "".join(re.findall(r"(?m)^#.*\n", written))
     if _is_left_out(fact, name):
         return comments
+    if name == "checks":
+        items = "".join(f"  - {_in_flow(check)}\n" for check in as_data(value))
+        return f"{comments}{name}:\n{items}"
     if isinstance(value, dict):
         pairs = "".join(f"  {_quoted(ref)}: {_quoted(digest)}\n" for ref, digest in value.items())
         return f"{comments}{name}:\n{pairs}"
@@ -291,6 +297,20 @@ def _reads_as(name: str, written: str, value: object) -> bool:
         return _FIELD_READERS[name](_read_keys(written, 1)[name].value) == value
     except (FactFileError, ValueError):
         return False
+
+
+def _in_flow(value: object) -> str:
+    """Write a value on one line. Single quotes spare a pattern's backslashes from doubling."""
+    if isinstance(value, dict):
+        pairs = (f"{k if k.isalpha() else _quoted(k)}: {_in_flow(v)}" for k, v in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_in_flow, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if value.isprintable() and ("\\" in value or '"' in value):
+        return "'" + value.replace("'", "''") + "'"
+    return _quoted(value)
 
 
 def _quoted(value: str) -> str:

@@ -105,7 +105,7 @@ def patterns_of(entity: str) -> list[tuple[str, str]]:
     written = ref.path if (ref := parse_ref(entity)) else entity
     if len(written) > _LONGEST_GLOB:
         return []
-    return list(filter(None, map(_folder_and_glob, _alternatives(written))))
+    return list(filter(None, map(_folder_and_glob, alternatives(written))))
 
 
 def folders_above(file: str) -> list[str]:
@@ -128,6 +128,27 @@ def covers(folder: str, glob: str, file: str) -> bool:
     return True
 
 
+def alternatives(written: str) -> list[str]:
+    """Expand `*.{ts,tsx}` into `*.ts` and `*.tsx`."""
+    head, _, rest = written.partition("{")
+    choices, closed, tail = rest.partition("}")
+    if not (closed and "," in choices):
+        return [written]
+    endings = alternatives(tail)
+    found = [head + choice + ending for choice in choices.split(",") for ending in endings]
+    return found[:_MOST_ALTERNATIVES]
+
+
+def composed(file: str) -> str:
+    """Return a file's name in the one spelling that is compared."""
+    if file.isascii():
+        return file
+    import unicodedata
+
+    # macOS spells an accent as two characters where a keyboard types one.
+    return unicodedata.normalize("NFC", file)
+
+
 def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:
     rest, mark, fragment = text.rpartition("#L")
     first, dash, last = fragment.partition("-")
@@ -145,17 +166,6 @@ def _folder_and_glob(written: str) -> tuple[str, str] | None:
         return None
     plain = next((n for n, part in enumerate(parts) if _is_glob(part)), len(parts))
     return "/".join(parts[:plain]), "/".join(parts[plain:]) or _ANY_DEPTH
-
-
-def _alternatives(written: str) -> list[str]:
-    """Expand `*.{ts,tsx}` into `*.ts` and `*.tsx`."""
-    head, _, rest = written.partition("{")
-    choices, closed, tail = rest.partition("}")
-    if not (closed and "," in choices):
-        return [written]
-    endings = _alternatives(tail)
-    found = [head + choice + ending for choice in choices.split(",") for ending in endings]
-    return found[:_MOST_ALTERNATIVES]
 
 
 def _is_glob(part: str) -> bool:

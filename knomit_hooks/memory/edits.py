@@ -10,11 +10,11 @@ from knomit_hooks.agents.api import CommandRan
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
-from knomit_hooks.facts.refs import files_named, parse_ref
+from knomit_hooks.facts.refs import composed, files_named, parse_ref
 from knomit_hooks.memory import freshness
 from knomit_hooks.memory.changes import FileWatch, locate, working_top
 from knomit_hooks.memory.conversation import Conversation
-from knomit_hooks.stores.index import composed, with_index
+from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import (
     SCHEME,
+    composed,
     covers,
     files_named,
     folders_above,
@@ -38,7 +39,7 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 5
+VERSION = 6
 TABLES = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -50,6 +51,8 @@ CREATE TABLE facts (
     path PRIMARY KEY, title, entities, expired, committed_at,
     listed_at,          -- when the columns above were first seen to have these values
     refs DEFAULT '[]',
+    type DEFAULT 'observation',
+    checks DEFAULT '[]',
     digests DEFAULT '{{}}',
     derived_digests,    -- worked out here for refs that came with none; NULL until then
     is_final DEFAULT 0  -- whether refs are known to be those of this very version
@@ -61,11 +64,16 @@ CREATE TABLE patterns (
     folder, glob, fact, source_id, PRIMARY KEY (folder, glob, fact, source_id)
 ) WITHOUT ROWID;
 CREATE INDEX patterns_by_fact ON patterns (fact);
+CREATE TABLE scopes (
+    folder, glob, fact,  -- where its checks look; with no glob, `folder` can be a file
+    PRIMARY KEY (folder, glob, fact)
+) WITHOUT ROWID;
+CREATE INDEX scopes_by_fact ON scopes (fact);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
-
+_FACT_COLUMNS = "path, title, entities, refs, digests, committed_at, type, checks"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -123,6 +131,23 @@ class Index:
             if covers(folder, glob.decode("utf-8", "surrogatepass"), file)
         ]
 
+    def checks_covering(self, file: str) -> list[Fact]:
+        """List the live facts that have a check on `file`, each with all of its checks."""
+        places = [*folders_above(file), file]
+        rows = self._db.execute(
+            f"SELECT {_FACT_COLUMNS} FROM facts WHERE NOT expired AND path IN"
+            f" (SELECT fact FROM scopes WHERE folder IN ({', '.join('?' * len(places))}))"
+            " ORDER BY path",
+            [_file_key(place) for place in places],
+        )
+        facts = (_as_fact(*row) for row in rows)
+        return [fact for fact in facts if any(check.covers(file) for check in fact.checks)]
+
+    def facts_with_checks(self) -> list[Fact]:
+        """List those of `facts` that have checks."""
+        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE NOT expired AND checks != '[]'"
+        return [_as_fact(*row) for row in self._db.execute(f"{query} ORDER BY path")]
+
     def nested_files(self) -> list[bytes]:
         """List in UTF-8 every name that facts give which has a folder in it.
 
@@ -163,10 +188,9 @@ class Index:
         return bool(self._db.execute(query, (fact.path, float(fact.committed_at))).fetchall())
 
     def facts(self) -> list[Fact]:
-        """List the live facts, newest first, with their entities, source refs and digests."""
+        """List the live facts, newest first, with their entities, anchors and checks."""
         rows = self._db.execute(
-            "SELECT path, title, entities, refs, digests, committed_at FROM facts"
-            " WHERE NOT expired ORDER BY committed_at DESC, path"
+            f"SELECT {_FACT_COLUMNS} FROM facts WHERE NOT expired ORDER BY committed_at DESC, path"
         )
         return [_as_fact(*row) for row in rows]
 
@@ -213,6 +237,7 @@ class Index:
                     (_source_refs(fact.refs), json.dumps(fact.digests), fact.path),
                 )
                 self._link(fact.path)
+                self._store_checks(fact)
 
     def redate(self, dates: Iterable[tuple[str, float]]) -> None:
         """Store (path, committed_at) for facts that have not changed otherwise."""
@@ -244,6 +269,7 @@ class Index:
     def _delete(self, paths: Iterable[str]) -> None:
         rows = [(path,) for path in paths]
         self._db.executemany("DELETE FROM facts WHERE path = ?", rows)
+        self._db.executemany("DELETE FROM scopes WHERE fact = ?", rows)
         self._unlink(rows)
 
     def _unlink(self, paths: list[tuple[str]]) -> None:
@@ -263,6 +289,20 @@ class Index:
             (fact.path, *values, float(fact.committed_at), time.time()),
         )
         return cursor.rowcount > 0
+
+    def _store_checks(self, fact: Fact) -> None:
+        from knomit_hooks.facts.checks import as_data, places_of
+
+        self._db.execute(
+            "UPDATE facts SET type = ?, checks = ? WHERE path = ?",
+            (fact.type, json.dumps(as_data(fact.checks)), fact.path),
+        )
+        self._db.execute("DELETE FROM scopes WHERE fact = ?", (fact.path,))
+        places = places_of(glob for check in fact.checks for glob in check.within)
+        self._db.executemany(
+            "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?)",
+            [(_file_key(folder), _file_key(glob), fact.path) for folder, glob in places],
+        )
 
     def _link(self, path: str) -> None:
         """Work out again which files a fact is about."""
@@ -284,16 +324,6 @@ class Index:
                 for folder, glob in patterns_of(entity)
             ],
         )
-
-
-def composed(file: str) -> str:
-    """Return a file's name as the index spells it."""
-    if file.isascii():
-        return file
-    import unicodedata
-
-    # macOS spells an accent as two characters where a keyboard types one.
-    return unicodedata.normalize("NFC", file)
 
 
 def index_folder(binding: Binding) -> str:
@@ -345,9 +375,22 @@ def _source_refs(refs: list[str]) -> str:
     return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
 
 
-def _as_fact(path: str, title: str, entities: str, refs: str, digests: str, date: float) -> Fact:
-    fact = Fact(path, title, committed_at=date, is_whole=False)
+def _as_fact(
+    path: str,
+    title: str,
+    entities: str,
+    refs: str,
+    digests: str,
+    date: float,
+    type: str,
+    checks: str,
+) -> Fact:
+    fact = Fact(path, title, type=type, committed_at=date, is_whole=False)
     fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
+    if checks != "[]":
+        from knomit_hooks.facts.checks import read_checks
+
+        fact.checks = read_checks(json.loads(checks))
     return fact
 
 
