@@ -14,6 +14,7 @@ Id = str | int | float
 
 INITIALIZE = "initialize"
 INITIALIZED = "notifications/initialized"
+CANCELLED = "notifications/cancelled"
 PING = "ping"
 LIST_TOOLS = "tools/list"
 CALL_TOOL = "tools/call"
@@ -72,6 +73,12 @@ class RpcMessage:
     def answers(self, request: "RpcMessage") -> bool:
         """Say whether this is the response to `request`."""
         return request.is_request and self.method is None and self.id == request.id
+
+    def cancelled_id(self) -> Id | None:
+        """Return the id of the request that this message calls off, if it does."""
+        params = json.loads(self.line).get("params") if self.method == CANCELLED else None
+        id = params.get("requestId") if isinstance(params, dict) else None
+        return id if _is_id(id) else None
 
     def detail(self, member: str, name: str) -> str | None:
         """Return a string from inside `result` or `error`."""

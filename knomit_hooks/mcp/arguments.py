@@ -1,11 +1,12 @@
 """What a model sends to a tool, and what a tool remembers between its calls."""
 
+import contextlib
 import json
 import os
 import threading
 from typing import Any, Generic, TypeVar
 
-from knomit_hooks.base import schema, text
+from knomit_hooks.base import jsondata, schema, text
 from knomit_hooks.base.errors import KnomitError
 
 T = TypeVar("T")
@@ -15,6 +16,14 @@ Fields = dict[str, Any]
 _IGNORED = ("distinct_from", "takeover")
 _LONGEST_LIST = 400
 _SESSIONS_KEPT = 100
+# What JSON text may stand for, by the type that a schema asks for.
+_QUOTABLE: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "number": (int, float),
+    "integer": (int, float),
+    "boolean": (bool,),
+}
 
 
 def refusal(problem: str) -> KnomitError:
@@ -27,6 +36,7 @@ def checked(value: object, rule: Fields, source: str) -> Fields:
 
     A misspelt filter that was passed over would match every fact, and a misspelt field be lost.
     """
+    value = unquoted(value, rule)
     try:
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except ValueError:
@@ -34,6 +44,22 @@ def checked(value: object, rule: Fields, source: str) -> Fields:
     fields: Fields = _cleaned(value, rule, source)
     schema.validate(fields, rule, source, "invalid_arguments")
     return fields
+
+
+def unquoted(value: Any, rule: Fields) -> Any:
+    """Parse each list, object, number or boolean that came as JSON text, as some clients send them.
+
+    Where the schema `rule` asks for a string, text stays text whatever it looks like.
+    """
+    if isinstance(value, str) and (wanted := _QUOTABLE.get(str(rule.get("type")))):
+        with contextlib.suppress(KnomitError):
+            parsed = jsondata.parse(value, "the text")
+            value = parsed if parsed is None or type(parsed) in wanted else value
+    if isinstance(value, list):
+        return [unquoted(item, rule["items"]) for item in value] if "items" in rule else value
+    if isinstance(value, dict) and (known := rule.get("properties")):
+        return {key: unquoted(child, known.get(key, {})) for key, child in value.items()}
+    return value
 
 
 class Sessions(Generic[T]):

@@ -19,7 +19,7 @@ from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, find_checkout
 
 # Newest last. The methods that we serve are the same in all of them.
-_PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_PROTOCOLS = ("2024-11-05", "2025-06-18", "2025-11-25")
 _READ_ONLY = ("knomit_query", "knomit_explain", "knomit_repos", "knomit_hypothesize")
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 

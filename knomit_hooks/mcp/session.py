@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 from knomit_hooks.base import reasons
+from knomit_hooks.base.cancellation import stop_if_cancelled
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import CALL_TOOL, INITIALIZE, RpcMessage
 from knomit_hooks.mcp.destination import Destination
@@ -19,8 +20,6 @@ from knomit_hooks.stores.server.rest import Server
 QUICK_SECONDS = 10.0
 # A review of a large repo takes minutes, and the client has a timeout of its own.
 CALL_SECONDS = 600.0
-# For ending the session, once the input has ended.
-GOODBYE_SECONDS = 2.0
 # How long a repo's agent branch is taken to be the one that was looked up.
 BRANCH_TRUSTED_SECONDS = 5.0
 
@@ -59,10 +58,11 @@ class Session:
     def close(self) -> None:
         """End the session, if there is one."""
         if link := self._link:
-            link.client.close(GOODBYE_SECONDS)
+            link.client.close()
 
     def _open(self, initialize: RpcMessage) -> RpcMessage | None:
         with self._lock:
+            self.close()
             # Kept even if it fails, so that a server which comes up later can be greeted.
             self._initialize, self._link = initialize, None
             link = self._new_link()
@@ -108,6 +108,7 @@ class _Link:
 
     def forward(self, message: RpcMessage) -> RpcMessage | None:
         """Send a message. If a call may have been acted on, its failure warns the model."""
+        stop_if_cancelled()
         try:
             return self.client.send(message, QUICK_SECONDS if message.is_quick else CALL_SECONDS)
         except KnomitError as error:

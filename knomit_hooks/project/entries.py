@@ -6,6 +6,7 @@ the parser that the relay itself uses, so that the two cannot disagree.
 
 from __future__ import annotations
 
+import os
 import re
 
 from knomit_hooks.base import jsondata, reasons, schema, text
@@ -172,6 +173,13 @@ class McpEntry:
 
 def read_config(path: str) -> Any:
     """Parse a .mcp.json. A blank one is an error: its writer may have been cut off."""
+    if os.path.islink(path) and not os.path.exists(path):
+        target = text.one_line(os.readlink(path), 300)
+        raise KnomitError(
+            reasons.INVALID_MCP_JSON,
+            f"{path} is a link to {target}, which is missing or out of reach; "
+            "restore that file, or replace the link",
+        )
     return jsondata.read(path, reasons.INVALID_MCP_JSON, may_be_blank=False)
 
 

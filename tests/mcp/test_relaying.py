@@ -12,6 +12,7 @@ from tests.support.loopback import EVENT_STREAM, HANG, Reply, event
 from tests.support.relay import (
     INITIALIZE,
     INITIALIZED,
+    HeldCalls,
     learn,
     reason_of,
     request,
@@ -24,24 +25,6 @@ STATUS = {"jsonrpc": "2.0", "method": "notifications/tasks/status", "params": {"
 
 def methods(server):
     return [seen.json.get("method", seen.method) for seen in server.requests]
-
-
-class HeldCalls:
-    """Makes the server keep each tool call waiting until `release`."""
-
-    def __init__(self, server):
-        self._arrivals = threading.Semaphore(0)
-        self._released = threading.Event()
-        self.release = self._released.set
-        server.intercept = self._hold
-
-    def _hold(self, seen):
-        if seen.json.get("method") == "tools/call":
-            self._arrivals.release()
-            self._released.wait(120)
-
-    def await_arrivals(self, count=1):
-        assert all(self._arrivals.acquire(timeout=60) for _ in range(count))
 
 
 def test_a_whole_conversation_written_at_once_keeps_its_handshake_in_order(server, start):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import threading
 
 from tests.support.lines import JsonLinesProcess
 from tests.support.sandbox import BIN
@@ -22,8 +23,10 @@ INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 _WITH_OTHER_TIMEOUTS = """
 from knomit_hooks.mcp import backend, relay, session
 from knomit_hooks.cli.main import bridge_main
+from knomit_hooks.stores.server import mcp_client
+modules = (backend, relay, session, mcp_client)
 for name, seconds in {timeouts}.items():
-    [module] = [one for one in (backend, relay, session) if hasattr(one, name + "_SECONDS")]
+    [module] = [one for one in modules if hasattr(one, name + "_SECONDS")]
     setattr(module, name + "_SECONDS", seconds)
 bridge_main()
 """
@@ -49,6 +52,24 @@ def tool_result(response):
 
 def reason_of(response):
     return response["error"]["data"]["reason"]
+
+
+class HeldCalls:
+    """Makes the server keep each tool call waiting until `release`."""
+
+    def __init__(self, server):
+        self._arrivals = threading.Semaphore(0)
+        self._released = threading.Event()
+        self.release = self._released.set
+        server.intercept = self._hold
+
+    def _hold(self, seen):
+        if seen.json.get("method") == "tools/call":
+            self._arrivals.release()
+            self._released.wait(120)
+
+    def await_arrivals(self, count=1):
+        assert all(self._arrivals.acquire(timeout=60) for _ in range(count))
 
 
 class RelayProcess(JsonLinesProcess):

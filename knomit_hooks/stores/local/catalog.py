@@ -17,8 +17,13 @@ from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
-VERSION = "1"
+VERSION = "2"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
+NO_SEARCH = (
+    f"facts cannot be searched by text, since this Python's SQLite ({sqlite3.sqlite_version}) was "
+    "built without FTS5; install knomit-claude again on another Python, as `uv tool install "
+    "--managed-python --reinstall` does. Until then, list facts by entity, domain or path"
+)
 
 _WAIT_MS = 30_000
 # A commit rewrites each page that it touched, and in a large index that is several for each fact.
@@ -29,6 +34,9 @@ _TIMED_BATCH = 200
 _CACHE_KB = 16_000
 # A sync that runs out of time has at least read what a briefing leads with.
 _FIRST_TOPICS = {"principles": 0, "invariants": 1}
+_WORDS = "CREATE VIRTUAL TABLE {} USING fts5 (title, tags, body, near, tokenize = ascii)"
+# Without FTS5 the words are still kept, since a review groups facts by them.
+_PLAIN_WORDS = "CREATE TABLE {} (title, tags, body, near)"
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS files (
@@ -42,7 +50,7 @@ CREATE INDEX IF NOT EXISTS files_by_date ON files (date DESC, path);
 CREATE INDEX IF NOT EXISTS files_by_essence ON files (essence);
 CREATE TABLE IF NOT EXISTS tags (kind, name TEXT, id, PRIMARY KEY (kind, name, id)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS tags_by_file ON tags (id);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, tags, body, near, tokenize = ascii);
+{{words}};
 CREATE TABLE IF NOT EXISTS commits (path TEXT PRIMARY KEY, id, time) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (name PRIMARY KEY, value);
 INSERT OR IGNORE INTO notes VALUES ('version', '{VERSION}');
@@ -62,9 +70,26 @@ class Catalog:
         self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
         if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
             index.record_start(repo)
-            self._db.executescript(_TABLES)
+            words = _WORDS if self.has_fts5() else _PLAIN_WORDS
+            self._db.executescript(_TABLES.format(words=words.format("IF NOT EXISTS words")))
         if self.note("version") != VERSION:
             raise sqlite3.DatabaseError("it was made by another version")
+        # An FTS5 table has others behind it.
+        self.can_search = bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = 'words_data'"))
+        if not self.can_search and self.has_fts5():
+            raise sqlite3.DatabaseError("it was made without FTS5")
+
+    def has_fts5(self) -> bool:
+        """Say whether this SQLite has the module that searches text."""
+        self._db.execute("PRAGMA temp_store = MEMORY")
+        try:
+            self._db.execute(_WORDS.format("temp.probe"))
+        except sqlite3.OperationalError as error:
+            if "no such module" in str(error):
+                return False
+            raise
+        self._db.execute("DROP TABLE temp.probe")
+        return True
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Run a query, and return all its rows."""
@@ -109,6 +134,16 @@ class Catalog:
         """List the facts that have `path` among their refs."""
         query = "SELECT path FROM tags JOIN files USING (id) WHERE kind = ? AND name = ?"
         return sorted(other for (other,) in self.rows(query, CITED, path))
+
+    def untold_principles(self) -> list[str]:
+        """List the facts among the principles that lack the tags by which those are found."""
+        found = self.rows(
+            "SELECT path FROM files WHERE path LIKE 'kb/principles/%' AND problem IS NULL AND NOT"
+            " (id IN (SELECT id FROM tags WHERE kind = ? AND name = 'designer')"
+            " AND id IN (SELECT id FROM tags WHERE kind = ?)) ORDER BY path",
+            *(ENTITY, DOMAIN),
+        )
+        return [path for (path,) in found]
 
     def reload(self, folder: FactFolder, paths: Iterable[str]) -> None:
         """Read these files again, and forget those that are gone."""

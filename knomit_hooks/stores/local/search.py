@@ -3,12 +3,22 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.stores.api import Hit, Query
-from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog, domain_key, entity_key
+from knomit_hooks.stores.local.catalog import (
+    DOMAIN,
+    ENTITY,
+    NO_SEARCH,
+    Catalog,
+    domain_key,
+    entity_key,
+)
 
 # BM25, weighing a term by where it is: the title, the tags, the body, or among the near terms.
 _RANK = "bm25(words, 3.0, 2.0, 1.0, 0.3)"
 _MOST_TERMS = 100
+# BM25 counts a repeated term again. So `IT` in a body outweighs a mere `it` in a title.
+_NAME_REPEATS = 3
 _RARE_TERMS = 8
 _COMMON = 500
 _COUNT = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
@@ -27,6 +37,8 @@ def find(catalog: Catalog, query: Query, limit: int | None = None) -> list[Hit]:
         order = newest if query.sort == "recent" else f"confidence DESC, {newest}"
         sql = f"SELECT path FROM files WHERE problem IS NULL AND {where} ORDER BY {order} LIMIT ?"
         return [Hit(path, 100) for (path,) in catalog.rows(sql, *values, limit or -1)]
+    if not catalog.can_search:
+        raise KnomitError("no_text_search", NO_SEARCH)
     if not (match := _any_term(query.text)):
         return []
     # Most matches do not make the cut, so they are joined to `files` only for a filter.
@@ -44,6 +56,8 @@ def find(catalog: Catalog, query: Query, limit: int | None = None) -> list[Hit]:
 
 def sharing_rare_terms(catalog: Catalog, terms: Iterable[str], limit: int) -> list[str]:
     """List the facts that best match the rarest of `terms`. The common ones would be slow."""
+    if not catalog.can_search:
+        return []
     counts = (
         (catalog.rows(_COUNT, _quoted([term]), _COMMON)[0][0], term)
         for term in itertools.islice(terms, _MOST_TERMS)
@@ -56,10 +70,11 @@ def sharing_rare_terms(catalog: Catalog, terms: Iterable[str], limit: int) -> li
 
 
 def _any_term(text: str) -> str:
-    from knomit_hooks.stores.local.terms import telling_terms
+    from knomit_hooks.stores.local.terms import is_name, telling_terms
 
     exact, near = telling_terms(text)
-    return _quoted(dict.fromkeys(exact[:_MOST_TERMS] + near[:_MOST_TERMS]))
+    terms = list(dict.fromkeys(exact[:_MOST_TERMS] + near[:_MOST_TERMS]))
+    return _quoted(terms + list(filter(is_name, terms)) * _NAME_REPEATS)
 
 
 def _quoted(terms: Iterable[str]) -> str:

@@ -28,7 +28,7 @@ from knomit_hooks.stores.api import (
     no_progress,
 )
 from knomit_hooks.stores.index import Index, with_any_index
-from knomit_hooks.stores.local.catalog import Catalog, sync
+from knomit_hooks.stores.local.catalog import NO_SEARCH, Catalog, sync
 from knomit_hooks.stores.local.folder import FactFolder, fact_in
 from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.search import find
@@ -108,6 +108,7 @@ class LocalStore(Store):
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
+        from knomit_hooks.base.cancellation import stop_if_cancelled
         from knomit_hooks.stores.local.writing import Transaction
 
         self.folder.check_usable()
@@ -123,6 +124,7 @@ class LocalStore(Store):
             transaction = Transaction(self.folder, self._project)
             yield transaction
             if transaction.paths:
+                stop_if_cancelled()
                 transaction.apply()
                 self._reindex(transaction.paths)
 
@@ -173,13 +175,26 @@ class LocalStore(Store):
                 self.name,
                 catalog.count(),
                 sorted(skipped + catalog.unreadable()),
-                [_ALL_IGNORED] if self._git.ignores_new_facts() else self.sharing_warnings([ROOT]),
+                list(self._warnings(catalog)),
             )
 
         return self._with_catalog(examine)
 
     def close(self) -> None:
         """Do nothing: the index is opened for each use."""
+
+    def _warnings(self, catalog: Catalog) -> Iterator[str]:
+        if self._git.ignores_new_facts():
+            yield _ALL_IGNORED
+        else:
+            yield from self.sharing_warnings([ROOT])
+        if not catalog.has_fts5():
+            yield NO_SEARCH
+        for path in catalog.untold_principles():
+            yield (
+                f"{text.one_line(path, 300)} is never told as a principle; give it the entity "
+                "`designer`, and as its domain `global` or the areas that it rules"
+            )
 
     def _consult(self, use: Callable[[Catalog], T]) -> T:
         """Call `use` with a catalog that is up to date. It may be called twice."""

@@ -2,6 +2,9 @@
 
 A word gives exact terms: its stem and, for an identifier, the stems of its parts. It also gives
 near terms, which count for less: its first letters, and the groups of synonyms that it is in.
+
+A name that only its signs or capitals tell from a common word, such as `F#`, `.NET` or `CAN`, has
+an exact term of its own.
 """
 
 import functools
@@ -9,12 +12,18 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from knomit_hooks.base import stemming
 
 _CHUNK = re.compile(r"[^\0-/:-@\[-^`{-\x7f]+")
+_SIGNED_LETTER = re.compile(r"(?<!\w)[A-Za-z](?:\+\+|#)(?![A-Za-z])", re.ASCII)
+_DOTTED = re.compile(r"\.(?:(?<![\w.)\]]\.)[A-Za-z]++|[A-Z]{2,}+)(?!\w)", re.ASCII)
+_CAPITALS = re.compile(r"(?<![A-Za-z'])[A-Z]{2,}+(?![a-z'])")
+# FTS5 splits at ASCII signs, so a name's term is spelt with others.
+_NAME = "§"
+_SIGNS = str.maketrans("+#.", "⁺♯·")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -28,6 +37,7 @@ _UNSPACED = (*_SYLLABIC, "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "
 _PREFIXING = ("ARABIC", "HEBREW")
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 
+_FUNCTION = "function-words"
 _PREFIX_LETTERS = 5
 _LONGEST_WORD = 60
 _CACHED_WORDS = 50_000
@@ -40,24 +50,40 @@ class Terms(NamedTuple):
 
 def terms_of(text: str) -> Terms:
     """Return the terms under which `text` is indexed."""
-    return _joined(map(_chunk_terms, _CHUNK.findall(text)))
+    names, chunks = _names_and_chunks(text)
+    return _joined([Terms(names, []), *map(_chunk_terms, chunks)])
 
 
 def telling_terms(text: str) -> Terms:
     """Return the terms of `text` once each, without function words unless it has no others."""
-    chunks = _CHUNK.findall(text)
-    kept = [chunk for chunk in chunks if _fold(chunk) not in _word_list("function-words")]
-    exact, near = _joined(map(_chunk_terms, kept or chunks))
+    names, chunks = _names_and_chunks(text)
+    kept = [chunk for chunk in chunks if _fold(chunk) not in _word_list(_FUNCTION)]
+    exact, near = _joined([Terms(names, []), *map(_chunk_terms, kept or chunks)])
     exact = [term for term in exact if not _HIRAGANA.fullmatch(term)] or exact
     return Terms(list(dict.fromkeys(exact)), list(dict.fromkeys(near)))
 
 
 def function_terms() -> frozenset[str]:
     """Return the exact terms of words such as "the", which say nothing of a subject."""
-    return frozenset(map(_stem, _word_list("function-words")))
+    return frozenset(map(_stem, _word_list(_FUNCTION)))
 
 
-def _joined(several: Iterator[Terms]) -> Terms:
+def is_name(term: str) -> bool:
+    """Say whether `term` stands for a name such as `C++` or `US`."""
+    return term.startswith(_NAME)
+
+
+def _names_and_chunks(text: str) -> tuple[list[str], list[str]]:
+    """Return the terms of the names in `text`, and its words. `C++` is not the word `C`."""
+    names = _DOTTED.findall(text)
+    names += [word for word in _CAPITALS.findall(text) if word.lower() in _word_list(_FUNCTION)]
+    if "#" in text or "++" in text:
+        names += _SIGNED_LETTER.findall(text)
+        text = _SIGNED_LETTER.sub(" ", text)
+    return [_NAME + name.lower().translate(_SIGNS) for name in names], _CHUNK.findall(text)
+
+
+def _joined(several: Iterable[Terms]) -> Terms:
     whole = Terms([], [])
     for exact, near in several:
         whole.exact.extend(exact)

@@ -32,6 +32,8 @@ from knomit_hooks.stores.server.rest import Repo, Server
 from knomit_hooks.stores.server.sse import EventTooLargeError, read_events
 
 CONNECT_SECONDS = 5.0
+# For ending a session.
+GOODBYE_SECONDS = 2.0
 
 _SESSION_HEADER = "Mcp-Session-Id"
 _HEADERS = {
@@ -104,11 +106,11 @@ class McpClient:
         """Send one message, and return the response if it is a request."""
         return self._exchange(message, seconds)[0]
 
-    def close(self, seconds: float) -> None:
+    def close(self) -> None:
         """End the session, if there is one. One that cannot be ended expires by itself."""
         if _SESSION_HEADER in self._session_headers:
             with contextlib.suppress(httpx.HTTPError):
-                Deadline(seconds).run(self._delete, _too_late())
+                Deadline(GOODBYE_SECONDS).run(self._delete, _too_late())
 
     def _exchange(
         self, message: RpcMessage, seconds: float
@@ -197,9 +199,12 @@ def _call(repo: Repo, tool: str, **arguments: object) -> str:
     """Call a tool in a session of its own. Return its refusal, or "" if it did its work."""
     client = McpClient(repo.server, f"{repo.route}/mcp")
     seconds = transport.REQUEST_SECONDS
-    client.shake_hands(build_message(id=1, method=INITIALIZE, params=_HELLO), seconds)
     call = {"name": tool, "arguments": {"moment_name": "knomit-hooks facts"} | arguments}
-    response = client.send(build_message(id=2, method=CALL_TOOL, params=call), seconds)
+    try:
+        client.shake_hands(build_message(id=1, method=INITIALIZE, params=_HELLO), seconds)
+        response = client.send(build_message(id=2, method=CALL_TOOL, params=call), seconds)
+    finally:
+        client.close()
     match response and json.loads(response.line):
         case {"result": {"isError": True, "content": [{"text": str(refusal)}, *_]}} if refusal:
             return refusal
