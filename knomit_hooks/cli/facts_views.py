@@ -10,6 +10,7 @@ from knomit_hooks.anchors.lines import describe_span
 from knomit_hooks.base import text
 from knomit_hooks.cli.console import console
 from knomit_hooks.facts.fact import describe, topic_of
+from knomit_hooks.facts.verdict import STALE
 
 if TYPE_CHECKING:
     from knomit_hooks.memory.confirm import Confirmation
@@ -33,7 +34,7 @@ def listed_as_json(marked: Marked) -> dict[str, object]:
         "title": fact.title,
         "topic": topic_of(fact.path),
         "entities": fact.entities,
-        **marked.marks_as_json(),
+        **marked.verdict.as_json(),
     }
 
 
@@ -48,7 +49,7 @@ def print_facts(facts: Sequence[Marked], *remarks: str) -> None:
     lines: list[_Line] = []
     for marked in facts:
         title, path = text.one_line(marked.fact.title), text.one_line(marked.fact.path)
-        marks = _marks_in_words(marked)
+        marks = marked.verdict.in_words()
         if sys.stdout.isatty():
             lines.append((f"[{marks}] {title}", "yellow", 0) if marks else (title, "", 0))
             lines.append((path, "dim", _INDENT))
@@ -63,7 +64,7 @@ def print_fact(marked: Marked) -> None:
     fact = marked.fact
     lines: list[_Line] = [(text.one_line(fact.title), "bold", 0)]
     lines.append((text.one_line(fact.path), "dim", 0))
-    if marks := _marks_in_words(marked):
+    if marks := marked.verdict.in_words():
         lines.append((marks, "yellow", 0))
     if fact.body:
         lines += [(line, "", 0) for line in f"\n{text.inert(fact.body)}".split("\n")]
@@ -106,17 +107,12 @@ def _print_remarks(*sentences: str) -> None:
 
 def _advice(facts: Sequence[Marked]) -> list[str]:
     """Say what to do about stale facts, if there are any."""
-    if not (stale := sum(bool(marked.stale) for marked in facts)):
+    if not (stale := sum(bool(marked.verdict.marks(STALE)) for marked in facts)):
         return []
     return [
         f"{stale} stale: `knomit-hooks stale --diff` shows what changed, and "
         "`knomit-hooks facts confirm FACT` clears one that still holds."
     ]
-
-
-def _marks_in_words(marked: Marked) -> str:
-    files = dict.fromkeys(f"{text.one_line(mark.file)} {mark.status}" for mark in marked.stale)
-    return f"stale: {', '.join(files)}" if files else ""
 
 
 def _print(lines: list[_Line]) -> None:

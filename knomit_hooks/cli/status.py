@@ -7,6 +7,7 @@ from typing import Any
 from knomit_hooks.base.text import counted, one_line
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, print_json, warn
+from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED
 from knomit_hooks.memory.status import Section
 from knomit_hooks.project import activity
 
@@ -80,7 +81,12 @@ def _facts(figures: Figures) -> list[str]:
 
 
 def _stale(figures: Figures) -> list[str]:
-    return [f"{counted(figures['count'], 'fact')} whose cited code has changed or gone"]
+    stale = f"{counted(figures['count'], 'fact')} whose cited code has changed or gone"
+    lines = [f"{counted(figures[g.name], 'fact')}: {g.words}" for g in GRADES if g.name in figures]
+    if NOT_CHECKED.name not in figures:
+        return [stale, *lines]
+    lines[-1] += f" ({figures['cause']})"
+    return [f"at least {stale}", *lines] if figures["count"] else ["unknown", *lines]
 
 
 def _unanchored(figures: Figures) -> list[str]:

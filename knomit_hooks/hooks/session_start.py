@@ -8,6 +8,7 @@ from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact, describe
+from knomit_hooks.facts.verdict import STALE, advice_on
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
 from knomit_hooks.memory.briefing import Briefing, brief
@@ -17,10 +18,6 @@ from knomit_hooks.memory.freshness import start_refresh_unless_done
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 
-_ABOUT_STALE = (
-    "Code that a stale fact cites has changed since, so read that code before you rely on the "
-    "fact. /knomit-update brings it up to date."
-)
 _MOST_AREAS = 30
 _AREA_LENGTH = 40
 _MOST_MARKS = 3
@@ -66,8 +63,9 @@ def _begin_conversation(call: Call, is_compacted: bool) -> None:
 
 def _brief(call: Call, binding: Binding) -> Briefing:
     def to_be_shown(briefing: Briefing) -> list[Fact]:
-        _, could_fit = _section(*_leading(briefing), briefing, call.agent.room)
-        return [*could_fit, *briefing.recent]
+        heading, facts = _leading(briefing)
+        lines = [describe(fact.path, fact.title) for fact in facts]
+        return [*facts[: call.agent.room.how_many_fit(heading, lines)], *briefing.recent]
 
     try:
         return brief(call.project, binding, call.deadline, DEADLINE, to_be_shown)
@@ -86,11 +84,13 @@ def _describe(briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]
     )
     areas = _areas_line(briefing.areas)
     recent, shown = _section("Newest facts:", briefing.recent, briefing, room.of(room.size // 3))
-    room = room.after(text.paragraphs(introduction, recent, areas, _ABOUT_STALE))
+    most_advice = advice_on(map(briefing.verdict_on, [*_leading(briefing)[1], *shown]))
+    room = room.after(text.paragraphs(introduction, recent, areas, most_advice))
     leading, shown_first = _section(*_leading(briefing), briefing, room)
     shown += shown_first
-    stale = sum(fact.path in briefing.marks for fact in shown)
-    words = text.paragraphs(introduction, leading, recent, _ABOUT_STALE if stale else "", areas)
+    verdicts = list(map(briefing.verdict_on, shown))
+    stale = sum(bool(verdict.marks(STALE)) for verdict in verdicts)
+    words = text.paragraphs(introduction, leading, recent, advice_on(verdicts), areas)
     told = {activity.FACTS_BRIEFED: len(shown), activity.STALE_MARKED: stale}
     return words, told | {activity.BRIEFINGS: 1}
 
@@ -107,14 +107,13 @@ def _section(
     """Return the list of `facts` as text, and those of them that fitted in `room`."""
     if not facts:
         return "", []
-    lines = [describe(fact.path, fact.title) + _stale_note(fact, briefing) for fact in facts]
+    lines = [describe(fact.path, fact.title) + _note(fact, briefing) for fact in facts]
     return room.bulleted(heading, lines), list(facts[: room.how_many_fit(heading, lines)])
 
 
-def _stale_note(fact: Fact, briefing: Briefing) -> str:
-    marks = briefing.marks.get(fact.path, ())
-    named = [f"{text.one_line(mark.file, 200)} {mark.status}" for mark in marks[:_MOST_MARKS]]
-    return f" [stale: {_with_the_rest(named, len(marks))}]" if marks else ""
+def _note(fact: Fact, briefing: Briefing) -> str:
+    words = briefing.verdict_on(fact).in_words(_MOST_MARKS)
+    return f" [{words}]" if words else ""
 
 
 def _areas_line(areas: Sequence[str]) -> str:

@@ -114,10 +114,10 @@ class Memory:
             return recall.current_facts(self.binding, self._store, progress)
 
     def mark(self, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
-        """Give facts the marks that they are shown with, or those found by `deadline`."""
+        """Give facts the verdicts that they are shown with. Return by `deadline`."""
         from knomit_hooks.memory import recall
 
-        return recall.mark(self.project, facts, deadline)
+        return recall.mark(self.project, self._store, facts, deadline)
 
     def listing(self) -> list[Marked]:
         """List every fact by path, without its body."""
@@ -223,7 +223,7 @@ class Memory:
         """Return the sections of the status by name. One that fails holds its failure."""
         from knomit_hooks.memory.status import gather_status
 
-        return gather_status(self.project, self._contents)
+        return gather_status(self.project, self._contents, self.mark)
 
     # Moving between stores
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from knomit_hooks.base import reasons
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.refs import SCHEME
+from knomit_hooks.facts.verdict import NOT_CHECKED, Mark, Verdict
 from knomit_hooks.project.binding import Binding, missed_deadline
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Listings, Query, Store
 from knomit_hooks.stores.index import Index, with_index
 from knomit_hooks.stores.open import open_store
-
-if TYPE_CHECKING:
-    from knomit_hooks.anchors.marks import Mark
 
 BRIEFING_FACTS = 5
 
@@ -26,14 +25,16 @@ _NEWEST = Query(sort="recent")
 _GLOBAL_PRINCIPLES = _NEWEST._replace(entities=["designer"], domain=["global"], domain_exact=True)
 # The check for stale facts stops this many seconds early, to hand over what it has found.
 _MARGIN = 0.1
+_OUT_OF_TIME = "time ran out"
+_NOT_FETCHED = "the store did not give its refs"
 
 
 class Briefing(NamedTuple):
     """The facts that a conversation starts with. They may lack their bodies and refs.
 
     `invariants` stand in for `principles`, and so are empty when there are any of those.
-    `areas` are the top-level domains that have facts, the fullest first. `marks` are those of
-    the stale facts, by path, and `unchecked` says why some may be missing.
+    `areas` are the top-level domains that have facts, the fullest first. `verdicts` are those
+    reached, by path, and `unchecked` says why any other fact has none.
     """
 
     repo: str
@@ -41,8 +42,17 @@ class Briefing(NamedTuple):
     invariants: Sequence[Fact] = ()
     recent: Sequence[Fact] = ()
     areas: Sequence[str] = ()
-    marks: Mapping[str, Sequence[Mark]] = {}
+    verdicts: Mapping[str, Verdict] = {}
     unchecked: KnomitError | None = None
+
+    def verdict_on(self, fact: Fact) -> Verdict:
+        """Return a fact's verdict. One that was never judged was not checked, if it may need it."""
+        if fact.path in self.verdicts:
+            return self.verdicts[fact.path]
+        if fact.is_whole and not _gives_something_to_check(fact):
+            return Verdict([])
+        cause = (self.unchecked.__cause__ or _OUT_OF_TIME) if self.unchecked else _NOT_FETCHED
+        return Verdict([Mark(NOT_CHECKED, "", str(cause))])
 
 
 def brief(
@@ -54,7 +64,7 @@ def brief(
 ) -> Briefing:
     """Choose the facts, and mark those that `to_be_shown` picks. Return by `deadline`.
 
-    It raises only if there is no fact to give. Facts that could not be checked come unmarked.
+    It raises only if there is no fact to give. Facts that could not be checked say so.
     `timeout` is the store's.
     """
     # Work that misses the deadline goes on in its thread, so what stands by then is left here.
@@ -66,8 +76,8 @@ def brief(
             if not (briefing.principles or briefing.invariants or briefing.recent):
                 raise KnomitError(reasons.NO_FACTS, f'repo "{briefing.repo}" holds no facts yet')
             chosen.append(briefing)
-            facts = _with_refs(binding, store, to_be_shown(briefing)) if project.checkout else []
-        return _marked(briefing, project, facts, deadline.earlier_by(_MARGIN))
+            facts = _with_refs(binding, store, to_be_shown(briefing))
+            return _marked(briefing, project, store, facts, deadline.earlier_by(_MARGIN))
 
     too_late = missed_deadline(binding)
     try:
@@ -107,7 +117,7 @@ def _areas(domains: Mapping[str, float]) -> list[str]:
 
 
 def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
-    """Return those of `facts` that have refs, with them. The index is nearer than any store."""
+    """Give facts their refs, where those can be had. The index is nearer than any store."""
 
     def from_index(index: Index) -> dict[str, Fact]:
         held = (fact for fact in facts if not fact.refs and index.holds_refs_of(fact))
@@ -118,22 +128,30 @@ def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
     except (KnomitError, OSError):
         known = {}
     fetched = store.with_refs([fact for fact in facts if fact.path not in known])
-    return [fact for fact in [*known.values(), *fetched] if fact.refs]
+    # What a store cannot fetch comes back as it was listed, and so cannot be judged.
+    return [*known.values(), *(fact for fact in fetched if fact.is_whole or fact.refs)]
 
 
 def _marked(
-    briefing: Briefing, project: Project, facts: list[Fact], deadline: Deadline
+    briefing: Briefing, project: Project, store: Store, facts: list[Fact], deadline: Deadline
 ) -> Briefing:
-    if not facts:
-        return briefing
-    # A briefing that cites no code is spared what checks it.
-    from knomit_hooks.memory.recall import mark
+    verdicts = {fact.path: Verdict([]) for fact in facts}
+    # A briefing that gives nothing to check is spared what checks it.
+    if to_check := [fact for fact in facts if _gives_something_to_check(fact)]:
+        from knomit_hooks.memory.recall import mark
 
-    marks = {each.fact.path: each.stale for each in mark(project, facts, deadline) if each.stale}
-    unchecked = _unchecked(None) if deadline.has_passed() else None
-    return briefing._replace(marks=marks, unchecked=unchecked)
+        verdicts |= {fact.path: v for fact, v in mark(project, store, to_check, deadline)}
+    unchecked = _unchecked(None) if to_check and deadline.has_passed() else None
+    return briefing._replace(verdicts=verdicts, unchecked=unchecked)
+
+
+def _gives_something_to_check(fact: Fact) -> bool:
+    return bool(fact.refs) or any(entity.startswith(SCHEME) for entity in fact.entities)
 
 
 def _unchecked(cause: KnomitError | None) -> KnomitError:
-    why = cause or "time ran out"
-    return KnomitError(reasons.STALE_UNCHECKED, f"some stale facts may be unmarked: {why}")
+    failure = KnomitError(
+        reasons.STALE_UNCHECKED, f"some facts were not checked: {cause or _OUT_OF_TIME}"
+    )
+    failure.__cause__ = cause
+    return failure

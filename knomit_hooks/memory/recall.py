@@ -7,12 +7,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from knomit_hooks.anchors.marks import Mark, stale_marks
+from knomit_hooks.anchors.marks import anchor_marks
 from knomit_hooks.base import text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.refs import files_named
+from knomit_hooks.facts.verdict import Grade, Mark, Verdict
 from knomit_hooks.memory.freshness import LONGEST_REFRESH, refresh_lock
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.stores.index import Index, with_any_index
@@ -28,18 +29,10 @@ _MARKING_SECONDS = 5
 
 
 class Marked(NamedTuple):
-    """A fact as it is shown: with what its reader should know before relying on it.
-
-    `stale` has a mark for each cited file whose code has changed or gone.
-    """
+    """A fact as it is shown: with what its reader should know before relying on it."""
 
     fact: Fact
-    stale: Sequence[Mark] = ()
-
-    def marks_as_json(self) -> dict[str, object]:
-        """Return the fields that commands and tools add to a fact's JSON: none, if unmarked."""
-        stale = [{"file": mark.file, "status": mark.status} for mark in self.stale]
-        return {"stale": stale} if stale else {}
+    verdict: Verdict
 
 
 class Dated(NamedTuple):
@@ -53,16 +46,26 @@ class _TooSlowError(Exception):
     """Stops a sync. It is no KnomitError, which the index would record as the store's failure."""
 
 
-def mark(project: Project, facts: Sequence[Fact], deadline: Deadline | None = None) -> list[Marked]:
-    """Give each fact its marks, or those found by `deadline`. Every shown fact comes here."""
-    stale = stale_marks(project, facts, deadline)
-    return [Marked(fact, stale.get(fact.path, ())) for fact in facts]
+def mark(
+    project: Project, store: Store, facts: Sequence[Fact], deadline: Deadline | None = None
+) -> list[Marked]:
+    """Judge each fact, by `deadline`. Every shown fact comes here, and no failure gets out.
+
+    A check gives a mark for all that it was to look at: NOT_CHECKED, for what it could not.
+    """
+    checks = [anchor_marks(project, facts, deadline)]
+    return [Marked(f, Verdict(m for marks in checks for m in marks[f.path])) for f in facts]
+
+
+def tally(marked: Sequence[Marked], grade: Grade) -> dict[str, list[Mark]]:
+    """Map the path of each fact that has marks of `grade` to them."""
+    return {fact.path: marks for fact, verdict in marked if (marks := verdict.marks(grade))}
 
 
 def date_and_mark(project: Project, store: Store, facts: Sequence[Fact]) -> list[Dated]:
     """Give each fact its latest version and, in the time that a tool can spare, its marks."""
     commits = store.last_changes(fact.path for fact in facts)
-    marked = mark(project, facts, Deadline(_MARKING_SECONDS))
+    marked = mark(project, store, facts, Deadline(_MARKING_SECONDS))
     return [Dated(one, commits[one.fact.path]) for one in marked]
 
 

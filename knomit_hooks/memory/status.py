@@ -10,10 +10,11 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.facts.refs import parse_ref
+from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
-from knomit_hooks.memory.recall import mark
-from knomit_hooks.memory.stale import ReadStore, committed_checkout
+from knomit_hooks.memory.recall import Marked, tally
+from knomit_hooks.memory.stale import ReadStore
 from knomit_hooks.project import activity
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Health
@@ -33,7 +34,9 @@ class Section(NamedTuple):
     failure: KnomitError | None = None
 
 
-def gather_status(project: Project, read_store: ReadStore) -> dict[str, Section]:
+def gather_status(
+    project: Project, read_store: ReadStore, mark: Callable[[list[Fact]], list[Marked]]
+) -> dict[str, Section]:
     """Return each section by name. One that fails holds its failure, and the others still run."""
     try:
         facts, health = read_store()
@@ -42,7 +45,7 @@ def gather_status(project: Project, read_store: ReadStore) -> dict[str, Section]
     else:
         sections = {
             "facts": _facts(health, facts),
-            "stale": _attempt(functools.partial(_stale, project, facts)),
+            "stale": _stale(mark(facts), health),
             "unanchored": _unanchored(project, facts),
         }
     return sections | {
@@ -75,12 +78,17 @@ def _facts(health: Health, facts: list[Fact]) -> Section:
     return Section(figures, next_command, (*map(str, health.unreadable), *health.warnings))
 
 
-def _stale(project: Project, facts: list[Fact]) -> Section:
-    if any(map(_is_anchored, facts)):
-        # Marking hides a failure of git, which must not read as "nothing is stale".
-        committed_checkout(project)
-    count = sum(bool(marked.stale) for marked in mark(project, facts))
-    return Section({"count": count}, "/knomit-update" if count else "knomit-hooks stale")
+def _stale(marked: list[Marked], health: Health) -> Section:
+    """Count the stale facts and, where there are any, those of each other grade that warns."""
+    counts = {g.name: len(tally(marked, g)) for g in GRADES if g.words and g is not STALE}
+    counts[NOT_CHECKED.name] += len(health.unreadable)
+    causes = [marks[0].detail for marks in tally(marked, NOT_CHECKED).values()]
+    causes += ["a fact file cannot be read"] * len(health.unreadable)
+    stale = len(tally(marked, STALE))
+    figures: dict[str, Any] = {"count": stale} | {name: n for name, n in counts.items() if n}
+    if causes:
+        figures["cause"] = Counter(causes).most_common(1)[0][0]
+    return Section(figures, "/knomit-update" if stale else "knomit-hooks stale")
 
 
 def _unanchored(project: Project, facts: list[Fact]) -> Section:

@@ -49,8 +49,8 @@ def test_every_way_to_read_a_fact_gives_it_the_same_marks(memory, box, capsys):
         *memory.about_files(["cart.py"]),
     ]
 
-    marks = {"stale": [{"file": "cart.py", "status": "changed"}]}
-    assert [(one.fact.path, one.marks_as_json()) for one in shown] == [(path, marks)] * 4
+    marks = {"verdict": "stale", "stale": [{"file": "cart.py", "status": "changed"}]}
+    assert [(one.fact.path, one.verdict.as_json()) for one in shown] == [(path, marks)] * 4
     assert capsys.readouterr() == ("", "")
 
 

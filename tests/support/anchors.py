@@ -7,10 +7,11 @@ from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from unittest import mock
 
 from knomit_hooks.agents.api import agent_named
-from knomit_hooks.anchors.marks import stale_marks
+from knomit_hooks.anchors.marks import anchor_marks
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.cli.main import main
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.verdict import STALE, Verdict
 from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.open import open_store
 
@@ -95,15 +96,15 @@ class Shop:
     def statuses(self, *arguments):
         return {title: row["status"] for title, row in self.rows(*arguments).items()}
 
-    def marks(self, seconds=None):
+    def marks(self, seconds=None, grade=STALE):
         facts = [self.read(title) for title in self._titles]
         with inside(self.box):
             deadline = None if seconds is None else Deadline(seconds)
-            found = stale_marks(agent_named().current_project(), facts, deadline)
+            found = anchor_marks(agent_named().current_project(), facts, deadline)
         return {
-            fact.title: [(mark.file, mark.status) for mark in found[fact.path]]
+            fact.title: [(mark.subject, mark.detail) for mark in marks]
             for fact in facts
-            if fact.path in found
+            if (marks := Verdict(found[fact.path]).marks(grade))
         }
 
     def clone(self, *options):

@@ -8,9 +8,11 @@ from knomit_hooks.base import reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import TOPICS
+from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
 from knomit_hooks.install.api import SET_UP, Check, Level
 from knomit_hooks.install.layout import is_home
 from knomit_hooks.memory.api import Memory
+from knomit_hooks.memory.recall import tally
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
 from knomit_hooks.project.root import Project
@@ -38,8 +40,8 @@ def check_store(
             yield from _describe(health, binding)
             if health.topics is not None:
                 yield _check_ontology(health.topics, instructions)
-            if health.facts and project.checkout:
-                yield _check_stale(memory)
+            if health.facts:
+                yield from _check_stale(memory, health)
     except KnomitError as error:
         yield from _explain(error, project, binding)
     except OSError as error:
@@ -100,19 +102,26 @@ def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) ->
     return Check("ontology", Level.NOTE, "no principles yet; /knomit-principle writes one")
 
 
-def _check_stale(memory: Memory) -> Check:
+def _check_stale(memory: Memory, health: Health) -> Iterator[Check]:
+    """Give a line to each grade that warns. All is well only if every fact could be checked."""
     try:
         facts = memory.facts(_STALE_SECONDS)
     except (KnomitError, OSError) as error:
-        return Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
-    deadline = Deadline(_STALE_SECONDS)
-    stale = [marked.fact.path for marked in memory.mark(facts, deadline) if marked.stale]
-    is_complete = not deadline.has_passed()
-    if stale:
-        count = f"{'' if is_complete else 'at least '}{text.counted(len(stale), 'stale fact')}"
-        examples = ", ".join(sorted(stale)[:3]) + (", …" if len(stale) > 3 else "")
-        detail = f"{count}, citing code that has changed or gone: {examples}"
-        return Check("stale", Level.WARNING, detail, _STALE)
-    if is_complete:
-        return Check("stale", Level.OK, "no fact cites code that has changed")
-    return Check("stale", Level.NOTE, "there was not time to check every fact", _STALE)
+        yield Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
+        return
+    marked = memory.mark(facts, Deadline(_STALE_SECONDS))
+    found = {grade: marks for grade in GRADES if grade.words and (marks := tally(marked, grade))}
+    for grade, marks in found.items():
+        examples = ", ".join(sorted(marks)[:3]) + (", …" if len(marks) > 3 else "")
+        what = f"{text.counted(len(marks), 'fact')}, {grade.words}"
+        if grade is STALE:
+            count = "at least " * (NOT_CHECKED in found) + text.counted(len(marks), "stale fact")
+            what = f"{count}, citing code that has changed or gone"
+        elif grade is NOT_CHECKED:
+            what += f" ({text.one_line(marks[min(marks)][0].detail, 300)})"
+        yield Check("stale", Level.WARNING, f"{what}: {examples}", _STALE)
+    if health.unreadable:
+        files = text.counted(len(health.unreadable), "fact file")
+        yield Check("stale", Level.NOTE, f"not checked: {files} that cannot be read", _STALE)
+    elif not found:
+        yield Check("stale", Level.OK, "no fact cites code that has changed")
