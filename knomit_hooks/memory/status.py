@@ -14,7 +14,7 @@ from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
 from knomit_hooks.memory.recall import Marked, tally
-from knomit_hooks.memory.stale import ReadStore
+from knomit_hooks.memory.stale import ReadStore, committed_checkout
 from knomit_hooks.project import activity
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Health
@@ -45,7 +45,7 @@ def gather_status(
     else:
         sections = {
             "facts": _facts(health, facts),
-            "stale": _stale(mark(facts), health),
+            "stale": _attempt(lambda: _stale(project, mark(facts), health)),
             "unanchored": _unanchored(project, facts),
         }
     return sections | {
@@ -78,8 +78,11 @@ def _facts(health: Health, facts: list[Fact]) -> Section:
     return Section(figures, next_command, (*map(str, health.unreadable), *health.warnings))
 
 
-def _stale(marked: list[Marked], health: Health) -> Section:
+def _stale(project: Project, marked: list[Marked], health: Health) -> Section:
     """Count the stale facts and, where there are any, those of each other grade that warns."""
+    if tally(marked, NOT_CHECKED):
+        # With no commit to compare with, that failure is the whole answer.
+        committed_checkout(project)
     counts = {g.name: len(tally(marked, g)) for g in GRADES if g.words and g is not STALE}
     counts[NOT_CHECKED.name] += len(health.unreadable)
     causes = [marks[0].detail for marks in tally(marked, NOT_CHECKED).values()]
