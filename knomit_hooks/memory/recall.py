@@ -34,6 +34,10 @@ class Marked(NamedTuple):
     fact: Fact
     verdict: Verdict
 
+    def marks_as_json(self) -> dict[str, object]:
+        """Return the fields that tools add to a fact's JSON."""
+        return self.verdict.as_json()
+
 
 class Dated(NamedTuple):
     """A marked fact, and its latest version."""
