@@ -53,7 +53,21 @@ _OTHER_FORMS = (
     ("a Slack token", r"hooks\.slack\.com/services/T\w++/B\w++/\w{16}"),
 )
 
-_SIGNS = (":", "=", " :", " =", '"', "'", "**")
+# The programs that take a password joined to `-p`.
+_MYSQL_CLIENTS = ("mysql", "maria", "mycli", "mydumper", "myloader", "xtrabackup", "innobackupex")
+_MYSQL_CLIENTS += (
+    "percona",
+    "mytop",
+    "innotop",
+    "obclient",
+    "memsql",
+    "singlestore",
+    "tidb",
+    "dolt",
+)
+MYSQL_CLIENT = f"(?:{'|'.join(_MYSQL_CLIENTS)})"
+
+_SIGNS = (":", "=", " :", " =", '"', "'", "**", "\\")
 _ACCOUNTS = ("auth", "login", "cred", "creds", "credential", "credentials")
 _LOGINS = ("credentials", "creds", "zugangsdaten", "identifiants", "credenciales", "credenciais")
 
@@ -62,7 +76,7 @@ _PASSWORD_TELLTALES = (
     *("passw", "passph", "passcode", "pwd", "senha", "contrase", "mot de passe", "mdp"),
     *("kennwort", "パスワード", "密码", "密碼", "비밀번호", "비번", "口令", "пароль"),
 )
-_PASSWORD = (
+PASSWORD = (
     r"(?:pass(?:word|wd|wort|phrase|code)|senha|contrase[nñ]a|mot de passe|\bmdp\b|kennwort"
     r"|パスワード|密[码碼]|비밀번호|비번|口令|пароль)"
 )
@@ -90,7 +104,7 @@ _VARIABLE = r"\w{0,40}?(?:SECRET|TOKEN|API_?KEY|PASSWORD)\w{0,40}+"
 # What joins a name to its value.
 _TYPE = r"(?:Optional\[str\]|SecretStr|&?str(?:ing)?|bytes)(?: \| None)?+(?![\w-])"
 _EQUALS = (
-    rf"""["'`*\]]{{0,3}}+\s{{0,8}}+(?:: ?{_TYPE} ?)?+"""
+    rf"""(?:\\*+["'`*\]]){{0,3}}+\s{{0,8}}+(?:: ?{_TYPE} ?)?+"""
     r"(?:=>|(?<= )->|→|:=|[!=]==?|[:=：])[*]{0,2}+\s{0,8}+"
 )
 _ASSIGNED = rf"[\w-]{{0,40}}+{_EQUALS}"
@@ -108,7 +122,8 @@ _OFFERED = (
 _WITHIN_SENTENCE = r"[^\n]{0,60}?"
 
 # What a value looks like.
-_QUOTED = r"""(?:"[^"\n]{1,256}"|'[^'\n]{1,256}'|`[^`\n]{1,256}`)"""
+# Inside a shell's string, or JSON's, a quote has backslashes before it: more at each depth.
+_QUOTED = r"""(?:\\{0,64}+(?:"[^"\n]{1,256}"|'[^'\n]{1,256}')|`[^`\n]{1,256}`)"""
 _VALUE = rf"(?:[bf]?{_QUOTED}|\S++)"
 _ASCII_VALUE = rf"(?:{_QUOTED}|[!-~]++)"
 _NO_KEYWORD = (
@@ -116,9 +131,7 @@ _NO_KEYWORD = (
     r"|secret|required|optional|\d{1,4})\b(?![-@#$%&*+!]\w))"
 )
 # A word of prose, a type, a small number or a call is not a secret.
-_UNLIKE_PROSE = (
-    r"""(?![a-z_.]{1,80}+\()(?=b?["'`]|(?=[!-~]{6})[!-~]{0,64}?(?:\d|[!@#$%^&*+]\w)|[!-~]{16})"""
-)
+_UNLIKE_PROSE = r"""(?![a-z_.]{1,80}+\()(?=b?\\{0,64}+["'`]|(?=[!-~]{6})[!-~]{0,64}?(?:\d|[!@#$%^&*+]\w)|[!-~]{16})"""
 # Stricter, for a value that is some way from its label: no path, file, version or algorithm.
 _MADE_UP = (
     r"""(?=["'`]?+(?![!-~]{0,80}(?:/|\w\(|\.[a-z]{1,4}\b))"""
@@ -137,9 +150,9 @@ _LAST_WORD = (
 )
 _IS_WRONG = (
     r"(?:(?:wrong|bad|old|incorrect|invalid|mauvais|falsches) "
-    rf"(?:\w{{1,20}} )?(?:{_PASSWORD}|pass\b|pwd?\b)"
-    rf"|{_PASSWORD} (?:is |was |has )?(?:wrong|incorrect|changed|expired|errada|incorrecta)"
-    rf"|{_PASSWORD} (?:isn['’]?t|is not|ist falsch|est faux))"
+    rf"(?:\w{{1,20}} )?(?:{PASSWORD}|pass\b|pwd?\b)"
+    rf"|{PASSWORD} (?:is |was |has )?(?:wrong|incorrect|changed|expired|errada|incorrecta)"
+    rf"|{PASSWORD} (?:isn['’]?t|is not|ist falsch|est faux))"
 )
 # In "tests pass: 12" and "second pass: names", the word is no password.
 _NO_VERB = "".join(
@@ -159,7 +172,7 @@ _FIRST_ARGUMENTS = rf"(?:(?:\w{{1,20}}=)?(?:{_QUOTED}|[\w.]{{1,60}}+),\s{{0,40}}
 # Each rule has telltales, one of which the text must hold in lower case, and a pattern. What its
 # group 1 matches is the label, which is kept. The rest of the match is the secret.
 _IN_COMMANDS = (
-    (("authorization",), rf"(?i)(authorization{_ASSIGNED}[\"']?(?:basic|bearer|token) )\S++"),
+    (("authorization",), rf"(?i)(authorization{_ASSIGNED}\\*+[\"']?(?:basic|bearer|token) )\S++"),
     (("bearer ",), rf"(?i)(bearer ){_UNLIKE_PROSE}\S++"),
     (("cookie:",), r"(?i)(cookie: ?)[^\s=]{1,64}+=[^\n\"']++"),
     (("curl ", "--auth"), r"( (?:-u ?|--(?:user|auth)[ =])[\"']?[^\s:]{1,128}+:)\S++"),
@@ -170,7 +183,17 @@ _IN_COMMANDS = (
         rf"(\becho (?:-n )?)(?![\"']?\$){_VALUE}"
         r"(?= ?\|[^\n|]{0,200}?(?:--password-stdin|--with-token|sudo -S))",
     ),
-    (("mysql", "sshpass"), r"(mysql[^\n]{0,200}? -p|sshpass -p ?)\S++"),
+    (
+        (*_MYSQL_CLIENTS, "sshpass"),
+        rf"((?i:{MYSQL_CLIENT})(?:[^\n]|\\\n){{0,400}}?\s-p|sshpass -p ?){_VALUE}",
+    ),
+    # Any other client, or an alias, is known by its flag for a user.
+    (
+        (" -u",),
+        rf"( -u ?[\w$]\S{{0,64}}+(?: \S{{1,80}}+){{0,6}}? -p)"
+        rf"(?![\d:]++\s)(?=\S{{4}}){_VALUE}",
+    ),
+    ((" -u",), rf"( -p)(?![\d:]++\s)(?=\S{{4}}){_VALUE}(?=(?: \S{{1,80}}+){{0,6}}? -u ?\w)"),
     (
         ("login", "redis-", "mongo"),
         r"((?:(?:docker|az) login|redis-cli|mongosh)[^\n]{0,200}? -[pa] )\S++",
@@ -197,10 +220,10 @@ _IN_CODE = (
     # A default, and a name whose value is in the next attribute or field.
     (
         _VARIABLE_TELLTALES,
-        rf"""(?i)((?:SECRET|TOKEN|API_?KEY|PASSWORD)(?:_KEY)?["'\])]{{0,2}}+"""
-        rf"""(?: (?:\|\||\?\?|or) |,?\s{{1,40}}+"?value"?[:=] ?)){_QUOTED}""",
+        rf"""(?i)((?:SECRET|TOKEN|API_?KEY|PASSWORD)(?:_KEY)?\\*+["'\])]{{0,2}}+"""
+        rf"""(?: (?:\|\||\?\?|or) |,?\s{{0,40}}+\\*+"?value\\*+"?[:=] ?)){_QUOTED}""",
     ),
-    (_PASSWORD_TELLTALES, rf"(?i)(\| ?{_PASSWORD} {{0,40}}+\| ?){_MADE_UP}[^\s|]++"),
+    (_PASSWORD_TELLTALES, rf"(?i)(\| ?{PASSWORD} {{0,40}}+\| ?){_MADE_UP}[^\s|]++"),
     (
         ("password'", 'password"'),
         rf"""(?i)(password["'](?:\]["'])?(?:\)\.(?:fill|type|send_?keys)\(|, ?))"""
@@ -226,7 +249,7 @@ _IN_CODE = (
     ),
     (
         (*_PASSWORD_TELLTALES, "_pass", "_pw"),
-        rf"(?i)((?:{_PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS})"
+        rf"(?i)((?:{PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS})"
         rf"{_NO_LOOKUP}{_VALUE}",
     ),
     (
@@ -247,26 +270,26 @@ _IN_CODE = (
 _IN_PROSE = (
     (
         (*_PASSWORD_TELLTALES, *_SHORT_TELLTALES),
-        rf"(?i)((?:{_PASSWORD}(?:{_SAID}| )|{_SHORT_PASSWORD}{_SAID}){_UNLIKE_PROSE}"
+        rf"(?i)((?:{PASSWORD}(?:{_SAID}| )|{_SHORT_PASSWORD}{_SAID}){_UNLIKE_PROSE}"
         rf"|\bpw {_MADE_UP}){_ASCII_VALUE}",
     ),
-    (_PASSWORD_TELLTALES, rf"(?i)({_PASSWORD}(?:{_SAID})(?<! to )){_LAST_WORD}"),
+    (_PASSWORD_TELLTALES, rf"(?i)({PASSWORD}(?:{_SAID})(?<! to )){_LAST_WORD}"),
     (
         (*_PASSWORD_TELLTALES, "wrong pass", "wrong pw"),
         rf"(?i)({_IS_WRONG}{_WITHIN_SENTENCE}{_OFFERED})(?:{_QUOTED}|\d{{4,}}+\b|{_LAST_WORD})",
     ),
     (
         (*_PASSWORD_TELLTALES, *_KEY_TELLTALES, "wrong pass", "pw"),
-        rf"(?i)((?:{_PASSWORD}|{_KEY}|wrong pass\b|\bpw\b){_WITHIN_SENTENCE}"
+        rf"(?i)((?:{PASSWORD}|{_KEY}|wrong pass\b|\bpw\b){_WITHIN_SENTENCE}"
         rf"(?:{_OFFERED}|[^\0-\x7f] ?)){_MADE_UP}{_ASCII_VALUE}",
     ),
     (
         (*_PASSWORD_TELLTALES, *_joined(("is ", "as "), ("the token", "the secret", "the api"))),
         rf"(?i)()(?<!\S)(?:{_QUOTED}|{_MADE_UP}\S{{6,128}}+)"
         r"(?=,? (?:as|als|comme|como|(?:is|for|that['’]?s)(?= the| my)) "
-        rf"(?:\w{{1,20}} ){{0,3}}(?:{_PASSWORD}|secret|token|api key)(?! (?:field|input|column)))",
+        rf"(?:\w{{1,20}} ){{0,3}}(?:{PASSWORD}|secret|token|api key)(?! (?:field|input|column)))",
     ),
-    (("as the passw",), rf"(?i)(\b(?:use|try) )(?!this |that )\w{{4,64}}+(?= as the {_PASSWORD})"),
+    (("as the passw",), rf"(?i)(\b(?:use|try) )(?!this |that )\w{{4,64}}+(?= as the {PASSWORD})"),
     (
         (" pass ", " pw "),
         rf"(?i)(\b(?:user(?:name)?|login)\b[^\n]{{1,40}}? (?:pass|pw) ){_MADE_UP}{_ASCII_VALUE}",
@@ -298,7 +321,13 @@ _FORMS = (
         r"(?s)()-{0,5}BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY"
         r".*?(?:END [A-Z0-9 ]{0,30}KEY[A-Z ]{0,6}-*|\Z)",
     ),
-    (("://",), r"(://[^\s:/]{0,128}+:)(?!\d{1,5}[/?])\S{1,512}(?=@)"),
+    # After a host, digits and a slash are a port and a path. They are a password if a host follows.
+    (
+        ("://", ":\\/"),
+        r"(:\\*+/\\*+/[^\s:/]{0,128}+:)"
+        r"(?!(?:(?<=localhost:)|(?<=\.\d:))\d{1,5}[/?]|\d{1,5}[/?](?:\S{0,512}?[/=])?@"
+        r"|\d{2,5}[/?][^\s@]{0,512}+@(?:v?\d++(?:\.\d++){0,2}(?![.\d])|latest))\S{1,512}(?=@)",
+    ),
     (("hooks.slack", "/webhooks/"), r"(hooks\.slack\.com/services/|/api/webhooks/(?=\d))\S++"),
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w.-]++"),
 )
@@ -381,17 +410,34 @@ def _without_vendor_tokens(content: str) -> str:
 
 
 def _unless_random(match: re.Match[str]) -> str:
+    """Redact a run that is random. Of a path, only the random names go."""
     run = match[0]
+    if _is_path(match):
+        names = run.split("/")
+        return "/".join(REDACTED if _is_random(name, match) else name for name in names)
+    return REDACTED if _is_random(run, match) else run
+
+
+def _is_path(match: re.Match[str]) -> bool:
+    """Tell a path from base64, which has slashes too, but no plain names between them."""
+    names = match[0].split("/")
+    plain = sum(bool(re.fullmatch("[A-Z]?[a-z_-]{3,}+", name)) for name in names)
+    has_extension = re.match(r"\.[a-z]\w{0,7}\b", match.string[match.end() : match.end() + 10])
+    signs = plain + bool(has_extension) + (not names[0])
+    return len(names) > 1 and "+" not in match[0] and not match[0].endswith("=") and signs >= 2
+
+
+def _is_random(run: str, match: re.Match[str]) -> bool:
+    if len(run) < _SHORTEST_RANDOM:
+        return False
     pieces = re.split("[+/_-]", run)
     if digests := [piece for piece in pieces if _is_public_digest(piece, match)]:
         pieces = [piece for piece in pieces if piece not in digests]
         run = "/".join(pieces)
     longest = max(pieces, key=len, default="")
     # No piece of a UUID is longer than 12.
-    is_random = len(longest) > 12 and _is_choppy(run)
-    if is_random or (len(longest) >= _SHORTEST_RANDOM and _is_choppy(longest)):
-        return REDACTED
-    return match[0]
+    is_random = len(longest) > 12 and is_choppy(run)
+    return is_random or (len(longest) >= _SHORTEST_RANDOM and is_choppy(longest))
 
 
 def _is_public_digest(piece: str, run: re.Match[str]) -> bool:
@@ -407,7 +453,7 @@ def _is_public_digest(piece: str, run: re.Match[str]) -> bool:
     return is_named or (piece == run[0] and len(piece) in _GIT_ID_LENGTHS)
 
 
-def _is_choppy(run: str) -> bool:
+def is_choppy(run: str) -> bool:
     """Say whether `run` changes case or turns to digits all the time, as no name or path does."""
     stretches = len(re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", run))
     has_digit = any(map(str.isdigit, run))

@@ -10,20 +10,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Control characters move a terminal's cursor, and bidirectional overrides reorder what it shows.
-_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-# A model can read these though a person sees nothing: tag characters, zero-width marks, fillers
-# and variation selectors. The two joiners and the emoji selectors stay, as real text needs them.
+# Control characters move a terminal's cursor.
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+# A model can read these though a person sees nothing: zero-width marks, fillers, variation
+# selectors, and the overrides that reorder what is shown. So it can the whole plane of tags.
 _HIDDEN = {
-    *(0xAD, 0x61C, 0x180E, 0x200B, 0x200E, 0x200F, 0x3164, 0xFEFF, 0xFFA0),
-    *range(0x2060, 0x2066),
-    *range(0x206A, 0x2070),
-    *range(0xFE00, 0xFE0E),
-    *range(0xFFF9, 0xFFFC),
+    *(0xAD, 0x34F, 0x61C, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x3164, 0xFEFF, 0xFFA0),
+    *range(0x180B, 0x1810),
+    *range(0x200B, 0x2010),
+    *range(0x202A, 0x202F),
+    *range(0x2060, 0x2070),
+    *range(0xFE00, 0xFE10),
+    *range(0xFFF0, 0xFFFC),
+    *range(0x1BCA0, 0x1BCA4),
+    *range(0x1D173, 0x1D17B),
 }
-# After an ASCII character those four can only disguise a tag, unless it is a keycap's digit.
-_STRAY_JOINERS = "(?<=[\0-\x7f])[\u200c\u200d\ufe0e\ufe0f]++(?!\u20e3)"
 _TAG_PLANE = range(0xE0000, 0xF0000)
+_EMOJI_SELECTORS = ("\ufe0e", "\ufe0f")
+_JOINERS = ("\u200c", "\u200d")
+_BLACK_FLAG = "\U0001f3f4"
+# England, Scotland and Wales. Any other tags after a flag show as nothing.
+_FLAG_TAGS = tuple(
+    "".join(chr(_TAG_PLANE.start + ord(letter)) for letter in f"gb{part}\x7f")
+    for part in ("eng", "sct", "wls")
+)
 # The `<` of markup that frames a model's conversation. `List<User>` and `</div>` are left alone.
 _FRAMING = r"""(?ix) < (?=
     \| \w+ \|>
@@ -75,17 +85,42 @@ def inert(text: str) -> str:
     `</system-reminder>` loses its opening bracket to a look-alike. The text never grows.
     """
     if not text.isascii():
-        hidden = dict.fromkeys(filter(_is_hidden, map(ord, set(text))))
-        text = (text.translate(hidden) if hidden else text).encode("utf-8", "replace").decode()
+        text = visible(text).encode("utf-8", "replace").decode()
     if not text.replace("\n", "").isprintable():
         text = re.sub(_CONTROLS, " ", text.replace("\r\n", "\n"))
-    if "<" in text and not text.isascii():
-        text = re.sub(_STRAY_JOINERS, "", text)
     return re.sub(_FRAMING, _INERT_BRACKET, text) if "<" in text else text
 
 
-def _is_hidden(code: int) -> bool:
-    return code in _HIDDEN or code in _TAG_PLANE
+def visible(text: str) -> str:
+    """Drop the characters that no reader sees, bar those that an emoji or a script needs."""
+    if text.isascii() or not (hidden := sorted(filter(_is_hidden, set(text)))):
+        return text
+    return re.sub(f"[{''.join(hidden)}]+", _needed_part, text)
+
+
+def _is_hidden(character: str) -> bool:
+    return ord(character) in _HIDDEN or ord(character) in _TAG_PLANE
+
+
+def _needed_part(hidden: re.Match[str]) -> str:
+    """Return what a run of hidden characters does for its neighbours. A long run does nothing."""
+    run, start, end = hidden[0], hidden.start(), hidden.end()
+    before, after = hidden.string[start - 1 : start], hidden.string[end : end + 1]
+    if before == _BLACK_FLAG and run.startswith(_FLAG_TAGS):
+        return run[: len(_FLAG_TAGS[0])]
+    if before.isascii():
+        return run if run in _EMOJI_SELECTORS and after == "\u20e3" else ""
+    if not before.isalpha() or before == "\u2139":
+        # An emoji's selector and joiner, or a joiner after a vowel sign.
+        selector = run[0] if run[0] in _EMOJI_SELECTORS else ""
+        return run if run.removeprefix(selector) in _JOINERS else selector
+    if "\u0590" <= before < "\u0900":
+        return run if run in (*_JOINERS, "\u200e", "\u200f") else ""
+    if "\u0900" <= before < "\u1900":
+        return run if run in (*_JOINERS, "\u200b", *"\u180b\u180c\u180d\u180e") else ""
+    is_ideograph = "\u3400" <= before < "\ua000" or before >= "\U00020000"
+    is_variant = "\ufe00" <= run <= "\ufe02" or "\U000e0100" <= run <= "\U000e011f"
+    return run if is_ideograph and is_variant and len(run) == 1 else ""
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from knomit_hooks.base.secrets import TOKEN_FORMS, redact
@@ -289,3 +291,49 @@ def test_a_vendors_token_goes_even_if_it_is_not_random(prefix):
     )
 
     assert redact(f"see {prefix}{tail}.") == "see [redacted]."
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3])
+@pytest.mark.parametrize("secret", ["wombatkiwi", "wombat kiwi", "kiwi42"])
+@pytest.mark.parametrize("name", ["secret", "password", "api_key", "token", "pass", "pwd"])
+def test_json_that_is_escaped_for_a_shell(name, secret, depth):
+    command = json.dumps({name: secret, "user": "bob"})
+    for _ in range(depth):
+        command = f"sh -c {json.dumps(command)}"
+
+    assert "kiwi" not in redact(command)
+    assert "bob" in redact(command)
+
+
+@pytest.mark.parametrize(
+    "secret", ["wombat/kiwi", "12/kiwi", "4521/kiwi", "kiwi@a/kiwi", "/kiwi#?"]
+)
+@pytest.mark.parametrize("form", ["mysql://app:{}@db/x", r"https:\/\/app:{}@10.0.0.1\/x"])
+def test_a_password_in_a_url_may_hold_any_sign(form, secret):
+    assert redact(form.format(secret)) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "mariadb -p{} shop",
+        "mariadb-dump shop \\\n  -p{}",
+        "mycli -h db -p'{} kiwi'",
+        "MySQL.exe -p{}",
+        "dbshell -uroot -h db -p{}",
+        "$CLIENT -p{} -u root",
+    ],
+)
+def test_a_password_joined_to_its_flag(form):
+    assert "kiwi" not in redact(form.format("wombatkiwi"))
+
+
+@pytest.mark.parametrize(
+    "form", ["/private/var/folders/ab/{}/T/shop/out.txt", "/tmp/{}/Makefile", "build/{}/cart.py"]
+)
+def test_a_random_folder_leaves_the_rest_of_its_path(form):
+    assert redact(form.format(BODY)) == form.format("[redacted]")
+
+
+def test_base64_with_slashes_is_no_path():
+    assert redact(f"{BODY[:13]}/{BODY[13:20]}/{BODY[20:]}") == "[redacted]"

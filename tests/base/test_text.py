@@ -50,7 +50,7 @@ def test_ordinary_text_is_unchanged(text):
 
 
 def test_a_terminal_gets_no_control_character():
-    assert inert("a\x1b[2Jb\u202ec\rd\r\ne\ud800") == "a [2Jb c d\ne?"
+    assert inert("a\x1b[2Jb\u202ec\rd\r\ne\ud800") == "a [2Jbc d\ne?"
 
 
 @given(st.lists(st.sampled_from(["<", "/", "system-reminder>", *"\u200b\u200d\0\r\né"])))
@@ -60,3 +60,28 @@ def test_inert_text_stays_as_it_is_and_never_grew(pieces):
     assert inert(inert(text)) == inert(text)
     assert len(inert(text)) <= len(text)
     assert "</system-reminder>" not in inert(text)
+
+
+SCOTLAND = "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in "gbsct\x7f")
+
+
+@pytest.mark.parametrize(
+    "needed",
+    [
+        SCOTLAND,
+        "🇧🇷 👍🏽 👨\u200d👩\u200d👧 🏳\ufe0f\u200d🌈 ❤\ufe0f\u200d🔥 #\ufe0f\u20e3 ©\ufe0f",
+        "क्\u200dष ශ්\u200dරී می\u200cروم שלום\u200f!",
+        "葛\U000e0100城",
+    ],
+)
+def test_what_an_emoji_or_a_script_needs_stays(needed):
+    assert inert(needed) == needed
+
+
+@pytest.mark.parametrize("carrier", ["a", "é", "😀", "税", "م", "\U0001f3f4", SCOTLAND])
+@pytest.mark.parametrize(
+    "hidden",
+    [SMUGGLED, "\u200c\u200d\u200c\u200c", "\ufe01\ufe05", "\U000e0158\U000e0159", "\u202e\u2066"],
+)
+def test_nothing_is_smuggled_behind_any_character(carrier, hidden):
+    assert inert(f"{carrier}{hidden}{carrier}") == carrier * 2
