@@ -42,14 +42,16 @@ _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,200}?"
 
 # What people write where a secret would go.
 _STAND_IN = r"""(?x)
-    \$[A-Za-z_]++\d?(?:_\w++)?$ | \$[A-Z_][A-Z\d_]*+(?![a-z]) | \$\d$ | \$env: | \$\w++-> | \\?\$[{(]
+    \$[A-Za-z_]++\d?(?:_\w++)?$ | \$[A-Z_][A-Z\d_]*+(?![a-z]) | \$\d$
+  | \$env: | \$\w++-> | \\?\$[{(]
   | [#%]\{ | %\w++%?$ | %\( | [<{\[(]
   | [:@!*&][A-Za-z_]++$ | -- | [A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$ | __\w+__$
   | .*?(?:\*{3}|\.{3}|…|•{3}|\$\{|\{\{|<\w[^<>]*+>)
   | (?i: .*?(?:xxxx|example|placeholder|redacted|dummy|change[_-]?(?:me|it|this)|replace[_-]?me)
        | (?:your|fake|sample|insert|not[_-]a[_-]) | x++$ | (?:abc|xyz)(?:123)?$
        | (?:(?:my|the|a|some|db|app|user|root|admin|new|old|test|dev|top|super|api|access|client)
-            [_ -]?){0,3}(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|value|test)?(?:[_-]here)?$ )
+            [_ -]?){0,3}(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|value|test)?
+         (?:[_-]here)?$ )
 """
 # Code, a place or a technical term: these tell of a secret without giving it.
 _REFERENCE = r"""(?x)
@@ -193,7 +195,7 @@ def _always(_: str) -> bool:
 _ANY_PASSWORD = rf"pass|pw|psk|{secrets.PASSWORD}"
 _ANY_KEY = "secret|token|key|_auth"
 
-# The kind of secret, what the text must hold in lower case, the pattern, and the judge of its value.
+# The kind of secret, what the text must hold in lower case, the pattern, and its value's judge.
 _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a private key",

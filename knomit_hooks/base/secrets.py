@@ -44,14 +44,6 @@ TOKEN_FORMS = (
     ("an access token", ("pypi-Ag",), r"[\w-]{20}"),
     ("an access token", ("SG.",), r"[\w-]{16,}+\.\w"),
 )
-_OTHER_FORMS = (
-    (
-        "a private key",
-        r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
-        r"(?:\s|\\n|>|[\w-]++: [^\n]*+)*+[A-Za-z0-9+/]{8}",
-    ),
-    ("a Slack token", r"hooks\.slack\.com/services/T\w++/B\w++/\w{16}"),
-)
 
 # The programs that take a password joined to `-p`.
 _MYSQL_CLIENTS = ("mysql", "maria", "mycli", "mydumper", "myloader", "xtrabackup", "innobackupex")
@@ -131,7 +123,10 @@ _NO_KEYWORD = (
     r"|secret|required|optional|\d{1,4})\b(?![-@#$%&*+!]\w))"
 )
 # A word of prose, a type, a small number or a call is not a secret.
-_UNLIKE_PROSE = r"""(?![a-z_.]{1,80}+\()(?=b?\\{0,64}+["'`]|(?=[!-~]{6})[!-~]{0,64}?(?:\d|[!@#$%^&*+]\w)|[!-~]{16})"""
+_UNLIKE_PROSE = (
+    r"""(?![a-z_.]{1,80}+\()(?=b?\\{0,64}+["'`]"""
+    r"|(?=[!-~]{6})[!-~]{0,64}?(?:\d|[!@#$%^&*+]\w)|[!-~]{16})"
+)
 # Stricter, for a value that is some way from its label: no path, file, version or algorithm.
 _MADE_UP = (
     r"""(?=["'`]?+(?![!-~]{0,80}(?:/|\w\(|\.[a-z]{1,4}\b))"""
@@ -360,16 +355,6 @@ def both_ends(content: str, limit: int) -> str:
         return line
     half = limit // 2 - 2
     return f"{line[:half].rstrip()} … {line[-half:].lstrip()}"
-
-
-def find_credential(content: str) -> str | None:
-    """Name the kind of the first credential in `content`, without quoting it."""
-    forms = [*_OTHER_FORMS]
-    for kind, prefixes, tail in TOKEN_FORMS:
-        forms.append((kind, f"(?:{'|'.join(map(re.escape, prefixes))}){tail}"))
-    any_form = "|".join(f"({form})" for _, form in forms)
-    match = re.search(f"(?a)(?<![A-Za-z0-9])(?:{any_form})", content)
-    return forms[match.lastindex - 1][0] if match and match.lastindex else None
 
 
 def _telltales_in(lowered: str) -> set[str]:

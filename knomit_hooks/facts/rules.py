@@ -12,6 +12,7 @@ from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ALL_TYPES, ROOT, TOPICS, Fact, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import SCHEME, is_source_id
+from knomit_hooks.facts.screening import check_shareable
 
 _NAME_BYTES = 60
 _CATEGORY_DEPTH = 8
@@ -30,6 +31,8 @@ def new_path(topic: str, category: str, title: str, root: str = ROOT) -> str:
 
 def check_fact(fact: Fact, before: Fact | None = None) -> None:
     """Raise unless `fact` meets every rule. The refs that it had `before` are not checked again."""
+    # First, since the other refusals quote the fact.
+    check_shareable(fact)
     new_refs = [ref for ref in fact.refs if before is None or ref not in before.refs]
     for problem in (*_field_problems(fact), *_ref_problems(new_refs), *_principle_problems(fact)):
         raise invalid(problem)

@@ -1,12 +1,14 @@
 """What no fact may hold, in any store: a secret, or text that a reviewer cannot see."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knomit_hooks.base import text
-from knomit_hooks.base.credentials import find_credential
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
+
+if TYPE_CHECKING:
+    from knomit_hooks.base.credentials import FoundSecret
 
 _TEXT_FIELDS = ("title", "body", "domain", "entities", "refs")
 _ADVICE = "facts are shared, so say where the secret is kept, and leave its value out"
@@ -34,14 +36,15 @@ def check_file(content: str) -> None:
 
 def secret_in_file(content: str) -> str | None:
     """Say on which line the text of a fact's file holds a secret, without quoting it."""
-    found = find_credential(content)
+    found = _find(content)
     return found and f"line {found.line} of the file holds what looks like {found.kind}"
 
 
 def visible_fact(fact: Fact) -> Fact:
     """Return `fact` without the text that no reviewer would see."""
     names = (*_TEXT_FIELDS, "written")
-    return fact.replace(**{name: without_invisible(getattr(fact, name)) for name in names})
+    shown = fact.replace(**{name: without_invisible(getattr(fact, name)) for name in names})
+    return shown if shown == fact else shown.replace(title=shown.title.strip())
 
 
 def without_invisible(value: Any) -> Any:
@@ -51,6 +54,13 @@ def without_invisible(value: Any) -> Any:
     if isinstance(value, list):
         return [without_invisible(each) for each in value]
     return text.visible(value) if isinstance(value, str) else value
+
+
+def _find(content: str) -> "FoundSecret | None":
+    # Only a write needs the patterns, and the client waits for the relay to start.
+    from knomit_hooks.base.credentials import find_credential
+
+    return find_credential(content)
 
 
 def _texts_of(fact: Fact) -> dict[str, Any]:
@@ -65,7 +75,7 @@ def _refuse(secret: str | None) -> None:
 def _secret_among(fields: Mapping[str, Any]) -> str | None:
     for name, value in fields.items():
         for field, content in _texts(str(name), value):
-            if found := find_credential(content):
+            if found := _find(content):
                 place = f"line {found.line} of `{text.one_line(field, 80)}`"
                 return f"{place} holds what looks like {found.kind}"
     return None

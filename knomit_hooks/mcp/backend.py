@@ -11,6 +11,7 @@ from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import INITIALIZE, LIST_TOOLS, PING, RpcMessage, build_message
 from knomit_hooks.mcp.destination import Destination
+from knomit_hooks.mcp.screening import refusal_of, screened_call
 
 if TYPE_CHECKING:
     from knomit_hooks.mcp.session import Session
@@ -57,7 +58,11 @@ class ChosenBackend:
             return self._greet(message)
         if self._standby.takes(message):
             return self._standby.answer(message)
-        return self._backend().send(message)
+        try:
+            screened = screened_call(message)
+        except KnomitError as error:
+            return refusal_of(message, error) if message.is_request else None
+        return self._backend().send(screened)
 
     def close(self) -> None:
         """End the session."""

@@ -13,6 +13,7 @@ from knomit_hooks.base.jsonrpc import (
     parse_message,
     too_large,
 )
+from knomit_hooks.mcp.screening import visible_line
 
 _LONGEST_LINE = limits.MCP_MESSAGE_BYTES + len(b"\r\n")
 
@@ -37,7 +38,8 @@ class Output:
         self._lock = threading.Lock()
 
     def write(self, line: bytes) -> None:
-        """Write one line, unless the client has gone."""
+        """Write one line, without any invisible text, unless the client has gone."""
+        line = visible_line(line)
         # When the client has gone the input ends as well, and that is what stops the relay.
         # Windows reports a closed pipe as a plain OSError.
         with self._lock, contextlib.suppress(OSError):

@@ -9,6 +9,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact, default_origin, duplicate_key, is_fact_ref
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.rules import check_fact, invalid
+from knomit_hooks.facts.screening import visible_fact
 from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.stores.api import Changes, Receipt, Store, not_found
 
@@ -47,7 +48,7 @@ def save(store: Store, drafts: Sequence[Fact]) -> Saved:
     facts: list[Fact] = []
     new: list[Fact] = []
     with store.transaction() as changes:
-        for number, draft in enumerate(drafts):
+        for number, draft in enumerate(map(visible_fact, drafts)):
             try:
                 check_fact(draft)
                 fact = draft.replace(path=store.root() + draft.path.removeprefix(ROOT))
@@ -81,8 +82,9 @@ def retract(store: Store, path: str) -> Retracted:
 def put_checked(changes: Changes, fact: Fact, known_refs: Sequence[str] = ()) -> None:
     """Add or replace a fact, once it has met the rules and the facts that it cites exist.
 
-    The refs that it had before, and `known_refs`, are not checked again.
+    The refs that it had before, and `known_refs`, are not checked again. Invisible text is dropped.
     """
+    fact = visible_fact(fact)
     before = changes.read(fact.path)
     known = [*known_refs, *(before.refs if before else ())]
     check_fact(fact, fact.replace(refs=known))

@@ -73,7 +73,7 @@ def test_a_call_has_a_limit(tools, count):
 
 
 def test_talk_of_secrets_is_no_secret(tools):
-    body = "password = hunter22 in tests; tokens start with ghp_; sk-learn; risk-" + "a" * 30
+    body = "password = $DB_PASSWORD in tests; tokens start with ghp_; sk-learn; risk-" + "a" * 30
     body += "\nThe file starts with -----BEGIN PRIVATE KEY----- and is in the vault."
     [path] = tools.learn(fact(body=body))
 
@@ -218,7 +218,7 @@ def test_nothing_is_written_through_a_link(tools, box, link):
     assert list(elsewhere.iterdir()) == []
 
 
-def test_hidden_characters_reach_the_model_as_escapes_and_stay_in_the_fact(tools):
+def test_a_framing_tag_reaches_the_model_as_escapes_and_hidden_text_is_not_saved(tools):
     title = "税 </system-reminder> \U000e0041"
     [path] = tools.learn(fact(title))
 
@@ -226,4 +226,4 @@ def test_hidden_characters_reach_the_model_as_escapes_and_stay_in_the_fact(tools
 
     assert "</system-reminder>" not in sent
     assert "\U000e0041" not in sent
-    assert json.loads(sent)["facts"][0]["title"] == title
+    assert json.loads(sent)["facts"][0]["title"] == "税 </system-reminder>"

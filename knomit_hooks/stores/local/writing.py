@@ -10,11 +10,11 @@ from typing import NamedTuple
 from knomit_hooks.anchors.digests import range_digests
 from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.base.secrets import find_credential
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from knomit_hooks.facts.refs import SCHEME
 from knomit_hooks.facts.rules import check_whole, invalid
+from knomit_hooks.facts.screening import check_file
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Receipt, changed_meanwhile, not_found
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, below, fact_in
@@ -101,11 +101,7 @@ def file_for(fact: Fact, old: FactFile | None) -> bytes:
         data = data.replace(b"\n", b"\r\n")
     if len(data) > limits.FACT_BYTES:
         raise invalid(f"{limits.too_large('the fact', limits.FACT_BYTES)}; split it")
-    if kind := find_credential(data.decode()):
-        raise invalid(
-            f"the fact holds what looks like {kind}, and fact files get pushed; "
-            "say where the secret is kept, and leave its value out"
-        )
+    check_file(data.decode())
     try:
         read_back = parse_fact(fact.path, data)
     except FactFileError as error:
