@@ -17,7 +17,7 @@ from knomit_hooks.anchors.worktree import WorkingTree
 from knomit_hooks.base import git, text
 from knomit_hooks.base.line_diff import hunks
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.refs import SourceRef, parse_ref, paths_meant
+from knomit_hooks.facts.refs import SourceRef, is_file_ref, parse_ref, paths_meant, plain_path
 
 MOST_DIFF_LINES = 400
 
@@ -111,8 +111,8 @@ def anchors_of(fact: Fact) -> list[Anchor]:
         if ref and (ref.commit or written in fact.refs):
             digest = fact.digests.get(written, "")
             anchors.append(Anchor(fact.path, fact.title, ref, digest, written))
-        elif written in fact.entities:
-            ref = ref or SourceRef("", written)
+        elif written in fact.entities or is_file_ref(written):
+            ref = ref or SourceRef("", plain_path(written))
             named.append(Anchor(fact.path, fact.title, ref, written=written, is_named=True))
     cited = {path for anchor in anchors for path in paths_meant(anchor.ref)} if named else set()
     return anchors + [one for one in named if cited.isdisjoint(paths_meant(one.ref))]

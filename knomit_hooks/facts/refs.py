@@ -15,6 +15,7 @@ SOURCE_ID_LENGTH = 12
 
 _HEX_DIGITS = frozenset("0123456789abcdef")
 _ANY_DEPTH = "**"
+_HOMES = ("/home/", "/Users/", "~/")
 _MOST_ALTERNATIVES = 32
 _LONGEST_GLOB = 500
 
@@ -71,9 +72,20 @@ def files_named(text: str) -> list[tuple[str, str]]:
     """List the files that an entity or a `src://` ref can mean, each with its source id or ""."""
     ref = parse_ref(text)
     if ref is None:
-        return [(posixpath.normpath(text), "")]
+        names = (posixpath.normpath(text), plain_path(text), *_tails_below_a_home(text))
+        return [(name, "") for name in dict.fromkeys(names)]
     source_id = ref.source if is_source_id(ref.source) else ""
     return [(path, source_id) for path in paths_meant(ref)]
+
+
+def plain_path(written: str) -> str:
+    """Return the file in a path as people type it: `web\\cart.js`, `/web/cart.js:4-9`."""
+    return posixpath.normpath(_without_lines(written)).lstrip("/") or written
+
+
+def is_file_ref(ref: str) -> bool:
+    """Say whether `ref` may be a file's bare path: it is no URL, and no fact's path in kb/."""
+    return "://" not in ref and not (ref.startswith("kb/") and ref.lower().endswith(".md"))
 
 
 def paths_meant(ref: SourceRef) -> list[str]:
@@ -102,7 +114,7 @@ def patterns_of(entity: str) -> list[tuple[str, str]]:
 
     The top folder is "". A bare word is never a folder, since it may well be a concept.
     """
-    written = ref.path if (ref := parse_ref(entity)) else entity
+    written = ref.path if (ref := parse_ref(entity)) else _without_lines(entity)
     if len(written) > _LONGEST_GLOB:
         return []
     return list(filter(None, map(_folder_and_glob, alternatives(written))))
@@ -147,6 +159,25 @@ def composed(file: str) -> str:
 
     # macOS spells an accent as two characters where a keyboard types one.
     return unicodedata.normalize("NFC", file)
+
+
+def _without_lines(written: str) -> str:
+    """Drop `:4`, `:4-9`, `:4:7` or `#L4-L9` from a path, and turn its backslashes."""
+    path = _split_lines(written.strip())[0].replace("\\", "/")
+    for _ in ("column", "line"):
+        file, _, place = path.rpartition(":")
+        if file and place.strip("L-–,") and not place.strip("0123456789L-–,"):
+            path = file
+    return path
+
+
+def _tails_below_a_home(written: str) -> list[str]:
+    """List what a path on a teammate's machine can be here. A name alone could be any file."""
+    path = _without_lines(written)
+    if len(path) > _LONGEST_GLOB or not (path.startswith(_HOMES) or path[1:3] == ":/"):
+        return []
+    names = path.split("/")
+    return ["/".join(names[start:]) for start in range(2, len(names) - 1)]
 
 
 def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:

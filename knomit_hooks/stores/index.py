@@ -18,6 +18,7 @@ from knomit_hooks.facts.refs import (
     covers,
     files_named,
     folders_above,
+    is_file_ref,
     is_source_id,
     parse_ref,
     patterns_of,
@@ -39,9 +40,8 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 6
+VERSION = 7
 TABLES = f"""
-PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
 INSERT INTO status VALUES (hex(randomblob(8)), NULL, 0, 0, NULL, NULL);
@@ -75,6 +75,11 @@ COMMIT;
 
 _FACT_COLUMNS = "path, title, entities, refs, digests, committed_at, type, checks"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+# WAL needs shared memory and locks that a network file system may lack.
+_NO_WAL = (
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_IOERR_SHMOPEN),
+    *(sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMLOCK, sqlite3.SQLITE_IOERR_SHMMAP),
+)
 
 
 class Status:
@@ -320,7 +325,7 @@ class Index:
             "INSERT OR IGNORE INTO patterns VALUES (?, ?, ?, ?)",
             [
                 (_file_key(folder), _file_key(glob), path, _source_id(entity))
-                for entity in entities
+                for entity in entities + list(filter(is_file_ref, refs))
                 for folder, glob in patterns_of(entity)
             ],
         )
@@ -338,13 +343,15 @@ def with_index(binding: Binding, use: Callable[[Index], T]) -> T:
     path = os.path.join(folder, "index.sqlite")
     try:
         try:
-            return _open_and_use(path, use)
+            return _open_and_use(path, use, "WAL")
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _DAMAGE:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+            lacks_wal = code in _NO_WAL and os.access(folder, os.W_OK)
+            if code & 0xFF not in _DAMAGE and not lacks_wal:
                 raise
         with state.lock(folder, "create"):
             _delete(path)
-        return _open_and_use(path, use)
+        return _open_and_use(path, use, "DELETE" if lacks_wal else "WAL")
     except sqlite3.Error as error:
         raise KnomitError(reasons.INDEX_UNUSABLE, f"cannot use {path}: {error}") from error
 
@@ -372,7 +379,7 @@ def _source_id(entity: str) -> str:
 
 
 def _source_refs(refs: list[str]) -> str:
-    return json.dumps([ref for ref in refs if ref.startswith(SCHEME)])
+    return json.dumps([ref for ref in refs if ref.startswith(SCHEME) or is_file_ref(ref)])
 
 
 def _as_fact(
@@ -398,9 +405,9 @@ def _file_key(file: str) -> bytes:
     return composed(file).encode("utf-8", "surrogatepass")
 
 
-def _open_and_use(path: str, use: Callable[[Index], T]) -> T:
+def _open_and_use(path: str, use: Callable[[Index], T], journal: str) -> T:
     if not os.path.exists(path):
-        _create(path)
+        _create(path, journal)
     connection = sqlite3.connect(path, timeout=1)
     try:
         if connection.execute("PRAGMA user_version").fetchone() != (VERSION,):
@@ -411,7 +418,7 @@ def _open_and_use(path: str, use: Callable[[Index], T]) -> T:
         connection.close()
 
 
-def _create(path: str) -> None:
+def _create(path: str, journal: str) -> None:
     """Build the index aside, so that no other process ever opens half of one."""
     with state.lock(os.path.dirname(path), "create"):
         if os.path.exists(path):
@@ -423,9 +430,18 @@ def _create(path: str) -> None:
         connection = sqlite3.connect(draft)
         try:
             connection.executescript(f"PRAGMA synchronous = OFF; {TABLES}")
+            _try_journal(connection, journal)
         finally:
             connection.close()
         os.replace(draft, path)
+
+
+def _try_journal(connection: sqlite3.Connection, journal: str) -> None:
+    """Ask for a journal mode. Where WAL fails, SQLite's usual journal is only slower."""
+    try:
+        connection.execute(f"PRAGMA journal_mode = {journal}")
+    except sqlite3.OperationalError:
+        return
 
 
 def _delete(path: str) -> None:

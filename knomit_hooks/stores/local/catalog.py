@@ -10,6 +10,7 @@ from typing import Any
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
+from knomit_hooks.facts.refs import files_named, is_file_ref
 from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
@@ -17,7 +18,7 @@ from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
-VERSION = "2"
+VERSION = "3"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 NO_SEARCH = (
     f"facts cannot be searched by text, since this Python's SQLite ({sqlite3.sqlite_version}) was "
@@ -219,7 +220,9 @@ class Catalog:
             " VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7)",
             (file.path, file.stamp, file.modified_at, *about),
         ).lastrowid
-        tags = [(ENTITY, entity_key(name), id) for name in fact.entities]
+        names = [*fact.entities, *filter(is_file_ref, fact.refs)]
+        names += [file for name in names for file, _ in files_named(name)]
+        tags = [(ENTITY, entity_key(name), id) for name in names]
         tags += [(DOMAIN, domain_key(name), id) for name in fact.domain]
         tags += [(CITED, ref, id) for ref in fact.refs if is_fact_ref(ref)]
         self._db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", tags)
@@ -282,7 +285,7 @@ def _prepare(file: FactFile | None) -> tuple[FactFile | None, tuple[str, ...]]:
     from knomit_hooks.stores.local.terms import terms_of
 
     category = fact.path.split("/")[2:-1]
-    tags = " ".join([*fact.entities, *fact.domain, *category])
+    tags = " ".join([*fact.entities, *filter(is_file_ref, fact.refs), *fact.domain, *category])
     columns = [terms_of(column) for column in (fact.title, tags, fact.body)]
     near = " ".join(term for terms in [columns[0], *columns] for term in terms.near)
     return file, (*(" ".join(terms.exact) for terms in columns), near)

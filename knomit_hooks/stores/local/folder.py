@@ -116,7 +116,8 @@ class FactFolder:
 
     def _load(self, path: str, file: str) -> FactFile | None:
         # A sync that finds no change is spared the YAML parser.
-        from knomit_hooks.facts.file import FactFileError, parse_fact
+        from knomit_hooks.facts.file import FactFileError
+        from knomit_hooks.stores.local.reading import read_in_project
 
         try:
             # Taken first, so that a change made during the read is noticed later.
@@ -127,7 +128,7 @@ class FactFolder:
         data = b""
         try:
             data = files.read_bytes(file, limits.FACT_BYTES) or b""
-            content = parse_fact(path, data)
+            content = read_in_project(self.home, path, data)
         except FactFileError as error:
             content = unreadable(path, error.line, error.problem)
         except KnomitError as error:

@@ -79,6 +79,17 @@ class FactHistory:
         """Say whether `data` is the fact's committed text, apart from its line endings."""
         return self.content(path).splitlines() == data.splitlines()
 
+    def merged_from(self, path: str, data: bytes) -> list[bytes]:
+        """Return the two sides of the merge that left `data` in a fact's file, if one did."""
+        if self.holds(path, data):
+            last = self._ask("log", "-1", "--format=%P", "--", _in_project(path))
+            choices = [text.decode(last).split()]
+        else:
+            # The index has the sides until the file is added, in a rebase or a stash's pop too.
+            choices = [[":2", ":3"], ["HEAD", "MERGE_HEAD"]]
+        sides = ([self.content(path, commit) for commit in commits] for commits in choices)
+        return next((both for both in sides if len(both) > 1 and all(both)), [])
+
     def _run(self, *arguments: str) -> bytes:
         return git.run(self._home, *arguments, timeout=self._timeout)
 

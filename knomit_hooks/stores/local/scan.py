@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 LINK = "this is a link, which the store never follows; put the real thing here"
 
 _UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
+# Notes on the folder, what a fact may link to, and what editors and systems leave behind.
+_NOT_FOR_READING = (
+    r"(?i)^(?:readme|licen[cs]e|owners|codeowners|thumbs\.db|desktop\.ini)(?:\.\w+)?$|[~#]$"
+    r"|\.(?:png|jpe?g|gif|svg|webp|avif|pdf|drawio|excalidraw|mp4|mov|orig|rej|bak|swp|tmp)$"
+)
 # In seconds: the coarsest clock that a file system stamps with. Two changes within one tick leave
 # a folder with the same stamp.
 _TICK = 2
@@ -80,6 +85,8 @@ class Scan:
                 self.stamps[path] = stamp_of(child.stat())
             except FileNotFoundError:
                 return
+        elif not re.search(_NOT_FOR_READING, name):
+            self.skipped[path] = "only a file that ends in .md holds a fact; rename or move it"
 
 
 def is_as_indexed(home: str, index: Index) -> bool:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.refs import plain_path
 from knomit_hooks.stores.api import Hit, Query
 from knomit_hooks.stores.local.catalog import (
     DOMAIN,
@@ -84,7 +85,8 @@ def _quoted(terms: Iterable[str]) -> str:
 
 def _conditions(query: Query) -> Iterator[Condition]:
     for entity in query.entities:
-        yield _TAGGED.format("name = ?"), (ENTITY, entity_key(entity))
+        spellings = [entity_key(entity), entity_key(plain_path(entity))]
+        yield _TAGGED.format(_among("name", spellings)), (ENTITY, *spellings)
     for area in map(domain_key, query.domain):
         # "0" is the character after "/", so this range holds all that is below the area.
         below = (area, area) if query.domain_exact else (f"{area}/", f"{area}0")

@@ -33,11 +33,21 @@ RAMP = Fact(
     confidence=0.9,
     entities=["no", "café.py"],
 )
+ALIASES = "k0: &k0 x\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 12}]\n" for n in range(12))
 SAVED_AS = {
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "keys in capitals": CLEAN.replace("entities", "Entities").replace("type", "TYPE").encode(),
+    "singular and plural": CLEAN.replace("entities", "entity").replace("ain:", "ains:").encode(),
+    "a list in two spellings": CLEAN.replace("[no, ", "no\nEntities: [").encode(),
+    "another tool's keys": CLEAN.replace("kind:", "Origin: Ann\nreferences: a, b\nkind:").encode(),
+    "a title key": CLEAN.replace("---\n# Ramps wait", "title: Ramps wait\n---").encode(),
+    "a title twice": CLEAN.replace("kind:", "Title: Ramps wait\nkind:").encode(),
+    "comments above the title": CLEAN.replace("# R", "<!-- a -->\n\n<!--\n# b\n-->\n# R").encode(),
+    "a comment above all": f"<!-- licence -->\n{CLEAN}".encode(),
+    "an alias": CLEAN.replace("domain: [dock]", "area: &a [dock]\nDomain: *a").encode(),
     "no final newline": CLEAN.rstrip().encode(),
     "blank lines and trailing spaces": ("\n" + CLEAN.replace("\n", "  \n\n")).encode(),
     "a block list": CLEAN.replace(' [no, "café.py"]', "\n- no\n- 'café.py'").encode(),
@@ -84,6 +94,9 @@ def test_a_file_reads_the_same_however_it_was_saved_and_after_we_rewrite_it(way)
         (CLEAN.replace("[dock]", "[" * 50_000), 4, "nest"),
         (CLEAN.replace("domain", "type"), 4, "given twice"),
         ("---\n- a list\n---\n# Title\n", 2, "`key: value`"),
+        (CLEAN.replace("kind:", f"{ALIASES}kind:"), 7, "aliases"),
+        (CLEAN.replace("no,", '"\\0",'), 6, "control character"),
+        (CLEAN.replace("domain: [dock]", "Domain: dock, deck"), 4, "must be a list"),
         (CLEAN + "\0", 11, "not a text file"),
     ],
     ids=lambda value: str(value)[:20],
@@ -105,7 +118,10 @@ def test_a_file_that_is_no_fact_is_refused_with_its_line(content, line, cause):
         st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")).map(tidy_body),
         type=st.sampled_from(ALL_TYPES),
         confidence=st.floats(0, 1),
-        entities=st.lists(st.text() | st.sampled_from(["null", "---", "\x85", "a\n---\nb", "~"])),
+        entities=st.lists(
+            st.text().filter(lambda s: "\0" not in s)
+            | st.sampled_from(["null", "---", "\x85", "a\n---\nb", "~"])
+        ),
     )
 )
 def test_what_is_written_reads_back(written):

@@ -1,0 +1,47 @@
+"""Reading a fact file with what only its project can tell: where it is, and what git merged."""
+
+import os
+
+from knomit_hooks.base import files
+from knomit_hooks.facts.conflicts import marker_lines
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.file import CONFLICT, FactFileError, parse_fact, source_of
+from knomit_hooks.project.root import find_checkout
+from knomit_hooks.stores.local.history import FactHistory
+
+
+def read_in_project(home: str, path: str, data: bytes) -> Fact:
+    """Parse the fact file at `path` in the store of `home`, or raise FactFileError."""
+    fact = parse_fact(path, data)
+    if marker_lines(fact.body):
+        _refuse_fenced_conflict(home, path, data)
+    return with_relative_paths(home, fact)
+
+
+def with_relative_paths(home: str, fact: Fact) -> Fact:
+    """Name the project's files from its top, where `fact` gives their whole paths."""
+    if not any(map(os.path.isabs, fact.entities + fact.refs)):
+        return fact
+    checkout = find_checkout(home)
+    tops = (checkout.top, checkout.main) if checkout else (home,)
+    return fact.replace(
+        entities=[_relative(name, tops) for name in fact.entities],
+        refs=[_relative(name, tops) for name in fact.refs],
+    )
+
+
+def _relative(name: str, tops: tuple[str, ...]) -> str:
+    if not os.path.isabs(name):
+        return name
+    folder, last = os.path.split(name)
+    real = os.path.join(os.path.realpath(folder), last)
+    below = (real[len(top) + 1 :] for top in tops if files.is_inside(real, top))
+    return next(below, "").replace(os.sep, "/") or name
+
+
+def _refuse_fenced_conflict(home: str, path: str, data: bytes) -> None:
+    """Markers in a fence are a quotation, unless a merge left more than either side had."""
+    markers = marker_lines(source_of(data))
+    sides = FactHistory(home).merged_from(path, data)
+    if sides and len(markers) > max(len(marker_lines(source_of(side))) for side in sides):
+        raise FactFileError(markers[0] + 1, CONFLICT)

@@ -1,0 +1,166 @@
+"""Fact files as people and git leave them, through the tools, commands and hooks."""
+
+import json
+
+import pytest
+
+from knomit_hooks.facts.file import FactFileError, parse_fact
+from tests.support.local import fact
+from tests.support.sandbox import context_of
+
+PATH = "kb/gotchas/cart.md"
+FILE = f".knomit/{PATH}"
+CONFLICT = "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> side"
+
+
+def problems(tools):
+    return [file.problem for file in tools.store.check().unreadable]
+
+
+def merge_with_a_conflict(box, template):
+    box.write(FILE, template.format("base"))
+    box.commit()
+    box.git("checkout", "-qb", "side")
+    box.write(FILE, template.format("theirs"))
+    box.commit()
+    box.git("checkout", "-q", "main")
+    box.write(FILE, template.format("ours"))
+    box.commit()
+    assert box.run("git", "merge", "side").returncode == 1
+
+
+@pytest.mark.parametrize(("size", "style"), [(1, "merge"), (3, "diff3"), (20, "diff3")])
+@pytest.mark.parametrize("template", ["# T\n\n{}\n", "---\nnote: {}\n---\n# T\n", "# {}\n"])
+def test_a_conflict_is_named_whatever_its_markers(tools, box, size, style, template):
+    box.write(".gitattributes", f"*.md conflict-marker-size={size}\n")
+    box.git("config", "merge.conflictStyle", style)
+
+    merge_with_a_conflict(box, template)
+
+    assert ["merge conflict" in problem for problem in problems(tools)] == [True]
+
+
+@pytest.mark.parametrize("steps", [[], ["add -A"], ["add -A", "commit -qm Merge"]])
+def test_a_conflict_that_git_left_in_a_fence_is_named(tools, box, steps):
+    merge_with_a_conflict(box, "# T\n\n```\n{}\n```\n")
+    for step in steps:
+        box.git(*step.split())
+
+    assert ["merge conflict" in problem for problem in problems(tools)] == [True]
+
+
+def test_a_quoted_conflict_outlasts_a_real_one(tools, box):
+    template = f"# T\n\n{{}}\n\n```\n{CONFLICT}\n```\n"
+    merge_with_a_conflict(box, template)
+    assert problems(tools)
+
+    box.write(FILE, template.format("both"))
+
+    assert not problems(tools)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"```diff\n{CONFLICT}\n```",
+        f"~~~\n{CONFLICT}\n~~~\n\nSo.",
+        f"````\n```\n{CONFLICT}\n````",
+        "Part\n=======\n\n> a quote\n\n<<<<<<<<<< NOTE >>>>>>>>>>",
+    ],
+)
+def test_quoted_markers_are_text(tools, box, body):
+    (path,) = tools.learn(fact(body=body))
+    box.commit()
+
+    assert tools.store.read(path).body == body
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"```\n{CONFLICT}",
+        f"~~~\n```\n~~~\n{CONFLICT}\n```",
+        "```\n<<<<<<< HEAD\n```\n=======\n```\n>>>>>>> side\n```",
+        "<" * 20 + " HEAD",
+    ],
+)
+def test_a_fence_hides_no_marker_that_it_does_not_enclose(body):
+    with pytest.raises(FactFileError, match="merge conflict"):
+        parse_fact(PATH, f"# T\n\n{body}\n".encode())
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("消費税", "shift_jis"), ("退款", "gbk"), ("Налог", "cp1251"), ("Café", "cp1252")],
+)
+def test_a_file_that_is_not_utf_8_is_named_and_never_rewritten(tools, box, words, encoding):
+    box.write(FILE, f"# Tax\n\n{words}\n".encode(encoding))
+    told = "line 3: the file is not UTF-8"
+
+    assert told in tools.refusal("update", file=PATH, moment_name="t", updates={"sources": 2})
+    assert told in tools.refusal("explain", file=PATH)
+    assert told in box.cli("facts", "list").stderr
+
+
+def test_a_heading_and_a_body_make_a_principle_and_doctor_names_one_that_is_not_told(tools, box):
+    box.write(".knomit/kb/principles/once.md", "# Never charge twice\n\nEver.\n")
+    box.write(".knomit/kb/principles/tax.md", "---\nentities: [tax.py]\n---\n# Round down\n")
+
+    briefing = box.hook("session-start", {}).stdout
+    tools.update("kb/principles/once.md", confidence=1)
+
+    assert "principles" in briefing.partition("Never charge twice")[0].lower()
+    (warning,) = tools.store.check().warnings
+    assert warning.startswith("kb/principles/tax.md is never told as a principle")
+
+
+def test_a_title_key_and_a_comment_last_through_updates(tools, box):
+    box.write(FILE, "---\ntitle: Cents\n---\n<!-- ask Ops -->\n## Background\n\nFloats drift.\n")
+    assert tools.titles(text="floats") == ["Cents"]
+
+    tools.update(PATH, title="Whole: cents")
+
+    read = tools.store.read(PATH)
+    assert (read.title, read.body) == ("Whole: cents", "## Background\n\nFloats drift.")
+    assert 'title: "Whole: cents"\n---\n<!-- ask Ops -->\n# Whole: cents\n' in box.read(FILE)
+
+
+def test_a_file_with_another_suffix_is_named_unless_it_is_no_text_of_the_teams(tools, box):
+    for name in ("a.mdc", "b.markdown", "c", "d.png", "e.md~", "f.md.orig", "README.txt"):
+        box.write(f".knomit/kb/gotchas/{name}", "# A fact\n")
+
+    named = [file.file.rpartition("/")[2] for file in tools.store.check().unreadable]
+
+    assert named == ["a.mdc", "b.markdown", "c"]
+
+
+def test_every_spelling_of_a_file_is_honoured_everywhere(tools, box):
+    cart = box.write("web/cart.js", "let total\n")
+    names = ["web/cart.js:4-9", "web/cart.js:4:7", "web/cart.js#L4", "web\\cart.js", "/web/cart.js"]
+    keys = [f"Entities: ['{name}']" for name in (*names, cart)]
+    keys += [f"refs: ['{name}']" for name in ("web/cart.js", "./web/cart.js:4", cart)]
+    for number, key in enumerate(keys):
+        box.write(f".knomit/kb/gotchas/{number}.md", f"---\n{key}\n---\n# Spelling {number}\n")
+    others = "entities: [/elsewhere/web/cart.js, cart.js]\nrefs: ['https://x.example/web/cart.js']"
+    box.write(FILE, f"---\n{others}\n---\n# Unrelated\n")
+    box.commit()
+    titles = [f"Spelling {number}" for number in range(len(keys))]
+
+    listed = box.cli("facts", "list", "--file", "web/cart.js").stdout
+    edit = {"tool_name": "Write", "tool_input": {"file_path": cart}}
+    nudge = context_of(box.hook("post-edit", edit))
+    box.git("rm", "-q", "web/cart.js")
+    box.commit()
+    stale = json.dumps(json.loads(box.cli("stale", "--json").stdout))
+
+    assert sorted(tools.titles(entities=["web/cart.js"])) == titles
+    for told in (listed, nudge, stale):
+        assert [title for title in [*titles, "Unrelated"] if title in told] == titles
+
+
+@pytest.mark.parametrize("name", ["/Users/dev/shop/web/cart.js", r"C:\src\shop\web\cart.js:4"])
+def test_a_path_from_a_teammates_machine_is_honoured(tools, box, name):
+    box.write(FILE, f"---\nentities: ['{name}']\n---\n# Cents\n")
+
+    assert tools.titles(entities=["web/cart.js"]) == ["Cents"]
+    assert tools.titles(entities=["cart.js"]) == []
