@@ -52,6 +52,17 @@ class Check:
         self._places = (places_of(self.within), places_of(self.excepted))
         self._regex: Any = None
 
+    @property
+    def quoted(self) -> str:
+        """The pattern, safe to show."""
+        return f"`{text.one_line(self.pattern, 200)}`"
+
+    @property
+    def scope(self) -> str:
+        """The files that it reads, in words that are safe to show."""
+        but = f" except {', '.join(self.excepted)}" if self.excepted else ""
+        return text.one_line(", ".join(self.within) + but, 300)
+
     def fault(self) -> str:
         """Say why this check cannot be run, or return ""."""
         if not self.problem and self.kind != CONTAINS:
@@ -97,10 +108,7 @@ class Check:
         """Word the check on one line that is safe to show."""
         if not self.pattern:
             return text.one_line(json.dumps(self.data, ensure_ascii=False), 200)
-        scope = f"in {', '.join(self.within)}"
-        if self.excepted:
-            scope += f" except {', '.join(self.excepted)}"
-        return f"{self.kind} `{text.one_line(self.pattern, 200)}` {text.one_line(scope, 300)}"
+        return f"{self.kind} {self.quoted} in {self.scope}"
 
     def __repr__(self) -> str:
         return f"Check({self.data!r})"
