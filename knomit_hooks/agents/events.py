@@ -82,11 +82,15 @@ class Event:
 
 
 class Turn(Event):
-    """A prompt or a command begins a turn. `parent` is the row that it follows on from."""
+    """A prompt or a command begins a turn. `parent` is the row that it follows on from.
 
-    def __init__(self, origin: Source, parent: str) -> None:
+    `is_scripted` means that it came through a program, though a person may be behind that.
+    """
+
+    def __init__(self, origin: Source, parent: str, is_scripted: bool = False) -> None:
         self.origin = origin
         self.parent = parent
+        self.is_scripted = is_scripted
 
 
 class Message(Event):
@@ -103,6 +107,15 @@ class QueuedMessage(Message):
 
 class Feedback(Message):
     """A message typed while refusing a tool call."""
+
+
+class SlashCommand(Event):
+    """The person ran the command `name`, and typed `arguments` after it."""
+
+    def __init__(self, origin: Source, name: str, arguments: str) -> None:
+        self.origin = origin
+        self.name = name
+        self.arguments = arguments
 
 
 class NotSent(Event):
@@ -130,6 +143,14 @@ class Answer(Event):
         self.question = question
         self.answer = answer
         self.options = options
+
+    @property
+    def is_typed(self) -> bool:
+        """Say whether the person wrote something, beyond any options that they picked."""
+        rest = f"{self.answer}, "
+        while picked := next((one for one in self.options if rest.startswith(f"{one}, ")), None):
+            rest = rest.removeprefix(f"{picked}, ")
+        return bool(rest)
 
 
 class Interruption(Event):

@@ -46,16 +46,9 @@ TOKEN_FORMS = (
 )
 
 # The programs that take a password joined to `-p`.
-_MYSQL_CLIENTS = ("mysql", "maria", "mycli", "mydumper", "myloader", "xtrabackup", "innobackupex")
-_MYSQL_CLIENTS += (
-    "percona",
-    "mytop",
-    "innotop",
-    "obclient",
-    "memsql",
-    "singlestore",
-    "tidb",
-    "dolt",
+_MYSQL_CLIENTS = (
+    *("mysql", "maria", "mycli", "mydumper", "myloader", "xtrabackup", "innobackupex", "percona"),
+    *("mytop", "innotop", "obclient", "memsql", "singlestore", "tidb", "dolt"),
 )
 MYSQL_CLIENT = f"(?:{'|'.join(_MYSQL_CLIENTS)})"
 

@@ -67,13 +67,12 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--all", action="store_true", help="add the findings that were set aside")
     for action in (digest, listing):
         action.add_argument("--json", action="store_true", help="print JSON, for scripts")
-    show = add("show 3f9a1c2e", "show the evidence for one, and where it might belong", _show)
+    show = add("show 3f9a1c2e", "show the evidence for each, and where it might belong", _show)
     promote = add("promote 3f9a1c2e --to CLAUDE.md", "record that you wrote it down", _promote)
     archive = add("archive 3f9a1c2e 7b04d1aa", "hide them until they happen again", _archive)
     discard = add("discard 3f9a1c2e", "drop them, and any similar findings, for good", _discard)
-    for action in (show, promote):
-        action.add_argument("id", metavar="ID", help="an id from `proposals list`")
-    for action in (archive, discard):
+    promote.add_argument("id", metavar="ID", help="an id from `proposals list`")
+    for action in (show, archive, discard):
         action.add_argument("ids", metavar="ID", nargs="+", help="ids from `proposals list`")
     promote.add_argument(
         "--to", metavar="WHERE", required=True, help="where you wrote it: a path, or `knomit`"
@@ -143,7 +142,8 @@ def _show(options: argparse.Namespace) -> None:
     folder = ProposalFolder(agent_named().current_project())
     queue = Queue(folder)
     warn(*queue.warnings)
-    print(proposal_views.details(queue.find(options.id), folder))
+    items = dict.fromkeys(map(queue.find, options.ids))
+    print("\n\n".join(proposal_views.details(item, folder) for item in items))
 
 
 def _promote(options: argparse.Namespace) -> None:

@@ -20,6 +20,9 @@ SET_ASIDE = "set aside"
 # Comparing every pair would take quadratic time, so the work for each finding is bounded.
 _MOST_CANDIDATES = 200
 _MOST_COMPARED = 6
+# That a promotion failed is on record, and leads the queue. That a rule is written down already is
+# a model's word, and is worth this many more conversations.
+_WEIGHT_OF_WRITTEN = 2
 
 
 class Item:
@@ -100,7 +103,7 @@ class Item:
         keys = (self.id, *self.decided_keys(), *(entry.finding.key for entry in self.entries))
         return any(key[:ID_LENGTH] == identifier[:ID_LENGTH] for key in keys)
 
-    def rank(self) -> tuple[bool, int, int, bool, int, str]:
+    def rank(self) -> tuple[bool, bool, int, bool, int, bool, int, str]:
         """Return a sort key. The greater it is, the sooner the item deserves a reader."""
         findings = [entry.finding for entry in self.entries]
         if self.lessons:
@@ -109,7 +112,12 @@ class Item:
             certainty = max(map(_certainty, self.entries))
             is_plausible = any(finding.rule for finding in findings)
         count = sum(finding.count for finding in findings)
-        return self.recurred, self.sessions, certainty, is_plausible, count, findings[-1].at
+        # A script that runs daily has many conversations, and says nothing new in any.
+        typed = {entry.conversation for entry in self.entries if not entry.finding.is_scripted}
+        has_failed = self.recurred and self.promotion is not None
+        weight = (len(typed) or self.sessions) + _WEIGHT_OF_WRITTEN * self.recurred
+        reach = bool(typed), has_failed, weight, self.recurred
+        return *reach, certainty, is_plausible, count, findings[-1].at
 
 
 def group(
@@ -164,6 +172,7 @@ def _as_entry(quotation: Quotation) -> FiledFinding:
         count=quotation.times,
         said=quotation.said,
         did=quotation.did,
+        is_scripted=quotation.is_scripted,
     )
     return FiledFinding(finding, "", quotation.conversation)
 

@@ -19,6 +19,7 @@ from knomit_hooks.lessons import excerpts
 from knomit_hooks.lessons.excerpts import Extent
 from knomit_hooks.lessons.signals.detectors import Timeline
 from knomit_hooks.lessons.signals.finding import message_key, short_id, words_id
+from knomit_hooks.lessons.signals.prose import word_count
 from knomit_hooks.lessons.similarity import topic_words
 
 Kind = TypeVar("Kind", bound=events.Event)
@@ -42,12 +43,14 @@ class SentMessage:
         offset: int,
         reply_offset: int | None,
         stopped_offset: int | None,
+        is_scripted: bool,
     ) -> None:
         self.message = message
         self.keys = keys
         self.offset = offset
         self.reply_offset = reply_offset
         self.stopped_offset = stopped_offset
+        self.is_scripted = is_scripted
 
 
 class MessagePlace(NamedTuple):
@@ -67,6 +70,7 @@ class MessagePlace(NamedTuple):
     offset: int
     reply_offset: int | None
     stopped_offset: int | None
+    is_scripted: bool
 
     @property
     def extent(self) -> Extent:
@@ -81,6 +85,10 @@ class TranscriptIndex(NamedTuple):
     conversation: str
     modified: float
     places: list[MessagePlace]
+
+    @property
+    def is_scripted(self) -> bool:
+        return bool(self.places) and all(place.is_scripted for place in self.places)
 
 
 class Exchange(NamedTuple):
@@ -133,15 +141,18 @@ def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage
         response.follow(event, transcript.offset)
         if isinstance(event, events.Rewind):
             response = _Response()
-        if not isinstance(event, events.Message):
+        if not (message := _as_message(event)):
             continue
-        number, words = number + 1, words_id(event.text)
+        # Counted as the detectors count, so that the keys are theirs.
+        number, words = number + (message is event), words_id(message.text)
         # One refusal is copied to each of the tool calls that were waiting.
         if isinstance(event, events.Feedback) and words == response.prompt:
             continue
-        key = message_key(event, conversation, number)
+        key = message_key(message, conversation, number)
         stopped = response.call_offset if response.is_stopped else None
-        sent = SentMessage(event, [key], transcript.offset, response.reply_offset, stopped)
+        sent = SentMessage(
+            message, [key], transcript.offset, response.reply_offset, stopped, timeline.is_scripted
+        )
         if isinstance(event, events.QueuedMessage):
             queued[words] = key
         else:
@@ -156,14 +167,20 @@ def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage
 def read_exchange(index: TranscriptIndex, place: MessagePlace) -> Exchange:
     """Read a message and its context back from the transcript."""
     with index.agent.open_transcript(index.path) as transcript:
-        messages = _events_at(transcript, place.offset, events.Message)
-        texts = [message.text for message in messages if short_id(message.text) == place.text_id]
-        if not texts:
+        found = [
+            (event, sent.text)
+            for event in transcript.events_at(place.offset)
+            if (sent := _as_message(event)) and short_id(sent.text) == place.text_id
+        ]
+        if not found:
             message = f"{index.path} was rewritten while it was being read; run this again"
             raise KnomitError(reasons.UNREADABLE_TRANSCRIPT, message)
         replies = _events_at(transcript, place.reply_offset, events.Reply)
         calls = _events_at(transcript, place.stopped_offset, events.ToolCall)
-    return Exchange(texts[0], replies[-1] if replies else None, calls[-1] if calls else None)
+    event, words = found[0]
+    if isinstance(event, events.Answer):
+        replies = [events.Reply(event.origin, event.question)]
+    return Exchange(words, replies[-1] if replies else None, calls[-1] if calls else None)
 
 
 def repeat_id(words: str, key: str) -> str:
@@ -213,6 +230,19 @@ def _index(agent: Agent, path: str, batch_bytes: int) -> tuple[list[MessagePlace
         return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
 
 
+def _as_message(event: events.Event) -> events.Message | None:
+    """Return the person's own words in `event`. A command's lone argument is a name, not words."""
+    if isinstance(event, events.Answer) and event.is_typed:
+        return events.Message(event.origin, event.answer)
+    if isinstance(event, events.SlashCommand) and _are_words(event.arguments):
+        return events.Message(event.origin, f"{event.name} {event.arguments}")
+    return event if isinstance(event, events.Message) else None
+
+
+def _are_words(arguments: str) -> bool:
+    return " " in arguments or (not arguments.isascii() and word_count(arguments) > 1)
+
+
 def _place_of(sent: SentMessage) -> MessagePlace | None:
     message = sent.message
     if not (words := excerpts.condensed(message.text)):
@@ -227,6 +257,7 @@ def _place_of(sent: SentMessage) -> MessagePlace | None:
         sent.offset,
         sent.reply_offset,
         sent.stopped_offset,
+        sent.is_scripted,
     )
 
 

@@ -54,7 +54,7 @@ _TAG_OPENING = "<!--"
 _SIGNAL = f"knomit:({'|'.join(SIGNALS)})"
 _TAG = re.compile(
     rf" *+{_SIGNAL} ++(\w++) ++at=(\S++) ++"
-    r"(?:rule=(\w++)|count=(\d{1,9})) *+-->"
+    r"(?:rule=(\w++)|count=(\d{1,9}))( ++via=script)? *+-->"
 )
 _ANY_TAG = re.compile(rf"{_SIGNAL}\s")
 _LIST_MARKS = ("- ", "* ", "+ ")
@@ -178,7 +178,7 @@ def _entry(finding: Finding) -> list[str]:
         return [f"- {quoted(finding.text)}{_tally(finding, finding.at, finding.count)}"]
     context = ((SAID, finding.said), (DID, finding.did))
     rule, draft = finding.rule or finding.signal, suggested_text(finding)
-    tag = f"<!-- knomit:{finding.signal} {finding.key} at={finding.at} rule={rule} -->"
+    tag = _tag(finding, f"at={finding.at} rule={rule}")
     return [
         "",
         f"### {suggested_name(finding)}",
@@ -190,7 +190,12 @@ def _entry(finding: Finding) -> list[str]:
 
 
 def _tally(finding: Finding, at: str, count: int) -> str:
-    return f": {count} times <!-- knomit:{finding.signal} {finding.key} at={at} count={count} -->"
+    return f": {count} times {_tag(finding, f'at={at} count={count}')}"
+
+
+def _tag(finding: Finding, fields: str) -> str:
+    via = " via=script" if finding.is_scripted else ""
+    return f"<!-- knomit:{finding.signal} {finding.key} {fields}{via} -->"
 
 
 def _with_counts(content: str, known: dict[str, Finding]) -> str:
@@ -202,8 +207,8 @@ def _with_counts(content: str, known: dict[str, Finding]) -> str:
 
     as_written = (
         r": (?P<count>\d{1,9}) times "
-        r"<!-- knomit:\w++ (?P<key>\w++) at=(?P<at>\S{1,40}+) count=(?P=count) -->"
-        r"(?=[ \t]*+(?:[\r\n]|\Z))"
+        r"<!-- knomit:\w++ (?P<key>\w++) at=(?P<at>\S{1,40}+) count=(?P=count)"
+        r"(?: via=script)? -->(?=[ \t]*+(?:[\r\n]|\Z))"
     )
     return re.sub(as_written, raise_count, content) if known else content
 
@@ -282,7 +287,7 @@ def _entries(lines: list[str], name: str, conversation: str) -> list[FiledFindin
 
 
 def _finding(tag: re.Match[str], words: str, context: dict[str, str]) -> Finding:
-    signal, key, at, rule, count = tag.groups()
+    signal, key, at, rule, count, via = tag.groups()
     return Finding(
         signal,
         key,
@@ -292,6 +297,7 @@ def _finding(tag: re.Match[str], words: str, context: dict[str, str]) -> Finding
         rule=rule or "",
         said=context.get(SAID, ""),
         did=context.get(DID, ""),
+        is_scripted=bool(via),
     )
 
 

@@ -61,6 +61,7 @@ class Spoken(NamedTuple):
             else "",
             did=_describe(call) if call else "",
             queued_at=self.queued.finding.at if self.queued else "",
+            is_scripted=self.place.is_scripted,
         )
 
 
@@ -100,9 +101,8 @@ class QueuedOnly(NamedTuple):
         found = self.queued.finding
         words, said, did = map(secrets.redact, (found.text, found.said, found.did))
         at = timestamp(moment_of(found.at))
-        return Quotation(
-            found.key, found.signal, self.conversation, at, words, said, did, found.count
-        )
+        quotation = Quotation(found.key, found.signal, self.conversation, at, words, said, did)
+        return quotation._replace(times=found.count, is_scripted=found.is_scripted)
 
 
 Occurrence = Spoken | QueuedOnly
@@ -118,7 +118,7 @@ def settled_keys(queue: Queue) -> set[str]:
 
 
 def unsifted(queue: Queue, transcripts: list[TranscriptIndex]) -> list[Occurrence]:
-    """List what is left to sift: the latest conversation first, and each in its own order."""
+    """List what is left to sift: the latest conversation first, a script's last, each in order."""
     seen = settled_keys(queue)
     queued = {entry.finding.key: entry for item in queue.items for entry in item.entries}
     by_conversation: defaultdict[str, list[Occurrence]] = defaultdict(list)
@@ -136,7 +136,9 @@ def unsifted(queue: Queue, transcripts: list[TranscriptIndex]) -> list[Occurrenc
         if key not in seen:
             by_conversation[entry.conversation].append(QueuedOnly(entry))
             last_active.setdefault(entry.conversation, moment_of(entry.finding.at) or 0)
+    scripted = {t.conversation for t in transcripts if t.is_scripted}
     order = sorted(by_conversation, key=lambda name: (last_active[name], name), reverse=True)
+    order.sort(key=scripted.__contains__)
     return [occurrence for name in order for occurrence in by_conversation[name]]
 
 

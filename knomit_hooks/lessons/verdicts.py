@@ -29,6 +29,7 @@ class Quotation(NamedTuple):
     did: str = ""
     times: int = 1
     queued_at: str = ""
+    is_scripted: bool = False
 
 
 class SiftedLesson(NamedTuple):
@@ -106,7 +107,8 @@ def _quotation(fields: dict[str, Any], path: str) -> Quotation:
     )
     at, queued_at = _time(fields["at"], path), fields.get("queued_at", "")
     times, queued_at = fields.get("times", 1), queued_at and _time(queued_at, path)
-    return Quotation(key, signal, conversation, at, words, said, did, times, queued_at)
+    quotation = Quotation(key, signal, conversation, at, words, said, did, times, queued_at)
+    return quotation._replace(is_scripted=fields.get("is_scripted", False))
 
 
 def _time(written: str, path: str) -> str:

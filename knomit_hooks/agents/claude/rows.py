@@ -135,9 +135,26 @@ def _user(row: Row, origin: events.Source) -> Iterator[events.Event]:
         else:
             texts.append(text)
     if texts and begins_turn and _is_from_person(row):
-        yield events.Turn(origin, _parent(row))
+        yield events.Turn(origin, _parent(row), _is_scripted(row))
+        yield from _commands(texts, origin)
     if texts and (words := _typed_in_all(texts)):
         yield _sent(row, origin, words)
+
+
+def _is_scripted(row: Row) -> bool:
+    """Say whether a prompt came by `claude -p` or an SDK, with no sign of a keyboard."""
+    is_typed = row.get("promptSource") == "typed" or _object(row, "origin").get("kind") == "human"
+    return _text(row, "entrypoint").startswith("sdk") and not is_typed
+
+
+def _commands(texts: list[str], origin: events.Source) -> Iterator[events.Event]:
+    for text in texts:
+        if text.lstrip().startswith("<command-") and (given := _inside(text, "command-args")):
+            yield events.SlashCommand(origin, _inside(text, "command-name"), typed_words(given))
+
+
+def _inside(text: str, element: str) -> str:
+    return text.partition(f"<{element}>")[2].rpartition(f"</{element}>")[0].strip()
 
 
 def _parent(row: Row) -> str:

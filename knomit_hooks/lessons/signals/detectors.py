@@ -63,6 +63,7 @@ class Detectors:
         event, quotations = self._timeline.follow(event), []
         for observe in self._observers:
             for finding in observe(event):
+                finding.is_scripted = self._timeline.is_scripted
                 if registry.SIGNALS[finding.signal].is_quotation:
                     self._found[finding.key] = finding
                     self._timeline.tie(finding.key)
@@ -114,6 +115,8 @@ class Timeline:
         self._drafts: dict[str, list[str]] = dict(saved.get("drafts", {}))
         self._scheduled: dict[str, bool] = dict(saved.get("scheduled", {}))
         self._current_draft = ""
+        # Whether a program began the current turn.
+        self.is_scripted: bool = saved.get("is_scripted", False)
 
     def saved(self) -> dict[str, Any]:
         """Return the state as JSON data, without `taken_back`."""
@@ -123,6 +126,7 @@ class Timeline:
             "last_reply": self._last_reply,
             "drafts": dict(self._drafts),
             "scheduled": dict(self._scheduled),
+            "is_scripted": self.is_scripted,
         }
 
     def follow(self, event: events.Event) -> events.Event:
@@ -133,6 +137,7 @@ class Timeline:
         if isinstance(event, events.Reply):
             self._last_reply = event.origin.uuid
         elif isinstance(event, events.Turn):
+            self.is_scripted = event.is_scripted
             return self._begin_turn(event)
         elif isinstance(event, events.QueuedMessage):
             self._current_draft = words_id(event.text)

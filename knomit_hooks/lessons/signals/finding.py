@@ -111,7 +111,8 @@ class Finding:
 
     A detector reports the same `key` again when it knows more. `evidence` stands for the rows
     behind the finding, which a forked conversation shares with its parent. `said` and `did` are
-    the agent's last words and last tool call before a correction.
+    the agent's last words and last tool call before a correction. `is_scripted` means that a
+    program began its turn.
     """
 
     def __init__(
@@ -127,6 +128,7 @@ class Finding:
         rule: str = "",
         said: str = "",
         did: str = "",
+        is_scripted: bool = False,
     ) -> None:
         self.signal = signal
         self.key = key
@@ -138,6 +140,7 @@ class Finding:
         self.rule = rule
         self.said = said
         self.did = did
+        self.is_scripted = is_scripted
 
 
 def short_id(*parts: str) -> str:

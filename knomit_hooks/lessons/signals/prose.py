@@ -19,6 +19,7 @@ _LEVELS = frozenset(
 )
 _LABELS = ("error", "exception", "failed", "warning", "fatal", "panic", "bash", "zsh", "make")
 _FIELDS = ("level=", "time=", "ts=", "msg=")
+_RULES = (*(sign * 3 for sign in '-=_*~#"─━═—–'), "- - -", "* * *")
 _WORDS_EXAMINED = 6
 _SHAPES = str.maketrans("0123456789", "9" * 10)
 _TIME_SHAPES = ("9:99:99", "9999-99-99T", "99/99/9999:")
@@ -27,8 +28,22 @@ _SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 
 def own_words(message: str) -> str:
     """Return `message` without its code blocks, quotations and lines of pasted output."""
-    lines = languages.without_code(message).split("\n")
+    lines = _without_ruled_off(languages.without_code(message).split("\n"))
     return "\n".join(_remark_on(line) if is_pasted(line) else line for line in lines).strip("\n")
+
+
+def _without_ruled_off(lines: list[str]) -> list[str]:
+    """Leave out what stands between two ruled lines, as people set off a paste."""
+    rules = [number for number, line in enumerate(lines) if _is_ruled(line.strip())]
+    for start, end in reversed(list(zip(rules[::2], rules[1::2], strict=False))):
+        del lines[start : end + 1]
+    return lines
+
+
+def _is_ruled(line: str) -> bool:
+    """Say whether `line` is a rule, with or without a caption, as in "=== output ==="."""
+    is_emphasis = line.startswith(("*", "_", "#", '"')) and any(map(str.isalnum, line))
+    return line.startswith(_RULES) and line.endswith(_RULES) and not is_emphasis
 
 
 def _remark_on(pasted: str) -> str:
