@@ -1,4 +1,4 @@
-"""The files that checks read: those of the working tree, or of one commit.
+"""The files that checks read: those of the working tree, of one commit, or of git's index.
 
 Links, what git ignores and the memory's own files are never among them. git is run only when a
 check needs a listing, so checks that name their files work without it.
@@ -12,13 +12,14 @@ import stat
 
 from knomit_hooks.anchors import blobs
 from knomit_hooks.base import files, limits
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.checks import is_in
 from knomit_hooks.facts.code import LARGEST_FILE, read_code
 from knomit_hooks.facts.refs import composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterable, Iterator
 
     from knomit_hooks.facts.code import Code
     from knomit_hooks.project.root import Project
@@ -34,6 +35,7 @@ _OUR_FOLDERS = ("/.knomit/", "/.claude/knomit-saved/", "/.octopus/proposals/")
 _TOOLS_FOLDERS = (".git", ".hg", ".svn", "node_modules", "__pycache__")
 _SNIFFED_BYTES = 8192
 _BLOBS_AT_ONCE = 200
+_MOST_FOLDERS = 100
 
 
 def is_ours(name: str) -> bool:
@@ -68,6 +70,37 @@ class Files:
         if place not in self._found:
             self._found[place] = self._find(*place)
         return self._found[place]
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        """Keep those of `names` that are files here."""
+        listed = set(self.at(("", "")))
+        return [name for name in names if name in listed]
+
+    def names_below(self, folders: Collection[str]) -> list[str]:
+        """List quickly all that may be a file in `folders`, with links and lately deleted files."""
+        if not self.is_in_git:
+            return self.at(("", ""))
+        from knomit_hooks.base import git
+
+        only = folders if len(folders) <= _MOST_FOLDERS and "" not in folders else ()
+        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *only)
+        return os.fsdecode(git.run(self.top, *listing)).split("\0")[:-1]
+
+    def ignored(self, names: Collection[str]) -> set[str]:
+        """Return those of `names` that no listing would have, without making one."""
+        if not (names and self.is_in_git):
+            return {name for name in names if set(name.split("/")).intersection(_TOOLS_FOLDERS)}
+        from knomit_hooks.base import git
+
+        # Led by `./`, no name reads as a pathspec's magic.
+        asked = os.fsencode("".join(f"./{name}\0" for name in names))
+        command, variables = ("check-ignore", "-z", "--stdin"), {"GIT_LITERAL_PATHSPECS": "0"}
+        try:
+            found = git.run(self.top, *command, stdin=asked, variables=variables)
+        except KnomitError:
+            # That is also how git says that it ignores none.
+            return set()
+        return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
 
     def read(self, names: list[str]) -> Iterator[tuple[str, Content]]:
         """Read files one by one."""
@@ -138,34 +171,66 @@ class Files:
             return read_code(name, file.read())
 
 
-class CommittedFiles(Files):
-    """The files of one commit."""
+class _InGit(Files):
+    """Files whose content git holds. `_list` notes the id of each in `_blobs`."""
 
-    def __init__(self, top: str, commit: str) -> None:
+    def __init__(self, top: str) -> None:
         super().__init__(top, is_in_git=True)
-        self._commit = commit
         self._blobs: dict[str, str] = {}
 
     def read(self, names: list[str]) -> Iterator[tuple[str, Content]]:
         for start in range(0, len(names), _BLOBS_AT_ONCE):
             batch = names[start : start + _BLOBS_AT_ONCE]
-            contents = blobs.read_blobs(self.top, filter(None, map(self._blobs.get, batch)))
+            sizes = self._sizes([self._blobs[name] for name in batch])
+            small = (blob for blob, size in sizes.items() if size <= LARGEST_FILE)
+            contents = blobs.read_blobs(self.top, small)
             for name in batch:
-                if name not in self._blobs:
-                    yield name, TOO_LARGE
-                elif (data := contents.get(self._blobs[name])) is None:
-                    yield name, "this clone lacks it"
+                if (blob := self._blobs[name]) in contents:
+                    yield name, read_code(name, contents[blob])
+                elif blob in sizes:
+                    data = blobs.read_blobs(self.top, [blob]).get(blob, b"")
+                    yield name, TOO_LARGE if read_code(name, data[:_SNIFFED_BYTES]) else None
                 else:
-                    yield name, read_code(name, data)
+                    yield name, "this clone lacks it"
+
+    def _sizes(self, ids: list[str]) -> dict[str, int]:
+        from knomit_hooks.base import git
+
+        answers = git.run(self.top, "cat-file", "--batch-check", stdin="\n".join(ids).encode())
+        rows = map(str.split, answers.decode().splitlines())
+        return {row[0]: int(row[-1]) for row in rows if row[-1].isdecimal()}
+
+    def _regular_files(self, listing: bytes, id_column: int) -> Iterator[str]:
+        for row in os.fsdecode(listing).split("\0"):
+            details, _, name = row.partition("\t")
+            if details.startswith("100"):
+                self._blobs[name] = details.split()[id_column]
+                yield name
+
+
+class CommittedFiles(_InGit):
+    """The files of one commit."""
+
+    def __init__(self, top: str, commit: str) -> None:
+        super().__init__(top)
+        self._commit = commit
 
     def _list(self) -> Iterator[str]:
         from knomit_hooks.base import git
 
-        listing = git.run(self.top, "ls-tree", "-z", "-r", "--long", self._commit)
-        for row in os.fsdecode(listing).split("\0")[:-1]:
-            details, _, name = row.partition("\t")
-            mode, _, blob, size = details.split()
-            if mode.startswith("100"):
-                if not size.isdecimal() or int(size) <= LARGEST_FILE:
-                    self._blobs[name] = blob
-                yield name
+        return self._regular_files(git.run(self.top, "ls-tree", "-z", "-r", self._commit), 2)
+
+
+class StagedFiles(_InGit):
+    """The files that the next commit will have."""
+
+    def _list(self) -> Iterator[str]:
+        from knomit_hooks.base import git
+
+        listing = git.run(self.top, "ls-files", "-z", "--stage", variables=index_variables())
+        return self._regular_files(listing, 1)
+
+
+def index_variables() -> dict[str, str]:
+    """Return the variable by which git tells its hooks of the index that it is about to commit."""
+    return {name: os.environ[name] for name in ["GIT_INDEX_FILE"] if os.environ.get(name)}
