@@ -16,7 +16,7 @@ from knomit_hooks.base import git, limits
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef, parse_ref, paths_meant
-from knomit_hooks.facts.verdict import CURRENT, NOT_CHECKED, STALE, Mark
+from knomit_hooks.facts.verdict import CURRENT, NOT_CHECKED, OUT_OF_TIME, STALE, Mark
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from knomit_hooks.anchors.verify import Drift
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.project.root import Checkout, Project
-
-OUT_OF_TIME = "time ran out"
 
 _NOT_IN_GIT = "the project is not in a git repository"
 # Comparing a larger file can take all the time, so it waits for the others.

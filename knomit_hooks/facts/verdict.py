@@ -10,9 +10,12 @@ from knomit_hooks.base import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
+
+OUT_OF_TIME = "time ran out"
 
 _SUBJECT_LENGTH = 200
+_LEFT_OUT = "knomit: these fact files cannot be read, so their facts are left out. Tell the user:"
 
 
 class Grade:
@@ -53,7 +56,8 @@ UNDERMINED = Grade(
     "cites_retracted",
     "cites a retracted fact",
     ("fact", ""),
-    "A fact that cites a retracted one may have fallen with it.",
+    "A fact that cites a retracted one may have fallen with it. If it still holds, "
+    "`knomit-hooks facts confirm` clears the mark.",
 )
 NOT_CHECKED = Grade(
     "not_checked",
@@ -116,6 +120,16 @@ class Verdict:
 
     def _warnings(self) -> list[Grade]:
         return [grade for grade in GRADES if grade.words and self.marks(grade)]
+
+
+def left_out_in_words(files: Sequence[object], most: int = 3) -> str:
+    """Tell an agent of the fact files that cannot be read, if there are any."""
+    if not files:
+        return ""
+    lines = [text.one_line(str(file), 2 * _SUBJECT_LENGTH) for file in files[:most]]
+    if len(files) > most:
+        lines.append(f"and {len(files) - most} more, which `knomit-hooks doctor` lists")
+    return "\n- ".join([_LEFT_OUT, *lines])
 
 
 def advice_on(verdicts: Iterable[Verdict]) -> str:

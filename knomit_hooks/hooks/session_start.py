@@ -8,7 +8,7 @@ from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact, describe
-from knomit_hooks.facts.verdict import STALE, advice_on
+from knomit_hooks.facts.verdict import STALE, advice_on, left_out_in_words
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
 from knomit_hooks.memory.briefing import Briefing, brief
@@ -82,15 +82,15 @@ def _describe(briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]
         f"(repo {text.one_line(briefing.repo, 80)}). "
         "Run /knomit-recall for the facts on an area before you work in it."
     )
-    areas = _areas_line(briefing.areas)
+    ending = text.paragraphs(left_out_in_words(briefing.unreadable), _areas_line(briefing.areas))
     recent, shown = _section("Newest facts:", briefing.recent, briefing, room.of(room.size // 3))
     most_advice = advice_on(map(briefing.verdict_on, [*_leading(briefing)[1], *shown]))
-    room = room.after(text.paragraphs(introduction, recent, areas, most_advice))
+    room = room.after(text.paragraphs(introduction, recent, ending, most_advice))
     leading, shown_first = _section(*_leading(briefing), briefing, room)
     shown += shown_first
     verdicts = list(map(briefing.verdict_on, shown))
     stale = sum(bool(verdict.marks(STALE)) for verdict in verdicts)
-    words = text.paragraphs(introduction, leading, recent, advice_on(verdicts), areas)
+    words = text.paragraphs(introduction, leading, recent, advice_on(verdicts), ending)
     told = {activity.FACTS_BRIEFED: len(shown), activity.STALE_MARKED: stale}
     return words, told | {activity.BRIEFINGS: 1}
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.transfer.sides import StagedProgress
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
-    from knomit_hooks.stores.api import Health, Hit, Progress, Query, Receipt, Store
+    from knomit_hooks.stores.api import Health, Hit, Progress, Query, Receipt, Store, Unreadable
 
     # Called when every fact is about to be read. Its value hears how far that has got.
     Watch = Callable[[], contextlib.AbstractContextManager[Progress]]
@@ -208,6 +208,10 @@ class Memory:
         return Syntheses(self._store, focus)
 
     # Reporting
+
+    def unreadable(self) -> list[Unreadable]:
+        """List the fact files that the last search or listing had to leave out."""
+        return self._store.unreadable()
 
     def health(self) -> Health:
         """Look the store over: where it is, what it holds, and what is wrong with it."""

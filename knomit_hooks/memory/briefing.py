@@ -12,10 +12,10 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SCHEME
-from knomit_hooks.facts.verdict import NOT_CHECKED, Mark, Verdict
+from knomit_hooks.facts.verdict import NOT_CHECKED, OUT_OF_TIME, Mark, Verdict
 from knomit_hooks.project.binding import Binding, missed_deadline
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Listings, Query, Store
+from knomit_hooks.stores.api import Listings, Query, Store, Unreadable
 from knomit_hooks.stores.index import Index, with_index
 from knomit_hooks.stores.open import open_store
 
@@ -25,7 +25,8 @@ _NEWEST = Query(sort="recent")
 _GLOBAL_PRINCIPLES = _NEWEST._replace(entities=["designer"], domain=["global"], domain_exact=True)
 # The check for stale facts stops this many seconds early, to hand over what it has found.
 _MARGIN = 0.1
-_OUT_OF_TIME = "time ran out"
+# Any other key of a fact's file may hold a check, or retire it.
+_USUAL_KEYS = {"kind", "type", "domain", "confidence", "sources", "origin", "entities", "refs"}
 _NOT_FETCHED = "the store did not give its refs"
 
 
@@ -44,6 +45,7 @@ class Briefing(NamedTuple):
     areas: Sequence[str] = ()
     verdicts: Mapping[str, Verdict] = {}
     unchecked: KnomitError | None = None
+    unreadable: Sequence[Unreadable] = ()
 
     def verdict_on(self, fact: Fact) -> Verdict:
         """Return a fact's verdict. One that was never judged was not checked, if it may need it."""
@@ -51,7 +53,7 @@ class Briefing(NamedTuple):
             return self.verdicts[fact.path]
         if fact.is_whole and not _gives_something_to_check(fact):
             return Verdict([])
-        cause = (self.unchecked.__cause__ or _OUT_OF_TIME) if self.unchecked else _NOT_FETCHED
+        cause = (self.unchecked.__cause__ or OUT_OF_TIME) if self.unchecked else _NOT_FETCHED
         return Verdict([Mark(NOT_CHECKED, "", str(cause))])
 
 
@@ -72,8 +74,9 @@ def brief(
 
     def choose_and_mark() -> Briefing:
         with open_store(binding, timeout) as store:
-            briefing = choose(store)
-            if not (briefing.principles or briefing.invariants or briefing.recent):
+            briefing = choose(store)._replace(unreadable=store.unreadable())
+            has_facts = briefing.principles or briefing.invariants or briefing.recent
+            if not (has_facts or briefing.unreadable):
                 raise KnomitError(reasons.NO_FACTS, f'repo "{briefing.repo}" holds no facts yet')
             chosen.append(briefing)
             facts = _with_refs(binding, store, to_be_shown(briefing))
@@ -146,12 +149,13 @@ def _marked(
 
 
 def _gives_something_to_check(fact: Fact) -> bool:
-    return bool(fact.refs) or any(entity.startswith(SCHEME) for entity in fact.entities)
+    is_pinned = any(entity.startswith(SCHEME) for entity in fact.entities)
+    return bool(fact.refs or is_pinned or fact.written.keys() - _USUAL_KEYS)
 
 
 def _unchecked(cause: KnomitError | None) -> KnomitError:
     failure = KnomitError(
-        reasons.STALE_UNCHECKED, f"some facts were not checked: {cause or _OUT_OF_TIME}"
+        reasons.STALE_UNCHECKED, f"some facts were not checked: {cause or OUT_OF_TIME}"
     )
     failure.__cause__ = cause
     return failure

@@ -13,8 +13,10 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.refs import files_named
+from knomit_hooks.facts.retirement import retirement_marks
 from knomit_hooks.facts.verdict import Grade, Mark, Verdict
 from knomit_hooks.memory.freshness import LONGEST_REFRESH, refresh_lock
+from knomit_hooks.memory.retractions import retraction_marks
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.stores.index import Index, with_any_index
 
@@ -57,7 +59,11 @@ def mark(
 
     A check gives a mark for all that it was to look at: NOT_CHECKED, for what it could not.
     """
-    checks = [anchor_marks(project, facts, deadline)]
+    checks = [
+        {fact.path: retirement_marks(fact.written) for fact in facts},
+        anchor_marks(project, facts, deadline),
+        retraction_marks(store, facts, deadline),
+    ]
     return [Marked(f, Verdict(m for marks in checks for m in marks[f.path])) for f in facts]
 
 

@@ -11,6 +11,7 @@ from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.facts.screening import visible_fact
 from knomit_hooks.memory.recall import fact_path
+from knomit_hooks.memory.retractions import knowing_of
 from knomit_hooks.stores.api import Changes, Receipt, Store, not_found
 
 _FIELDS = ("title", "body", "type", "domain", "confidence", "sources", "origin", "entities", "refs")
@@ -91,7 +92,15 @@ def put_checked(changes: Changes, fact: Fact, known_refs: Sequence[str] = ()) ->
     for ref in filter(is_fact_ref, fact.refs):
         if ref not in known and not changes.can_cite(ref):
             raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
-    changes.put(fact)
+    added = [ref for ref in fact.refs if is_fact_ref(ref) and ref not in [*known, *changes.paths]]
+    changes.put(knowing_of(fact, [ref for ref in added if _has_gone(changes, ref)]))
+
+
+def _has_gone(changes: Changes, path: str) -> bool:
+    try:
+        return changes.read(path) is None
+    except KnomitError:
+        return False
 
 
 def with_fields(fact: Fact, fields: Mapping[str, Any]) -> Fact:

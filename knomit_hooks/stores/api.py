@@ -115,6 +115,18 @@ class Store(ABC):
         """List the facts that have `path` among their refs. Needs `traits.can_relate`."""
         raise unsupported("list the facts that cite another")
 
+    def dangling_refs(self, facts: Sequence[Fact]) -> list[tuple[str, str]]:
+        """List (path, cited path) where one of `facts` is known to cite a fact that is absent."""
+        return []
+
+    def departure(self, path: str) -> Departure:
+        """Say what became of a fact that `dangling_refs` gave as absent."""
+        raise unsupported("trace a fact that has gone")
+
+    def unreadable(self) -> list[Unreadable]:
+        """List the fact files that the last reading of the store had to leave out."""
+        return []
+
     def similar(self, fact: Fact) -> list[Fact]:
         """Return the few facts that share much of its wording. Needs `traits.can_relate`."""
         raise unsupported("list similar facts")
@@ -238,6 +250,13 @@ class Commit(NamedTuple):
     id: str
     time: float
     subject: str = ""
+
+
+class Departure(NamedTuple):
+    """The new path of a fact that has gone, or "" if it was retracted, and what replaced it."""
+
+    moved_to: str
+    replaced_by: Collection[str]
 
 
 class Group(NamedTuple):

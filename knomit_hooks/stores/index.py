@@ -40,7 +40,7 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 7
+VERSION = 8
 TABLES = f"""
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
@@ -53,6 +53,8 @@ CREATE TABLE facts (
     refs DEFAULT '[]',
     type DEFAULT 'observation',
     checks DEFAULT '[]',
+    retiring DEFAULT '{{}}',  -- the keys of its file that can retire it
+    retires_at,              -- when they do, or NULL
     digests DEFAULT '{{}}',
     derived_digests,    -- worked out here for refs that came with none; NULL until then
     is_final DEFAULT 0  -- whether refs are known to be those of this very version
@@ -73,7 +75,8 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
-_FACT_COLUMNS = "path, title, entities, refs, digests, committed_at, type, checks"
+_FACT_COLUMNS = "path, title, entities, refs, digests, committed_at, type, checks, retiring"
+_IN_FORCE = "NOT expired AND ifnull(retires_at > CAST(strftime('%s') AS INTEGER), 1)"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 # WAL needs shared memory and locks that a network file system may lack.
 _NO_WAL = (
@@ -118,7 +121,7 @@ class Index:
         """List the rows of `facts_naming` that give the file's own name."""
         return self._db.execute(
             "SELECT path, title, source_id FROM mentions JOIN facts ON path = fact"
-            " WHERE file = ? AND NOT expired ORDER BY committed_at DESC, path",
+            f" WHERE file = ? AND {_IN_FORCE} ORDER BY committed_at DESC, path",
             (_file_key(file),),
         ).fetchall()
 
@@ -130,7 +133,7 @@ class Index:
             for folder in reversed(folders_above(file))
             for path, title, source_id, glob in self._db.execute(
                 "SELECT path, title, source_id, glob FROM patterns JOIN facts ON path = fact"
-                " WHERE folder = ? AND NOT expired ORDER BY committed_at DESC, path",
+                f" WHERE folder = ? AND {_IN_FORCE} ORDER BY committed_at DESC, path",
                 (_file_key(folder),),
             ).fetchall()
             if covers(folder, glob.decode("utf-8", "surrogatepass"), file)
@@ -140,7 +143,7 @@ class Index:
         """List the live facts that have a check on `file`, each with all of its checks."""
         places = [*folders_above(file), file]
         rows = self._db.execute(
-            f"SELECT {_FACT_COLUMNS} FROM facts WHERE NOT expired AND path IN"
+            f"SELECT {_FACT_COLUMNS} FROM facts WHERE {_IN_FORCE} AND path IN"
             f" (SELECT fact FROM scopes WHERE folder IN ({', '.join('?' * len(places))}))"
             " ORDER BY path",
             [_file_key(place) for place in places],
@@ -150,7 +153,7 @@ class Index:
 
     def facts_with_checks(self) -> list[Fact]:
         """List those of `facts` that have checks."""
-        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE NOT expired AND checks != '[]'"
+        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE {_IN_FORCE} AND checks != '[]'"
         return [_as_fact(*row) for row in self._db.execute(f"{query} ORDER BY path")]
 
     def nested_files(self) -> list[bytes]:
@@ -243,6 +246,7 @@ class Index:
                 )
                 self._link(fact.path)
                 self._store_checks(fact)
+                self._store_retirement(fact)
 
     def redate(self, dates: Iterable[tuple[str, float]]) -> None:
         """Store (path, committed_at) for facts that have not changed otherwise."""
@@ -308,6 +312,15 @@ class Index:
             "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?)",
             [(_file_key(folder), _file_key(glob), fact.path) for folder, glob in places],
         )
+
+    def _store_retirement(self, fact: Fact) -> None:
+        from knomit_hooks.facts.retirement import retires_at, retiring_keys
+
+        if keys := retiring_keys(fact.written):
+            self._db.execute(
+                "UPDATE facts SET retiring = ?, retires_at = ? WHERE path = ?",
+                (json.dumps(keys), retires_at(keys), fact.path),
+            )
 
     def _link(self, path: str) -> None:
         """Work out again which files a fact is about."""
@@ -391,9 +404,12 @@ def _as_fact(
     date: float,
     type: str,
     checks: str,
+    retiring: str,
 ) -> Fact:
     fact = Fact(path, title, type=type, committed_at=date, is_whole=False)
     fact.entities, fact.refs, fact.digests = map(json.loads, (entities, refs, digests))
+    if retiring != "{}":
+        fact.written = json.loads(retiring)
     if checks != "[]":
         from knomit_hooks.facts.checks import read_checks
 

@@ -13,9 +13,9 @@ from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import files_named, is_file_ref
 from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
-from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
+from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing
 from knomit_hooks.stores.local.history import FactHistory
-from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
+from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed, unreadable_rows
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
 VERSION = "3"
@@ -48,6 +48,7 @@ CREATE TABLE IF NOT EXISTS files (
     line, problem                -- why it holds no fact, or NULL
 );
 CREATE INDEX IF NOT EXISTS files_by_date ON files (date DESC, path);
+CREATE INDEX IF NOT EXISTS files_unreadable ON files (path) WHERE problem IS NOT NULL;
 CREATE INDEX IF NOT EXISTS files_by_essence ON files (essence);
 CREATE TABLE IF NOT EXISTS tags (kind, name TEXT, id, PRIMARY KEY (kind, name, id)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS tags_by_file ON tags (id);
@@ -112,8 +113,16 @@ class Catalog:
 
     def unreadable(self) -> list[Unreadable]:
         """List the files that hold no fact, and why."""
-        found = self.rows("SELECT path, line, problem FROM files WHERE problem IS NOT NULL")
-        return [unreadable(*row) for row in found]
+        return [Unreadable(*row) for row in unreadable_rows(self.index)]
+
+    def titles(self) -> dict[str, str]:
+        """Map each fact's path to its title."""
+        return dict(self.rows("SELECT path, title FROM facts"))
+
+    def dangling_refs(self) -> list[tuple[str, str]]:
+        """List (path, ref) for each ref to a fact that has no file."""
+        query = "SELECT path, name FROM tags JOIN files USING (id) WHERE kind = ?"
+        return self.rows(f"{query} AND name NOT IN (SELECT path FROM files)", CITED)
 
     def last_change(self, path: str) -> Commit:
         """Return a fact's commit and date. The id is "" while its text is not committed."""
@@ -172,6 +181,12 @@ class Catalog:
         """Record the folders' stamps for `is_as_indexed`, once every file in them has been read."""
         with self._transaction():
             self._set_note("folders", json.dumps(stamps))
+
+    def store_skipped(self, skipped: list[Unreadable]) -> None:
+        """Record what a scan could not take, for `unreadable`."""
+        if (noted := json.dumps(skipped) if skipped else "") != self.note("skipped"):
+            with self._transaction():
+                self._set_note("skipped", noted)
 
     def store_commits(self, head: str, last: dict[str, Commit | None], is_whole: bool) -> None:
         """Record each fact's last commit up to `head`: for all facts, or for those that changed."""
@@ -243,8 +258,8 @@ def sync(
     folder: FactFolder,
     progress: Progress = no_progress,
     seconds: float = math.inf,
-) -> list[Unreadable]:
-    """Read the files that have changed, and return what the scan had to skip.
+) -> None:
+    """Read the files that have changed.
 
     After `seconds` the rest is left to the next sync, so a briefing's facts are read first.
     """
@@ -256,15 +271,14 @@ def sync(
         catalog.index.record_end(failure)
         raise
     folder.clear_leftovers()
-    skipped = listing.skipped if listing else []
+    catalog.store_skipped(listing.skipped if listing else [])
     if listing and not _read_changed(catalog, folder, listing, progress, give_up):
-        return skipped
+        return
     left = give_up - time.monotonic()
     # Without git's dates the files' own serve, until a later sync has more luck.
     with contextlib.suppress(KnomitError):
         _redate(catalog, FactHistory(folder.home, None if left == math.inf else max(left, 0.1)))
     catalog.index.record_end(None)
-    return skipped
 
 
 def entity_key(name: str) -> str:

@@ -11,6 +11,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.stores.api import Unreadable
+from knomit_hooks.stores.local import sparse
 from knomit_hooks.stores.local.scan import LINK, Scan, is_allowed_name, is_fact_name, stamp_of
 
 # A store with no FORMAT_FILE has format 1, so today no file is shared between facts.
@@ -58,6 +59,8 @@ class FactFolder:
                 raise KnomitError(
                     reasons.STORE_UNUSABLE, f"{folder} must be a folder; move it away"
                 )
+        if not os.path.isdir(os.path.join(self.top, ROOT)) and sparse.left_out(self.home):
+            raise KnomitError(reasons.STORE_UNUSABLE, f"{self.top}: {sparse.LEFT_OUT}")
         marker = os.path.join(self.top, FORMAT_FILE)
         declared = files.read_bytes(marker)
         if declared is not None and text.decode(declared).strip() != str(FORMAT):
@@ -81,6 +84,7 @@ class FactFolder:
         """List the fact files, without opening any."""
         self.check_usable()
         found = Scan(self.home)
+        found.skipped |= dict.fromkeys(sparse.left_out(self.home), sparse.LEFT_OUT)
         skipped = [unreadable(path, 1, why) for path, why in found.skipped.items()]
         return Listing(found.stamps, skipped, found.folders if found.is_settled else {})
 
@@ -102,6 +106,11 @@ class FactFolder:
             return stamp_of(os.lstat(f"{self.top}/{path}"))
         except OSError:
             return None
+
+    def lacks(self, ref: str) -> bool:
+        """Say whether `ref` is the path of a fact, and there is no file for it."""
+        is_path = ref.startswith(f"{ROOT}/") and all(map(is_allowed_name, ref.split("/")))
+        return is_path and is_fact_name(ref) and self.stamp(ref) is None
 
     def load(self, path: str) -> FactFile | None:
         """Read and parse a file, or return None if there is none."""

@@ -6,7 +6,7 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from knomit_hooks.base import reasons, state, text
@@ -17,6 +17,7 @@ from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.stores.api import (
     Commit,
+    Departure,
     Group,
     Health,
     Hit,
@@ -25,6 +26,7 @@ from knomit_hooks.stores.api import (
     Query,
     Store,
     Traits,
+    Unreadable,
     no_progress,
 )
 from knomit_hooks.stores.index import Index, with_any_index
@@ -152,6 +154,22 @@ class LocalStore(Store):
     def citing(self, path: str) -> list[str]:
         return self._consult(lambda catalog: catalog.citing(path))
 
+    def dangling_refs(self, facts: Sequence[Fact]) -> list[tuple[str, str]]:
+        cited = [(fact.path, ref) for fact in facts if fact.is_whole for ref in fact.refs]
+        # These came from the index, which is therefore up to date.
+        if listed := {fact.path for fact in facts if not fact.is_whole}:
+            cited += [row for row in self._recollect(Catalog.dangling_refs) if row[0] in listed]
+        return [(path, ref) for path, ref in cited if self.folder.lacks(ref)]
+
+    def departure(self, path: str) -> Departure:
+        from knomit_hooks.stores.local.departures import departure
+
+        citing, titles = self._consult(lambda catalog: (catalog.citing(path), catalog.titles()))
+        return departure(self.folder, path, self.readable(citing), titles)
+
+    def unreadable(self) -> list[Unreadable]:
+        return self._recollect(Catalog.unreadable)
+
     def similar(self, fact: Fact) -> list[Fact]:
         from knomit_hooks.stores.local.groups import likely_similar, most_similar
 
@@ -169,12 +187,12 @@ class LocalStore(Store):
 
     def check(self) -> Health:
         def examine(catalog: Catalog) -> Health:
-            skipped = sync(catalog, self.folder)
+            sync(catalog, self.folder)
             return Health(
                 f"the local store in {text.one_line(self.place)}",
                 self.name,
                 catalog.count(),
-                sorted(skipped + catalog.unreadable()),
+                catalog.unreadable(),
                 list(self._warnings(catalog)),
             )
 
@@ -209,6 +227,16 @@ class LocalStore(Store):
             return use(catalog)
 
         return self._with_catalog(sync_and_use)
+
+    def _recollect(self, use: Callable[[Catalog], T]) -> T:
+        """Call `use` with the catalog as its last sync left it. One in memory has had none."""
+
+        def fill_and_use(catalog: Catalog) -> T:
+            if not catalog.index.folder:
+                sync(catalog, self.folder, seconds=self._timeout / 2)
+            return use(catalog)
+
+        return self._with_catalog(fill_and_use)
 
     def _read_committed(self, path: str, commit: str) -> Fact | None:
         from knomit_hooks.facts.file import parse_fact
