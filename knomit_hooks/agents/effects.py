@@ -138,7 +138,7 @@ def _joined(folder: str, path: str) -> str:
 class _Step:
     """One command. `program` is in lower case, with no folder and no ".exe"."""
 
-    def __init__(self, command: shell.Command, folder: str, is_powershell: bool) -> None:
+    def __init__(self, command: shell.SimpleCommand, folder: str, is_powershell: bool) -> None:
         words = command.words
         start = 0
         while start + 1 < len(words) and _precedes_program(words[start]):
@@ -187,7 +187,7 @@ def _steps_in(line: str, folder: str, is_powershell: bool = False) -> list[_Step
             folder = step.path(next(iter(step.operands()), "~"))
         elif step.program in _SHELLS and (script := step.value_of("-c", "-lc")):
             steps += _steps_in(script, folder)
-        elif step.program in _POWERSHELLS and (script := step.value_of("-c", "-Command")):
+        elif step.program in _POWERSHELLS and (script := step.value_of("-c", "-SimpleCommand")):
             steps += _steps_in(script, folder, is_powershell=True)
         else:
             steps.append(step)

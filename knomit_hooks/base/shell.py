@@ -36,7 +36,7 @@ _PIPES = ("|", "|&")
 _SUBSTITUTIONS = ("$(", "<(")
 
 
-class Command:
+class SimpleCommand:
     """One simple command. Its `words` have lost their quotes, and hold no redirection.
 
     `is_fed`: its input is a pipe, or text on the command line.
@@ -54,9 +54,9 @@ class Command:
         self.has_open_quote = False
 
 
-def commands_in(line: str, *, powershell: bool = False) -> list[Command]:
+def commands_in(line: str, *, powershell: bool = False) -> list[SimpleCommand]:
     """Return the commands of `line` in order. Comments and here-documents are left out."""
-    commands = [Command(is_fed=False)]
+    commands = [SimpleCommand(is_fed=False)]
     for kind, text in _tokens(line[:_MOST_EXAMINED], powershell):
         command = commands[-1]
         if kind == "operator":
@@ -69,15 +69,15 @@ def commands_in(line: str, *, powershell: bool = False) -> list[Command]:
     return [command for command in commands if command.words]
 
 
-def _next_command(previous: Command, operator: str) -> Command:
+def _next_command(previous: SimpleCommand, operator: str) -> SimpleCommand:
     previous.is_captured |= operator in _PIPES
     # A pipe still feeds what follows a line break or an opening bracket.
-    command = Command(operator in _PIPES or (previous.is_fed and not previous.words))
+    command = SimpleCommand(operator in _PIPES or (previous.is_fed and not previous.words))
     command.is_captured = operator in _SUBSTITUTIONS
     return command
 
 
-def _redirect(command: Command, operator: str, target: str) -> None:
+def _redirect(command: SimpleCommand, operator: str, target: str) -> None:
     if "<<" in operator:
         command.is_fed = True
     elif operator.endswith("<"):

@@ -16,7 +16,7 @@ from knomit_hooks.install.apply import apply, exclusive_access
 from knomit_hooks.install.init import plan_init, plan_update
 from knomit_hooks.install.layout import SAVED, SKILLS, unmerged_targets
 from knomit_hooks.install.merge import plan_merge
-from knomit_hooks.install.plan import Change, Plan
+from knomit_hooks.install.plan import Plan, PlannedChange
 from knomit_hooks.install.uninstall import plan_uninstall
 from knomit_hooks.project.entries import scope_from_flags
 from knomit_hooks.project.root import find_checkout, lineage
@@ -115,7 +115,7 @@ def _carry_out(plan: Plan, *, dry_run: bool) -> int:
     return 0
 
 
-def _print_changes(changes: list[Change]) -> None:
+def _print_changes(changes: list[PlannedChange]) -> None:
     for verb in ("created", "changed", "removed"):
         names = sorted(change.name for change in changes if _verb(change) == verb)
         skills = [name for name in names if name.startswith(SKILLS)]
@@ -127,7 +127,7 @@ def _print_changes(changes: list[Change]) -> None:
                 print(f"  {verb}  {name}")
 
 
-def _verb(change: Change) -> str:
+def _verb(change: PlannedChange) -> str:
     return "created" if change.before is None else "removed" if change.after is None else "changed"
 
 

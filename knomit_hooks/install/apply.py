@@ -15,7 +15,7 @@ from typing import NamedTuple
 from knomit_hooks.base import files, reasons, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, SAVED
-from knomit_hooks.install.plan import Change, Plan
+from knomit_hooks.install.plan import Plan, PlannedChange
 from knomit_hooks.install.staging import Staging, remove_leftovers
 
 # A second run relies on these, so they are written first and removed last. The first two are in
@@ -72,7 +72,7 @@ def _change_files(plan: Plan, staging: Staging, undo: ExitStack) -> None:
             _remove_emptied_folders(change.path, plan, undo)
 
 
-def _turn(change: Change) -> tuple[bool, int]:
+def _turn(change: PlannedChange) -> tuple[bool, int]:
     """Order the writes before the removals, and bookkeeping at the two ends."""
     ranks = (rank for rank, names in enumerate(_BOOKKEEPING) if change.name.startswith(names))
     rank = next(ranks, len(_BOOKKEEPING))
@@ -101,7 +101,7 @@ class _Access(NamedTuple):
     group: int = -1
 
 
-def _access_for(change: Change) -> _Access | None:
+def _access_for(change: PlannedChange) -> _Access | None:
     if change.before is not None:
         status = change.path.stat()
         return _Access(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid)
@@ -119,7 +119,7 @@ def _stage(staging: Staging, destination: Path, data: bytes, access: _Access | N
     return staged
 
 
-def _swap(change: Change, staged: Path | None, staging: Staging, undo: ExitStack) -> None:
+def _swap(change: PlannedChange, staged: Path | None, staging: Staging, undo: ExitStack) -> None:
     path, before, access = change.path, change.before, _access_for(change)
     if staged is None:
         path.unlink()

@@ -24,7 +24,7 @@ _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *rang
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
     """One file before and after, with None if it does not exist. `path` is behind any link."""
 
     name: str
@@ -63,10 +63,10 @@ class Plan:
         self.steps: list[str] = []
         self.tips: list[str] = []
         self.failure: KnomitError | None = None
-        self.touched: dict[Path, Change] = {}
+        self.touched: dict[Path, PlannedChange] = {}
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[PlannedChange]:
         """List the files that would differ."""
         return [change for change in self.touched.values() if change.before != change.after]
 
@@ -97,7 +97,7 @@ class Plan:
             )
         path = self._real_path(name)
         before = self.touched[path].before if path in self.touched else files.read_bytes(path)
-        self.touched[path] = Change(name, path, before, data)
+        self.touched[path] = PlannedChange(name, path, before, data)
 
     def write_text(self, name: str, text: str | None) -> None:
         """Plan to write or remove a text file, unless it differs only in its line ends."""

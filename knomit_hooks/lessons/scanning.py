@@ -11,7 +11,7 @@ from knomit_hooks.lessons.signals.intents import Intent, Intents
 _MOST_STRETCHES = 3
 
 
-class Scan:
+class TranscriptScan:
     """The findings and intents from a transcript's offset on, oldest first.
 
     `has_dialogue` says whether anyone spoke there, and `damage` what could not be read. A file of
@@ -32,19 +32,21 @@ class Scan:
             raise self.damage
 
 
-def scan_whole(workspace: Workspace, path: str) -> Scan:
+def scan_whole(workspace: Workspace, path: str) -> TranscriptScan:
     """Run every detector over the transcript at `path`, with the workspace's settings."""
     with workspace.agent.open_transcript(path) as transcript:
-        return Scan(transcript, Detectors("", workspace.settings, workspace.project.root))
+        return TranscriptScan(transcript, Detectors("", workspace.settings, workspace.project.root))
 
 
 def scan_last_stretch(
     workspace: Workspace, transcript: events.Transcript, *, just_compacted: bool
-) -> Scan:
+) -> TranscriptScan:
     """Find the quotations and intents in what a compaction is summarising, or just has."""
     for start in transcript.stretch_starts()[:_MOST_STRETCHES]:
         transcript.offset = start
-        scan = Scan(transcript, Detectors("", workspace.settings, None, quotations_only=True))
+        scan = TranscriptScan(
+            transcript, Detectors("", workspace.settings, None, quotations_only=True)
+        )
         # The agent may already have recorded the compaction that we are answering.
         if scan.has_dialogue or not just_compacted:
             break

@@ -7,7 +7,15 @@ from knomit_hooks.base import jsondata
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.mcp.arguments import Fields, Sessions, checked, refusal
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.review import OUTCOMES, Focus, Item, Review, Syntheses, Walk, shown_fields
+from knomit_hooks.memory.review import (
+    OUTCOMES,
+    Focus,
+    Review,
+    ReviewItem,
+    Syntheses,
+    Walk,
+    shown_fields,
+)
 from knomit_hooks.stores.api import DISTILL, PRUNE
 
 _EFFORTS = ("normal", "medium", "high")
@@ -92,7 +100,7 @@ class ReviewTools:
                 raise
             raise refusal(f"{error}: call with only `session_id` to see the item") from error
 
-    def _shown(self, id: int, item: Item) -> Fields:
+    def _shown(self, id: int, item: ReviewItem) -> Fields:
         return {
             "id": id,
             "type": item.type,

@@ -10,7 +10,7 @@ from knomit_hooks.facts.fact import ALL_TYPES, ORIGINS, PRAGMATIC, Fact, is_fact
 from knomit_hooks.facts.rules import invalid, new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, refusal
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.explain import Missing, Revision
+from knomit_hooks.memory.explain import FactRevision, Missing
 from knomit_hooks.memory.recall import Dated, fact_path
 from knomit_hooks.memory.save import DraftError, naming_part, refused_part, with_fields
 from knomit_hooks.stores.api import Hit, Query, Receipt
@@ -213,7 +213,7 @@ def _cited_entry(cited: Dated | Missing, subject: Dated) -> Fields:
     return _entry(cited, 1) | ({"superseded": True} if is_newer else {})
 
 
-def _revision(revision: Revision) -> Fields:
+def _revision(revision: FactRevision) -> Fields:
     commit, confidence, before = revision
     has_moved = None not in (before, confidence) and before != confidence
     return {

@@ -12,7 +12,7 @@ _REVISIONS = 3
 _CITED_FACTS = 25
 
 
-class Revision(NamedTuple):
+class FactRevision(NamedTuple):
     """One version of a fact, with its confidence and that of the version before, where known."""
 
     commit: Commit
@@ -31,7 +31,7 @@ class Explanation(NamedTuple):
     """A fact, its latest `revisions` with the newest first, and the facts that it cites."""
 
     subject: Dated
-    revisions: list[Revision]
+    revisions: list[FactRevision]
     has_older_revisions: bool
     cited: list[Dated | Missing]
 
@@ -56,7 +56,7 @@ def _missing(store: Store, path: str) -> Missing:
     return Missing(path)
 
 
-def _revisions(store: Store, fact: Fact, start: str) -> list[Revision]:
+def _revisions(store: Store, fact: Fact, start: str) -> list[FactRevision]:
     """List more revisions than are shown, since each is compared with the one before it."""
     commits = store.history(fact.path, _REVISIONS + 1, start)
     confidences = [
@@ -64,7 +64,7 @@ def _revisions(store: Store, fact: Fact, start: str) -> list[Revision]:
         for commit in commits
     ]
     steps = zip(commits, confidences, [*confidences[1:], None], strict=False)
-    return [Revision(*step) for step in steps]
+    return [FactRevision(*step) for step in steps]
 
 
 def _confidence_at(store: Store, path: str, commit: str) -> float | None:

@@ -85,7 +85,7 @@ class Syntheses(Walk[str]):
         return None
 
 
-class Item(NamedTuple):
+class ReviewItem(NamedTuple):
     """Facts to judge together. `type` is their group's: PRUNE or DISTILL."""
 
     type: str
@@ -113,14 +113,14 @@ class Review(Walk[Group]):
         self._store = store
         self._shown: dict[str, Fact] = {}
 
-    def open_item(self) -> Item | None:
+    def open_item(self) -> ReviewItem | None:
         """Read the next group afresh, passing over any with too few facts left. None at the end."""
         while self.waiting:
             group = self.waiting[0]
             facts = _as_many_as_fit(self._store.readable(group.paths), FEWEST[group.type])
             if len(facts) >= FEWEST[group.type]:
                 self._shown = {fact.path: fact for fact in facts}
-                return Item(group.type, facts)
+                return ReviewItem(group.type, facts)
             self.waiting.popleft()
         return None
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knomit_hooks.agents.claude.transcript import Transcript
+from knomit_hooks.agents.claude.transcript import ClaudeTranscript
 from knomit_hooks.lessons.messages import sent_messages
 from tests.support.transcripts import RECORDINGS, REFUSAL, Conversation, scan, texts
 
@@ -14,7 +14,7 @@ def text(words):
 
 
 def sent(talk):
-    with Transcript(str(talk.save())) as transcript:
+    with ClaudeTranscript(str(talk.save())) as transcript:
         return [each.message.text for each in sent_messages(talk.session, transcript)]
 
 

@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from knomit_hooks.base import files, limits
-from knomit_hooks.base import state as code_stamp
+from knomit_hooks.base import files, limits, state
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import count
 from knomit_hooks.lessons.leftovers import file_leftovers
@@ -88,14 +87,14 @@ def test_what_was_read_under_other_settings_is_read_again(box, review):
 
 
 def test_a_change_to_a_detectors_data_changes_the_stamp(tmp_path, monkeypatch):
-    monkeypatch.setattr(code_stamp, "_PACKAGE", str(tmp_path))
+    monkeypatch.setattr(files, "PACKAGE", str(tmp_path))
     (cues := tmp_path / "signals" / "cues").mkdir(parents=True)
     (cues / "en.txt").write_text("no")
-    before = code_stamp.code_stamp("signals")
+    before = state.code_stamp("signals")
 
     (cues / "en.txt").write_text("no, never")
 
-    assert code_stamp.code_stamp("signals") != before
+    assert state.code_stamp("signals") != before
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def too_slow(seconds, budget):
 
 
 class Stopwatch:
-    """Sums the time of each test function over its cases, and writes the list after a clean run."""
+    """Sums the time of each test function over its cases, and writes the list after a whole run."""
 
     def __init__(self):
         self.seconds = Counter()
@@ -63,5 +63,5 @@ class Stopwatch:
         self.seconds[function_of(report.nodeid)] += report.duration
 
     def pytest_sessionfinish(self, exitstatus):
-        if exitstatus == pytest.ExitCode.OK:
+        if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             SLOW_LIST.write_text("".join(f"{t}\n" for t in too_slow(self.seconds, QUICK_SECONDS)))

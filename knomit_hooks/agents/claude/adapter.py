@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from knomit_hooks.agents.claude.transcript import Transcript
+    from knomit_hooks.agents.claude.transcript import ClaudeTranscript
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
     from knomit_hooks.project.settings import Settings
@@ -99,10 +99,10 @@ class ClaudeCode(api.Agent):
 
         return history_folder()
 
-    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> Transcript:
-        from knomit_hooks.agents.claude.transcript import Transcript
+    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> ClaudeTranscript:
+        from knomit_hooks.agents.claude.transcript import ClaudeTranscript
 
-        return Transcript(path, batch_bytes=batch_bytes)
+        return ClaudeTranscript(path, batch_bytes=batch_bytes)
 
     def conversation_of(self, path: str) -> str:
         return os.path.basename(path).removesuffix(".jsonl")

@@ -5,7 +5,7 @@ import os
 import re
 
 from knomit_hooks.agents.claude.settings import user_config_folder
-from knomit_hooks.agents.claude.transcript import Transcript
+from knomit_hooks.agents.claude.transcript import ClaudeTranscript
 from knomit_hooks.base import files, git
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.root import Project, find_project
@@ -63,7 +63,7 @@ def _belongs(path: str, project: Project, roots: set[str]) -> bool:
 
 def _first_cwd(path: str) -> str:
     try:
-        with Transcript(path) as transcript:
+        with ClaudeTranscript(path) as transcript:
             return next(filter(None, (event.origin.cwd for event in transcript.events())), "")
     except KnomitError:
         return ""

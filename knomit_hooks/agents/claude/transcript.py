@@ -40,7 +40,7 @@ BULK_BYTES = 16 * limits.MIB
 _decode_json = json.JSONDecoder(strict=False).raw_decode
 
 
-class Transcript(events.Transcript):
+class ClaudeTranscript(events.Transcript):
     """A transcript of Claude Code's, which has a JSON row on each line.
 
     `batch_bytes` is the size of all the transcripts that the caller is about to read, which

@@ -21,7 +21,7 @@ _ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered
 _SHA_256_DIGITS = 64
 
 
-class Transaction:
+class ServerChanges:
     """Collects changes, and sends them one by one. Nothing keeps other writers out meanwhile.
 
     `find_root` gives the repo's root folder, or None if the server does not show it.

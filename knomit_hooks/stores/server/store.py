@@ -101,9 +101,9 @@ class ServerStore(Store):
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Changes]:
-        from knomit_hooks.stores.server.facts import Transaction
+        from knomit_hooks.stores.server.facts import ServerChanges
 
-        transaction = Transaction(self._repo, lambda: self._known_root)
+        transaction = ServerChanges(self._repo, lambda: self._known_root)
         yield transaction
         transaction.apply()
 

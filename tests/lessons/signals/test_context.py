@@ -1,6 +1,6 @@
 import json
 
-from knomit_hooks.agents.claude.transcript import Transcript
+from knomit_hooks.agents.claude.transcript import ClaudeTranscript
 from knomit_hooks.lessons.signals.detectors import Detectors
 from knomit_hooks.project.settings import Settings
 from tests.support.transcripts import Conversation
@@ -8,7 +8,7 @@ from tests.support.transcripts import Conversation
 
 def read_on(talk, offset=0, saved=None):
     """Read what is new, as a turn's hook does. Return the place, the state and the findings."""
-    with Transcript(str(talk.save())) as transcript:
+    with ClaudeTranscript(str(talk.save())) as transcript:
         detectors = Detectors("s1", Settings({}), None, saved, transcript=transcript)
         transcript.offset = offset
         for event in transcript.events():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from knomit_hooks.agents.claude import rows
-from knomit_hooks.agents.claude.transcript import Transcript
+from knomit_hooks.agents.claude.transcript import ClaudeTranscript
 from knomit_hooks.lessons import proposal
 from knomit_hooks.lessons.messages import sent_messages
 from knomit_hooks.lessons.proposal import Proposal
@@ -92,7 +92,7 @@ def test_a_recording_with_a_rewind_a_draft_taken_back_and_a_scheduled_prompt(box
     recording = RECORDINGS / "taken_back.jsonl"
     corrections = [KNOTS, "no, first queued", "no, second queued"]
 
-    with Transcript(str(recording)) as transcript:
+    with ClaudeTranscript(str(recording)) as transcript:
         sent = [each.message.text for each in sent_messages("s1", transcript)]
 
     assert sent == ["start here", KNOTS, "sleep again", *corrections[1:], "schedule it"]
@@ -105,7 +105,7 @@ def test_a_sent_message_has_its_findings_keys_and_the_lines_that_it_answers(box)
     for line in talk.content().splitlines(keepends=True):
         starts.append(starts[-1] + len(line))
 
-    with Transcript(str(talk.save())) as transcript:
+    with ClaudeTranscript(str(talk.save())) as transcript:
         _, sent = sent_messages(talk.session, transcript)
 
     assert sent.keys == talk.findings()[0].evidence
