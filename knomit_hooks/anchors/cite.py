@@ -1,11 +1,13 @@
 """Making the anchor for a file, as it is committed or as it is on the disk."""
 
 import os
+import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
 from knomit_hooks.anchors.lines import split_lines
-from knomit_hooks.anchors.worktree import WorkingTree, own_id
+from knomit_hooks.anchors.worktree import WorkingTree, is_submodule, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef
@@ -14,6 +16,7 @@ from knomit_hooks.project.root import find_checkout
 
 _INSTEAD = "name the file in the fact's `entities`"
 _OR_PIN_IT = "or pin the file as it is now with --uncommitted"
+_CONFLICT_MARKER = re.compile(rb"(<{7,}|>{7,})(?: |$)")
 
 
 def cite(
@@ -41,7 +44,12 @@ def cite(
             f"run `git fetch --unshallow`. Until then, {_INSTEAD}",
         )
     tree = WorkingTree(top, only=[path])
-    if lines and lines[1] > (length := len(split_lines(tree.read(path) or b""))):
+    content = split_lines(tree.read_as_stored([path])[path])
+    if uncommitted and holds_conflict(content):
+        committed = tree.read_blobs([f"{commit}:{path}"]).get(f"{commit}:{path}", b"")
+        if not holds_conflict(split_lines(committed)):
+            raise KnomitError("merge_conflict", in_conflict(path))
+    if lines and lines[1] > (length := len(content)):
         raise KnomitError(
             "past_the_end",
             f"line {lines[1]} is past the end of {path}, which has {text.counted(length, 'line')}",
@@ -52,6 +60,17 @@ def cite(
         )
     blob = working_blob(tree, path) if uncommitted else _committed_blob(tree, commit, path)
     return SourceRef(source, path, commit, blob, lines)
+
+
+def holds_conflict(lines: list[bytes]) -> bool:
+    """Say whether a line opens a merge conflict, and a marker of that length closes it."""
+    markers = [marker[1] for marker in map(_CONFLICT_MARKER.match, lines) if marker]
+    return any(one == b"<" * len(other) for one, other in pairwise(markers) if other[:1] == b">")
+
+
+def in_conflict(path: str) -> str:
+    """Word the refusal to anchor a file that holds a conflict."""
+    return f"{text.one_line(path)} holds a merge conflict; resolve it first"
 
 
 def head_commit(top: str) -> str:
@@ -97,7 +116,8 @@ def working_blob(tree: WorkingTree, path: str) -> str:
 def _locate(file: str) -> tuple[str, str]:
     """Return the top of the checkout that holds `file`, and the file's path in it."""
     real = os.path.realpath(file)
-    if not os.path.exists(real) and (here := find_checkout(os.getcwd())):
+    here = find_checkout(os.getcwd())
+    if here and not os.path.exists(real):
         # Facts name files from the top, so a path copied from one works in any folder.
         real = os.path.realpath(os.path.join(here.top, file))
     if not os.path.isfile(real):
@@ -108,6 +128,11 @@ def _locate(file: str) -> tuple[str, str]:
         raise KnomitError(
             "not_in_git",
             f"{file} is not in a git repository, so it has no anchor; cite it as src://REPO/PATH",
+        )
+    if here and is_submodule(here.top, checkout.top):
+        raise KnomitError(
+            "in_submodule",
+            f"{file} is in a submodule, where this project cannot check an anchor; {_INSTEAD}",
         )
     path = os.path.relpath(real, checkout.top).replace(os.sep, "/")
     if not is_safe_path(path):

@@ -9,6 +9,7 @@ from copy import copy
 from functools import lru_cache
 from itertools import tee, zip_longest
 
+from knomit_hooks.anchors.directives import literal_lines
 from knomit_hooks.anchors.lines import Edit, Span
 from knomit_hooks.anchors.tokens import CodeToken, Syntax, code_tokens, language_of
 from knomit_hooks.base import text
@@ -28,7 +29,8 @@ def is_same_code(path: str, edit: Edit) -> bool:
     start = _top_level_line(language, edit.old, head)
     if not _match_from(language, _without_common_tail(language, edit, head), start):
         return False
-    return language.is_between_tokens(edit.old[: start - 1]) or _match_from(language, edit, 1)
+    is_same = language.is_between_tokens(edit.old[: start - 1]) or _match_from(language, edit, 1)
+    return is_same and _keeps_literal_lines(language, edit, (1, len(edit.old)), (1, len(edit.new)))
 
 
 def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | None:
@@ -44,9 +46,24 @@ def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | No
     )
     found = _find(language, edit, span, near, midway)
     above = (edit.old[: midway[0] - 1], edit.new[: midway[1] - 1])
-    if not found or all(map(language.is_between_tokens, above)):
-        return found
-    return _find(language, edit, span, near, (1, 1))
+    if found and not all(map(language.is_between_tokens, above)):
+        found = _find(language, edit, span, near, (1, 1))
+    return found if found and _keeps_literal_lines(language, edit, span, found) else None
+
+
+def _keeps_literal_lines(language: Syntax, edit: Edit, was: Span, now: Span) -> bool:
+    """Say whether the lines that count letter for letter are the same in both spans."""
+    old, new = (
+        [line for number, line in lines.items() if first <= number <= last]
+        for lines, (first, last) in zip(_literal_lines(language, edit), (was, now), strict=True)
+    )
+    return old == new
+
+
+@lru_cache(maxsize=8)
+def _literal_lines(language: Syntax, edit: Edit) -> list[dict[int, str]]:
+    sources = (text.decode(b"\n".join(lines)) for lines in (edit.old, edit.new))
+    return [literal_lines(language.name, source) for source in sources]
 
 
 def _language_for(path: str, edit: Edit) -> Syntax | None:

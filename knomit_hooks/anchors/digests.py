@@ -2,7 +2,8 @@
 
 A digest finds the lines in a clone that lacks the cited blob. It is `<size>-<hash>`: the size in
 bytes and the 64-bit BLAKE2b hash of the lines, joined by LF. Fact files store it, so it must not
-change. Every edit of cited lines imports this module, so blobs and git are loaded only when needed.
+change. Lines that could be mistaken for others have a space and their setting after it: see
+`twins`. Every edit of cited lines imports this module, so the rest is loaded only when needed.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from knomit_hooks.facts.refs import SourceRef, parse_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Iterator, Mapping
 
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.project.root import Project
@@ -51,7 +52,7 @@ def range_digests(project: Project, refs: Iterable[str]) -> dict[str, str]:
         written: digest
         for written, ref in pinned.items()
         if ref.blob in contents
-        if (digest := digest_of(split_lines(contents[ref.blob]), ref.lines))
+        if (digest := _digest_with_setting(split_lines(contents[ref.blob]), ref.lines))
     }
 
 
@@ -66,11 +67,23 @@ def digest_of(lines: list[bytes], span: Span | None) -> str | None:
 
 
 def find_digest(lines: list[bytes], span: Span | None, digest: str) -> Span | None:
-    """Return the place nearest to `span` whose lines have `digest`. No span is the whole file."""
-    if digest_of(lines, span) == digest:
+    """Return the place nearest to `span` that holds the cited lines. No span is the whole file."""
+    own, _, setting = digest.partition(" ")
+    if not setting and digest_of(lines, span) == own:
         return span or (1, len(lines))
-    if span is None or span[1] < span[0]:
+    if span is None:
         return None
+    if not setting:
+        return next(copies_of(lines, span, own), None)
+    from knomit_hooks.anchors.twins import the_cited_copy
+
+    return the_cited_copy(lines, list(copies_of(lines, span, own)), setting)
+
+
+def copies_of(lines: list[bytes], span: Span, digest: str) -> Iterator[Span]:
+    """Yield each place whose lines have `digest`, which has no setting, the nearest first."""
+    if is_empty(span):
+        return iter(())
     length = span[1] - span[0] + 1
     size = digest.partition("-")[0]
     # The size rules out nearly every place without hashing it.
@@ -78,7 +91,27 @@ def find_digest(lines: list[bytes], span: Span | None, digest: str) -> Span | No
     starts = [n for n in range(len(ends) - length) if str(ends[n + length] - ends[n] - 1) == size]
     starts.sort(key=lambda start: abs(start + 1 - span[0]))
     places = ((start + 1, start + length) for start in starts)
-    return next((place for place in places if digest_of(lines, place) == digest), None)
+    return (place for place in places if digest_of(lines, place) == digest)
+
+
+def is_in_working_tree(top: str, written: str, digest: str) -> bool:
+    """Say whether the file that a ref names still has the text that it cites, without git."""
+    from knomit_hooks.anchors import blobs
+
+    ref = parse_ref(written)
+    try:
+        content = ref and blobs.read_working_file(top, posixpath.normpath(ref.path))
+    except (OSError, ValueError):
+        return False
+    return bool(ref and content and find_digest(split_lines(content), ref.lines, digest))
+
+
+def _digest_with_setting(lines: list[bytes], span: Span | None) -> str | None:
+    from knomit_hooks.anchors.twins import setting_of
+
+    if not ((digest := digest_of(lines, span)) and span):
+        return digest
+    return f"{digest} {setting_of(lines, span, list(copies_of(lines, span, digest)))}".rstrip()
 
 
 def cited_lines(
@@ -211,8 +244,10 @@ class RangeTracker:
 
     def _find(self, lines: list[bytes], span: Span, digest: str) -> Span | None:
         """Find lines by their digest. They have often moved just as far as the last ones found."""
-        for shift in (0, self._shift):
-            if digest_of(lines, guess := (span[0] + shift, span[1] + shift)) == digest:
+        own, _, setting = digest.partition(" ")
+        # Only lines that had a twin can be taken for it where they stood.
+        for shift in (0, self._shift) if setting[:2] in ("", "1:") else ():
+            if digest_of(lines, guess := (span[0] + shift, span[1] + shift)) == own:
                 return guess
         if found := find_digest(lines, span, digest):
             self._shift = found[0] - span[0]

@@ -26,6 +26,8 @@ _DISTINCTIVE_LINES = 3
 _ALIKE = 0.75
 _FIRST_BYTES = 3
 _BLOCK_EDGES = (b"{", b"}", b")", b"]")
+_CLOSING_WORDS = (b"end", b"fi", b"done", b"esac")
+_COMMENTS = (b"# ", b"//", b"/*", b"* ", b"*/", b"-- ")
 # Searches for a line's heirs are quadratic, so they have bounds.
 _MOST_WORDS = 2000
 _MOST_CANDIDATES = 200
@@ -57,6 +59,31 @@ def clamped(span: Span, lines: Sequence[bytes]) -> Span | None:
 
 def is_empty(span: Span) -> bool:
     return span[1] < span[0]
+
+
+def is_distinctive(lines: Sequence[bytes]) -> bool:
+    """Say whether there are so many `lines` that a copy of them is no coincidence."""
+    return sum(bool(line.strip()) for line in lines) >= _DISTINCTIVE_LINES
+
+
+def is_worded(line: bytes) -> bool:
+    """Say whether a line is more than blank, a comment, or the end of a block."""
+    code = line.strip()
+    is_closer = code.rstrip(b",;)") in _CLOSING_WORDS
+    return bool(code.strip(b"{}()[],; ")) and not (is_closer or _is_comment(code))
+
+
+def headings(lines: Sequence[bytes], number: int) -> list[int]:
+    """List the lines that line `number` is indented under, the nearest first."""
+    found = []
+    margin = _margin(lines[number - 1])
+    for above in range(number - 1, 0, -1):
+        if not margin:
+            break
+        if _margin(line := lines[above - 1]) < margin and _opens(line):
+            found.append(above)
+            margin = _margin(line)
+    return found
 
 
 def describe_span(span: Span) -> str:
@@ -111,13 +138,13 @@ class Edit:
         """Return where the lines now sit, or None if they changed."""
         first, last = span
         cited = self.old[first - 1 : last]
-        starts = _starts_of(cited, self.new)
+        starts = starts_of(cited, self.new)
         if not starts:
             return None
         above = min(first - 1, 1)
         in_context = self.old[first - 1 - above : last + 1]
-        in_place = [start + above for start in _starts_of(in_context, self.new)]
-        if len(in_place) >= len(_starts_of(in_context, self.old)):
+        in_place = [start + above for start in starts_of(in_context, self.new)]
+        if len(in_place) >= len(starts_of(in_context, self.old)):
             starts = in_place
         elif not self._is_among_the_copies(span, len(starts)):
             return None
@@ -131,7 +158,7 @@ class Edit:
             return block
         first = self._new_start(span)
         found = first, max(self._new_end(span), first - 1)
-        if any(self.new[first - 1 : found[1]]):
+        if any(self.new[first - 1 : found[1]]) and not self._is_other_code(span, found):
             return found
         return self._find_moved(span) or (first, first - 1)
 
@@ -146,12 +173,66 @@ class Edit:
         """Say whether one of the `copies` in the new version is the cited one, and no twin."""
         first, last = span
         cited = self.old[first - 1 : last]
-        has_all_copies = copies >= len(_starts_of(cited, self.old))
-        if has_all_copies and sum(bool(line.strip()) for line in cited) >= _DISTINCTIVE_LINES:
+        has_all_copies = copies >= len(starts_of(cited, self.old))
+        if has_all_copies and is_distinctive(cited):
             return True
+        if self._was_overwritten(span):
+            return False
         # A line such as `return None` stands in many places, so ask what became of this one.
         fates = {fate for fate, start, end, _, _ in self.steps() if start < last and first <= end}
         return fates == {"equal"} or (has_all_copies and "replace" not in fates)
+
+    def _was_overwritten(self, span: Span) -> bool:
+        """Say whether other text now stands between the line above `span` and the line below."""
+        first, last = span
+        if first == 1 or last == len(self.old) or not is_worded(above := self.old[first - 2]):
+            return False
+        cited, below = self.old[first - 1 : last], self.old[last : last + 1]
+        was, now = (
+            sum(
+                lines[n + 1 + len(cited) : n + 2 + len(cited)] == below
+                and lines[n + 1 : n + 1 + len(cited)] != cited
+                for n in starts_of([above], lines)
+            )
+            for lines in (self.old, self.new)
+        )
+        return now > was
+
+    def _is_other_code(self, span: Span, found: Span) -> bool:
+        """Say whether `found` is only what a diff left of the neighbours of code that has gone."""
+        cited, heirs = (
+            [number for number in range(first, last + 1) if is_worded(lines[number - 1])]
+            for lines, (first, last) in ((self.old, span), (self.new, found))
+        )
+        if not (cited and heirs):
+            return bool(cited) and not any(map(_is_comment, self.new[found[0] - 1 : found[1]]))
+        start = next((n for n in cited if not self.old[n - 1].lstrip().startswith(b"@")), cited[0])
+        is_block = start < _block_end(self.old, start) <= span[1]
+        return any(
+            self._has_lost(owner, heirs)
+            for owner in [start] * is_block + headings(self.old, start)[-2:]
+        )
+
+    def _has_lost(self, owner: int, heirs: list[int]) -> bool:
+        """Say whether the block that the old line `owner` opens is gone, and `heirs` are others'.
+
+        A block that was renamed has an opening that the old version lacked.
+        """
+
+        def growth(line: bytes) -> int:
+            opening = _opening(line)
+            was, now = (
+                sum(other.startswith(opening) and _opening(other) == opening for other in lines)
+                for lines in (self.old, self.new)
+            )
+            return now - was
+
+        if growth(self.old[owner - 1]) >= 0:
+            return False
+        margin = _margin(self.old[owner - 1])
+        lines = [self.new[n - 1] for n in heirs + headings(self.new, heirs[0])]
+        peers = [line for line in lines if _margin(line) == margin][:_MOST_CANDIDATES]
+        return bool(peers) and all(growth(line) <= 0 for line in peers)
 
     def _find_block(self, span: Span) -> Span | None:
         """Find a whole function, or a block like one, by how it opens. A diff blurs its edges."""
@@ -220,7 +301,7 @@ class Edit:
         return clamped((max(first, 1), last), self.new)
 
 
-def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
+def starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
     """List each index at which `run` stands in `lines`."""
     # The longest line is the least likely to stand in many places.
     key = max(run, key=len)
@@ -236,12 +317,27 @@ def _starts_of(run: list[bytes], lines: list[bytes]) -> list[int]:
 
 def _opening(line: bytes) -> bytes:
     """Return a line up to its parameters, which change more often than its name."""
-    return line.partition(b"(")[0]
+    # A Go method has its receiver before its name.
+    end = line.find(b"(", len(b"func (") if line.startswith(b"func (") else 0)
+    return line if end < 0 else line[:end]
+
+
+def _margin(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_comment(line: bytes) -> bool:
+    return line.lstrip().startswith(_COMMENTS)
+
+
+def _opens(line: bytes) -> bool:
+    """Say whether a line can head a block. The `) -> int:` of a wrapped signature does not."""
+    return is_worded(line) and not line.lstrip().startswith(_BLOCK_EDGES)
 
 
 def _block_end(lines: list[bytes], first: int) -> int:
     """Return the last line that is indented under line `first`, or that closes it."""
-    margin = len(lines[first - 1]) - len(lines[first - 1].lstrip())
+    margin = _margin(lines[first - 1])
     last = first
     for number, line in enumerate(lines[first:], first + 1):
         code = line.lstrip()

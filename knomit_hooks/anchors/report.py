@@ -82,6 +82,7 @@ class StaleAnchor(NamedTuple):
     detail: str
     moved_to: str | None
     lines: Span | None
+    cited_lines: Span | None
     commit: str | None
     is_cosmetic: bool
     is_named: bool
@@ -110,7 +111,7 @@ def list_stale(
     # Of a fact's several ranges in a file that moved, one that changed too has the most to say.
     for drift in sorted(drifts, key=lambda d: (d.file, d.anchor.fact, d.is_changed)):
         row = _row(drift, commits.get(drift), with_diffs)
-        cited = drift.anchor.ref.lines if row.status == "changed" else None
+        cited = drift.anchor.ref.lines if row.status == "changed" else row.moved_to
         rows[row.file, row.fact, row.status, cited] = row
     return list(rows.values())
 
@@ -209,6 +210,7 @@ def _row(drift: Drift, commit: str | None, with_diff: bool) -> StaleAnchor:
         _detail(drift),
         moved_to=drift.place if drift.trail else None,
         lines=drift.lines,
+        cited_lines=drift.anchor.ref.lines,
         commit=commit,
         is_cosmetic=drift.status == "changed" and drift.is_cosmetic,
         is_named=drift.anchor.is_named,

@@ -5,29 +5,26 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class, get_all_lexers
 from pygments.token import Comment, Literal, Name, Operator, Other, Punctuation, String, _TokenType
 
+from knomit_hooks.anchors.directives import is_directive
 from knomit_hooks.base import git
 
-# All are Pygments' names. In a language that is in none of these sets, a line break and a space
-# between two tokens are code, as they are in a shell script, but indentation is not.
+# These are the only languages that are read, under Pygments' names. Tests cover each of them.
 _FREE_FORM = frozenset(
-    {"C", "C#", "C++", "CSS", "Dart", "Go", "GraphQL", "Groovy", "JSON", "JSON5", "JSX", "Java"}
-    | {"JavaScript", "Kotlin", "LessCss", "Objective-C", "PHP", "Protocol Buffer", "Rust", "SCSS"}
-    | {"SQL", "Solidity", "Swift", "TSX", "TypeScript", "Zig"}
+    {"C", "C#", "C++", "CSS", "Go", "JSON", "JSX", "Java", "JavaScript", "LessCss", "PHP"}
+    | {"Protocol Buffer", "Rust", "SCSS", "SQL", "TSX", "TypeScript"}
 )
-_ONE_STATEMENT_A_LINE = frozenset(
-    {"Cython", "Elixir", "GDScript", "Lua", "Perl", "Python", "Ruby", "Scala", "TOML", "Terraform"}
-)
-_INDENTED = frozenset(
-    {"COBOL", "CoffeeScript", "Cython", "Diff", "Elm", "F#", "FortranFixed", "GDScript", "Haml"}
-    | {"Haskell", "INI", "Makefile", "Markdown", "Mojo", "Nimrod", "Pug", "Python", "Sass", "Scala"}
-    | {"Slim", "YAML", "YAML+Jinja", "reStructuredText"}
-)
+_ONE_STATEMENT_A_LINE = frozenset({"Kotlin", "Python", "Ruby", "Swift", "TOML", "Terraform"})
+# Here a space between two tokens is code too.
+_SPACED = frozenset({"Bash", "Docker", "HTML", "Makefile", "YAML"})
+LANGUAGES = _FREE_FORM | _ONE_STATEMENT_A_LINE | _SPACED
+_INDENTED = frozenset({"Makefile", "Python", "YAML"})
 _STYLE_SHEETS = frozenset({"CSS", "LessCss", "SCSS"})
 
 # These match the strings and comments that surely end where they seem to. Python's are all such.
@@ -40,12 +37,6 @@ _CLOSED_ELSEWHERE = re.compile(
 )
 _STILL_OPEN = re.compile(rb"[\"'`]|/\*|\$\w*\$|#\s*if\s+0|\\\Z")
 
-
-# Comments that a compiler or an interpreter obeys.
-_DIRECTIVE = re.compile(
-    r"//go:|// \+build|//export |///\s*<reference|/\*[+!]"
-    r"|#.*\bcoding[:=]|#\s*(frozen_string_literal:|syntax=|escape=)"
-)
 # The first that fits counts. YAML's lexer calls the text of a `|` block a constant.
 _ROLES = (
     (Comment.Preproc, "preprocessor"),
@@ -93,7 +84,7 @@ class Syntax(NamedTuple):
 
 
 def language_of(path: str) -> Syntax | None:
-    """Return the language that a file's name gives. Plain text has none."""
+    """Return the language that a file's name gives, if it is one of LANGUAGES."""
     return _language_named(posixpath.basename(path))
 
 
@@ -129,9 +120,8 @@ def _language_named(file: str) -> Syntax | None:
     names = exact.get(file) or exact.get(f"*{suffix}") or exact.get(f"*{suffix.lower()}")
     if names is None:
         names = [name for pattern, name in patterns if fnmatch.fnmatchcase(file, pattern)]
-    # Several languages claim `.sql`, `.h` and `.pl`.
-    usual = [name for name in names if name in _FREE_FORM | _ONE_STATEMENT_A_LINE | _INDENTED]
-    languages = filter(None, map(_language, sorted(usual or names)))
+    # Several languages claim `.h`.
+    languages = filter(None, map(_language, sorted(LANGUAGES.intersection(names))))
     return max(languages, key=lambda language: language.lexer.priority, default=None)
 
 
@@ -152,22 +142,26 @@ def _names_by_pattern() -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
 @cache
 def _language(name: str) -> Syntax | None:
     lexer = find_lexer_class(name)
-    if lexer is None or name == "Text only":
+    if lexer is None:
         return None
     return Syntax(
         name,
         lexer(stripnl=False),
         has_indentation=name in _INDENTED,
         has_line_breaks=name not in _FREE_FORM,
-        has_spaces=name not in _FREE_FORM | _ONE_STATEMENT_A_LINE,
+        has_spaces=name in _SPACED,
         has_selectors=name in _STYLE_SHEETS,
     )
 
 
 def _pieces(language: Syntax, source: str, line: int, with_comments: bool) -> Iterator[_Piece]:
-    space = "\n"
-    for kind, value in language.lexer.get_tokens(source):
+    space, last = "\n", ""
+    for kind, value in _with_whole_comments(language.lexer.get_tokens(source)):
         role = _role(kind, value)
+        # A marker that is joined to a word may be part of it, as in `a#b` and `https://`.
+        if role == "comment" and not space and (language.has_spaces or last.endswith(":")):
+            role = "verbatim"
+        last = value
         if role == "comment" and not with_comments:
             space += "\n" if "\n" in value else " "
             line += value.count("\n")
@@ -186,14 +180,25 @@ def _pieces(language: Syntax, source: str, line: int, with_comments: bool) -> It
         git.check_time()
 
 
+def _with_whole_comments(
+    tokens: Iterator[tuple[_TokenType, str]],
+) -> Iterator[tuple[_TokenType, str]]:
+    """Join the pieces in which some lexers give a comment, so that it is judged whole."""
+    for kind, run in groupby(tokens, key=lambda token: token[0]):
+        if kind in (Comment.Multiline, Comment.Single):
+            yield kind, "".join(value for _, value in run)
+        else:
+            yield from run
+
+
 def _role(kind: _TokenType, value: str) -> str:
     """Say how to read a token: as a "comment", "verbatim", or split into "marks" or "words"."""
     role = _role_of_kind(kind)
-    if role == "comment" and _DIRECTIVE.match(value):
-        return "words"
     if role == "documentation":
         # Rust's `///` is a comment. A Python docstring is a value that the program can read.
-        return "comment" if value.startswith("/") else "verbatim"
+        role = "comment" if value.startswith("/") else "verbatim"
+    if role == "comment" and is_directive(value):
+        return "words"
     if role == "preprocessor":
         return "verbatim" if value == "\n" else "words"
     return role
@@ -215,30 +220,28 @@ def _with_meaningful_space(language: Syntax, pieces: Iterator[_Piece]) -> Iterat
     for space, kind, value, line in pieces:
         if language.name == "YAML" and kind == last_kind == Name.Constant:
             kept = space
-        elif "\n" in space and _ends_a_statement(language, last, depth):
+        elif "\n" in space and _ends_a_statement(language, last, value, depth):
             kept = "\n" + space.rpartition("\n")[2] * language.has_indentation
         else:
-            kept = " " if space and _needs_a_space(language, last_kind, last, kind, value) else ""
+            kept = " " if space and _needs_a_space(language, last, kind, value) else ""
         yield CodeToken(kept, value, line)
         if not (language.has_spaces or _is(kind, Literal)):
             depth = max(depth + (value in _OPENERS) - (value in _CLOSERS), 0)
         last_kind, last = kind, value
 
 
-def _ends_a_statement(language: Syntax, last: str, depth: int) -> bool:
+def _ends_a_statement(language: Syntax, last: str, value: str, depth: int) -> bool:
     if not language.has_line_breaks:
-        return last in _ENDED_BY_A_LINE_BREAK
+        return last in _ENDED_BY_A_LINE_BREAK or value in ("++", "--")
     # Only Python and TOML have no blocks of statements between brackets.
     is_continued = language.name in ("Python", "TOML") or last in ("(", "[", ",")
     return not (depth and is_continued)
 
 
-def _needs_a_space(
-    language: Syntax, last_kind: _TokenType, last: str, kind: _TokenType, value: str
-) -> bool:
+def _needs_a_space(language: Syntax, last: str, kind: _TokenType, value: str) -> bool:
     if language.has_selectors:
-        # `a .b` is not `a.b`.
-        return _is(last_kind, Name) and (value[0] in ".:#[" or _is(kind, Name))
+        # `a .b` is not `a.b`, and `1px + 2px` is not `1px+2px`.
+        return last[-1:] not in "{};,>:(" and value[0] not in "{};,>)!"
     # `a - -b` is not `a--b`.
     is_doubled = _is(kind, Operator) and value == last
     return language.has_spaces or is_doubled

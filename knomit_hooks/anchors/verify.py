@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from knomit_hooks.anchors import renames
 from knomit_hooks.anchors.blobs import is_safe_path
-from knomit_hooks.anchors.digests import find_digest
+from knomit_hooks.anchors.digests import copies_of, find_digest
 from knomit_hooks.anchors.history import FileHistories, common_ancestor, rebuild
-from knomit_hooks.anchors.lines import Edit, Span, clamped, split_lines
+from knomit_hooks.anchors.lines import Edit, Span, clamped, is_distinctive, is_empty, split_lines
 from knomit_hooks.anchors.pins import Pin, Pins, ahead_of_us
+from knomit_hooks.anchors.relocation import Departure, find_arrivals
 from knomit_hooks.anchors.renames import Trail
 from knomit_hooks.anchors.worktree import WorkingTree
 from knomit_hooks.base import git, text
@@ -54,6 +55,25 @@ class CitedChange:
         if self.span is None:
             return None
         return self._intact_at or self._reformatted_at or self._replaced_by
+
+    @property
+    def cited(self) -> list[bytes]:
+        """The cited lines, as they were."""
+        first, last = self.span or (1, len(self.edit.old))
+        return self.edit.old[first - 1 : last]
+
+    @cached_property
+    def may_be_removed(self) -> bool:
+        """Say, without a diff, whether the file has lost the longest line of the cited range."""
+        if self.is_intact or not self.span:
+            return False
+        longest = max(self.cited, key=len)
+        return self.edit.new.count(longest) < self.edit.old.count(longest)
+
+    @property
+    def is_removed(self) -> bool:
+        """Say whether nothing has taken the place of the cited range."""
+        return self.may_be_removed and bool(self._replaced_by and is_empty(self._replaced_by))
 
     def leaves_the_same_text(self, other: "CitedChange") -> bool:
         """Say whether both changes turned the cited text into the same lines."""
@@ -121,7 +141,7 @@ def anchors_of(fact: Fact) -> list[Anchor]:
 class Drift:
     """What has become of one anchor since it was made.
 
-    `file` is the path that it cites, and `trail` is set if the file is no longer there. `doubt`
+    `file` is the path that it cites, and `trail` is set if the cited text has left it. `doubt`
     says why it cannot be verified. `lines` is where its range now sits. `change` is None if the
     version that it cites cannot be had.
     """
@@ -191,10 +211,14 @@ def find_drift(tree: WorkingTree, anchors: list[Anchor], own_names: set[str]) ->
 
     _compare(tree, [drift for drift in present if not drift.doubt])
     _excuse_unmerged_work(tree, present)
-    yield from (drift for drift in present if not drift.anchor.is_named)
+    pinned = [drift for drift in present if not drift.anchor.is_named]
+    leaving = {drift for drift in pinned if drift.change and drift.change.may_be_removed}
+    yield from (drift for drift in pinned if drift not in leaving)
 
     _locate(tree, missing)
     _compare(tree, [drift for drift in missing if drift.trail and drift.pin.blob])
+    _follow_into_other_files(tree, [*leaving, *missing])
+    yield from (drift for drift in pinned if drift in leaving)
     yield from (drift for drift in missing if not drift.anchor.is_named or _was_a_file(tree, drift))
 
 
@@ -227,12 +251,15 @@ def _compare(tree: WorkingTree, drifts: list[Drift]) -> None:
     places = {drift.place for drift in drifts if drift.place}
     stored = {place: tree.clean_blobs[place] for place in places if place in tree.clean_blobs}
     contents = tree.read_blobs([*(drift.pin.blob for drift in drifts), *stored.values()])
+    edited = tree.read_as_stored(places - stored.keys())
 
     @cache
     def lines_now(place: str | None) -> list[bytes]:
         if place is None:
             return []
-        return split_lines(contents.get(stored.get(place, "")) or tree.read(place) or b"")
+        return split_lines(
+            edited.get(place) or contents.get(stored.get(place, "")) or tree.read(place) or b""
+        )
 
     @cache
     def edit(blob: str, place: str | None) -> Edit:
@@ -249,7 +276,7 @@ def _compare(tree: WorkingTree, drifts: list[Drift]) -> None:
 
 def _compare_without_blob(tree: WorkingTree, drifts: list[_WithLinesNow]) -> None:
     """Do what can be done for anchors whose version was never pushed, or is out of reach."""
-    lost, unpushed = [], []
+    lost, unpushed, unsure = [], [], []
     for drift, new in sorted(drifts, key=lambda pair: pair[0].names):
         git.check_time()
         span = drift.anchor.ref.lines
@@ -260,11 +287,16 @@ def _compare_without_blob(tree: WorkingTree, drifts: list[_WithLinesNow]) -> Non
                 unpushed.append((drift, new))
         elif found := find_digest(new, span, drift.anchor.digest):
             drift.found_at = span and found
+            is_shifted = span not in (None, found) and " " not in drift.anchor.digest
+            if is_shifted and not is_distinctive(new[found[0] - 1 : found[1]]):
+                unsure.append((drift, new))
         else:
             drift.is_changed = True
             lost.append((drift, new))
     if lost:
         _compare_with_history(tree, lost)
+    if unsure:
+        _look_for_lost_twins(tree, unsure)
     if unpushed:
         _compare_with_rebuilt(tree, unpushed)
 
@@ -285,6 +317,18 @@ def _compare_with_history(tree: WorkingTree, lost: list[_WithLinesNow]) -> None:
         for old in filter(None, map(history.lines, history.versions(drift.names))):
             if found := find_digest(old, span, drift.anchor.digest):
                 _compare_versions(drift, Edit(old, new), span and found)
+                break
+
+
+def _look_for_lost_twins(tree: WorkingTree, unsure: list[_WithLinesNow]) -> None:
+    """For digests with no setting, let the last version with more copies stand in for the blob."""
+    history = history_of(tree, [drift for drift, _ in unsure])
+    for drift, new in unsure:
+        span, digest = drift.anchor.ref.lines or (1, 0), drift.anchor.digest
+        left = len(list(copies_of(new, span, digest)))
+        for old in filter(None, map(history.lines, history.versions(drift.names))):
+            if len(copies := list(copies_of(old, span, digest))) > left:
+                _compare_versions(drift, Edit(old, new), copies[0])
                 break
 
 
@@ -335,6 +379,22 @@ def _locate(tree: WorkingTree, missing: list[Drift]) -> None:
     for drift in lost:
         if drift.trail and (copy := copies.get(drift.pin)):
             drift.trail = Trail((*drift.names, copy), copy, drift.trail.commit)
+
+
+def _follow_into_other_files(tree: WorkingTree, drifts: list[Drift]) -> None:
+    """Give a trail to each removed range that now stands, unchanged, in another file."""
+    removed = {drift: drift.change for drift in drifts if drift.change and drift.change.is_removed}
+    departures = {
+        drift: Departure(drift.place or drift.file, drift.pin.commit, tuple(change.cited))
+        for drift, change in removed.items()
+    }
+    arrivals = find_arrivals(tree, set(departures.values()))
+    for drift, change in removed.items():
+        if arrival := arrivals.get(departures[drift]):
+            drift.trail = Trail((*drift.names, arrival.path), arrival.path, arrival.commit)
+            cited = change.cited
+            drift.change = CitedChange(arrival.path, Edit(cited, arrival.lines), (1, len(cited)))
+            drift.is_changed = False
 
 
 def _may_have_been_here(tree: WorkingTree, drift: Drift) -> bool:

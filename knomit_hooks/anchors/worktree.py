@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
 
 from knomit_hooks.anchors import blobs as objects
+from knomit_hooks.anchors import conversions
 from knomit_hooks.base import git
 from knomit_hooks.facts.refs import SOURCE_ID_LENGTH
 
@@ -36,6 +37,16 @@ def is_shallow(top: str) -> bool:
 def proven_ids(top: str, timeout: float) -> list[str]:
     """List every id that this repository has, or none when that cannot be known in time."""
     return [] if is_shallow(top) else root_ids(top, timeout=timeout)
+
+
+def is_submodule(top: str, folder: str) -> bool:
+    """Say whether `folder` is a submodule of the checkout `top`, or lies within one."""
+    names = os.path.relpath(folder, top).split(os.sep)
+    if names[0] in (os.curdir, os.pardir):
+        return False
+    rows = (row.partition("\t") for row in split_paths(git.run(top, "ls-files", "-z", "--stage")))
+    submodules = {path for details, _, path in rows if details.startswith(_SUBMODULE)}
+    return any("/".join(names[:depth]) in submodules for depth in range(1, len(names) + 1))
 
 
 def split_paths(output: bytes) -> list[str]:
@@ -90,6 +101,13 @@ class WorkingTree:
     def read(self, path: str) -> bytes | None:
         """Return what git would store: for a link that is its target's name, not its content."""
         return objects.read_working_file(self.top, path)
+
+    def read_as_stored(self, paths: Collection[str]) -> dict[str, bytes]:
+        """Read files as a commit would hold them: through any filter or change of encoding."""
+        contents = {path: self.read(path) or b"" for path in paths}
+        for path in conversions.converted(self.top, [path for path in paths if contents[path]]):
+            contents[path] = conversions.as_stored(self.top, path, contents[path])
+        return contents
 
     def resolve(self, names: Iterable[str], kind: str) -> dict[str, str]:
         """Map those of `names` that are objects of that `kind` to their full ids."""

@@ -25,6 +25,7 @@ _NO_ANCHOR = {
     "not_in_git": "it is not in a git repository",
     "no_commit": "the repository has no commit yet",
     "shallow_clone": "this is a shallow clone",
+    "in_submodule": "it is in a submodule",
     "uncommitted": "git ignores it",
 }
 

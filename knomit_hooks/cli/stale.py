@@ -174,14 +174,18 @@ def _diff_lines(row: StaleAnchor) -> list[str]:
 
 def _place(row: StaleAnchor) -> dict[str, int]:
     """Return an annotation's lines. Removed ones are marked on the line above the gap."""
-    if row.lines is None:
+    if (lines := row.lines or row.cited_lines) is None:
         return {}
-    first, last = min(row.lines), row.lines[1]
+    first, last = min(lines), lines[1]
     return {"line": max(first, 1), "endLine": max(last, 1)}
 
 
 def _annotate(level: str, message: str, **properties: object) -> None:
-    """Print one workflow command, escaped so that no text can end it or start another."""
+    """Print one workflow command, escaped so that no text can end it or start another.
+
+    GitHub shows ten of each level, and logs only the messages, so each starts with its place.
+    """
+    message = f"{text.one_line(str(properties['file']))}:{properties.get('line', 1)}: {message}"
     settings = ",".join(
         f"{name}={_escaped(text.inert(str(value))).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in properties.items()

@@ -22,6 +22,7 @@ from knomit_hooks.facts.rules import check_whole
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _DEEPEST = 20
+_SETTING_OF = "setting of "
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<keys>.*?)^---[ \t]*(?:\n|\Z)", re.S | re.M)
 _HEADING = re.compile(
     r"\s*+(?:#++[^\S\n]++(?P<title>\S.*)|(?P<underlined>\S.*)\n=++[ \t]*+$)", re.M
@@ -351,8 +352,22 @@ def _count(value: Value) -> int:
 
 def _digests(value: Value) -> dict[str, str]:
     if isinstance(value, dict):
-        return {ref: digest for ref, digest in value.items() if isinstance(digest, str)}
+        written = {key: item for key, item in value.items() if isinstance(item, str)}
+        return {
+            ref: f"{digest} {written.get(_SETTING_OF + ref, '')}".rstrip()
+            for ref, digest in written.items()
+            if not ref.startswith(_SETTING_OF)
+        }
     raise ValueError("must map each ref to its digest; it is safe to delete")
+
+
+def _digest_rows(digests: dict[str, str]) -> Iterator[str]:
+    """Write each digest, and its setting apart, where release 0.2.0 passes over it."""
+    for ref, whole in digests.items():
+        digest, _, setting = whole.partition(" ")
+        yield f"  {_quoted(ref)}: {_quoted(digest)}\n"
+        if setting:
+            yield f"  {_quoted(_SETTING_OF + ref)}: {_quoted(setting)}\n"
 
 
 # The keys that we know, in the order in which knomit writes them.
@@ -390,8 +405,7 @@ def _render_key(fact: Fact, name: str) -> str:
         items = "".join(f"  - {_in_flow(check)}\n" for check in as_data(value))
         return f"{comments}{name}:\n{items}"
     if isinstance(value, dict):
-        pairs = "".join(f"  {_quoted(ref)}: {_quoted(digest)}\n" for ref, digest in value.items())
-        return f"{comments}{name}:\n{pairs}"
+        return f"{comments}{name}:\n{''.join(_digest_rows(value))}"
     if isinstance(value, list):
         value = f"[{', '.join(map(_quoted, value))}]"
     elif isinstance(value, float) and value.is_integer():

@@ -7,7 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.anchors.blobs import is_safe_path
-from knomit_hooks.anchors.cite import check_hash_format, head_commit, working_blob
+from knomit_hooks.anchors.cite import (
+    check_hash_format,
+    head_commit,
+    holds_conflict,
+    in_conflict,
+    working_blob,
+)
 from knomit_hooks.anchors.lines import Span, clamped, describe_span, is_empty, split_lines
 from knomit_hooks.anchors.pins import NO_COMMIT
 from knomit_hooks.anchors.verify import Anchor, Drift, anchors_of, find_drift
@@ -53,6 +59,9 @@ class Confirmer:
         self._local_name = store.traits.source_name
         self._own_names = own_names(checkout, binding.scope.name)
         self._blob = functools.cache(functools.partial(working_blob, self._tree))
+        self._is_in_conflict = functools.cache(
+            lambda path: holds_conflict(split_lines(self._tree.read(path) or b""))
+        )
 
     def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew every anchor of each fact, and anchor the files that it only names."""
@@ -106,6 +115,10 @@ class Confirmer:
             )
             for anchor in others
         ]
+        quoting = {d.place for d in drifts if d.change and holds_conflict(d.change.edit.old)}
+        for path in sorted({path for _, path, _ in wanted} - quoting):
+            if self._is_in_conflict(path):
+                return Confirmation(fact, refusal=in_conflict(path))
         renewed = {}
         for anchor, path, span in wanted:
             if source := self._source_for(anchor, fact):
@@ -155,8 +168,10 @@ def _obstacle(drift: Drift) -> str:
 
 
 def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
-    """Map each entity that names a file which has moved to the file's new path."""
-    moves = {drift.file: drift.place for drift in drifts if drift.trail and drift.place}
+    """Map each entity that names a file which all its anchors have left to where they went."""
+    moved = {drift.anchor.written: drift for drift in drifts if drift.trail}
+    staying = {anchor.ref.path for anchor in anchors_of(fact) if anchor.written not in moved}
+    moves = {d.file: d.place for d in moved.values() if d.place and d.file not in staying}
     return {
         entity: moves[path]
         for entity in fact.entities

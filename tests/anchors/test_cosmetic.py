@@ -1,6 +1,7 @@
 import pytest
 
 from knomit_hooks.anchors.lines import Edit, split_lines
+from knomit_hooks.anchors.tokens import LANGUAGES, language_of
 from knomit_hooks.anchors.verify import CitedChange
 
 
@@ -36,8 +37,95 @@ COSMETIC = [
     ("a.html", "<p>\n<b>a</b>\n</p>\n", "<p>\n  <!-- x -->\n  <b>a</b>\n</p>\n"),
     ("Dockerfile", "FROM a\nRUN b\n", "FROM a\n\n# Why.\nRUN b\n"),
     ("Makefile", "a:\n\tb\n", "# Why.\na:\n\tb\n"),
+    ("a.cpp", "int f(){return 1;}\n", "// One.\nint f() { return 1; }\n"),
+    ("A.cs", "class A { int a=1; }\n", "// An A.\nclass A {\n  int a = 1;\n}\n"),
+    ("a.kt", "val a=1\n", "// One.\nval a = 1\n"),
+    ("a.swift", "let a = 1\n", "let a = 1 // one\n"),
+    ("a.jsx", "const a = <p>Hi</p>;\n", "// A greeting.\nconst a = <p>Hi</p>;\n"),
+    ("a.scss", "a { top: 0; }\n", "// Flush.\na {\n  top: 0;\n}\n"),
+    ("a.less", "a { top: 0; }\n", "/* Flush. */\na {\n  top: 0;\n}\n"),
+    ("a.proto", "message A { int32 a = 1; }\n", "// An A.\nmessage A {\n  int32 a = 1;\n}\n"),
+    ("a.tf", 'locals {\n  a = "b"\n}\n', '# Why.\nlocals {\n  a   = "b"\n}\n'),
+    ("a.py", "x = 1  # TODO: why\n", "x = 1  # Note: see https://example.com/a\n"),
+    ("a.py", "# /// script\n# a = 1\n# ///\n\nx=1\n", "# /// script\n# a = 1\n# ///\n\nx = 1\n"),
+    ("a.py", "x = 1 #one\n", "x = 1  # one\n"),
+    ("a.py", "if a: # one\n    b()\n", "if a:\n    # in cents\n    b()\n"),
+    ("A.java", "/**\n * One.\n */\nclass A {}\n", "/**\n * Two.\n */\nclass A {}\n"),
+]
+# Each has one `1` that some program obeys or keeps, in what looks like a comment.
+OBEYED = [
+    ("a.ini", "[a]\nb = x ;1\n"),
+    ("a.cfg", "[a]\nb = x #1\n"),
+    ("a.properties", "b = x #1\n"),
+    ("a.jsx", "const a = <p>See https://a.b/1</p>;\n"),
+    ("a.js", "const a = (\n  <p>\n    // and 1\n  </p>\n);\n"),
+    ("a.tsx", "const a = <>\n  a /* b 1 */\n</>;\n"),
+    ("a.sql", "SELECT /*+ INDEX(t i1) */ a FROM t;\n"),
+    ("a.sql", "SELECT --+ INDEX(t i1)\n a FROM t;\n"),
+    ("a.sql", "/*!40001 SET a = b */;\nSELECT a;\n"),
+    ("a.sql", "-- +goose Up1\nSELECT a;\n"),
+    ("a.sql", "-- migrate:up transaction:1\nSELECT a;\n"),
+    ("a.sql", "--changeset shop 1\nSELECT a;\n"),
+    ("a.sql", "-- rollback DROP TABLE t1;\nSELECT a;\n"),
+    ("a.sql", "-- name: Get1 :one\nSELECT a;\n"),
+    ("a.sql", "SELECT $$ a\n-- and 1\n$$;\n"),
+    ("a.sql", "SELECT 5--1\n;\n"),
+    ("a.go", 'package a\n\n/*\nint f() { return 1; }\n*/\nimport "C"\n'),
+    ("a.go", 'package a\n\n// int f() { return 1; }\nimport "C"\n'),
+    ("a.go", "package a\n\n// +kubebuilder:validation:Minimum=1\nvar a int\n"),
+    ("a.go", "package a\n\n//go:embed v1\nvar a string\n"),
+    ("a.go", "package a\n\nfunc Example() {\n\tf()\n\t// Output:\n\t// got 1\n}\n"),
+    ("a.py", '# /// script\n# dependencies = [\n#   "a==1",\n# ]\n# ///\nx = 2\n'),
+    ("a.py", "# -*- coding: latin-1 -*-\nx = 2\n"),
+    ("a.py", "x = 2  # type: T1\n"),
+    ("a.py", "x = 2  # Long.  # noqa: E501\n"),
+    ("a.pyx", "# cython: boundscheck=1\nx = 2\n"),
+    ("a.ts", "// @ts-expect-error 1\nf();\n"),
+    ("a.ts", '/// <reference path="a1" />\nf();\n'),
+    ("a.js", "/* eslint-disable rule1 */\nf();\n"),
+    ("a.js", 'import(/* webpackChunkName: "a1" */ "a");\n'),
+    ("a.js", "/**\n * A.\n * @type {T1}\n */\nlet a;\n"),
+    ("a.js", "f();\n//# sourceMappingURL=a1.map\n"),
+    ("a.php", '<?php\n/**\n * @Route("/a1")\n */\nfunction f() {}\n'),
+    ("a.php", "<?php\n$a = <<<E\n// and 1\nE;\n"),
+    ("a.rb", "# typed: v1\na = 2\n"),
+    ("a.rb", "a = <<~E\n  # and 1\nE\n"),
+    ("a.rs", "/// ```\n/// assert!(f() == 1);\n/// ```\nfn f() {}\n"),
+    ("a.cpp", "int a; // NOLINT(a1)\n"),
+    ("A.cs", 'var a = """\n  // and 1\n  """;\n'),
+    ("A.java", 'String a = """\n  // and 1\n  """;\n'),
+    ("a.kt", 'val a = """\n  // and 1\n"""\n'),
+    ("a.swift", "// swift-tools-version: 5.1\nlet a = 2\n"),
+    ("a.proto", "// buf:lint:ignore A1\nmessage A {}\n"),
+    ("a.tf", "a = <<-E\n  # and 1\n  E\n"),
+    ("a.toml", "#:schema a1.json\na = 2\n"),
+    ("a.scss", "a { b: url(//a.b/1); }\n"),
+    ("a.less", "a { b: url(http://a.b/1); }\n"),
+    ("a.css", "/*! Licence 1 */\na { top: 0 }\n"),
+    ("a.sh", "#!/bin/sh1\na\n"),
+    ("a.sh", "#SBATCH --nodes 1\na\n"),
+    ("a.sh", "curl a/b#1\n"),
+    ("a.sh", 'cat <<"E" | b\n# and 1\nE\n'),
+    ("a.yml", "#cloud-config1\na: b\n"),
+    ("a.yml", "a: b # {{ c1 }}\n"),
+    ("a.yml", "a:\n  - |\n    # and 1\n    b\n"),
+    ("a.html", "<!--[if IE 1]>\n<p>a</p><![endif]-->\n<p>b</p>\n"),
+    ("Dockerfile", "# syntax=docker/dockerfile:1\nFROM a\n"),
+    ("Dockerfile", "# check=skip=a1\nFROM a\n"),
+    ("Dockerfile", "FROM a\nENV A b # and 1\n"),
+    ("Dockerfile", "FROM a\nCOPY <<E /a\n# and 1\nE\n"),
+    ("Makefile", "a:\n\techo '\n\t# and 1'\n"),
+    ("a.lua", "a = 2 -- and 1\n"),
 ]
 REAL = [
+    *((path, old, old.replace("1", "7")) for path, old in OBEYED),
+    ("a.jsx", "const a = <p>a , b</p>;\n", "const a = <p>a, b</p>;\n"),
+    ("a.js", "a\n++\nb\n", "a++\nb\n"),
+    ("a.py", 'x = f"{a = }"\n', 'x = f"{a=}"\n'),
+    ("a.kt", "val a = b\n-c\n", "val a = b - c\n"),
+    ("a.css", "a[b] .c { top: 0 }\n", "a[b].c { top: 0 }\n"),
+    ("a.html", "<pre>\na\n</pre>\n", "<pre>\n  a\n</pre>\n"),
+    ("Makefile", "A = b\n", "A = b # why\n"),
     ("a.py", "x = 1  # one\n", "x = 2  # two\n"),
     ("a.py", "x = 5\n", "x = 5 + 1\n"),
     ("a.py", "f()\n", "x = f()\n"),
@@ -86,6 +174,12 @@ def test_what_is_cosmetic(is_whole_file):
 
     assert [case for case in COSMETIC if not is_cosmetic(*case)] == []
     assert [case for case in REAL if is_cosmetic(*case)] == []
+
+
+def test_every_language_that_is_read_has_a_case_of_each_kind():
+    for cases in (COSMETIC, REAL):
+        languages = filter(None, (language_of(path) for path, _, _ in cases))
+        assert {language.name for language in languages} == LANGUAGES
 
 
 def test_a_cited_comment_counts_and_its_neighbours_code_does_not():
