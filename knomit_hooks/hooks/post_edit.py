@@ -22,8 +22,12 @@ def respond(call: Call, event: FilesEdited | CommandRan) -> Response:
     listing = _Listing(call.agent.room)
     nudge = after_edit(call, event, call.started_at, call.deadline, listing.fit)
     if not nudge.notices:
-        return Response(cause=nudge.cause)
-    return Response(listing.text, cause=nudge.cause, told=_counts(nudge.notices))
+        return Response(_left_out(nudge.left_out), cause=nudge.cause)
+    return Response(
+        text.paragraphs(listing.text, _left_out(nudge.left_out)),
+        cause=nudge.cause,
+        told=_counts(nudge.notices),
+    )
 
 
 class _Listing:
@@ -33,14 +37,14 @@ class _Listing:
         self._room = room
         self.text = ""
 
-    def fit(self, due: list[Notice]) -> list[Notice]:
+    def fit(self, due: list[Notice], left_out: list[str]) -> list[Notice]:
         """Word as many of the notices as fit, and return those."""
         groups = {
             _TO_CHECK: [notice for notice in due if notice.bearing != UNTOUCHED],
             _TO_KEEP: [notice for notice in due if notice.bearing == UNTOUCHED],
         }
         # Enough is held back for the second heading, and for its count of what was left out.
-        room = self._room.after(2 * _CLOSING)
+        room = self._room.after(2 * _CLOSING + _left_out(left_out))
         sections, shown = [], []
         for heading, notices in groups.items():
             if lines := list(map(_line, notices)):
@@ -52,7 +56,20 @@ class _Listing:
 
 
 def _line(notice: Notice) -> str:
-    return f"{text.one_line(notice.file, _FILE_LENGTH)}: {describe(notice.path, notice.title)}"
+    line = f"{text.one_line(notice.file, _FILE_LENGTH)}: {describe(notice.path, notice.title)}"
+    if not notice.marks:
+        return line
+    from knomit_hooks.facts.verdict import Verdict
+
+    return f"{line} [{Verdict(notice.marks).in_words(most=1)}]"
+
+
+def _left_out(files: list[str]) -> str:
+    if not files:
+        return ""
+    from knomit_hooks.facts.verdict import left_out_in_words
+
+    return left_out_in_words(files)
 
 
 def _counts(shown: list[Notice]) -> dict[str, int]:

@@ -22,6 +22,8 @@ class AgentRecord:
     noticed    those that only their own times say it changed
     mentioned  the facts that it has been told of
     unchecked  the facts that it is to check, but which did not fit in a nudge
+    warned     the unreadable fact files, and the facts whose lines could not be followed, that it
+               has been told of
     caught_up  the revision of the index at which it had been told of every fact of those files
     """
 
@@ -30,6 +32,7 @@ class AgentRecord:
         self.noticed = _strings(saved.get("noticed")) or []
         self.mentioned = _strings(saved.get("mentioned")) or []
         self.unchecked = _strings(saved.get("unchecked")) or []
+        self.warned = _strings(saved.get("warned")) or []
         self.caught_up = str(saved.get("caught_up", ""))
 
 

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
     from knomit_hooks.agents.api import FilesEdited, Workspace
     from knomit_hooks.base.deadline import Deadline
+    from knomit_hooks.facts.verdict import Mark
     from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import AgentRecord
+    from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
@@ -39,28 +41,38 @@ _USUAL_SECONDS = 60
 _START_UP = 1.0
 # Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
+_UNJUDGED = "its lines could not be followed through this change"
 
 
 class Notice:
-    """One fact that is about one file, and how the change bears on it."""
+    """One fact that is about one file, and how the change bears on it.
 
-    __slots__ = ("bearing", "file", "path", "title")
+    With `is_unjudged`, it cites lines that could not be followed. `marks` are for its verdict.
+    """
+
+    __slots__ = ("bearing", "file", "is_unjudged", "marks", "path", "title")
 
     def __init__(self, file: str, path: str, title: str, bearing: int) -> None:
         self.file = file
         self.path = path
         self.title = title
         self.bearing = bearing
+        self.is_unjudged = False
+        self.marks: list[Mark] = []
 
 
 class Nudge:
-    """The `notices` to give the agent. `cause` says why there are none, or may be too few."""
+    """The `notices` to give the agent. `cause` says why there are none, or may be too few.
 
-    __slots__ = ("cause", "notices")
+    `left_out` are the fact files that cannot be read, if the agent has yet to hear of them.
+    """
+
+    __slots__ = ("cause", "left_out", "notices")
 
     def __init__(self, notices: list[Notice], cause: KnomitError | None) -> None:
         self.notices = notices
         self.cause = cause
+        self.left_out: list[str] = []
 
 
 def after_edit(
@@ -68,12 +80,13 @@ def after_edit(
     event: FilesEdited | CommandRan,
     heard_at: float,
     deadline: Deadline,
-    fit: Callable[[list[Notice]], list[Notice]],
+    fit: Callable[[list[Notice], list[str]], list[Notice]],
 ) -> Nudge:
     """Return the facts that are due after `event`, which was heard of at the time `heard_at`.
 
-    `fit` is given all that are due, the most pressing first, and returns those that the agent will
-    be shown. Only they are remembered as told: the rest come up again after the next change.
+    `fit` is given all that are due, the most pressing first, and the files to name beside them. It
+    returns those that the agent will be shown. Only they are remembered as told: the rest come up
+    again after the next change.
     """
     project = workspace.project
     reported = [one for edit in event.edits if (one := locate(project, edit.path, edit))]
@@ -103,8 +116,13 @@ def after_edit(
         if behind and reasons.lookup(behind.reason).voids_index:
             lookup.put_off(changes)
             return Nudge([], behind)
-        nudge = lookup.nudge(changes, fit)
-        return Nudge(nudge.notices, behind or git_failure or nudge.cause)
+        left_out = lookup.newly_left_out()
+        nudge = lookup.nudge(
+            changes, lambda due: fit(_marked(due, binding, index, deadline), left_out)
+        )
+        nudge.left_out = left_out
+        nudge.cause = behind or git_failure or (None if left_out else nudge.cause)
+        return nudge
 
     return with_index(binding, look_up)
 
@@ -157,7 +175,7 @@ class _Lookup:
         with self._conversation.agent_lock():
             record = self._conversation.agent_record()
             earlier = [] if record.caught_up == revision else self._about_earlier_files(record)
-            due = _due(current + earlier, set(record.mentioned))
+            due = _due(current + earlier, record)
             shown = fit(due)
             _remember_files(record, changes)
             _remember_facts(record, due, shown)
@@ -170,6 +188,17 @@ class _Lookup:
                 reasons.ALREADY_MENTIONED, "this agent has been told of the file's facts"
             )
         return _nothing(reasons.NO_FACTS, "no fact is about the file")
+
+    def newly_left_out(self) -> list[str]:
+        """Name each unreadable fact file once. Any of them may be about the files that changed."""
+        if not (files := self._index.left_out()):
+            return []
+        with self._conversation.agent_lock():
+            record = self._conversation.agent_record()
+            new = [row for row in files if row[0] not in record.warned]
+            record.warned += [file for file, _, _ in new]
+            self._conversation.save_agent_record(record)
+        return [f"{file}, line {line}: {problem}" for file, line, problem in new]
 
     def put_off(self, changes: list[ChangedFile]) -> None:
         """Say nothing now, but look these files up at the next edit."""
@@ -206,6 +235,7 @@ class _Lookup:
                 notice.bearing = TOUCHED
             elif None in verdicts:
                 notice.bearing = PERHAPS_TOUCHED
+                notice.is_unjudged = bool(ranges.intersection(cited[notice.path]) - touched.keys())
 
     def _touched(
         self, change: ChangedFile, ranges: set[str], digests: dict[str, str]
@@ -290,9 +320,39 @@ def _ask_git_for_ids(project: Project, deadline: Deadline) -> list[str]:
         return []
 
 
-def _due(notices: list[Notice], mentioned: set[str]) -> list[Notice]:
-    """Keep the most pressing notice of each fact that is new or touched, invariants first."""
-    fresh = [n for n in notices if n.bearing == TOUCHED or n.path not in mentioned]
+def _marked(due: list[Notice], binding: Binding, index: Index, deadline: Deadline) -> list[Notice]:
+    """Give notices their marks. Only a fact that cites a missing one makes it open the store."""
+    in_doubt = index.citing_the_absent(notice.path for notice in due)
+    if not (in_doubt or any(notice.is_unjudged for notice in due)):
+        return due
+    from knomit_hooks.facts.verdict import NOT_CHECKED, Mark
+
+    marks: dict[str, list[Mark]] = {}
+    if in_doubt:
+        from knomit_hooks.memory.retractions import retraction_marks
+        from knomit_hooks.stores.open import open_store
+
+        with open_store(binding, deadline.seconds_left()) as store:
+            marks = retraction_marks(store, in_doubt, deadline)
+    for notice in due:
+        unjudged = [Mark(NOT_CHECKED, notice.file, _UNJUDGED)] if notice.is_unjudged else []
+        notice.marks = marks.get(notice.path, []) + unjudged
+    return due
+
+
+def _due(notices: list[Notice], record: AgentRecord) -> list[Notice]:
+    """Keep the most pressing notice of each fact that is new or touched, invariants first.
+
+    One whose lines could not be followed may have been touched, so it is raised once more.
+    """
+    mentioned = set(record.mentioned)
+    fresh = [
+        n
+        for n in notices
+        if n.bearing == TOUCHED
+        or n.path not in mentioned
+        or (n.is_unjudged and n.path not in record.warned)
+    ]
     fresh.sort(key=lambda notice: (notice.bearing, topic_of(notice.path) != "invariants"))
     due: dict[str, Notice] = {}
     for notice in fresh:
@@ -312,4 +372,5 @@ def _remember_files(record: AgentRecord, changes: list[ChangedFile]) -> None:
 def _remember_facts(record: AgentRecord, due: list[Notice], shown: list[Notice]) -> None:
     told = {notice.path for notice in shown}
     record.mentioned = sorted(told.union(record.mentioned))
+    record.warned = sorted({n.path for n in shown if n.is_unjudged}.union(record.warned))
     record.unchecked = [n.path for n in due if n.bearing != UNTOUCHED and n.path not in told]

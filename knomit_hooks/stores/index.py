@@ -11,7 +11,7 @@ import time
 
 from knomit_hooks.base import files, reasons, state, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.refs import (
     SCHEME,
     composed,
@@ -40,7 +40,7 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 8
+VERSION = 9
 TABLES = f"""
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
@@ -54,6 +54,7 @@ CREATE TABLE facts (
     type DEFAULT 'observation',
     checks DEFAULT '[]',
     retiring DEFAULT '{{}}',  -- the keys of its file that can retire it
+    cites DEFAULT '[]',      -- the facts that it may rest on
     retires_at,              -- when they do, or NULL
     digests DEFAULT '{{}}',
     derived_digests,    -- worked out here for refs that came with none; NULL until then
@@ -71,6 +72,8 @@ CREATE TABLE scopes (
     PRIMARY KEY (folder, glob, fact)
 ) WITHOUT ROWID;
 CREATE INDEX scopes_by_fact ON scopes (fact);
+CREATE TABLE left_out (files);  -- as JSON: each file that cannot be read, its line and problem
+INSERT INTO left_out VALUES ('[]');
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -155,6 +158,19 @@ class Index:
         """List those of `facts` that have checks."""
         query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE {_IN_FORCE} AND checks != '[]'"
         return [_as_fact(*row) for row in self._db.execute(f"{query} ORDER BY path")]
+
+    def left_out(self) -> list[tuple[str, int, str]]:
+        """List (file, line, problem) for the fact files that the last refresh could not read."""
+        (noted,) = self._db.execute("SELECT files FROM left_out").fetchone()
+        return [(file, line, problem) for file, line, problem in json.loads(noted)]
+
+    def citing_the_absent(self, paths: Iterable[str]) -> list[Fact]:
+        """Pick the facts that may rest on one which the index does not hold."""
+        query = f"SELECT cites, {_FACT_COLUMNS} FROM facts WHERE path = ? AND cites != '[]'"
+        rows = [row for path in paths for row in self._db.execute(query, (path,))]
+        return [
+            _as_fact(*row) for cites, *row in rows if not all(map(self._holds, json.loads(cites)))
+        ]
 
     def nested_files(self) -> list[bytes]:
         """List in UTF-8 every name that facts give which has a folder in it.
@@ -246,7 +262,13 @@ class Index:
                 )
                 self._link(fact.path)
                 self._store_checks(fact)
-                self._store_retirement(fact)
+                self._store_standing(fact)
+
+    def store_left_out(self, files: Iterable[tuple[str, int, str]]) -> None:
+        """Store what `left_out` is to give."""
+        if (rows := sorted(files)) != self.left_out():
+            with self._db:
+                self._db.execute("UPDATE left_out SET files = ?", (json.dumps(rows),))
 
     def redate(self, dates: Iterable[tuple[str, float]]) -> None:
         """Store (path, committed_at) for facts that have not changed otherwise."""
@@ -274,6 +296,9 @@ class Index:
         # The folder's age is what pruning goes by.
         if self.folder:
             os.utime(self.folder)
+
+    def _holds(self, path: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM facts WHERE path = ?", (path,)).fetchall())
 
     def _delete(self, paths: Iterable[str]) -> None:
         rows = [(path,) for path in paths]
@@ -313,9 +338,14 @@ class Index:
             [(_file_key(folder), _file_key(glob), fact.path) for folder, glob in places],
         )
 
-    def _store_retirement(self, fact: Fact) -> None:
+    def _store_standing(self, fact: Fact) -> None:
+        """Store what can unseat a fact while its code stays as it is."""
         from knomit_hooks.facts.retirement import retires_at, retiring_keys
 
+        if cites := [r for r in fact.refs if r.startswith(f"{ROOT}/") and r not in fact.digests]:
+            self._db.execute(
+                "UPDATE facts SET cites = ? WHERE path = ?", (json.dumps(cites), fact.path)
+            )
         if keys := retiring_keys(fact.written):
             self._db.execute(
                 "UPDATE facts SET retiring = ?, retires_at = ? WHERE path = ?",

@@ -39,15 +39,6 @@ def is_quick_to_sync(binding: Binding) -> bool:
     return binding.address.is_local
 
 
-def unreadable_files(binding: Binding, index: Index) -> list[str]:
-    """Name, each with its problem, the fact files that `index` lacks since they cannot be read."""
-    if not binding.address.is_local:
-        return []
-    from knomit_hooks.stores.local.scan import unreadable_rows
-
-    return [f"{file}, line {line}: {problem}" for file, line, problem in unreadable_rows(index)]
-
-
 def is_unchanged(binding: Binding, index: Index) -> bool:
     """Say whether the facts are surely as `index` has them. That costs far less than a sync."""
     if not binding.address.is_local:

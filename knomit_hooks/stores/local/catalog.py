@@ -13,9 +13,9 @@ from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import files_named, is_file_ref
 from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
-from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing
+from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
 from knomit_hooks.stores.local.history import FactHistory
-from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed, unreadable_rows
+from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
 VERSION = "3"
@@ -113,7 +113,7 @@ class Catalog:
 
     def unreadable(self) -> list[Unreadable]:
         """List the files that hold no fact, and why."""
-        return [Unreadable(*row) for row in unreadable_rows(self.index)]
+        return [Unreadable(*row) for row in self.index.left_out()]
 
     def titles(self) -> dict[str, str]:
         """Map each fact's path to its title."""
@@ -182,11 +182,10 @@ class Catalog:
         with self._transaction():
             self._set_note("folders", json.dumps(stamps))
 
-    def store_skipped(self, skipped: list[Unreadable]) -> None:
-        """Record what a scan could not take, for `unreadable`."""
-        if (noted := json.dumps(skipped) if skipped else "") != self.note("skipped"):
-            with self._transaction():
-                self._set_note("skipped", noted)
+    def store_unreadable(self, skipped: list[Unreadable]) -> None:
+        """Record in the index the files that hold no fact, and those that a scan `skipped`."""
+        broken = self.rows("SELECT path, line, problem FROM files WHERE problem IS NOT NULL")
+        self.index.store_left_out([*skipped, *(unreadable(*row) for row in broken)])
 
     def store_commits(self, head: str, last: dict[str, Commit | None], is_whole: bool) -> None:
         """Record each fact's last commit up to `head`: for all facts, or for those that changed."""
@@ -271,8 +270,9 @@ def sync(
         catalog.index.record_end(failure)
         raise
     folder.clear_leftovers()
-    catalog.store_skipped(listing.skipped if listing else [])
-    if listing and not _read_changed(catalog, folder, listing, progress, give_up):
+    is_read = not listing or _read_changed(catalog, folder, listing, progress, give_up)
+    catalog.store_unreadable(listing.skipped if listing else [])
+    if not is_read:
         return
     left = give_up - time.monotonic()
     # Without git's dates the files' own serve, until a later sync has more luck.

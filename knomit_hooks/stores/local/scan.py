@@ -113,18 +113,6 @@ def indexed_stamps(index: Index) -> dict[str, int]:
     return dict(index.connection.execute("SELECT path, stamp FROM files").fetchall())
 
 
-def unreadable_rows(index: Index) -> list[tuple[str, int, str]]:
-    """List (file, line, problem) for all that the catalog has had to leave out."""
-    ask = index.connection.execute
-    if not ask("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchall():
-        return []
-    broken = ask("SELECT path, line, problem FROM files WHERE problem IS NOT NULL").fetchall()
-    rows = [(f"{LOCAL_FOLDER}/{path}", line, problem) for path, line, problem in broken]
-    for (noted,) in ask("SELECT value FROM notes WHERE name = 'skipped' AND value != ''"):
-        rows += [(file, line, problem) for file, line, problem in json.loads(noted)]
-    return sorted(rows)
-
-
 def is_allowed_name(name: str) -> bool:
     """Say whether `name` can be part of a fact's path: not hidden, and safe on every system."""
     return bool(name) and not name.startswith(".") and not _UNSAFE_NAME.search(name)
