@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 
@@ -43,18 +42,8 @@ _FRAMING = r"""(?ix) < (?=
               | task | ide | session | cross | teammate | pasted | persisted | available ) [-_]
 )"""
 _INERT_BRACKET = "\u2039"
-_AS_WINDOWS_1252 = "knomit-windows-1252"
 # Kept free in a list, for the count of the items that it leaves out.
 _ROOM_FOR_COUNT = 40
-
-
-def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_AS_WINDOWS_1252, _read_as_windows_1252)
 
 
 def encoding_of(data: bytes) -> str:
@@ -63,9 +52,8 @@ def encoding_of(data: bytes) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Read text as editors save it: UTF-8, -16 or -32, with or without a BOM, or Windows-1252."""
-    encoding = encoding_of(data)
-    return data.decode(encoding, _AS_WINDOWS_1252 if encoding.startswith("utf-8") else "replace")
+    """Read UTF-8, -16 or -32. A byte of any other encoding shows as U+FFFD, and is not guessed."""
+    return data.decode(encoding_of(data), "replace")
 
 
 def encode(text: str) -> bytes:

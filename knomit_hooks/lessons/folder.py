@@ -58,6 +58,15 @@ class ProposalFolder:
         """Return a file's text, which is empty if there is no such file."""
         return text.decode(self._read_bytes(name))
 
+    def is_misread(self, name: str) -> bool:
+        """Say whether a file has bytes that `read` cannot turn into text."""
+        data = self._read_bytes(name)
+        try:
+            data.decode(text.encoding_of(data))
+        except UnicodeDecodeError:
+            return True
+        return False
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Create the folder if need be, and be its only writer."""

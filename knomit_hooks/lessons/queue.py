@@ -62,6 +62,8 @@ class Queue:
         except KnomitError as error:
             self.warnings.append(str(error))
             return []
+        if "\ufffd" in content and folder.is_misread(name):
+            self.warnings.append(f"{folder.path_of(name)} is not UTF-8; save it as UTF-8")
         if proposal.has_broken_tag:
             self.warnings.append(
                 f"{folder.path_of(name)} has a `knomit:` comment that cannot be read, so a "

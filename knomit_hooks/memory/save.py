@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ROOT, Fact, default_origin, duplicate_key, is_fact_ref
+from knomit_hooks.facts.fact import Fact, default_origin, duplicate_key, is_fact_ref
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.facts.screening import visible_fact
@@ -52,7 +52,7 @@ def save(store: Store, drafts: Sequence[Fact]) -> Saved:
         for number, draft in enumerate(map(visible_fact, drafts)):
             try:
                 check_fact(draft)
-                fact = draft.replace(path=store.root() + draft.path.removeprefix(ROOT))
+                fact = store.placed(draft)
                 others = store.worded_like(fact) + new
                 if not (known := next((other for other in others if _repeats(fact, other)), None)):
                     put_checked(changes, fact)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import ROOT
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -95,6 +96,10 @@ class Store(ABC):
                 else:
                     collected.delete(change.path)
         return collected.receipt
+
+    def placed(self, draft: Fact) -> Fact:
+        """Return a new fact as this store keeps it, below its own root."""
+        return draft.replace(path=self.root() + draft.path.removeprefix(ROOT))
 
     def sharing_warnings(self, paths: list[str]) -> list[str]:
         """Say what would keep the facts at or below `paths` from teammates."""

@@ -37,7 +37,6 @@ DAMAGE = {
     "no last line end": lambda lines: b"".join(lines[:5]).rstrip(),
     "CRLF and blank lines": lambda lines: b"".join(line[:-1] + b"\r\n\r\n" for line in lines),
     "a byte-order mark": lambda lines: b"\xef\xbb\xbf" + b"".join(lines),
-    "Windows-1252": lambda lines: b"".join(lines).decode().encode("cp1252"),
     "spaces and sorted keys": lambda lines: b"".join(
         json.dumps(json.loads(line), sort_keys=True).encode() + b"\n" for line in lines
     ),

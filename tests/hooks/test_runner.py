@@ -75,7 +75,7 @@ def test_a_deleted_working_folder_is_no_failure(box):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_payload_in_any_ordinary_encoding(box, encoding):
     payload = json.dumps(ANSWERED, ensure_ascii=False, indent="\t").replace("\n", "\r\n")
 

@@ -76,7 +76,7 @@ def test_a_rewording_and_a_note_are_kept_and_shown(box, talk, path):
     assert "Ana agrees." in proposals(box, "show", item["id"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_is_read_and_stays_as_it_was_saved(box, talk, path, encoding):
     path.write_text(path.read_text(), encoding, newline="\r\n")
 
@@ -87,6 +87,15 @@ def test_a_file_saved_on_windows_is_read_and_stays_as_it_was_saved(box, talk, pa
     assert content.count("\n") == content.count("\r\n")
     assert "`não, use tabs`" in content
     assert "`total`: 4 times" in content
+
+
+def test_a_file_that_is_not_utf_8_is_named_and_keeps_its_bytes(box, talk, path):
+    path.write_text(path.read_text(), "cp1252")
+
+    talk.grep("total").correct("no, do not push").stop()
+
+    assert "`não, use tabs`".encode("cp1252") in path.read_bytes()
+    assert "is not UTF-8" in box.cli("proposals", "list").stderr
 
 
 def test_a_copy_of_a_file_counts_once(box, path):

@@ -173,8 +173,18 @@ def test_only_text_that_git_lacks_is_copied_before_it_goes(tools, box):
     assert box.git("status", "--porcelain", "-uall") == f"D .knomit/{path}"
 
 
-def test_a_fact_that_git_ignores_is_warned_of(tools, box):
-    box.write(".gitignore", "build/\n")
+@pytest.mark.parametrize("rule", ["build/", "build*", "[Bb]uild", "*-dump-*", "*.log\n!build/"])
+def test_a_rule_for_other_files_keeps_no_fact_from_git(tools, box, rule):
+    box.write(".gitignore", rule)
+
+    (path,) = tools.learn(fact("A dump is slow", category="ci/build"))
+
+    assert path.replace("_", "").startswith("kb/gotchas/ci/build/")
+    assert path in box.git("status", "--porcelain", "-uall")
+
+
+def test_a_fact_that_git_is_told_to_ignore_is_warned_of(tools, box):
+    box.write(".gitignore", ".knomit/kb/*/build/\n")
 
     reply = tools.call("learn", moment_name="t", facts=[fact(category="build")])
 

@@ -130,8 +130,15 @@ class LocalStore(Store):
                 transaction.apply()
                 self._reindex(transaction.paths)
 
+    def placed(self, draft: Fact) -> Fact:
+        from knomit_hooks.stores.local.ignoring import clear_of_ignore_rules
+        from knomit_hooks.stores.local.reading import with_relative_paths
+
+        fact = draft.replace(path=clear_of_ignore_rules(self.folder.home, draft.path))
+        return with_relative_paths(self.folder.home, fact)
+
     def sharing_warnings(self, paths: list[str]) -> list[str]:
-        """Warn if git ignores facts at or below `paths`, as `build/` does a category so named."""
+        """Warn if git ignores facts at or below `paths`."""
         if not (ignored := self._git.ignored(paths) if paths else []):
             return []
         return [

@@ -164,3 +164,12 @@ def test_a_path_from_a_teammates_machine_is_honoured(tools, box, name):
 
     assert tools.titles(entities=["web/cart.js"]) == ["Cents"]
     assert tools.titles(entities=["cart.js"]) == []
+
+
+def test_a_whole_path_is_saved_as_teammates_can_use_it(tools, box):
+    draft = fact(entities=[str(box.project / "web/cart.js")])
+
+    (path,) = tools.learn(draft)
+
+    assert 'entities: ["web/cart.js"]' in tools.file(path).read_text()
+    assert tools.learn(draft) == [path]
