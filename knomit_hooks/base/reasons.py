@@ -133,6 +133,9 @@ UNEXPECTED_STATUS = _declare(
 )
 REPLY_NOT_JSON = _declare(FAULT, "reply_not_json", "The server's reply was not JSON")
 UNEXPECTED_REPLY = _declare(FAULT, "unexpected_reply", "The server's reply had the wrong shape")
+SERVER_INDEXING = _declare(
+    FAULT, "server_indexing", "The server is still indexing, and lists only some facts until then"
+)
 FACTS_CHANGING = _declare(
     FAULT,
     "facts_changing",

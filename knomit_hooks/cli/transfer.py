@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shlex
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from knomit_hooks.base import text
@@ -15,18 +17,20 @@ from knomit_hooks.project.root import Project
 
 if TYPE_CHECKING:
     from knomit_hooks.memory.transfer.ends import Transfer
-    from knomit_hooks.memory.transfer.sides import TransferReport
+    from knomit_hooks.memory.transfer.sides import StagedProgress, TransferReport
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", help="the address of the knomit server")
     parser.add_argument("--repo", metavar="NAME", help="the repo there (default: the project's)")
-    parser.add_argument("--force", action="store_true", help="replace the facts that differ")
+    parser.add_argument(
+        "--force", action="store_true", help="replace facts that differ, and restore retracted ones"
+    )
     parser.add_argument("--dry-run", action="store_true", help="say what would happen, and stop")
 
 
 def _push(options: argparse.Namespace) -> int:
-    with open_memory(needs_store=False) as memory, staged_progress_bar() as progress:
+    with open_memory(needs_store=False) as memory, _progress() as progress:
         done = memory.push(
             options.url, options.repo, progress, force=options.force, dry_run=options.dry_run
         )
@@ -36,11 +40,28 @@ def _push(options: argparse.Namespace) -> int:
 
 
 def _pull(options: argparse.Namespace) -> int:
-    with open_memory(needs_store=False) as memory, staged_progress_bar() as progress:
+    with open_memory(needs_store=False) as memory, _progress() as progress:
         done = memory.pull(
             options.url, options.repo, progress, force=options.force, dry_run=options.dry_run
         )
     return _conclude(done, memory.project, options.dry_run)
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[StagedProgress]:
+    """Show progress in a terminal, and say anywhere that there is a wait for the server."""
+    from knomit_hooks.memory.transfer.sides import WAITING
+
+    stages: set[str] = set()
+    with staged_progress_bar() as bar:
+
+        def update(stage: str, done: int, total: int) -> None:
+            if stage == WAITING and stage not in stages:
+                warn(f"the server is still indexing; waiting up to {total} s for it")
+            stages.add(stage)
+            bar(stage, done, total)
+
+        yield update
 
 
 def _conclude(done: Transfer, project: Project, dry_run: bool) -> int:
@@ -55,11 +76,17 @@ def _conclude(done: Transfer, project: Project, dry_run: bool) -> int:
         (report.replaced, "to replace" if dry_run else "replaced"),
         (report.unchanged, "already there"),
         (report.different, "different and left alone"),
+        (report.retracted, "retracted there and left out"),
         (report.failed, "not copied"),
     )
     print("; ".join(counts + [f"{len(facts)} {fate}" for facts, fate in others if facts]) + ".")
     if report.different:
         print(f"To replace what differs in {place}, run this again with --force.")
+    if report.retracted:
+        print(
+            f"What was retracted in {place} stays so. Retract it in the other store too, "
+            "or run this again with --force to bring it back."
+        )
     if dry_run:
         print("This was a dry run, so nothing was changed.")
     else:
@@ -73,6 +100,8 @@ def _print_details(report: TransferReport, dry_run: bool) -> None:
         *(("would replace" if dry_run else "replaced", path, "") for path in report.replaced),
         *(("note", path, note) for path, note in report.notes),
         *(("differs", path, ", ".join(fields)) for path, fields in report.different.items()),
+        *(("retracted", path, "left out") for path in report.retracted),
+        *(("copied with a fault", path, problem) for path, problem in report.flawed.items()),
         *(("not copied", path, problem) for path, problem in report.failed.items()),
     ]
     for fate, path, detail in rows:
@@ -97,9 +126,9 @@ PUSH = Command(
     description="""\
 Copy the local store's facts to a knomit server, creating the repo there if need be.
 
-Each fact keeps its path, and is read back to check it. One that differs on the server is listed
-and left, unless you pass --force. Nothing is deleted, and a run that was stopped can be
-repeated. Exits 1 if any fact was left or could not be copied.
+Each fact keeps its path, and is read back to check it. One that differs on the server, or was
+retracted there, is listed and left, unless you pass --force. Nothing is deleted, and a run that
+was stopped can be repeated. Exits 1 if any fact was left or could not be copied.
 """,
     example="knomit-hooks facts push https://knomit.example.com --repo shop",
     add_arguments=_add_arguments,
@@ -111,9 +140,9 @@ PULL = Command(
     description="""\
 Copy a knomit server's facts to the local store, as files in .knomit/kb.
 
-Each fact keeps its path. A file that differs is listed and left, unless you pass --force.
-Nothing is deleted or committed, and a run that was stopped can be repeated. Exits 1 if any fact
-was left or could not be copied.
+Each fact keeps its path. One that differs here, or was retracted here, is listed and left, unless
+you pass --force. Nothing is deleted or committed, and a run that was stopped can be repeated.
+Exits 1 if any fact was left or could not be copied.
 """,
     example="knomit-hooks facts pull https://knomit.example.com --repo shop",
     add_arguments=_add_arguments,

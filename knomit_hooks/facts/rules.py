@@ -38,6 +38,12 @@ def check_fact(fact: Fact, before: Fact | None = None) -> None:
         raise invalid(problem)
 
 
+def check_for_server(fact: Fact) -> None:
+    """Raise if a server would store `fact` as a file, and then refuse every change to it."""
+    for problem in (*_origin_problems(fact), *_principle_problems(fact)):
+        raise invalid(problem)
+
+
 def check_whole(fact: Fact) -> None:
     """Refuse a fact from a listing: to write it back would wipe out its body."""
     if not fact.is_whole:
@@ -88,6 +94,10 @@ def _field_problems(fact: Fact) -> Iterator[str]:
         yield "confidence must be from 0 to 1"
     if fact.sources < 0:
         yield "sources must be 0 or more"
+    yield from _origin_problems(fact)
+
+
+def _origin_problems(fact: Fact) -> Iterator[str]:
     types_of_origin = {"distilled": ["synthesis"], "discovered": ["synthesis", "hypothesis"]}
     if fact.type not in (allowed := types_of_origin.get(fact.origin, [fact.type])):
         yield f"origin {fact.origin} is only for the type {' or '.join(allowed)}"

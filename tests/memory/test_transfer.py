@@ -235,8 +235,10 @@ def test_a_fact_that_the_server_takes_and_loses_or_changes_is_reported(box, stan
 
     assert done.code == 1
     assert f"not copied: {A} (the server accepted it, but does not list it)" in done.out
-    assert f"not copied: {C} (it reads back from the server with another title)" in done.out
-    assert "Copied 1 new fact " in done.out
+    assert (
+        f"copied with a fault: {C} (it reads back from the server with another title)" in done.out
+    )
+    assert "Copied 2 new facts " in done.out
 
 
 def test_a_root_that_the_server_does_not_tell_is_assumed_and_checked(box, standin, facts, push):

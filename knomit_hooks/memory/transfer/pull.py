@@ -17,7 +17,7 @@ from knomit_hooks.memory.transfer.sides import (
 )
 from knomit_hooks.stores.api import Change
 from knomit_hooks.stores.local.store import LocalStore
-from knomit_hooks.stores.local.writing import file_for
+from knomit_hooks.stores.local.writing import ever_held, file_for
 from knomit_hooks.stores.server.rest import Repo
 
 _BATCH = 100
@@ -33,8 +33,10 @@ def pull(
     dry_run: bool = False,
 ) -> TransferReport:
     """Write the facts of `repo` that the local store lacks. A stopped run keeps what it wrote."""
-    job = _Pull(store, LocalSide(store.folder, progress), ServerSide(repo))
+    job = _Pull(store, LocalSide(store.folder, progress), ServerSide(repo, progress))
     keys = job.usable_keys()
+    if not force:
+        keys = job.without_retracted(keys)
 
     def advance(start: int, fetched: int) -> None:
         progress("Copying", start + fetched, len(keys))
@@ -66,6 +68,14 @@ class _Pull:
             else:
                 keys.append(key_of(path, self._remote.root))
         return keys
+
+    def without_retracted(self, keys: list[str]) -> list[str]:
+        """Return `keys` but for the facts that were once here and are gone, and report those."""
+        if not (absent := set(keys).difference(self._local.paths)):
+            return keys
+        gone = absent.intersection(key_of(path, ROOT) for path in ever_held(self._store.folder))
+        self.report.retracted += [f"{ROOT}/{key}" for key in sorted(gone)]
+        return [key for key in keys if key not in gone]
 
     def compare(self, keys: list[str], force: bool, on_each: Callable[[int], None]) -> list[Fact]:
         """Fetch facts. Return those that are due to be written, and report the others."""

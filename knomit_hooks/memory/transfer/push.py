@@ -3,11 +3,13 @@
 Nothing is recorded between runs. What is still to send follows from comparing the two sides.
 """
 
-import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
+from knomit_hooks.facts.rules import check_for_server
+from knomit_hooks.facts.screening import check_shareable
 from knomit_hooks.memory.transfer.sides import (
     LocalSide,
     ServerSide,
@@ -16,11 +18,16 @@ from knomit_hooks.memory.transfer.sides import (
     as_on_server,
     cited_facts,
     differences,
-    key_of,
 )
 from knomit_hooks.stores.local.store import LocalStore
-from knomit_hooks.stores.server.facts import check_assumed_root, check_writable, put_fact
-from knomit_hooks.stores.server.rest import Server, or_its_fault
+from knomit_hooks.stores.server.facts import (
+    check_assumed_root,
+    check_writable,
+    put_fact,
+)
+from knomit_hooks.stores.server.rest import Server, in_parallel, or_its_fault
+
+T = TypeVar("T")
 
 
 def push(
@@ -38,9 +45,10 @@ def push(
     check_writable(server, repo)
     report = TransferReport(created_repo=repo is None, failed=dict(local.problems))
     if repo is None and dry_run:
-        report.added = sorted(fact.path for fact in local.facts.values())
+        facts = sorted(local.facts.values(), key=lambda fact: fact.path)
+        report.added = [fact.path for fact in facts if _is_fit(fact, fact.path, report)]
         return report
-    remote = ServerSide(repo or server.create_repo(name))
+    remote = ServerSide(repo or server.create_repo(name), progress)
     if local.facts and not dry_run:
         remote.ask_for_root()
     job = _Push(local, remote, report, progress)
@@ -69,11 +77,17 @@ class _Push:
         self._unfinished: set[str] = set()
 
     def compare(self, force: bool) -> list[str]:
-        """Return the facts that are due to be sent, and report the others."""
-        shared = [path for path in self._facts if path in self._on_server]
-        due = [path for path in self._facts if path not in self._on_server]
-        for path, theirs in self._fetch(self._remote, shared, "Comparing"):
-            self._before[path] = theirs
+        """Return the facts that are due to be sent, and report the others.
+
+        Every path is read, listed or not, since a listing can lag behind the facts.
+        """
+        found = dict(self._ask(self._remote.read, list(self._facts), "Comparing", self._fail))
+        self._before = {path: theirs for path, theirs in found.items() if theirs}
+        self._on_server.update(self._before)
+        due = [path for path in found if path not in self._before]
+        if not (force or self._report.created_repo):
+            due = self._without_retracted(due)
+        for path, theirs in self._before.items():
             ours = self._facts[path]
             if not (fields := differences(ours, theirs, self._retracted(ours))):
                 self._report.unchanged.append(self._local_paths[path])
@@ -84,7 +98,7 @@ class _Push:
                 due.append(path)
             else:
                 self._report.different[self._local_paths[path]] = fields
-        return due
+        return [p for p in due if _is_fit(self._facts[p], self._local_paths[p], self._report)]
 
     def send(self, due: list[str]) -> dict[str, Fact]:
         """Send cited facts first, and return what was sent.
@@ -106,14 +120,27 @@ class _Push:
         return sent
 
     def read_back(self, sent: dict[str, Fact]) -> Iterator[str]:
-        """Yield the facts that the server now lists and gives back as they were sent."""
+        """Yield the facts that have reached the server, and report what is amiss with any."""
         if not sent:
             return
-        for path, theirs in self._fetch(ServerSide(self._remote.repo), list(sent), "Reading back"):
-            if fields := differences(sent[path], theirs):
-                self._fail(path, f"it reads back from the server with another {', '.join(fields)}")
+        listed = ServerSide(self._remote.repo, self._progress).listed
+        found = dict(self._ask(self._remote.read, list(sent), "Reading back", self._flaw))
+        for path, ours in sent.items():
+            if path not in found:
+                yield path
+            elif (theirs := found[path]) is None:
+                self._fail(path, "the server accepted it, but does not list it")
+            elif fields := differences(ours, theirs):
+                problem = f"it reads back from the server with another {', '.join(fields)}"
+                if self._was_there(theirs):
+                    self._fail(path, problem)
+                else:
+                    self._flaw(path, problem)
+                    yield path
             else:
-                self._note_dropped_refs(path, sent[path])
+                self._note_dropped_refs(path, ours)
+                if path not in listed:
+                    self._flaw(path, "the server holds it, but does not list it")
                 if self._was_there(theirs):
                     self._report.unchanged.append(self._local_paths[path])
                 else:
@@ -128,15 +155,29 @@ class _Push:
         if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
             self._report.notes.append((local_path, f"on the server it is {path}"))
 
-    def _fetch(self, side: ServerSide, paths: list[str], stage: str) -> Iterator[tuple[str, Fact]]:
-        """Yield each path with the server's fact, and report those that cannot be read."""
-        keys = [key_of(path, self._remote.root) for path in paths]
-        fetched = side.fetch(keys, lambda done: self._progress(stage, done, len(keys)))
-        for path, theirs in zip(paths, fetched.values(), strict=True):
-            if isinstance(theirs, KnomitError):
-                self._fail(path, str(theirs))
+    def _without_retracted(self, absent: list[str]) -> list[str]:
+        """Return the paths that the server never had. The others it has retracted: report those."""
+        had = dict(self._ask(self._remote.repo.has_history, absent, "Reading history", self._fail))
+        for path in filter(had.get, absent):
+            self._report.retracted.append(self._local_paths[path])
+            del self._facts[path]
+        return [path for path in had if not had[path]]
+
+    def _ask(
+        self,
+        request: Callable[[str], T],
+        paths: list[str],
+        stage: str,
+        on_failure: Callable[[str, str], None],
+    ) -> Iterator[tuple[str, T]]:
+        """Yield each path with the server's answer about it. Failures go to `on_failure`."""
+        answers = in_parallel(or_its_fault(request), paths)
+        for done, (path, answer) in enumerate(zip(paths, answers, strict=True), 1):
+            self._progress(stage, done, len(paths))
+            if isinstance(answer, KnomitError):
+                on_failure(path, str(answer))
             else:
-                yield path, theirs
+                yield path, answer
 
     def _send(self, path: str, sent: dict[str, Fact]) -> None:
         """Send one fact, without its refs to facts that the server lacks, and add it to `sent`."""
@@ -151,25 +192,34 @@ class _Push:
         outcome = self._put(_without(fact, absent - retracted))
         if retracted and isinstance(outcome, KnomitError) and outcome.reason == "fact_refused":
             outcome = self._put(sure)
-        if isinstance(outcome, KnomitError):
-            sent.pop(path, None)
-            self._fail(path, str(outcome))
-        else:
+        if isinstance(outcome, Fact):
             sent[path] = outcome
             self._on_server.add(path)
+        elif path in sent and not self._was_there(sent[path]):
+            self._flaw(path, f"its refs to other facts were not added: {outcome}")
+        else:
+            sent.pop(path, None)
+            self._fail(path, str(outcome))
 
     def _put(self, fact: Fact) -> Fact | KnomitError:
         """Return the fact once it is written, or why not. Raise if no other would fare better."""
         repo = self._remote.repo
-        if failure := or_its_fault(functools.partial(put_fact, repo))(fact):
-            if failure.reason != "fact_refused":
-                # This raises in an outage. A server that still lists facts failed on this one.
-                repo.page(limit=1)
-            return failure
+        if failure := or_its_fault(self._write)(fact):
+            if failure.reason == "fact_refused":
+                return failure
+            # This raises in an outage. A server that still lists facts failed on this one.
+            repo.page(limit=1)
+            # A gateway can report a failure for a write that went through.
+            theirs = or_its_fault(self._remote.read)(fact.path)
+            if not isinstance(theirs, Fact) or differences(fact, theirs):
+                return failure
         if self._remote.is_root_assumed:
             check_assumed_root(repo, fact.path)
             self._remote.is_root_assumed = False
         return fact
+
+    def _write(self, fact: Fact) -> None:
+        put_fact(self._remote.repo, fact)
 
     def _was_there(self, fact: Fact) -> bool:
         """Say whether the server held this very version when the push began."""
@@ -192,12 +242,26 @@ class _Push:
 
     def _note_dropped_refs(self, path: str, sent: Fact) -> None:
         for ref in dict.fromkeys(self._facts[path].refs):
-            if ref not in sent.refs:
+            if ref not in sent.refs and ref not in self._on_server:
                 note = f"sent without its ref to {ref}, which names no fact on the server"
                 self._report.notes.append((self._local_paths[path], note))
 
     def _fail(self, path: str, problem: str) -> None:
         self._report.failed[self._local_paths[path]] = problem
+
+    def _flaw(self, path: str, problem: str) -> None:
+        self._report.flawed[self._local_paths[path]] = problem
+
+
+def _is_fit(fact: Fact, local_path: str, report: TransferReport) -> bool:
+    """Say whether `fact` may be shared, and meets the server's rules, which a PUT skips."""
+    try:
+        check_shareable(fact)
+        check_for_server(fact)
+    except KnomitError as error:
+        report.failed[local_path] = str(error)
+        return False
+    return True
 
 
 def _without(fact: Fact, refs: set[str]) -> Fact:

@@ -1,11 +1,15 @@
 """The two sides of a transfer, read into a form in which their facts can be compared."""
 
+import time
 import unicodedata
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
+from knomit_hooks.base import reasons
+from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact, is_fact_ref
+from knomit_hooks.facts.refs import is_file_ref
 from knomit_hooks.stores.api import Unreadable
 from knomit_hooks.stores.local.folder import FactFolder
 from knomit_hooks.stores.server.facts import bare_ref, read_fact
@@ -21,15 +25,20 @@ from knomit_hooks.stores.server.rest import (
 # Called with what is being done, how many are done, and how many there are.
 StagedProgress = Callable[[str, int, int], None]
 
-_COMPARED = ("title", "type", "domain", "confidence", "sources", "entities")
+WAITING = "Waiting for the server to finish indexing"
+INDEXING_SECONDS = 20
+
+_INDEXING_POLL = 0.25
+_COMPARED = ("title", "type", "domain", "confidence", "sources", "entities", "checks")
 
 
 @dataclass
 class TransferReport:
     """What became of each fact, by its path. After a dry run, what would have.
 
-    `different` gives the fields that differ, for facts that were left alone. `notes` are on facts
-    that were copied with a change.
+    `different` gives the fields that differ, for facts that were left alone. `retracted` were left
+    because the other side has retracted them. `flawed` says what is amiss with some of the facts
+    that were added or replaced, and `notes` are on those that were copied with a change.
     """
 
     created_repo: bool = False
@@ -37,12 +46,14 @@ class TransferReport:
     replaced: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     different: dict[str, list[str]] = field(default_factory=dict)
+    retracted: list[str] = field(default_factory=list)
+    flawed: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
     notes: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def is_complete(self) -> bool:
-        return not self.different and not self.failed
+        return not (self.different or self.retracted or self.flawed or self.failed)
 
 
 def key_of(path: str, root: str) -> str:
@@ -78,14 +89,14 @@ class LocalSide:
 
 
 class ServerSide:
-    """A repo's facts as they are listed now. `paths` has those below the root, by key.
+    """A repo's facts, listed once it is indexed. `paths` has those below the root, by key.
 
     With no facts to show the root, it is assumed until `ask_for_root` learns it.
     """
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, progress: StagedProgress) -> None:
         self.repo = repo
-        self.listed, is_whole = list_facts(repo)
+        self.listed, is_whole = _list_once_indexed(repo, progress)
         # A fact that the listing missed would be taken for new, and overwritten.
         if not is_whole:
             raise kept_changing(repo)
@@ -99,40 +110,59 @@ class ServerSide:
         if self.is_root_assumed and (root := root_of_empty_repo(self.repo)):
             self.root, self.is_root_assumed = root, False
 
+    def read(self, path: str) -> Fact | None:
+        """Fetch a fact, or None if there is none. Raise for one that is listed and unreadable."""
+        if (fact := read_fact(self.repo, path)) or path not in self.listed:
+            return fact
+        raise self._unreadable(path)
+
     def fetch(
         self, keys: list[str], on_each: Callable[[int], None]
     ) -> dict[str, Fact | KnomitError]:
-        """Fetch facts by key, counting them to `on_each`. Give the reason for one that fails."""
+        """Fetch listed facts by key, counting them to `on_each`. One that fails gives its cause."""
         fetched = {}
-        for key, fact in zip(keys, in_parallel(or_its_fault(self._read), keys), strict=True):
+        for key, fact in zip(keys, in_parallel(or_its_fault(self._listed), keys), strict=True):
             fetched[key] = fact
             on_each(len(fetched))
         return fetched
 
-    def _read(self, key: str) -> Fact | KnomitError:
-        if key not in self.paths:
-            return KnomitError("fact_not_found", "the server accepted it, but does not list it")
-        path = self.paths[key]
-        if fact := read_fact(self.repo, path):
-            return fact
+    def _listed(self, key: str) -> Fact | KnomitError:
+        return read_fact(self.repo, self.paths[key]) or self._unreadable(self.paths[key])
+
+    def _unreadable(self, path: str) -> KnomitError:
         # A fact whose file has upper case in its path is listed with no date.
         is_dated = self.listed[path].committed_at
         advice = "run this again" if is_dated else "give its file a lower-case path there"
         return KnomitError("fact_not_found", f"the server lists it, but cannot read it; {advice}")
 
 
+def _list_once_indexed(repo: Repo, progress: StagedProgress) -> tuple[dict[str, Fact], bool]:
+    deadline = Deadline(INDEXING_SECONDS)
+    while True:
+        try:
+            return list_facts(repo)
+        except KnomitError as error:
+            if error.reason != reasons.SERVER_INDEXING or deadline.has_passed():
+                raise
+        progress(WAITING, INDEXING_SECONDS - int(deadline.seconds_left()), INDEXING_SECONDS)
+        time.sleep(_INDEXING_POLL)
+
+
 def as_on_server(fact: Fact, root: str, repo: Repo | None, paths: dict[str, str]) -> Fact:
     """Return a local fact with the path, and the refs to facts, that it has on a server.
 
-    `paths` are the server's own, by key.
+    `paths` are the server's own, by key. A server refuses a file's bare path as a ref, so that
+    becomes an entity.
     """
 
     def moved(path: str) -> str:
         key = key_of(path, ROOT)
         return paths.get(key, f"{root}/{key}") if path.startswith(f"{ROOT}/") else path
 
-    refs = [bare_ref(repo, ref) if repo else ref for ref in fact.refs]
-    return fact.replace(path=moved(fact.path), refs=[moved(ref) for ref in refs])
+    named = [ref for ref in fact.refs if is_file_ref(ref)]
+    refs = [moved(bare_ref(repo, ref) if repo else ref) for ref in fact.refs if ref not in named]
+    entities = fact.entities + [name for name in dict.fromkeys(named) if name not in fact.entities]
+    return fact.replace(path=moved(fact.path), refs=refs, entities=entities)
 
 
 def differences(ours: Fact, theirs: Fact, optional_refs: Container[str] = ()) -> list[str]:

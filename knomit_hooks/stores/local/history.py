@@ -6,9 +6,11 @@ from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT
 from knomit_hooks.project.address import LOCAL_FOLDER
+from knomit_hooks.project.root import find_checkout
 from knomit_hooks.stores.api import Commit
 
 _LOG = ("log", "-z", "--no-renames")
+_HEAD_IF_ANY = ("--ignore-missing", "HEAD", "--")
 _FACTS = f"{LOCAL_FOLDER}/{ROOT}"
 
 
@@ -44,6 +46,13 @@ class FactHistory:
             else:
                 last.setdefault(_fact_path(next(fields)), None if field == b"D" else commit)
         return last
+
+    def ever_committed(self) -> set[str]:
+        """List every fact that HEAD or a commit before it has held. Raise if git cannot say."""
+        if not find_checkout(self._home) or not self._run("rev-list", "-1", *_HEAD_IF_ANY):
+            return set()
+        options = ("--full-history", "--name-only", "--format=")
+        return set(_fact_paths(self._run(*_LOG, *options, "HEAD", "--", _FACTS)))
 
     def edited(self) -> set[str]:
         """List the facts that differ from their committed text."""

@@ -142,6 +142,14 @@ def _apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
     return saved
 
 
+def ever_held(folder: FactFolder) -> set[str]:
+    """List the facts that the store is known to have had: in git's history, or as saved copies."""
+    saved = os.path.join(folder.home, SAVED)
+    copied = (os.path.relpath(place, saved) for place, _, copies in os.walk(saved) if copies)
+    paths = {f"{name.replace(os.sep, '/')}.md" for name in copied if name != os.curdir}
+    return paths | FactHistory(folder.home).ever_committed()
+
+
 def _was_saved(folder: FactFolder, path: str) -> bool:
     """Say whether a copy of the fact at `path` was ever kept."""
     return os.path.isdir(os.path.join(folder.home, SAVED, path.removesuffix(".md")))

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
@@ -24,6 +25,7 @@ R = TypeVar("R")
 PAGE_SIZE = 500
 MOST_PAGES = 1000
 
+_READY = "ready"
 _CREATION_POLL = 0.2
 # Go leaves these unescaped in a path. Its routers may not decode a path that is spelt otherwise.
 _PLAIN_IN_A_PATH = "/$&+,:;=@"
@@ -31,7 +33,7 @@ _CONNECTIONS = 8
 _ATTEMPTS = 5
 _FAULTS_OF_ONE_FACT = (
     *("server_error", "unexpected_reply", "unexpected_status"),
-    *("too_large", "invalid_path", "fact_refused"),
+    *("too_large", "invalid_path", "fact_refused", "fact_not_found"),
 )
 
 
@@ -163,6 +165,25 @@ class Repo:
         self.id = id
         self.is_writable = is_writable
 
+    def check_indexed(self) -> None:
+        """Raise unless the server has indexed the branch. Until then its listings lack facts."""
+        state = self._optional(self.route, "branch").get("index_state") or _READY
+        if state != _READY:
+            raise KnomitError(
+                reasons.SERVER_INDEXING,
+                f'the knomit server at {self.server.address} is still indexing repo "{self.name}" '
+                f"(index_state: {text.one_line(state, 40)}), and lists only some facts until it "
+                "is ready; try again then, or see its log if that never comes",
+            )
+
+    def while_indexed(self, read: Callable[[], T]) -> T:
+        """Return `read()`, or raise if the index is not ready. Asking runs beside the reading."""
+        with ThreadPoolExecutor(1) as pool:
+            check = pool.submit(self.check_indexed)
+            found = read()
+            check.result()
+        return found
+
     def page(self, offset: int = 0, limit: int = PAGE_SIZE, **filters: str) -> Page:
         """List facts, newest first."""
         reply = self.server.get(
@@ -208,6 +229,11 @@ class Repo:
                 return None
             raise
 
+    def has_history(self, path: str) -> bool:
+        """Say whether any commit has touched `path`, as one has if its fact was retracted."""
+        reply = self._optional(f"{self.fact_route(path)}/commits", "commits")
+        return bool(reply.get("count") or any(reply.get("_embedded", {}).values()))
+
     def lists(self, path: str, **filters: str) -> bool:
         """Say whether a listing with these filters has the fact at `path`."""
         return any(
@@ -221,6 +247,15 @@ class Repo:
             raise KnomitError("invalid_path", f'"{shown}" is not the path of a fact')
         return f"{self.route}/facts/{quote(path, safe=_PLAIN_IN_A_PATH)}"
 
+    def _optional(self, route: str, shape: str) -> Any:
+        """Get a resource that a server may not have, in which case it is empty."""
+        reply = self.server.clients.request("GET", route)
+        if reply.status == HTTPStatus.NOT_FOUND:
+            return {}
+        if reply.status != HTTPStatus.OK:
+            raise transport.status_failure(self.server.address, reply.status, reply.body)
+        return self.server.checked(self.server.parse(reply.body), shape)
+
     def _facts(self, rows: list[object] | None) -> list[Fact]:
         return [_listed(self.server.checked(row, "fact")) for row in rows or []]
 
@@ -231,8 +266,9 @@ def list_facts(
     """Map each path to its fact, and say whether the listing is known to be whole.
 
     Pages go by offset, so a write between two of them can hide a fact from both. Only a listing
-    that nothing disturbed shows that a fact is absent.
+    that nothing disturbed shows that a fact is absent. It raises if the server is indexing.
     """
+    repo.check_indexed()
     for _ in range(_ATTEMPTS):
         pages = []
         for page in _pages(repo):
@@ -242,6 +278,8 @@ def list_facts(
         adds_up = all(page.total == len(listed) for page in pages)
         # Every write moves a fact to the front, so the first page shows whether there was one.
         if adds_up and (len(pages) == 1 or _versions(repo.page()) == _versions(pages[0])):
+            # A server that has restarted meanwhile is indexing again.
+            repo.check_indexed()
             return listed, True
     return listed, False
 

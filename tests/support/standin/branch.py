@@ -17,10 +17,14 @@ _LISTS = ("entities", "domain", "type", "exclude_type", "kind", "origin", "ep")
 def read(repo, branch, parts, target):
     repo = _on_branch(repo, branch)
     match parts:
+        case []:
+            return _describe(repo, branch)
         case ["facts"]:
             return _facts(repo, _Query(target))
         case ["search"]:
             return _search(repo, _Query(target))
+        case ["facts", *path, "commits"]:
+            return _commits(repo, "/".join(path), target)
         case ["facts", *path]:
             return _fact(repo, branch, "/".join(path))
         case ["topics"]:
@@ -45,6 +49,26 @@ def _on_branch(repo, branch):
     if branch not in (AGENT_BRANCH, "main"):
         raise HttpError(404, "Branch not found", f'no branch named "{branch}"')
     return repo.on_branch(branch)
+
+
+def _describe(repo, branch):
+    is_ready = repo.indexed is None
+    done, total = (0, 0) if is_ready else (len(repo.newest_first()), len(repo.facts))
+    return {
+        "name": branch,
+        "is_agent_branch": branch == AGENT_BRANCH,
+        "writable": branch == AGENT_BRANCH,
+        "index_state": "ready" if is_ready else "indexing",
+        "index_done": done,
+        "index_total": total,
+        "index_percent": 100 if is_ready else 100 * done // max(total, 1),
+    }
+
+
+def _commits(repo, path, target):
+    """List a path's history, newest first. No recording shows the fields of a row."""
+    rows = [{"operation": operation} for operation in reversed(repo.history.get(path, []))]
+    return _collection(target, "commits", rows, len(rows))
 
 
 class _Query:

@@ -71,6 +71,13 @@ class StandIn(LoopbackServer):
         with self._lock:
             self._store.repos[repo].retract(path)
 
+    def start_indexing(self, repo, listed=()):
+        """Leave all but `listed` out of every listing. A fact can still be read by its path."""
+        self._store.repos[repo].indexed = set(listed)
+
+    def finish_indexing(self, repo):
+        self._store.repos[repo].indexed = None
+
     def load_facts(self, path):
         for line in Path(path).read_bytes().splitlines():
             fact = json.loads(line)

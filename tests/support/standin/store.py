@@ -53,12 +53,17 @@ class Repo:
         # What was written outside the root folder, or below a name that starts with a dot.
         self.unlisted = {}
         self.ever_held = set()
+        # Each path's operations, oldest first.
+        self.history = {}
+        # While it is indexing: the paths that listings have so far. None once it is ready.
+        self.indexed = None
         self._newest_first = None
 
     def put(self, path, title, **fields):
         operation = "update" if path in self.facts else "learn"
         self.facts[path] = Fact(path, title, **{"operation": operation} | fields)
         self.ever_held.add(path)
+        self.history.setdefault(path, []).append(operation)
         self._newest_first = None
         return self.facts[path]
 
@@ -68,6 +73,7 @@ class Repo:
 
     def retract(self, path):
         del self.facts[path]
+        self.history[path].append("retract")
         self._newest_first = None
 
     def newest_first(self):
@@ -75,6 +81,8 @@ class Repo:
             self._newest_first = sorted(
                 self.facts.values(), key=lambda fact: (-fact.committed_at, fact.path)
             )
+        if self.indexed is not None:
+            return [fact for fact in self._newest_first if fact.path in self.indexed]
         return self._newest_first
 
     def on_branch(self, branch):
