@@ -1,10 +1,12 @@
 """The tools that go through many facts, one item to a call: review and hypothesize."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from knomit_hooks.base import jsondata
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.fact import Fact
 from knomit_hooks.mcp.arguments import Fields, Sessions, checked, refusal
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.memory.review import (
@@ -81,7 +83,7 @@ class ReviewTools:
             item = {
                 "id": walk.item_id,
                 "type": "hypothesize",
-                "fact": shown_fields(fact),
+                "fact": self._with_verdicts([fact])[0],
                 "instructions": _HYPOTHESIZE,
             }
             return {"session_id": id, "item": item, "done": False, "progress": _progress(walk)}
@@ -100,13 +102,17 @@ class ReviewTools:
                 raise
             raise refusal(f"{error}: call with only `session_id` to see the item") from error
 
+    def _with_verdicts(self, facts: Sequence[Fact]) -> list[Fields]:
+        marked = self._memory.mark_briefly(facts)
+        return [shown_fields(fact) | verdict.as_json() for fact, verdict in marked]
+
     def _shown(self, id: int, item: ReviewItem) -> Fields:
         return {
             "id": id,
             "type": item.type,
             "prompt": _PROMPTS[item.type],
             "response_schema": json.dumps(self._schemas[item.type]),
-            "facts": list(map(shown_fields, item.facts)),
+            "facts": self._with_verdicts(item.facts),
             "page": 1,
             "pages": 1,
             "more_available": False,

@@ -18,6 +18,7 @@ from knomit_hooks.stores.api import Hit, Query, Receipt
 # The usual and the largest page, without whole bodies and with them.
 _PAGE_SIZES = {False: (20, 100), True: (3, 5)}
 _BODY_CHARACTERS = 400
+_FILES_NAMED = 10
 # Any one word is a match, so the tail of a text query is noise.
 _BEST_MATCHES = 500
 _FILTERS = ("text", "entities", "domain", "applies_to", "path", "type", "origin", "min_confidence")
@@ -50,11 +51,13 @@ class FactTools:
         end = start + min(_positive(arguments, "limit") or usual, largest)
         scores = dict(hits[start:end])
         page = self._memory.read(scores)
+        left_out = list(map(str, self._memory.unreadable()))
         has_more = end < len(hits)
         return {
             "facts": [_row(dated, scores[dated.marked.fact.path], is_whole) for dated in page],
             "cursor": self._cursors.add(_Cursor(hits, end, arguments)) if has_more else None,
             "has_more": has_more,
+            **({"unreadable_files": left_out[:_FILES_NAMED]} if left_out else {}),
         }
 
     def explain(self, arguments: Fields) -> Fields:
@@ -115,8 +118,9 @@ class FactTools:
         try:
             return [
                 {"file": other.path, "title": other.title, "similar_to": fact.path}
+                | verdict.as_json()
                 for fact in facts
-                for other in self._memory.similar(fact)
+                for other, verdict in self._memory.similar(fact)
             ]
         except (KnomitError, OSError):
             return []
@@ -184,7 +188,7 @@ def _row(dated: Dated, score: float, is_whole: bool) -> Fields:
         **({"body_truncated": True} if body != fact.body else {}),
         "commit": commit.id,
         "frontmatter": {n: getattr(fact, n) for n in names} | {"committed_at": int(commit.time)},
-        **dated.marked.marks_as_json(),
+        **dated.marked.verdict.as_json(),
     }
 
 
@@ -201,7 +205,7 @@ def _entry(dated: Dated, depth: int) -> Fields:
             "local": [ref for ref in fact.refs if is_fact_ref(ref)],
             "external": [ref for ref in fact.refs if not is_fact_ref(ref)],
         },
-        **dated.marked.marks_as_json(),
+        **dated.marked.verdict.as_json(),
     }
 
 

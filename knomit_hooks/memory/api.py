@@ -119,6 +119,12 @@ class Memory:
 
         return recall.mark(self.project, self._store, facts, deadline)
 
+    def mark_briefly(self, facts: Sequence[Fact]) -> list[Marked]:
+        """Do as `mark` does, in the time that a tool can spare."""
+        from knomit_hooks.memory import recall
+
+        return recall.mark_briefly(self.project, self._store, facts)
+
     def listing(self) -> list[Marked]:
         """List every fact by path, without its body."""
         return self.mark(sorted(self.facts(), key=lambda fact: fact.path))
@@ -154,9 +160,9 @@ class Memory:
 
         return explain(self.project, self._store, path, commit)
 
-    def similar(self, fact: Fact) -> list[Fact]:
+    def similar(self, fact: Fact) -> list[Marked]:
         """Return the few other facts that share much of its wording."""
-        return self._store.similar(fact)
+        return self.mark_briefly(self._store.similar(fact))
 
     # Writing
 

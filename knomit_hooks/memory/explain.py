@@ -1,5 +1,6 @@
 """Why a fact is believed: its revisions, and the facts that it cites."""
 
+import contextlib
 from typing import NamedTuple
 
 from knomit_hooks.base.errors import KnomitError
@@ -41,11 +42,22 @@ def explain(project: Project, store: Store, path: str, commit: str) -> Explanati
     if not (fact := store.read(path, commit)):
         raise not_found(f"{path} in commit {commit}" if commit else path)
     cited_paths = list(dict.fromkeys(filter(is_fact_ref, fact.refs)))[:_CITED_FACTS]
+    moves = _moves(store, fact, cited_paths)
+    cited_paths = list(dict.fromkeys(moves.get(other, other) for other in cited_paths))
     subject, *others = date_and_mark(project, store, [fact, *store.readable(cited_paths)])
     readable = {other.marked.fact.path: other for other in others}
     cited = [readable.get(other) or _missing(store, other) for other in cited_paths]
     revisions = _revisions(store, fact, commit)
     return Explanation(subject, revisions[:_REVISIONS], len(revisions) > _REVISIONS, cited)
+
+
+def _moves(store: Store, fact: Fact, cited: list[str]) -> dict[str, str]:
+    """Map each of the `cited` paths whose file has been renamed to its new path."""
+    moves = {}
+    for _, path in store.dangling_refs([fact.replace(refs=cited)]):
+        with contextlib.suppress(KnomitError):
+            moves[path] = store.departure(path).moved_to or path
+    return moves
 
 
 def _missing(store: Store, path: str) -> Missing:

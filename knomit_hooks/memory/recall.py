@@ -36,10 +36,6 @@ class Marked(NamedTuple):
     fact: Fact
     verdict: Verdict
 
-    def marks_as_json(self) -> dict[str, object]:
-        """Return the fields that tools add to a fact's JSON."""
-        return self.verdict.as_json()
-
 
 class Dated(NamedTuple):
     """A marked fact, and its latest version."""
@@ -67,6 +63,11 @@ def mark(
     return [Marked(f, Verdict(m for marks in checks for m in marks[f.path])) for f in facts]
 
 
+def mark_briefly(project: Project, store: Store, facts: Sequence[Fact]) -> list[Marked]:
+    """Judge each fact in the time that a tool can spare."""
+    return mark(project, store, facts, Deadline(_MARKING_SECONDS))
+
+
 def tally(marked: Sequence[Marked], grade: Grade) -> dict[str, list[Mark]]:
     """Map the path of each fact that has marks of `grade` to them."""
     return {fact.path: marks for fact, verdict in marked if (marks := verdict.marks(grade))}
@@ -75,7 +76,7 @@ def tally(marked: Sequence[Marked], grade: Grade) -> dict[str, list[Mark]]:
 def date_and_mark(project: Project, store: Store, facts: Sequence[Fact]) -> list[Dated]:
     """Give each fact its latest version and, in the time that a tool can spare, its marks."""
     commits = store.last_changes(fact.path for fact in facts)
-    marked = mark(project, store, facts, Deadline(_MARKING_SECONDS))
+    marked = mark_briefly(project, store, facts)
     return [Dated(one, commits[one.fact.path]) for one in marked]
 
 
