@@ -28,8 +28,8 @@ _EQUALS = (
 _IS = (
     r"[`*]{0,2}+(?:(?: \([^()\n]{1,40}\)"
     r"| (?:for|of|on|to|in|do|da|de|du|für)(?: \S{1,40}+){1,5}?)?"
-    r"\s(?:is|was|é|es|est|ist|lautet"
-    r"|(?:(?:is|was|has been) )?(?:set|changed|reset) to|defaults to)"
+    r"\s(?:(?:(?:is|was|has been) )?(?:set|changed|reset) to|defaults to"
+    r"|is|was|é|es|est|ist|lautet)"
     r"(?: (?:now|still|just|always|currently|actually))?:?\s"
     r"| (?:for|of|on)(?: [^\s:]{1,40}+){1,4}: | ?(?:は|是|为|為|는|은) ?)"
 )
@@ -44,11 +44,13 @@ _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,200}?"
 _STAND_IN = r"""(?x)
     \$[A-Za-z_]++\d?(?:_\w++)?$ | \$[A-Z_][A-Z\d_]*+(?![a-z]) | \$\d$
   | \$env: | \$\w++-> | \\?\$[{(]
-  | [#%]\{ | %\w++%?$ | %\( | [<{\[(]
+  | [#%]\{ | %\w++%?$ | %\w*+\( | [<{\[(]
   | [:@!*&][A-Za-z_]++$ | -- | [A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$ | __\w+__$
   | .*?(?:\*{3}|\.{3}|…|•{3}|\$\{|\{\{|<\w[^<>]*+>)
   | (?i: .*?(?:xxxx|example|placeholder|redacted|dummy|change[_-]?(?:me|it|this)|replace[_-]?me)
-       | (?:your|fake|sample|insert|not[_-]a[_-]) | x++$ | (?:abc|xyz)(?:123)?$
+       | (?:your|fake|sample|insert|not[_-]a[_-]) | x++$ | todo$ | tbd$
+       | (?:postgres|mysql|guest|minioadmin)$
+       | (?:abc|xyz)(?:123)?$
        | (?:(?:my|the|a|some|db|app|user|root|admin|new|old|test|dev|top|super|api|access|client)
             [_ -]?){0,3}(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|value|test)?
          (?:[_-]here)?$ )
@@ -64,7 +66,7 @@ _REFERENCE = r"""(?x)
           |blake|fido|rfc|iso|pkcs|latin|bytes?|varchar|hmacsha)
         [\#-]?\d++[a-z]{0,4}(?:[-+/_]\w++)*+$ | 1password)
   | \d[\d.,+-]*+(?:[A-Za-z%]{0,3}|-[a-z-]++)$(?<!\d{6})
-  | [A-Z]{2,8}-\d++$ | [\w.+-]++@[\w-]++\.[a-z.]{2,12}$
+  | [A-Z]{2,8}-\d++$ | (?i:bug|issue|pr|ticket)\#\d++$ | [\w.+-]++@[\w-]++\.[a-z.]{2,12}$
 """
 # The words that describe a password, or name its type, where its value could stand.
 _DESCRIPTION = r"""(?ix)(?:
@@ -73,10 +75,11 @@ _DESCRIPTION = r"""(?ix)(?:
   | (?:in|un)?(?:correct|valid|secure|known|chosen|set|safe) | (?:strong|weak|long|short)(?:er)?
   | hidden | random | unique | private | opaque | simple | complex | broken | stolen | forgotten
   | (?:re|over)?written | obsolete | default | enough | inside | o(?:ff|n)line | prompt | secrets
-  | number | boolean | object | varchar | unicode | separate | postgres | another | theirs
+  | number | boolean | object | varchar | unicode | separate | another | theirs
   | (?:key|bit|last|one|vault)(?:chain|ring|warden|pass) | doppler | legacy
+  | credentials? | (?:up|down)stairs | nonsense | garbage | sufficient | history | policy
 )"""
-_SETTINGS = ("true", "false", "none", "null", "yes", "off", "string", "required")
+_SETTING = rf"(?i)true|false|none|null|yes|off|string|required|{secrets.PASSWORD}"
 _NAME = r"[A-Za-z]{1,15}+\d{0,3}(?:[_-](?:[A-Za-z]{1,15}+\d{0,3}|\d{1,4}+[a-z]{0,4}))++"
 _PASSPHRASE = r"[A-Za-z]{3,}+(?:[-_ ][A-Za-z\d]{2,}+){2,}"
 # Words that show several words to be a phrase or a variable's name, and no passphrase.
@@ -132,8 +135,10 @@ def _is_literal(value: str) -> bool:
 def _is_value(value: str) -> bool:
     """Judge a value in a place that may also hold code, a path or a message."""
     bare = _bare(value)
-    if not _is_literal(value) or bare.lower() in _SETTINGS:
+    if not _is_literal(value) or re.fullmatch(_SETTING, bare):
         return False
+    if re.fullmatch("[a-z]++(?:[A-Z][a-z]++)++", bare):
+        return not re.match(_GRAMMAR, re.sub("(?=[A-Z])", "_", bare))
     if re.fullmatch(_PASSPHRASE, bare) or re.fullmatch(_NAME, bare):
         return not re.match(_GRAMMAR, bare) and not re.match(_REFERENCE, bare)
     return " " not in bare and not re.match(_REFERENCE, bare)
@@ -173,7 +178,7 @@ def _is_random_but_no_id(value: str) -> bool:
 def _is_key(value: str) -> bool:
     """Judge a key or a token. Lexers and designers have tokens too, so a short one is none."""
     bare = _bare(value)
-    could_be_one = len(bare) >= 10 and not re.fullmatch(_NAME, bare)
+    could_be_one = bool(re.match(r"(?=.{10}).*\d", bare)) and not re.fullmatch(_NAME, bare)
     return _is_random(value) or (could_be_one and _is_made_up(value))
 
 
@@ -220,7 +225,8 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         "a password in a URL",
         "://",
         r"://(?P<value>[^\s:/\[\"'`]{0,128}+:"
-        r"(?!\d{1,5}(?:[/?,\"'`)]|\s)|[$<{][^\s@]{0,40}/)"
+        r"(?!\d{1,5}(?:[?,\"'`)\s]|/(?![\w+]{1,99}+@(?!v?\d++[.\s]\d*+\.?\d*+(?![.\d])|latest)))"
+        r"|[$<{][^\s@]{0,40}/)"
         r"[^\s\"'`]{1,256})@[\w\[$<{/]",
         _is_login,
     ),
@@ -250,10 +256,12 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     ),
     (
         "a password in a command",
-        " -[pa]",
-        rf"(?:\b{secrets.MYSQL_CLIENT}{_SAME_COMMAND} -p(?!\d++:\d)|\bsshpass -p ?"
+        " -[paw]|htpasswd",
+        rf"(?:\b{secrets.MYSQL_CLIENT}{_SAME_COMMAND} -p(?!\d++:\d|rotocol|ort|assword)"
+        r"|\bsshpass -p ?"
         rf"|\b(?:(?:docker|podman|az|registry) login|mongo(?:sh|dump|restore)?(?= -| mongo))"
-        rf"{_SAME_COMMAND} -p |\bredis-cli{_SAME_COMMAND} -a ){_VALUE}",
+        rf"{_SAME_COMMAND} -p |\bredis-cli{_SAME_COMMAND} -a |\bldap[a-z]++{_SAME_COMMAND} -w "
+        rf"|\bhtpasswd -\w{{0,4}}b\w{{0,4}} \S++ \S++ ){_VALUE}",
         _is_value,
     ),
     ("a password in a command", "sqlcmd", rf"\bsqlcmd{_SAME_COMMAND} -P ?{_VALUE}", _is_value),
@@ -267,7 +275,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         "a password in a command",
         "pass",
         rf"(?:--(?:\w++-)?pass(?:word|wd|phrase)?|\b(?:require|store|key)pass"
-        rf"|\blogin \S++\s++password|\bENV \w*?PASSWORD) {_VALUE}",
+        rf"|\blogin \S++\s++password|\bENV \w*?PASSWORD) {_VALUE}(?! [a-z]++ ?[a-z.])",
         _is_odd_word,
     ),
     (
@@ -287,7 +295,8 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a password",
         "pass|pwd",
-        rf"(?:(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)|(?i:(?:[;?&.]|--|; )(?:password|pwd)))="
+        rf"(?:(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)|(?i:(?:[;?&.]|--|; )(?:password|pwd))"
+        r"|\b(?:user|host|dbname)=[\w.-]++ password)="
         rf"(?P<value>{_QUOTED}|[^\s;&\"'`]++)",
         _is_value,
     ),
@@ -302,13 +311,15 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a password",
         "pass",
-        rf"(?i)\b{_ACCOUNT} (?:\w++ )?pass(?:word|phrase){_IS}{_VALUE}(?:{_CLAUSE_END}|(?<=`))",
+        rf"(?i)(?:\b{_ACCOUNT} (?:\w++ )?pass(?:word|phrase)|password(?= for (?:the )?{_ACCOUNT}))"
+        rf"{_IS}{_VALUE}(?:{_CLAUSE_END}|(?<=`)|(?= and ))",
         _is_odd_word,
     ),
     (
         "a password",
         "pass",
-        r"(?i)(?:\b(?:with|and|use|using|the|\w{1,30},) password |\bpassword to |\bpass[:=] ?"
+        r"(?i)(?:(?:(?<![^\n])|-|\b(?:with|and|use|using|the|\w{1,30},) )password "
+        r"|\bpassword to |\bpass[:=] ?"
         rf"|\| ?password {{0,40}}+\| ?|password>)(?P<value>{_QUOTED}|[^\s<\"'`]++)",
         _is_made_up,
     ),
@@ -330,10 +341,16 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         "a password",
         "cred|log ?in|auth",
         r"(?i)(?:\b(?:credentials|creds|login)(?::| is| are| as| with)|\blog in (?:as|with)) `?"
-        rf"[\w.@-]{{1,64}}+`?(?::| ?/ ?){_VALUE}",
+        rf"(?-i:[a-z])[\w.@-]{{0,64}}+`?(?::| ?/ ?){_VALUE}",
         _is_made_up,
     ),
     ("a password", "auth", rf"(?i)auth ?=? ?\({_QUOTED}, ?{_QUOTED_VALUE}\)", _is_password),
+    (
+        "a secret key",
+        _ANY_KEY,
+        r"(?:SECRET(?:_KEY)?|API_KEY)=[\"']?(?P<value>[a-z]{12,}+)(?![\w.(\[])",
+        _is_value,
+    ),
     ("a secret key", _ANY_KEY, rf"(?i){_KEY}{_STAGE}{_EQUALS}{_VALUE}", _is_key),
     ("a secret key", _ANY_KEY, rf"(?i){_KEY}{_IS}{_VALUE}", _is_key),
     (

@@ -21,6 +21,7 @@ REDACTED = "[redacted]"
 _MOST_EXAMINED = 16_000
 _NOT_SPACE = "".join(map(chr, range(0x21, 0x7F)))
 _SHORTEST_RANDOM = 20
+_END_OF_QUESTION = 120
 # Ordinary names start with these too, so a token must have its full form.
 _ORDINARY_PREFIXES = ("npm_", "hf_", "SG.", "ASIA", "pypi-")
 _GIT_ID_LENGTHS = (40, 64)
@@ -191,7 +192,11 @@ _IN_COMMANDS = (
         rf"(?i)(--(?:\w++-)?pass(?:word|wd|phrase)? |(?:require|store|key)pass ){_VALUE}",
     ),
     (("machine ",), r"(\bmachine \S++\s++login \S++\s++password )\S++"),
-    (("identified by",), rf"(?i)(identified by ){_VALUE}"),
+    (("identified ",), rf"(?i)(identified (?:with \w++ )?by ){_VALUE}"),
+    (("jdbc:oracle",), r"(jdbc:oracle:\w++:\w++/)\S{1,128}(?=@)"),
+    (("htpasswd -",), rf"(htpasswd -\w{{0,4}}b\w{{0,4}} \S++ \S++ ){_VALUE}"),
+    (("ldap",), rf"(\bldap[a-z]++ [^\n]{{0,200}}?-w ){_VALUE}"),
+    (("access_key ",), r"(?i)(secret_access_key )(?=\S{0,40}\d)\S{12,}+"),
     (("securestring",), rf"(?i)(ConvertTo-SecureString (?:-String )?){_QUOTED}"),
     (("@tcp(",), r"(:)[^\s:]{1,128}(?=@tcp\()"),
     (("key=", "sig="), r"([?&](?:key|sig)=)[\w%-]{12,}+"),
@@ -339,6 +344,14 @@ def redact(content: str) -> str:
 def excerpt(content: str, limit: int) -> str:
     """Return the start of `content` as one safe line."""
     return text.one_line(redact(content), limit)
+
+
+def redact_answer(question: str, answer: str) -> str:
+    """Redact the made-up words in `answer`, if the end of `question` asks for a secret."""
+    asked = question[-_END_OF_QUESTION:].lower()
+    if not any(map(asked.__contains__, (*_PASSWORD_TELLTALES, "token", "secret", "api key"))):
+        return answer
+    return re.sub(rf"(?i)(?<!\S)(?!\[redacted){_MADE_UP}[!-~]++", REDACTED, answer)
 
 
 def both_ends(content: str, limit: int) -> str:

@@ -55,7 +55,9 @@ class Spoken(NamedTuple):
             CORRECTION,
             self.conversation,
             timestamp(moment_of(self.place.at) or self.transcript.modified),
-            excerpts.redacted_and_condensed(message),
+            secrets.redact_answer(
+                reply.text if reply else "", excerpts.redacted_and_condensed(message)
+            ),
             said=excerpts.head_and_tail(excerpts.redacted_and_condensed(reply.text), _SAID_LENGTH)
             if reply
             else "",

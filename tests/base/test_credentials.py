@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from knomit_hooks.base.credentials import find_credential
+from knomit_hooks.base.secrets import redact
 
 ROOT = Path(__file__).parents[2]
 # Put together here, so that no scanner takes this file for a leak.
@@ -49,6 +50,9 @@ docker login -u app -p §
 redis-cli -h cache -a §
 CREATE USER app IDENTIFIED BY '§';
 ALTER ROLE app WITH PASSWORD '§';
+host=db user=app password=§ dbname=shop
+The password for root is §.
+htpasswd -b users bob §
 machine host login bob password §
 requests.get(url, auth=("bob", "§"))
 """)
@@ -83,6 +87,7 @@ SECRET_KEY = '§'
 MAILGUN_KEY=§
 //host/:_authToken=§
 deploy --token §
+AWS_SECRET_ACCESS_KEY is set to §
 """)
 HARMLESS = lines(r"""
 Passwords are hashed
@@ -159,6 +164,169 @@ kb/gotchas/auth/the-password-is-hashed-ac809d57.md
 The idempotency token is 3f2b8c1e-9a4d-4e7b-8c21-5d6e7f8a9b0c.
 All tests pass: 120 of them
 PWD=/home/app
+Admins cannot read a password; they can only trigger a reset.
+The password is checked before the OTP, so timing leaks nothing.
+The database password is injected at boot by the ECS task definition.
+The admin password is temporary and must be changed at first login.
+The root password is absent in the image.
+The production password is unavailable to developers.
+The sudo password is unnecessary.
+The db password is identical in staging and dev.
+The VPN password is your LDAP one.
+The password for staging is in the team's Bitwarden.
+The password for the admin is generated.
+The password is at most 72 bytes because of bcrypt.
+The password is `null` until the invite is accepted.
+The password is Argon2id-hashed (m=19456, t=2).
+If the password is "" the login is refused.
+When the password is "expired", redirect to /reset.
+Password: required. Email: optional.
+**Password:** never stored
+| password | varchar(255) | not null |
+| token | uuid | primary key |
+password: Optional[str] = None
+password?: string;
+password: [required, minLength(8)]
+password: faker.internet.password()
+password := os.Getenv("PW")
+user.password = make_password(raw)
+password = getpass()
+"password": "********"
+"password": "[FILTERED]"
+"password": {"type": "string"}
+password: '%env(DB_PASSWORD)%'
+password: ${DB_PASSWORD:-}
+DB_PASSWORD=%DB_PASSWORD%
+export PGPASSWORD="$(pass show db)"
+DB_PASSWORD=xxxxxxxx
+SMTP_PASSWORD=TODO
+spring.datasource.password=${DB_PW}
+Server=db;User Id=sa;Password={0};
+postgres://app:[YOUR-PASSWORD]@db.host:5432/postgres
+postgres://username:secret@localhost:5432/mydb
+mysql://root@localhost:3306/shop
+git@github.com:team/shop.git
+docker pull reg.io:5000/shop/api@sha256:9fceb02d0ae598e95dc970b74767f19372d61af8
+https://cdn.host:443/npm/vue@3.4.21/dist/vue.js
+The session token is HMAC-SHA256 over the user id.
+The token is valid for 86400s.
+The API key is 40 hex characters.
+The webhook secret is `whsec_...` from the dashboard.
+Tokens start with ghp_ or github_pat_.
+access_token = response.json()["access_token"]
+token = jwt.encode(payload, key, algorithm="HS256")
+nextPageToken: "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA"
+secret = secrets.token_urlsafe(32)
+TOKEN_TTL_SECONDS=3600
+max_token = 128000
+secret: projects/123456/secrets/db/versions/3
+The secret is named shop-prod-db-2.
+IDEMPOTENCY_KEY=order-123
+Authorization: Bearer {access_token}
+curl -u user:password https://api
+curl -u admin:$PW https://api
+mysql -h db -u app -p < dump.sql
+mysql -p<password> has no space
+redis-cli -a "$REDIS_PASSWORD" ping
+CREATE USER app IDENTIFIED BY '<password>';
+echo "$PAT" | docker login --password-stdin
+Use bcrypt(12) as the password hash.
+The password reset_token2 column is unused.
+Fixed the password bug#4411 in v2.3.1.
+The credentials are user/password pairs from LDAP.
+Password resets expire after 30 minutes.
+The reset token is single-use and lives for 15min.
+The admin password is unchanged.
+The database password is managed by Terraform (`random_password.db`).
+The staging password is whatever `make secrets` prints.
+The root password is disabled; use sudo.
+The DB password is per-environment.
+The prod password is off-limits.
+A password is `Optional[str]` in the model.
+The password is `None` for SSO users.
+The password is "hashed" only in name.
+The password is UTF-8 encoded and NFKC-normalised.
+The password is PBKDF2-HMAC-SHA256 with 600000 rounds.
+Password: min 12 chars, one digit
+Passwords: see docs/security.md#passwords
+password_hash = bcrypt.hashpw(password, salt)
+PASSWORD_MIN_LENGTH=12
+AUTH_PASSWORD_VALIDATORS = [...]
+REQUIRE_PASSWORD=true
+SKIP_PASSWORD=1
+RESET_PASSWORD = "reset_password"
+PASSWORD = "password"
+FORGOT_PASSWORD = '/auth/forgot-password'
+label: { password: 'Passwort' }
+errors.password = "tooShort"
+password: z.string().min(8),
+password: process.env.DB_PASSWORD!,
+password: user.passwordHash
+password: userPassword
+  password: credentials
+password: Mapped[str] = mapped_column()
+password = models.CharField(max_length=128)
+password = var.db_password
+password: ENC[AES256_GCM,data:abc]
+if password == confirm_password2:
+Set `PGPASSWORD=...` before running psql.
+Run with DB_PASSWORD=$1 in scripts.
+Never log `password=` query parameters.
+The URL has the form scheme://user:password@host:port/db.
+amqp://guest:guest@rabbit:5672/
+https://x-access-token:${GITHUB_TOKEN}@github.com/o/r.git
+https://oauth2:TOKEN@gitlab.example.com/a.git
+mongodb+srv://<user>:<pass>@cluster0.example.net
+postgresql://[user[:password]@][host][:port]
+redis://:$REDIS_PASSWORD@redis:6379
+f"postgres://{user}:{quote(pw)}@{host}/db"
+http://localhost:3000/@vite/client
+See https://example.com:8080/a?email=bob@example.com
+The access token is 3600 seconds long-lived.
+The refresh token is httpOnly+Secure.
+The token is `ctx.Value(tokenKey)`.
+The CSRF token is `X-CSRF-Token`.
+The API key is `STRIPE_SECRET_KEY`, set in Heroku.
+The signing key is RSA-4096 and the secret is 32-byte.
+The secret is arn:aws:secretsmanager:eu-west-1:123456789012:secret:shop-AbCdEf
+token: tokens[i+1]
+eos_token = "<|endoftext|>"
+pad_token: "[PAD]"
+SECRET_KEY = env("SECRET_KEY")
+PARTITION_KEY = "tenant_id"
+STORAGE_KEY = 'shop.cart.v2'
+secretKeyRef:⏎  name: db⏎  key: password
+api_key: YOUR_API_KEY
+api_key="sk-..."
+AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE
+Use a bearer token, not Basic auth.
+Authorization: Bearer eyJ...
+Authorization: handled by middleware/authz2.go
+The mysql client reads -p without a space.
+mysqldump -p prompts for it
+Run mysql with -protocol=tcp
+docker run -p 5432:5432 -e POSTGRES_PASSWORD=postgres postgres
+Use --password-file /etc/shop/pw
+The --password argument leaks through ps.
+The --password switch is unsafe.
+The login is OAuth2/OIDC.
+Login with Google/GitHub2FA is planned
+The password v2.1 policy applies from 2024-06-01.
+The password changed in PR#1234.
+The password was reset to a random value on 2024-03-01.
+Token rotation was fixed in commit a16b810.
+First pass: 1200ms. Second pass: 300ms.
+The lint pass is O(n^2).
+Das Passwort ist erforderlich.
+La contraseña es obligatoria.
+パスワードはbcryptでハッシュ化する
+密码是SHA256加密的
+The password is never logged, and the secret is write-only.
+The wifi password is upstairs.
+The admin password is yours.
+secret_key_base: <%= ENV["SECRET_KEY_BASE"] %>
+The private key is ~/.ssh/id_ed25519.
+The token is RFC7519-compliant.
 """)
 
 
@@ -174,12 +342,19 @@ def test_a_secret_is_found(place, values):
     assert [value for value in values if not find_credential(place.replace("§", value))] == []
 
 
+@pytest.mark.parametrize("place", [*SURE_PLACES, *LOOSE_PLACES, *KEY_PLACES])
+def test_what_would_be_refused_is_redacted_too(place):
+    assert "kiwi" not in redact(place.replace("§", "wombat42kiwi7"))
+
+
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
         (f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}", "a signed JWT"),
         ("Authorization: Basic Ym9iOndvbWJhdA==", "an Authorization header"),
         (f"https://{RANDOM}@host/shop.git", "a token in a URL"),
+        ("https://bob:1234/kiwi@host/x", "a password in a URL"),
+        ("JWT_SECRET=wombatkiwiwombat", "a secret key"),
         ("the root pass\u200bword is hunter2", "a password"),
         ("The wifi password is correct-horse-battery-staple.", "a password"),
         (shlex.quote(json.dumps(json.dumps({"password": "wombatkiwi"}))), "a password"),

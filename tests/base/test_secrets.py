@@ -337,3 +337,13 @@ def test_a_random_folder_leaves_the_rest_of_its_path(form):
 
 def test_base64_with_slashes_is_no_path():
     assert redact(f"{BODY[:13]}/{BODY[13:20]}/{BODY[20:]}") == "[redacted]"
+
+
+def test_a_secret_whose_label_is_in_the_agents_question(box):
+    talk = Conversation(box).begin().agent("Is the password in .env?").user("no, wombat42kiwi")
+    talk.stop()
+
+    shown = proposals(box, "list") + proposals(box, "digest")
+
+    assert shown.count("no, [redacted]") == 2
+    assert "kiwi" not in shown

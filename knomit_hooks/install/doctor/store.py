@@ -12,6 +12,7 @@ from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
 from knomit_hooks.install.api import SET_UP, Check, Level
 from knomit_hooks.install.layout import is_home
 from knomit_hooks.memory.api import Memory
+from knomit_hooks.memory.exposure import exposed_secrets
 from knomit_hooks.memory.recall import tally
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
@@ -22,6 +23,7 @@ _REQUEST_SECONDS = 5
 # For each half of the search for stale facts: refreshing the index, and checking the anchors.
 _STALE_SECONDS = 5
 _STALE = "knomit-hooks stale"
+_REMOVE_SECRET = "take it out of the file, and change the secret if the file was ever pushed"
 _ABOUT_FILES = (
     reasons.INDEX_UNUSABLE,
     reasons.UNREADABLE_FILE,
@@ -38,6 +40,9 @@ def check_store(
         with Memory(project, lambda: binding, _REQUEST_SECONDS) as memory:
             health = memory.health()
             yield from _describe(health, binding)
+            if binding.address.is_local:
+                for secret in exposed_secrets(binding.address.folder):
+                    yield Check("facts", Level.BROKEN, secret, _REMOVE_SECRET)
             if health.topics is not None:
                 yield _check_ontology(health.topics, instructions)
             if health.facts:

@@ -6,7 +6,7 @@ import os
 from functools import partial
 
 from knomit_hooks.agents import events
-from knomit_hooks.base import secrets
+from knomit_hooks.base import secrets, text
 from knomit_hooks.lessons.signals import judging
 from knomit_hooks.lessons.signals.finding import (
     CORRECTION,
@@ -202,15 +202,17 @@ class Corrections(Detector):
     def _finding(
         self, message: events.Message, key: str, rule: str, said: Remembered, did: Remembered
     ) -> Finding:
+        asked = self._context.describe(said)
+        words = secrets.redact_answer(asked, secrets.redact(message.text))
         return Finding(
             CORRECTION,
             key,
-            secrets.excerpt(message.text, TEXT_LENGTH),
+            text.one_line(words, TEXT_LENGTH),
             at=message.origin.at,
             evidence=[key],
             uuid=message.origin.uuid,
             rule=rule,
-            said=self._context.describe(said),
+            said=asked,
             did=self._context.describe(did),
         )
 
