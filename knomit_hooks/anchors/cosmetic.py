@@ -12,7 +12,6 @@ from itertools import tee, zip_longest
 from knomit_hooks.anchors.directives import literal_lines
 from knomit_hooks.anchors.lines import Edit, Span
 from knomit_hooks.anchors.tokens import CodeToken, Syntax, code_tokens, language_of
-from knomit_hooks.base import text
 from knomit_hooks.base.line_diff import common_head
 
 # Pygments reads about 200 kB a second.
@@ -62,8 +61,13 @@ def _keeps_literal_lines(language: Syntax, edit: Edit, was: Span, now: Span) -> 
 
 @lru_cache(maxsize=8)
 def _literal_lines(language: Syntax, edit: Edit) -> list[dict[int, str]]:
-    sources = (text.decode(b"\n".join(lines)) for lines in (edit.old, edit.new))
+    sources = map(_source, (edit.old, edit.new))
     return [literal_lines(language.name, source) for source in sources]
+
+
+def _source(lines: list[bytes]) -> str:
+    """Join lines into text in which bytes that are not UTF-8 stay unlike each other."""
+    return b"\n".join(lines).decode("utf-8-sig", "surrogateescape")
 
 
 def _language_for(path: str, edit: Edit) -> Syntax | None:
@@ -108,7 +112,7 @@ def _streams(
     """Lex a file once for all its anchors: a copy of a `tee` replays what has been read."""
     streams: list[Iterator[CodeToken]] = []
     for lines, start in zip((edit.old, edit.new), starts, strict=True):
-        source = text.decode(b"\n".join(lines[start - 1 :]))
+        source = _source(lines[start - 1 :])
         streams += tee(code_tokens(language, source, start, with_comments=with_comments), 1)
     return streams
 

@@ -21,7 +21,7 @@ from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.refs import SourceRef, files_named, is_source_id, parse_ref
+from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
@@ -168,14 +168,14 @@ def _obstacle(drift: Drift) -> str:
 
 
 def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
-    """Map each entity that names a file which all its anchors have left to where they went."""
+    """Map each entity or bare ref that names a file which all its anchors have left to where they went."""
     moved = {drift.anchor.written: drift for drift in drifts if drift.trail}
     staying = {anchor.ref.path for anchor in anchors_of(fact) if anchor.written not in moved}
     moves = {d.file: d.place for d in moved.values() if d.place and d.file not in staying}
     return {
-        entity: moves[path]
-        for entity in fact.entities
-        for path, _ in files_named(entity)
+        name: moves[path]
+        for name in [*fact.entities, *filter(is_file_ref, fact.refs)]
+        for path, _ in files_named(name)
         if path in moves
     }
 
@@ -183,6 +183,6 @@ def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
 def _revised(fact: Fact, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Fact:
     replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
     added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
-    refs = [replaced.get(ref, ref) for ref in fact.refs] + added
+    refs = [(names | replaced).get(ref, ref) for ref in fact.refs] + added
     entities = [(names | replaced).get(entity, entity) for entity in fact.entities]
     return fact.replace(refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities)))

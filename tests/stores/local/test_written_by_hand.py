@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from knomit_hooks.anchors.cosmetic import is_same_code
+from knomit_hooks.anchors.lines import Edit, split_lines
 from knomit_hooks.facts.file import FactFileError, parse_fact
 from tests.support.local import fact
 from tests.support.sandbox import context_of
@@ -173,3 +175,30 @@ def test_a_whole_path_is_saved_as_teammates_can_use_it(tools, box):
 
     assert 'entities: ["web/cart.js"]' in tools.file(path).read_text()
     assert tools.learn(draft) == [path]
+
+
+def test_confirm_follows_a_renamed_file_in_any_spelling(tools, box):
+    box.write("web/cart.js", "let total\n")
+    box.write(FILE, "---\nEntities: ['/web/cart.js:1']\nrefs: [web/cart.js]\n---\n# Cents\n")
+    box.commit()
+    box.git("mv", "web/cart.js", "web/basket.js")
+    box.commit()
+
+    assert box.cli("facts", "confirm", PATH).returncode == 0
+
+    assert "cart.js" not in box.read(FILE)
+    assert tools.store.read(PATH).entities == ["web/basket.js"]
+
+
+def test_a_change_to_text_that_is_not_utf_8_is_never_cosmetic():
+    old, new = (split_lines(f"tax = '{word}'\n".encode("shift_jis")) for word in "あい")
+
+    assert not is_same_code("tax.py", Edit(old, new))
+
+
+def test_a_bare_path_in_refs_is_not_explained_as_a_retracted_fact(tools, box):
+    box.write(FILE, "---\nrefs: [web/cart.js, docs/adr.md]\n---\n# Cents\n")
+
+    (entry,) = tools.call("explain", file=PATH)["facts"]
+
+    assert entry["refs"] == {"local": [], "external": ["web/cart.js", "docs/adr.md"]}
