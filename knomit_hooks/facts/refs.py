@@ -85,7 +85,12 @@ def plain_path(written: str) -> str:
 
 def is_file_ref(ref: str) -> bool:
     """Say whether `ref` may be a file's bare path: it is no URL, and no fact's path in kb/."""
-    return "://" not in ref and not (ref.startswith("kb/") and ref.lower().endswith(".md"))
+    return "://" not in ref and not is_local_ref(ref)
+
+
+def is_local_ref(ref: str) -> bool:
+    """Say whether `ref` is the path of a fact in a local store."""
+    return ref.startswith("kb/") and ref.lower().endswith(".md")
 
 
 def paths_meant(ref: SourceRef) -> list[str]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import ALL_TYPES, ORIGINS, PRAGMATIC, Fact, is_fact_ref
+from knomit_hooks.facts.fact import ALL_TYPES, ORIGINS, PRAGMATIC, Fact
+from knomit_hooks.facts.refs import is_local_ref
 from knomit_hooks.facts.rules import invalid, new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, refusal
 from knomit_hooks.memory.api import Memory
@@ -202,8 +203,8 @@ def _entry(dated: Dated, depth: int) -> Fields:
         "depth": depth,
         **{name: getattr(fact, name) for name in names},
         "refs": {
-            "local": [ref for ref in fact.refs if is_fact_ref(ref)],
-            "external": [ref for ref in fact.refs if not is_fact_ref(ref)],
+            "local": [ref for ref in fact.refs if is_local_ref(ref)],
+            "external": [ref for ref in fact.refs if not is_local_ref(ref)],
         },
         **dated.marked.verdict.as_json(),
     }

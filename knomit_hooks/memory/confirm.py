@@ -168,7 +168,7 @@ def _obstacle(drift: Drift) -> str:
 
 
 def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
-    """Map each entity or bare ref that names a file which all its anchors have left to where they went."""
+    """Map each entity or bare ref whose file all its anchors have left to where they went."""
     moved = {drift.anchor.written: drift for drift in drifts if drift.trail}
     staying = {anchor.ref.path for anchor in anchors_of(fact) if anchor.written not in moved}
     moves = {d.file: d.place for d in moved.values() if d.place and d.file not in staying}

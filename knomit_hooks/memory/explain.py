@@ -4,7 +4,8 @@ import contextlib
 from typing import NamedTuple
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.facts.fact import Fact, is_fact_ref
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.refs import is_local_ref
 from knomit_hooks.memory.recall import Dated, date_and_mark
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Commit, Store, not_found
@@ -41,7 +42,7 @@ def explain(project: Project, store: Store, path: str, commit: str) -> Explanati
     """Explain the fact at `path` as it is or, with `commit`, as it was then."""
     if not (fact := store.read(path, commit)):
         raise not_found(f"{path} in commit {commit}" if commit else path)
-    cited_paths = list(dict.fromkeys(filter(is_fact_ref, fact.refs)))[:_CITED_FACTS]
+    cited_paths = list(dict.fromkeys(filter(is_local_ref, fact.refs)))[:_CITED_FACTS]
     moves = _moves(store, fact, cited_paths)
     cited_paths = list(dict.fromkeys(moves.get(other, other) for other in cited_paths))
     subject, *others = date_and_mark(project, store, [fact, *store.readable(cited_paths)])
