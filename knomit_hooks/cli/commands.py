@@ -24,6 +24,7 @@ COMMANDS = {
     "facts": ("facts", "list, search, show and add facts, or move them to or from a server"),
     "proposals": ("proposals", "review the lessons that conversations have proposed"),
     "scan": ("scan", "show what the detectors see in a transcript"),
+    "check": ("check", "list the broken rules and the contradicted facts"),
     "stale": ("stale", "list the facts whose code has changed"),
     "ref": ("ref", "print the anchor that cites a file or some of its lines"),
     "hook": ("hook", "run one hook, as Claude Code does"),

@@ -26,7 +26,7 @@ _MOST_CANDIDATES = 100
 _MOST_WORDS = 30
 
 
-class Spot:
+class Occurrence:
     """One match of a `forbids` check.
 
     check    the check's `key_of`
@@ -51,17 +51,17 @@ class Spot:
         self.span: Span = (0, 0)
 
     def as_data(self) -> list[Any]:
-        """Return the arguments that make this spot again."""
+        """Return the arguments that make this match again."""
         return [self.file, self.check, self.row, self.form, self.content, self.words]
 
 
 class Sighting:
-    """The `spots` in one version of a file and, if there are any, a checksum of each line."""
+    """The `matches` in one version of a file and, if there are any, a checksum of each line."""
 
-    __slots__ = ("lines", "spots")
+    __slots__ = ("lines", "matches")
 
-    def __init__(self, spots: Iterable[Spot] = (), lines: Iterable[int] = ()) -> None:
-        self.spots = list(spots)
+    def __init__(self, matches: Iterable[Occurrence] = (), lines: Iterable[int] = ()) -> None:
+        self.matches = list(matches)
         self.lines = list(lines)
 
 
@@ -74,7 +74,7 @@ def sight(code: Code | None, checks: Iterable[Check]) -> Sighting:
     """Find the matches of `checks` in `code` that no comment waives."""
     if code is None:
         return Sighting()
-    spots: list[Spot] = []
+    matches: list[Occurrence] = []
     rows: list[str] = []
     for key, check in {key_of(check): check for check in checks}.items():
         needed = needed_words(check.pattern)
@@ -92,23 +92,23 @@ def sight(code: Code | None, checks: Iterable[Check]) -> Sighting:
             is_waived, content, words = lines[first, last]
             if not is_waived:
                 form = _checksum("".join(word for word in needed if word in matched.casefold()))
-                spots.append(Spot(code.name, key, first, form, content, words))
-                spots[-1].span = span
-    return Sighting(spots, map(_checksum, rows) if spots else ())
+                matches.append(Occurrence(code.name, key, first, form, content, words))
+                matches[-1].span = span
+    return Sighting(matches, map(_checksum, rows) if matches else ())
 
 
 def compare(
-    versions: Iterable[tuple[Sighting, Sighting]], loose: Iterable[Spot] = ()
-) -> tuple[list[Spot], list[Spot]]:
-    """Return the spots that a change added and those that it removed.
+    versions: Iterable[tuple[Sighting, Sighting]], loose: Iterable[Occurrence] = ()
+) -> tuple[list[Occurrence], list[Occurrence]]:
+    """Return the matches that a change added and those that it removed.
 
-    `versions` has each changed file before and after. `loose` spots were removed by an earlier
+    `versions` has each changed file before and after. `loose` matches were removed by an earlier
     change, and may turn up in another file in this one.
     """
-    added: list[Spot] = []
-    removed: list[Spot] = []
+    added: list[Occurrence] = []
+    removed: list[Occurrence] = []
     for before, after in versions:
-        old, new = before.spots, after.spots
+        old, new = before.matches, after.matches
         if sorted(map(_content, old)) == sorted(map(_content, new)):
             continue
         if old and new:
@@ -116,21 +116,25 @@ def compare(
         removed += old
         added += new
     removed, added = _unpaired(removed, added, _content)
-    removed, added = _unpaired(removed, added, lambda spot: (spot.check, spot.form), _are_alike)
+    removed, added = _unpaired(removed, added, lambda match: (match.check, match.form), _are_alike)
     still_loose, added = _unpaired(list(loose), added, _content, lambda a, b: a.file != b.file)
     return added, still_loose + removed
 
 
-def _unpaired_in_file(before: Sighting, after: Sighting) -> tuple[list[Spot], list[Spot]]:
-    """Pair the spots that stayed, then those that moved, then those whose lines were edited."""
+def _unpaired_in_file(
+    before: Sighting, after: Sighting
+) -> tuple[list[Occurrence], list[Occurrence]]:
+    """Pair the matches that stayed, then those that moved, then those whose lines were edited."""
     places = _places(before, after)
-    old, new = _unpaired(before.spots, after.spots, lambda spot: (_content(spot), places[spot]))
+    old, new = _unpaired(
+        before.matches, after.matches, lambda match: (_content(match), places[match])
+    )
     old, new = _unpaired(old, new, _content)
-    return _unpaired(old, new, lambda spot: (spot.check, spot.form, places[spot]))
+    return _unpaired(old, new, lambda match: (match.check, match.form, places[match]))
 
 
-def _places(before: Sighting, after: Sighting) -> dict[Spot, Hashable]:
-    """Give spots the same place if they are on one unchanged line, or in one changed stretch."""
+def _places(before: Sighting, after: Sighting) -> dict[Occurrence, Hashable]:
+    """Give matches the same place if they are on one unchanged line, or in one changed stretch."""
     from bisect import bisect
 
     from knomit_hooks.base.line_diff import diff_lines
@@ -138,47 +142,49 @@ def _places(before: Sighting, after: Sighting) -> dict[Spot, Hashable]:
     old, new = ([b"%d" % line for line in one.lines] for one in (before, after))
     steps = diff_lines(old, new)
 
-    def placed(spots: list[Spot], starts: list[int]) -> Iterator[tuple[Spot, Hashable]]:
-        for spot in spots:
-            step = bisect(starts, spot.row) - 1
-            yield spot, (step, spot.row - starts[step] if steps[step][0] == "equal" else 0)
+    def placed(
+        matches: list[Occurrence], starts: list[int]
+    ) -> Iterator[tuple[Occurrence, Hashable]]:
+        for match in matches:
+            step = bisect(starts, match.row) - 1
+            yield match, (step, match.row - starts[step] if steps[step][0] == "equal" else 0)
 
     return {
-        **dict(placed(before.spots, [step[1] for step in steps])),
-        **dict(placed(after.spots, [step[3] for step in steps])),
+        **dict(placed(before.matches, [step[1] for step in steps])),
+        **dict(placed(after.matches, [step[3] for step in steps])),
     }
 
 
 def _unpaired(
-    old: list[Spot],
-    new: list[Spot],
-    key: Callable[[Spot], Hashable],
-    may_pair: Callable[[Spot, Spot], bool] = lambda old, new: True,
-) -> tuple[list[Spot], list[Spot]]:
-    """Pair each old spot with the most alike new one that has its `key`, and return the rest."""
-    waiting: dict[Hashable, list[Spot]] = {}
-    for spot in new:
-        waiting.setdefault(key(spot), []).append(spot)
+    old: list[Occurrence],
+    new: list[Occurrence],
+    key: Callable[[Occurrence], Hashable],
+    may_pair: Callable[[Occurrence, Occurrence], bool] = lambda old, new: True,
+) -> tuple[list[Occurrence], list[Occurrence]]:
+    """Pair each old match with the most alike new one that has its `key`, and return the rest."""
+    waiting: dict[Hashable, list[Occurrence]] = {}
+    for match in new:
+        waiting.setdefault(key(match), []).append(match)
     paired = set()
-    for spot in old:
-        group = waiting.get(key(spot), [])
-        if candidates := [other for other in group[:_MOST_CANDIDATES] if may_pair(spot, other)]:
-            heir = max(candidates, key=lambda other: _likeness(spot, other))
+    for match in old:
+        group = waiting.get(key(match), [])
+        if candidates := [other for other in group[:_MOST_CANDIDATES] if may_pair(match, other)]:
+            heir = max(candidates, key=lambda other: _likeness(match, other))
             group.remove(heir)
-            paired |= {spot, heir}
+            paired |= {match, heir}
     return [s for s in old if s not in paired], [s for s in new if s not in paired]
 
 
-def _content(spot: Spot) -> tuple[int, int, int]:
-    return spot.check, spot.form, spot.content
+def _content(match: Occurrence) -> tuple[int, int, int]:
+    return match.check, match.form, match.content
 
 
-def _likeness(old: Spot, new: Spot) -> float:
+def _likeness(old: Occurrence, new: Occurrence) -> float:
     shared = len(set(old.words).intersection(new.words))
     return shared / max(len(old.words), len(new.words), 1)
 
 
-def _are_alike(old: Spot, new: Spot) -> bool:
+def _are_alike(old: Occurrence, new: Occurrence) -> bool:
     return _likeness(old, new) >= _ALIKE
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
     from knomit_hooks.memory.explain import Explanation
+    from knomit_hooks.memory.gate import GateReport
     from knomit_hooks.memory.recall import Dated, Marked
     from knomit_hooks.memory.review import Focus, Review, Syntheses
     from knomit_hooks.memory.save import Retracted, Saved
@@ -228,6 +229,14 @@ class Memory:
         from knomit_hooks.memory.stale import check_staleness
 
         return check_staleness(self.project, self._contents, since, with_diffs)
+
+    def check(
+        self, paths: Sequence[str] = (), since: str | None = None, *, staged: bool = False
+    ) -> GateReport:
+        """Find broken rules and contradicted facts: all, or those of a branch or a commit."""
+        from knomit_hooks.memory.gate import run_gate
+
+        return run_gate(self.project, self._contents, paths, since, staged)
 
     def status(self) -> dict[str, Section]:
         """Return the sections of the status by name. One that fails holds its failure."""
