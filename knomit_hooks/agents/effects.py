@@ -25,6 +25,7 @@ _MOST_EXAMINED = 20_000
 # Claude Code makes its worktrees inside the project.
 _WORKTREES = ".claude/worktrees/"
 _OUTSIDE_VARIABLES = ("$home", "$tmp", "$temp", "$env:", "$xdg_")
+_PROJECT_VARIABLES = ("$PWD", "$CLAUDE_PROJECT_DIR", "$(git ", "$(pwd)")
 _OUTPUT_SUFFIXES = (".log", ".out", ".output")
 _ROTATION = ".0123456789"
 
@@ -317,8 +318,38 @@ def _searches_in(steps: list[_Step]) -> dict[str, list[str]]:
             continue
         patterns, paths = search(step, previous if step.command.is_fed else None)
         for pattern in filter(str.strip, patterns):
-            searches.setdefault(pattern, []).extend(paths or [step.path(".")])
+            places = _places_searched(step, paths or [step.path(".")], steps)
+            searches.setdefault(pattern, []).extend(places)
     return searches
+
+
+def _places_searched(search: _Step, paths: list[str], steps: list[_Step]) -> list[str]:
+    """Return where a search looks, if the line tells.
+
+    Files that come from a variable, `xargs` or a substitution are where the other steps point.
+    """
+    known = [path for path in paths if not _starts_with_variable(path, search.folder)]
+    following = steps[steps.index(search) + 1 :][:1]
+    is_given_files = search.program == "xargs" or any(
+        step.command.is_captured and not step.command.is_fed for step in following
+    )
+    if known and not (is_given_files and known == [search.path(".")]):
+        return known
+    named = [
+        step.path(word.rpartition("=")[2])
+        for step in steps
+        if step is not search
+        for word in step.command.words
+        if "/" in word or "*" in word
+    ]
+    return [path for path in named if not _starts_with_variable(path, search.folder)] or known
+
+
+def _starts_with_variable(path: str, folder: str) -> bool:
+    """Say whether `path`, joined to `folder`, hangs on a variable that could point anywhere."""
+    start = path.removeprefix(folder).lstrip(os.sep).replace("{", "")
+    is_variable = start.startswith("$") and not start.startswith(_PROJECT_VARIABLES)
+    return is_variable or ("$" in folder and not any(map(folder.__contains__, _PROJECT_VARIABLES)))
 
 
 def _grep(step: _Step, feeder: _Step | None) -> tuple[list[str], list[str]]:

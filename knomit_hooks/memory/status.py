@@ -1,11 +1,14 @@
 """The figures behind `knomit-hooks status`: what the memory holds, and how it is being used."""
 
+import contextlib
 import functools
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.facts.fact import Fact, topic_of
@@ -20,6 +23,11 @@ from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Health
 
 _DOCTOR = "knomit-hooks doctor"
+_DOCUMENTS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md", "README.md")
+# Our own block, comments, headings and imports.
+_NO_CLAIM = (
+    r"(?ms)<!--\s*knomit:integration.*?/knomit:integration\s*-->|<!--.*?-->|^#[^\n]*|^@\S+\s*?$"
+)
 
 
 class Section(NamedTuple):
@@ -44,7 +52,7 @@ def gather_status(
         sections = dict.fromkeys(("facts", "stale", "unanchored"), _failed(error))
     else:
         sections = {
-            "facts": _facts(health, facts),
+            "facts": _facts(project, health, facts),
             "stale": _attempt(lambda: _stale(project, mark(facts), health)),
             "unanchored": _unanchored(project, facts),
         }
@@ -66,7 +74,7 @@ def _failed(error: KnomitError | OSError) -> Section:
     return Section({}, _DOCTOR, failure=failure)
 
 
-def _facts(health: Health, facts: list[Fact]) -> Section:
+def _facts(project: Project, health: Health, facts: list[Fact]) -> Section:
     topics = Counter(sorted(topic_of(fact.path) for fact in facts))
     figures = {
         "count": len(facts),
@@ -74,8 +82,18 @@ def _facts(health: Health, facts: list[Fact]) -> Section:
         "store": health.place,
         "by_topic": dict(topics.most_common()),
     }
-    next_command = "knomit-hooks facts list" if facts else "/knomit-remember CLAUDE.md"
+    next_command = "knomit-hooks facts list" if facts else _first_step(project)
     return Section(figures, next_command, (*map(str, health.unreadable), *health.warnings))
+
+
+def _first_step(project: Project) -> str:
+    """Suggest importing a document that says something, or else saying something."""
+    for name in _DOCUMENTS:
+        with contextlib.suppress(KnomitError, OSError):
+            data = files.read_bytes(os.path.join(project.root, name), limits.CONFIG_BYTES)
+            if re.sub(_NO_CLAIM, "", text.decode(data or b"")).strip():
+                return f"/knomit-remember {name}"
+    return "/knomit-remember SOMETHING THAT EVERY TEAMMATE SHOULD KNOW"
 
 
 def _stale(project: Project, marked: list[Marked], health: Health) -> Section:

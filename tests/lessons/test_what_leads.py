@@ -85,3 +85,24 @@ def test_show_takes_several_ids(review):
     first, second = (item["id"] for item in review.queue())
 
     assert review("show", first, second) == f"{review('show', first)}\n{review('show', second)}"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep total §/cart.py",
+        "F=§/cart.py; grep total $F",
+        'for f in §/*; do grep total "$f"; done',
+        "ls §/old | xargs grep total",
+        "find §/old -type f | sort | xargs grep total",
+        "grep total $(ls §/old)",
+        "grep total <(cat §/cart.py)",
+    ],
+)
+@pytest.mark.parametrize(("folder", "found"), [("/elsewhere/run", 0), ("src/part", 1)])
+def test_a_search_counts_only_in_the_project(box, command, folder, found):
+    talk = Conversation(box).begin()
+    for number in range(3):
+        talk.bash(command.replace("§", f"{folder}{number}"))
+
+    assert len(talk.findings()) == found

@@ -69,11 +69,28 @@ def test_each_figure_comes_with_what_to_type_next(box, learn):
     assert [name for name in SECTIONS if f"→ {report[name]['next']}" not in screen] == []
 
 
-def test_a_new_project_is_told_how_to_get_its_first_facts(box, local):
+BLOCK = "<!-- Ours. -->\n<!-- knomit:integration v1 -->\nUse it.\n<!-- /knomit:integration -->\n"
+
+
+@pytest.mark.parametrize(
+    ("documents", "source"),
+    [
+        ({"CLAUDE.md": f"{BLOCK}Use tabs.\n"}, "CLAUDE.md"),
+        ({"CLAUDE.md": f"@AGENTS.md\n\n{BLOCK}", "AGENTS.md": "Use tabs.\n"}, "AGENTS.md"),
+        (
+            {"CLAUDE.md": BLOCK, "README.md": "# Shop\n"},
+            "SOMETHING THAT EVERY TEAMMATE SHOULD KNOW",
+        ),
+    ],
+)
+def test_a_new_project_is_told_how_to_get_its_first_facts(box, local, documents, source):
+    for name, content in documents.items():
+        box.write(name, content)
+
     report = status(box)
 
     assert failures(report) == {}
-    assert (report["facts"]["count"], report["facts"]["next"]) == (0, "/knomit-remember CLAUDE.md")
+    assert (report["facts"]["count"], report["facts"]["next"]) == (0, f"/knomit-remember {source}")
 
 
 def test_a_server_that_is_down_is_named_once_and_the_queue_still_shows(box, dead_address):
