@@ -20,3 +20,16 @@ def test_doctor_names_its_file_and_line(box):
     assert f"{FILE}: line 4 of the file holds what looks like a password" in said
     assert SECRET not in said
     assert "hashes.md" not in said
+
+
+def test_a_push_leaves_it_behind(box, standin):
+    box.write(".knomit/kb/gotchas/db/hidden.md", "# Plain\U000e0041\n")
+
+    done = box.cli("facts", "push", standin.url)
+
+    said = " ".join((done.stdout + done.stderr).split())
+    assert done.returncode == 1
+    assert "line 2 of `body` holds what looks like a password" in said
+    assert "`title` holds invisible characters" in said
+    assert SECRET not in said
+    assert list(standin.repo("shop").facts) == ["kb/gotchas/db/hashes.md"]
