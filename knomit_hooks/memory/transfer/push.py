@@ -21,9 +21,11 @@ from knomit_hooks.memory.transfer.sides import (
 )
 from knomit_hooks.stores.local.store import LocalStore
 from knomit_hooks.stores.server.facts import (
+    can_update,
     check_assumed_root,
     check_writable,
     put_fact,
+    replace_fact,
 )
 from knomit_hooks.stores.server.rest import Server, in_parallel, or_its_fault
 
@@ -152,6 +154,9 @@ class _Push:
         (self._report.replaced if path in self._before else self._report.added).append(local_path)
         if path in self._unfinished:
             self._report.notes.append((local_path, "it only lacked refs, so it needs no --force"))
+        if (before := self._before.get(path)) and not can_update(before, self._facts[path]):
+            note = "it had to be written whole, which drops any evidence_weight of the server's"
+            self._report.notes.append((local_path, note))
         if local_path.removeprefix(ROOT) != path.removeprefix(self._remote.root):
             self._report.notes.append((local_path, f"on the server it is {path}"))
 
@@ -219,7 +224,10 @@ class _Push:
         return fact
 
     def _write(self, fact: Fact) -> None:
-        put_fact(self._remote.repo, fact)
+        if before := self._before.get(fact.path):
+            replace_fact(self._remote.repo, before, fact)
+        else:
+            put_fact(self._remote.repo, fact)
 
     def _was_there(self, fact: Fact) -> bool:
         """Say whether the server held this very version when the push began."""

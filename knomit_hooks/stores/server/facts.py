@@ -18,6 +18,7 @@ from knomit_hooks.stores.server.rest import Repo, Server
 _CARRIED_KEYS = ("evidence_weight", "motifs", "expires", "context")
 # Facts of any other type are all authored.
 _ORIGINS_OF_TYPE = {"synthesis": ORIGINS, "hypothesis": ("authored", "discovered")}
+_UPDATED = ("title", "body", "kind", "type", "domain", "confidence", "sources", "entities", "refs")
 _SHA_256_DIGITS = 64
 
 
@@ -73,7 +74,7 @@ class ServerChanges:
         elif fact == before.replace(refs=fact.refs, entities=fact.entities):
             update_fields(self._repo, fact.path, {"refs": fact.refs, "entities": fact.entities})
         else:
-            put_fact(self._repo, fact.replace(written=before.written | fact.written))
+            replace_fact(self._repo, before, fact)
 
 
 def read_fact(repo: Repo, path: str) -> Fact | None:
@@ -115,6 +116,35 @@ def put_fact(repo: Repo, fact: Fact) -> None:
         raise
 
 
+def replace_fact(repo: Repo, before: Fact, fact: Fact) -> None:
+    """Write a fact over `before`, keeping what the server holds and REST does not show.
+
+    Only the update tool keeps that, `evidence_weight` for one. A PUT is for what it cannot do.
+    """
+    if can_update(before, fact):
+        try:
+            update_fields(repo, fact.path, {name: getattr(fact, name) for name in _UPDATED})
+        except KnomitError as error:
+            # A PUT takes a path that is outside the ontology.
+            if "validate path" not in str(error):
+                raise
+        else:
+            return
+    put_fact(repo, fact.replace(written=before.written | fact.written))
+
+
+def can_update(before: Fact, fact: Fact) -> bool:
+    """Say whether the update tool can turn `before` into `fact`: it sets no origin or later key."""
+    is_discovered = {one.origin == "discovered" for one in (before, fact)}
+    keeps_origin = len(is_discovered) == 1 and before.origin in _origins_for(fact.type)
+    later_keys = fact.written.keys() & _CARRIED_KEYS[1:]
+    if before.type == "synthesis":
+        # Its weight is not given up for a key that the server may not even know.
+        later_keys &= before.written.keys()
+    keeps_keys = all(fact.written[key] == before.written.get(key) for key in later_keys)
+    return keeps_origin and keeps_keys and not _sha256_anchor(fact)
+
+
 def bare_ref(repo: Repo, ref: str) -> str:
     """Take off the `kb://ID/` that the server puts before a ref to one of the repo's own facts."""
     return ref.removeprefix(f"kb://{repo.id}/")
@@ -152,6 +182,10 @@ def _check_new_path(path: str, root: str) -> None:
             f"{root}/TOPIC/CATEGORY/NAME.md, in lower case, and has no part that "
             "starts with a dot",
         )
+
+
+def _origins_for(type: str) -> tuple[str, ...]:
+    return _ORIGINS_OF_TYPE.get(type, ("authored",))
 
 
 def _listed_origin(repo: Repo, path: str, type: str) -> str:

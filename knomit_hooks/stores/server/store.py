@@ -72,10 +72,10 @@ class ServerStore(Store):
         return self._known_root or ROOT
 
     def find(self, query: Query, limit: int | None = None) -> list[Hit]:
-        return [Hit(fact.path) for fact in _Listings(self._repo).facts(query, limit)]
+        return self.skim(lambda listings: [Hit(f.path) for f in listings.facts(query, limit)])
 
     def skim(self, use: Callable[[Listings], T]) -> T:
-        return use(_Listings(self._repo))
+        return self._repo.while_indexed(lambda: use(_Listings(self._repo)))
 
     def with_refs(self, facts: list[Fact]) -> list[Fact]:
         fetched = in_parallel(or_its_fault(self._repo.fact), [fact.path for fact in facts])
@@ -115,7 +115,7 @@ class ServerStore(Store):
     def check(self) -> Health:
         address, about = self._binding.address, self._server.about()
         repo = self._repo
-        total = repo.page(limit=1).total
+        total = repo.while_indexed(lambda: repo.page(limit=1)).total
         topics = None
         with contextlib.suppress(KnomitError):
             topics = repo.topics()

@@ -132,7 +132,7 @@ def test_the_briefing_needs_no_statistics(standin, store, fault):
     assert (len(briefing.recent), list(briefing.areas)) == (1, ["cart"])
 
 
-def test_a_briefing_takes_five_requests(standin, store):
+def test_a_briefing_takes_five_requests_in_a_row(standin, store):
     standin.put("shop", "kb/meta/a/1.md", "A fact")
 
     with open_store(bound_to(standin.url), 5) as store:
@@ -140,6 +140,8 @@ def test_a_briefing_takes_five_requests(standin, store):
 
     assert (repo, principles, invariants, recent.title) == ("shop", [], [], "A fact")
     routes = [urlsplit(request.path).path.rpartition("/")[2] for request in standin.requests]
+    # The state of the index is asked for beside the others.
+    routes.remove("agent:devbox-0a1b2c3d")
     assert routes[:4] == ["shop", "facts", "facts", "search"]
     # Under load, the wait for the statistics can end before they are asked for.
     assert routes[4:] in (["stats"], [])
