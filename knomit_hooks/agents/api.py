@@ -12,7 +12,8 @@ from abc import ABC, abstractmethod
 from knomit_hooks.base import reasons
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.project.root import find_project, outer_projects
+from knomit_hooks.project import whereabouts
+from knomit_hooks.project.root import find_project, in_worktree, outer_projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +90,10 @@ class CommandRan(ToolUsed):
         super().__init__(**common)
         self.command = command
         self.edits = edits
+
+
+class WorktreeSwitched(ToolUsed):
+    """The agent entered a worktree, or left one. It is now in `cwd`."""
 
 
 class QuestionAnswered(ToolUsed):
@@ -231,13 +236,45 @@ class Agent(ABC):
     def process_id(self) -> int | None:
         """Return the agent's process id, if it has told this process."""
 
+    def launch_conversation(self) -> str:
+        """Return the id of the conversation that this process was started for, if it was told."""
+        return ""
+
     def starting_folder(self, cwd: str | None = None) -> str:
         """Return the real path of where the agent was started or, outside it, of `cwd`."""
         return os.path.realpath(self.launch_folder() or cwd or os.getcwd())
 
     def current_project(self, cwd: str | None = None) -> Project:
-        """Return the project that the agent was started in or, outside it, that holds `cwd`."""
-        return self.locate_project(self.starting_folder(cwd))
+        """Return the project that the agent was started in or, outside it, that holds `cwd`.
+
+        It has the checkout that the agent is in now, or was last in if `cwd` is in none of them.
+        """
+        project = self.locate_project(self.starting_folder(cwd))
+        if not self.launch_folder():
+            return project
+        try:
+            here = in_worktree(project, cwd or os.getcwd())
+        except FileNotFoundError:
+            here = None
+        return here or whereabouts.last_seen(project, str(self.process_id()))
+
+    def note_whereabouts(self, project: Project, event: HookEvent) -> None:
+        """Leave word of the agent's checkout for `follow`. A subagent's is not its parent's."""
+        if event.subagent or not (event.conversation and event.cwd):
+            return
+        client = str(self.process_id() or event.conversation)
+        try:
+            whereabouts.note(project, client, event.conversation)
+        except (OSError, KnomitError):
+            # State that cannot be written must not cost a hook its output.
+            return
+
+    def follow(self, project: Project) -> Project:
+        """Return `project` with the checkout that the agent which started this process is in."""
+        if not (conversation := self.launch_conversation()):
+            return project
+        client = whereabouts.client_of(project, conversation, str(os.getppid()))
+        return whereabouts.last_seen(project, client)
 
     def locate_project(self, start: str) -> Project:
         """Return the nearest project, from `start` upwards, whose .mcp.json has to do with knomit.

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from knomit_hooks.agents.api import Call, CommandRan, FilesEdited, Response
-from knomit_hooks.base import text
+from knomit_hooks.agents.api import (
+    Call,
+    CommandRan,
+    FilesEdited,
+    Response,
+    WorktreeSwitched,
+    skipped,
+)
+from knomit_hooks.base import reasons, text
 from knomit_hooks.facts.fact import describe
 from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, Notice, after_edit
 from knomit_hooks.project import activity
@@ -17,8 +24,10 @@ _CLOSING = (
 _FILE_LENGTH = 300
 
 
-def respond(call: Call, event: FilesEdited | CommandRan) -> Response:
+def respond(call: Call, event: FilesEdited | CommandRan | WorktreeSwitched) -> Response:
     """List the facts to check against the change, and then those to keep to."""
+    if isinstance(event, WorktreeSwitched):
+        return skipped(reasons.NO_EDITS, "the agent moved to another checkout")
     listing = _Listing(call.agent.room)
     nudge = after_edit(call, event, call.started_at, call.deadline, listing.fit)
     if not nudge.notices:

@@ -62,15 +62,27 @@ def run_hook(hook: str, agent_name: str = DEFAULT_AGENT) -> None:
 def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
     """Return the outcome of the hook called `name`. Neither stdin nor stdout is touched."""
     if refusal := _refusal(name, payload, workspace):
+        if refusal.cause and refusal.cause.reason == reasons.DISABLED:
+            # A hook that is switched off must not leave the tools in a worktree.
+            _note_whereabouts(payload, name, workspace)
         return Outcome(refusal)
     try:
         event = workspace.agent.parse(name, payload)
+        workspace.agent.note_whereabouts(workspace.project, event)
         call = Call(workspace, event)
         # Each hook pays only for its own imports, and importlib would be one more.
         response = __import__(HOOKS[name].module, fromlist=["respond"]).respond(call, event)
     except KnomitError as fault:
         return Outcome(failed(fault))
     return Outcome(response, workspace.agent.render(event, response))
+
+
+def _note_whereabouts(payload: object, name: str, workspace: Workspace) -> None:
+    """Note where the payload shows the agent to be, if it is valid."""
+    try:
+        workspace.agent.note_whereabouts(workspace.project, workspace.agent.parse(name, payload))
+    except KnomitError:
+        return
 
 
 def _refusal(name: str, payload: object, workspace: Workspace) -> Response | None:

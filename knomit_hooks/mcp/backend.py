@@ -12,6 +12,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import INITIALIZE, LIST_TOOLS, PING, RpcMessage, build_message
 from knomit_hooks.mcp.destination import Destination
 from knomit_hooks.mcp.screening import refusal_of, screened_call
+from knomit_hooks.project.binding import Binding
 
 if TYPE_CHECKING:
     from knomit_hooks.mcp.session import Session
@@ -95,14 +96,36 @@ class ChosenBackend:
             # A session looks again at each message, and reports the failure until it is fixed.
             binding = None
         if binding and binding.address.is_local:
-            from knomit_hooks.mcp.service import LocalService
-
-            self._local = LocalService(binding)
+            self._local = LocalStores(lambda: self._destination.followed(binding))
             return self._local
         from knomit_hooks.mcp.session import Session
 
         self._session = self._session or Session(self._destination, self._pass_on)
         return self._session
+
+
+class LocalStores:
+    """Serves the local store of whichever worktree `find` says that the agent is in."""
+
+    def __init__(self, find: Callable[[], Binding]) -> None:
+        self._find = find
+        self._lock = threading.Lock()
+        self._services: dict[str, Backend] = {}
+
+    def send(self, message: RpcMessage) -> RpcMessage | None:
+        """Take a message, and return the response if it is a request."""
+        from knomit_hooks.mcp.service import LocalService
+
+        binding = self._find()
+        with self._lock:
+            if (folder := binding.address.folder) not in self._services:
+                self._services[folder] = LocalService(binding)
+        return self._services[folder].send(message)
+
+    def close(self) -> None:
+        """Let go of every store that was used."""
+        for service in list(self._services.values()):
+            service.close()
 
 
 class Standby:

@@ -1,5 +1,6 @@
 """Which repo or lens the relay serves, and on which server: the same that the hooks read."""
 
+import functools
 import os
 
 from knomit_hooks.agents.api import Workspace, agent_named
@@ -13,6 +14,7 @@ from knomit_hooks.project.binding import (
     resolve_local_folder,
 )
 from knomit_hooks.project.entries import McpEntry, Scope
+from knomit_hooks.project.root import Project
 
 
 class Destination:
@@ -41,6 +43,15 @@ class Destination:
         if self._address:
             return Binding(scope, resolve_local_folder(self._address, scope, project))
         return Binding(scope, self._implied.address)
+
+    def followed(self, local: Binding) -> Binding:
+        """Return a binding to the local store, moved to the worktree that the agent is in now."""
+        project = agent_named().follow(self._first_project)
+        return Binding(local.scope, resolve_local_folder(local.address, local.scope, project))
+
+    @functools.cached_property
+    def _first_project(self) -> Project:
+        return agent_named().current_project()
 
 
 def _entries_for(scope: Scope, workspace: Workspace) -> list[McpEntry]:

@@ -102,11 +102,10 @@ def resolve_local_folder(address: Address, scope: Scope, project: Project) -> Ad
     if not address.is_local:
         return address
     folder, checkout = project.root, project.checkout
-    if checkout and folder == project.shared_root:
-        # A worktree that lacks .mcp.json goes by the main checkout's, but has facts of its own.
-        folder = os.path.normpath(
-            os.path.join(checkout.top, os.path.relpath(folder, checkout.main))
-        )
+    if checkout:
+        # A worktree may go by another checkout's .mcp.json, but has facts of its own.
+        below = os.path.relpath(project.shared_root, checkout.main)
+        folder = os.path.normpath(os.path.join(checkout.top, below))
     if scope.is_lens:
         problem = "a lens needs a knomit server; bind to a repo with --repo NAME"
     elif folder == os.path.realpath(os.path.expanduser("~")):

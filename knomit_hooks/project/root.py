@@ -81,6 +81,22 @@ def find_project(start: str) -> Project:
     return Project(checkout.top, checkout.main, checkout)
 
 
+def in_worktree(project: Project, folder: str) -> Project | None:
+    """Return the project with the checkout that holds `folder`, if that is one of its own.
+
+    Its `root` stays, since an agent keeps the settings and the servers that it started with.
+    """
+    own = project.checkout
+    if own is None or folder == own.top:
+        return project
+    if (other := _checkout_holding(own, os.path.realpath(folder))) is None:
+        return None
+    if other.top == own.top:
+        return project
+    below = os.path.relpath(project.shared_root, own.main)
+    return Project(project.root, os.path.normpath(os.path.join(other.main, below)), other)
+
+
 def outer_projects(project: Project) -> list[Project]:
     """List the configured folders above `project` in its checkout, nearest first."""
     checkout = project.checkout
@@ -140,12 +156,18 @@ def _follow(pointer: str, prefix: bytes = b"") -> str | None:
 def _top_holding(project: Project, path: str) -> str | None:
     if project.checkout is None:
         return project.root if files.is_inside(path, project.root) else None
-    checkout = find_checkout(os.path.dirname(path))
-    while checkout and checkout.repository != project.checkout.repository:
+    checkout = _checkout_holding(project.checkout, os.path.dirname(path))
+    return checkout.top if checkout else None
+
+
+def _checkout_holding(own: Checkout, folder: str) -> Checkout | None:
+    """Return the worktree of the same repository as `own` that holds `folder`."""
+    checkout = find_checkout(folder)
+    while checkout and checkout.repository != own.repository:
         # A submodule's README.md is not the project's, so it keeps the submodule's folder.
         parent = os.path.dirname(checkout.top)
         checkout = find_checkout(parent) if parent != checkout.top else None
-    return checkout.top if checkout else None
+    return checkout
 
 
 def _is_configured(folder: str) -> bool:

@@ -16,6 +16,7 @@ from knomit_hooks.agents.claude.triggers import (
     SESSION_END,
     SHELL_TOOLS,
     TRIGGERS,
+    WORKTREE_TOOLS,
 )
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
@@ -118,6 +119,9 @@ class ClaudeCode(api.Agent):
     def launch_folder(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
+    def launch_conversation(self) -> str:
+        return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
     def process_id(self) -> int | None:
         number = os.environ.get("CLAUDE_PID", "")
         return int(number) if number.isdecimal() else None
@@ -134,6 +138,8 @@ def _session_start(payload: Payload, **common: str) -> api.HookEvent:
 
 def _edit_or_command(payload: Payload, **common: str) -> api.HookEvent:
     asked, result = payload["tool_input"], _object(payload.get("tool_response"))
+    if payload.get("tool_name") in WORKTREE_TOOLS:
+        return api.WorktreeSwitched(**common)
     if payload.get("tool_name") in SHELL_TOOLS:
         command = _text(asked, "command") or ""
         return api.CommandRan(command, _shell_edits(result, common["cwd"]), **common)

@@ -9,6 +9,7 @@ SESSION_END = "SessionEnd"
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell")
+WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 
 
 class Trigger:
