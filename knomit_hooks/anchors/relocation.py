@@ -14,7 +14,7 @@ from knomit_hooks.base.errors import KnomitError
 _TELLING_BYTES = 200
 
 
-class Departure(NamedTuple):
+class RemovedCode(NamedTuple):
     """The cited `lines` of the file `path`. `commit` is where they were cited, or "" if unknown."""
 
     path: str
@@ -27,7 +27,7 @@ class Departure(NamedTuple):
         return max(self.lines, key=len).strip()[:_TELLING_BYTES]
 
 
-class Arrival(NamedTuple):
+class NewHome(NamedTuple):
     """The file that has them now, all of its lines, and the commit, if any, that brought them."""
 
     path: str
@@ -35,9 +35,9 @@ class Arrival(NamedTuple):
     commit: str | None
 
 
-def find_arrivals(tree: WorkingTree, departures: set[Departure]) -> dict[Departure, Arrival]:
+def find_new_homes(tree: WorkingTree, removals: set[RemovedCode]) -> dict[RemovedCode, NewHome]:
     """Find where each has gone: the one file of the same type that has gained those very lines."""
-    wanted = list(filter(_is_recognisable, departures))
+    wanted = list(filter(_is_recognisable, removals))
     gainers = defaultdict(list)
     for path in _files_with_a_telling_line(tree, wanted):
         git.check_time()
@@ -47,20 +47,20 @@ def find_arrivals(tree: WorkingTree, departures: set[Departure]) -> dict[Departu
             if is_akin and _copies(one, lines) == 1 and not _had_a_twin(tree, one, path):
                 gainers[one].append((path, lines))
     return {
-        one: Arrival(path, lines, _last_to_add_or_remove(tree, one, path))
+        one: NewHome(path, lines, _last_to_add_or_remove(tree, one, path))
         for one, ((path, lines), *others) in gainers.items()
         if not others
     }
 
 
-def _is_recognisable(departure: Departure) -> bool:
+def _is_recognisable(removed: RemovedCode) -> bool:
     """Say whether the lines are more than one statement that any function might hold."""
-    worded = list(filter(is_worded, departure.lines))
+    worded = list(filter(is_worded, removed.lines))
     is_enough = len(worded) > 1 or any(not line[:1].isspace() for line in worded)
-    return is_enough and not any(b"\0" in line for line in departure.lines)
+    return is_enough and not any(b"\0" in line for line in removed.lines)
 
 
-def _files_with_a_telling_line(tree: WorkingTree, wanted: Collection[Departure]) -> list[str]:
+def _files_with_a_telling_line(tree: WorkingTree, wanted: Collection[RemovedCode]) -> list[str]:
     """Search the working tree once for all of `wanted`. git fails when it finds nothing."""
     if not wanted:
         return []
@@ -72,28 +72,28 @@ def _files_with_a_telling_line(tree: WorkingTree, wanted: Collection[Departure])
         return []
 
 
-def _had_a_twin(tree: WorkingTree, departure: Departure, path: str) -> bool:
+def _had_a_twin(tree: WorkingTree, removed: RemovedCode, path: str) -> bool:
     """Say whether `path` had the lines while they still stood where they were cited."""
-    commit = departure.commit or "HEAD"
-    if not departure.commit and not _had(tree, departure, f"HEAD:{departure.path}"):
-        removal = _last_to_add_or_remove(tree, departure, departure.path)
+    commit = removed.commit or "HEAD"
+    if not removed.commit and not _had(tree, removed, f"HEAD:{removed.path}"):
+        removal = _last_to_add_or_remove(tree, removed, removed.path)
         if not (removal and tree.resolve([commit := f"{removal}^"], "commit")):
             return True
-    return _had(tree, departure, f"{commit}:{path}")
+    return _had(tree, removed, f"{commit}:{path}")
 
 
-def _had(tree: WorkingTree, departure: Departure, version: str) -> bool:
-    return bool(_copies(departure, split_lines(tree.read_blobs([version]).get(version, b""))))
+def _had(tree: WorkingTree, removed: RemovedCode, version: str) -> bool:
+    return bool(_copies(removed, split_lines(tree.read_blobs([version]).get(version, b""))))
 
 
-def _last_to_add_or_remove(tree: WorkingTree, departure: Departure, path: str) -> str | None:
-    search = f"-S{os.fsdecode(departure.telling_line)}"
+def _last_to_add_or_remove(tree: WorkingTree, removed: RemovedCode, path: str) -> str | None:
+    search = f"-S{os.fsdecode(removed.telling_line)}"
     options = ("-1", "--format=%H", "--no-textconv", "--no-patch", search)
     return git.ask(tree.top, "log", *options, "HEAD", "--", path) or None
 
 
-def _copies(departure: Departure, lines: list[bytes]) -> int:
-    return len(starts_of(list(departure.lines), lines))
+def _copies(removed: RemovedCode, lines: list[bytes]) -> int:
+    return len(starts_of(list(removed.lines), lines))
 
 
 def _suffix(path: str) -> str:

@@ -12,7 +12,7 @@ from knomit_hooks.anchors.digests import copies_of, find_digest
 from knomit_hooks.anchors.history import FileHistories, common_ancestor, rebuild
 from knomit_hooks.anchors.lines import Edit, Span, clamped, is_distinctive, is_empty, split_lines
 from knomit_hooks.anchors.pins import Pin, Pins, ahead_of_us
-from knomit_hooks.anchors.relocation import Departure, find_arrivals
+from knomit_hooks.anchors.relocation import RemovedCode, find_new_homes
 from knomit_hooks.anchors.renames import Trail
 from knomit_hooks.anchors.worktree import WorkingTree
 from knomit_hooks.base import git, text
@@ -384,16 +384,16 @@ def _locate(tree: WorkingTree, missing: list[Drift]) -> None:
 def _follow_into_other_files(tree: WorkingTree, drifts: list[Drift]) -> None:
     """Give a trail to each removed range that now stands, unchanged, in another file."""
     removed = {drift: drift.change for drift in drifts if drift.change and drift.change.is_removed}
-    departures = {
-        drift: Departure(drift.place or drift.file, drift.pin.commit, tuple(change.cited))
+    removals = {
+        drift: RemovedCode(drift.place or drift.file, drift.pin.commit, tuple(change.cited))
         for drift, change in removed.items()
     }
-    arrivals = find_arrivals(tree, set(departures.values()))
+    homes = find_new_homes(tree, set(removals.values()))
     for drift, change in removed.items():
-        if arrival := arrivals.get(departures[drift]):
-            drift.trail = Trail((*drift.names, arrival.path), arrival.path, arrival.commit)
+        if home := homes.get(removals[drift]):
+            drift.trail = Trail((*drift.names, home.path), home.path, home.commit)
             cited = change.cited
-            drift.change = CitedChange(arrival.path, Edit(cited, arrival.lines), (1, len(cited)))
+            drift.change = CitedChange(home.path, Edit(cited, home.lines), (1, len(cited)))
             drift.is_changed = False
 
 

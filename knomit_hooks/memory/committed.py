@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 
-from knomit_hooks.anchors import blobs
+from knomit_hooks.anchors import blobs, conversions
 from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git, reasons
 from knomit_hooks.base.errors import KnomitError
@@ -36,7 +36,10 @@ def real_edits(
         try:
             with git.time_limit(deadline):
                 made = _commits_made(top, command, began_at)
-                _read_committed(top, [change for change in changes if change.top == top], made)
+                here = [change for change in changes if change.top == top]
+                _read_committed(top, here, made)
+                left_out = _left_out(top, here)
+                changes = [change for change in changes if change not in left_out]
         except KnomitError as error:
             failure = error
         except git.OutOfTimeError:
@@ -50,10 +53,24 @@ def _read_committed(top: str, changes: list[ChangedFile], made: list[tuple[str, 
     commits = {"HEAD", *(commit for pair in made for commit in pair)}
     names = [f"{commit}:{change.names[0]}" for commit in commits for change in changes]
     texts = blobs.read_blobs(top, names)
+    converted = conversions.converted(top, [change.names[0] for change in changes])
     for change in changes:
-        text_in = {commit: texts.get(f"{commit}:{change.names[0]}") for commit in commits}
-        replaced = (text_in[old] for old, new in made if text_in[old] != text_in[new])
-        change.committed = next(replaced, text_in["HEAD"])
+        name = change.names[0]
+        text_in = {commit: texts.get(f"{commit}:{name}") for commit in commits}
+        source = next((old for old, new in made if text_in[old] != text_in[new]), "HEAD")
+        change.committed = text_in[source]
+        if change.committed and name in converted:
+            change.committed = conversions.as_checked_out(top, source, name)
+
+
+def _left_out(top: str, changes: list[ChangedFile]) -> set[ChangedFile]:
+    """Pick the files that have gone only because a sparse checkout leaves them out."""
+    if not (gone := {change.names[0]: change for change in changes if change.is_deleted}):
+        return set()
+    from knomit_hooks.anchors.worktree import pathspec, split_paths
+
+    rows = split_paths(git.run(top, "ls-files", "-z", "-t", *pathspec(gone)))
+    return {gone[row[2:]] for row in rows if row.startswith("S ") and row[2:] in gone}
 
 
 def _commits_made(top: str, command: str, began_at: float) -> list[tuple[str, str]]:

@@ -22,10 +22,11 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
+from knomit_hooks.facts.renewal import Renewal
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Change, Store
+from knomit_hooks.stores.api import Store
 
 # A ref that pins no version cannot be checked, but can be given one.
 _RENEWABLE = ("", NO_COMMIT)
@@ -125,10 +126,11 @@ class Confirmer:
                 renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
             else:
                 left.append((path, "a shallow clone cannot name the repository in an anchor"))
-        revised = _revised(fact, renewed, _new_names(fact, drifts))
+        renewal = _renewal(renewed, _new_names(fact, drifts))
+        revised = renewal.applied_to(fact)
         try:
             if renewed and revised != fact:
-                self._store.write([Change(fact, revised)])
+                self._store.renew(fact, revised, renewal)
         except KnomitError as error:
             return Confirmation(fact, refusal=str(error))
         distinct = {str(ref): ref for ref in renewed.values()}
@@ -180,9 +182,7 @@ def _new_names(fact: Fact, drifts: list[Drift]) -> dict[str, str]:
     }
 
 
-def _revised(fact: Fact, renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Fact:
+def _renewal(renewed: dict[Anchor, SourceRef], names: dict[str, str]) -> Renewal:
     replaced = {anchor.written: str(ref) for anchor, ref in renewed.items() if not anchor.is_named}
     added = [str(ref) for anchor, ref in renewed.items() if anchor.is_named]
-    refs = [(names | replaced).get(ref, ref) for ref in fact.refs] + added
-    entities = [(names | replaced).get(entity, entity) for entity in fact.entities]
-    return fact.replace(refs=list(dict.fromkeys(refs)), entities=list(dict.fromkeys(entities)))
+    return Renewal(names | replaced, added)

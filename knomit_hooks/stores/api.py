@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from knomit_hooks.facts.fact import Fact
+    from knomit_hooks.facts.renewal import Renewal
     from knomit_hooks.stores.index import Index
 
 T = TypeVar("T")
@@ -96,6 +97,10 @@ class Store(ABC):
                 else:
                     collected.delete(change.path)
         return collected.receipt
+
+    def renew(self, old: Fact, new: Fact, renewal: Renewal) -> None:
+        """Save a confirmed fact. `renewal` is the part of the change that its anchors underwent."""
+        self.write([Change(old, new)])
 
     def placed(self, draft: Fact) -> Fact:
         """Return a new fact as this store keeps it, below its own root."""

@@ -13,12 +13,13 @@ from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import files_named, is_file_ref
 from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
+from knomit_hooks.stores.local.confirmations import facts_concerned
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
 from knomit_hooks.stores.local.history import FactHistory
-from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed
+from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed, stamp_at
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
-VERSION = "3"
+VERSION = "4"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 NO_SEARCH = (
     f"facts cannot be searched by text, since this Python's SQLite ({sqlite3.sqlite_version}) was "
@@ -53,6 +54,8 @@ CREATE INDEX IF NOT EXISTS files_by_essence ON files (essence);
 CREATE TABLE IF NOT EXISTS tags (kind, name TEXT, id, PRIMARY KEY (kind, name, id)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS tags_by_file ON tags (id);
 {{words}};
+-- The other files on which the reading of a fact rests: see `confirmations.Watched`.
+CREATE TABLE IF NOT EXISTS watched (id, file, stamp, problem, PRIMARY KEY (id, file)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS commits (path TEXT PRIMARY KEY, id, time) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (name PRIMARY KEY, value);
 INSERT OR IGNORE INTO notes VALUES ('version', '{VERSION}');
@@ -173,6 +176,24 @@ class Catalog:
             self._set_note("dated_at", "")
             self.index.replace(loaded, facts)
 
+    def expire_watchers(self) -> None:
+        """Have each fact read again whose choice of a confirmation may have changed."""
+        watched = self.rows("SELECT path, file, watched.stamp FROM watched JOIN files USING (id)")
+        if paths := {path for path, file, stamp in watched if stamp_at(file) != stamp}:
+            with self._transaction():
+                self._expire(paths)
+
+    def expire_confirmed(self, names: set[str]) -> None:
+        """Have each fact read again that has gained or lost one of the confirmations `names`."""
+        if changed := names.symmetric_difference(json.loads(self.note("confirmations") or "[]")):
+            with self._transaction():
+                self._expire(facts_concerned(changed, self.titles()))
+                self._set_note("confirmations", json.dumps(list(names)))
+
+    def bad_confirmations(self) -> list[tuple[str, str]]:
+        """List (file, problem) for each confirmation that could not be read."""
+        return self.rows("SELECT DISTINCT file, problem FROM watched WHERE problem != ''")
+
     def enlarge_cache(self) -> None:
         """Let this connection keep more pages in memory, before many files are reloaded."""
         self._db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
@@ -219,12 +240,20 @@ class Catalog:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    def _expire(self, paths: set[str]) -> None:
+        self._db.executemany("UPDATE files SET stamp = 0 WHERE path = ?", zip(paths))
+
     def _set_note(self, name: str, value: str) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
 
     def _forget(self, path: str) -> None:
         for (id,) in self.rows("SELECT id FROM files WHERE path = ?", path):
-            for table, key in (("files", "id"), ("tags", "id"), ("words", "rowid")):
+            for table, key in (
+                ("files", "id"),
+                ("tags", "id"),
+                ("watched", "id"),
+                ("words", "rowid"),
+            ):
                 self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (id,))
 
     def _add_fact(self, file: FactFile, fact: Fact, words: tuple[str, ...]) -> None:
@@ -240,6 +269,9 @@ class Catalog:
         tags += [(DOMAIN, domain_key(name), id) for name in fact.domain]
         tags += [(CITED, ref, id) for ref in fact.refs if is_fact_ref(ref)]
         self._db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", tags)
+        if file.confirmed and file.confirmed.watched:
+            rows = [(id, *watched) for watched in file.confirmed.watched]
+            self._db.executemany("INSERT OR IGNORE INTO watched VALUES (?, ?, ?, ?)", rows)
         self._db.execute(
             "INSERT INTO words (rowid, title, tags, body, near) VALUES (?, ?, ?, ?, ?)",
             (id, *words),
@@ -265,6 +297,7 @@ def sync(
     give_up = time.monotonic() + seconds
     try:
         folder.check_usable()
+        catalog.expire_watchers()
         listing = None if is_as_indexed(folder.home, catalog.index) else folder.scan()
     except KnomitError as failure:
         catalog.index.record_end(failure)
@@ -309,6 +342,7 @@ def _read_changed(
     catalog: Catalog, folder: FactFolder, listing: Listing, progress: Progress, give_up: float
 ) -> bool:
     """Make the catalog match `listing`, and say whether there was time for all of it."""
+    catalog.expire_confirmed(folder.confirmations.names())
     known, found = indexed_stamps(catalog.index), listing.stamps
     # In order of path, the facts of a batch share pages in each table that is keyed by it.
     changed = sorted(path for path, stamp in found.items() if known.get(path) != stamp)

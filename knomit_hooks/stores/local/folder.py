@@ -12,7 +12,15 @@ from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.stores.api import Unreadable
 from knomit_hooks.stores.local import sparse
-from knomit_hooks.stores.local.scan import LINK, Scan, is_allowed_name, is_fact_name, stamp_of
+from knomit_hooks.stores.local.confirmations import ConfirmationFolder, Confirmed
+from knomit_hooks.stores.local.scan import (
+    LINK,
+    Scan,
+    is_allowed_name,
+    is_fact_name,
+    stamp_at,
+    stamp_of,
+)
 
 # A store with no FORMAT_FILE has format 1, so today no file is shared between facts.
 FORMAT = 1
@@ -30,13 +38,14 @@ class Listing(NamedTuple):
 
 
 class FactFile(NamedTuple):
-    """A file as it was read: its fact, or why it has none."""
+    """A file as it was read: its fact, as last `confirmed`, or why it has none."""
 
     path: str
     stamp: int
     modified_at: float
     data: bytes
     content: Fact | Unreadable
+    confirmed: Confirmed | None
 
 
 class FactFolder:
@@ -45,6 +54,7 @@ class FactFolder:
     def __init__(self, home: str) -> None:
         self.home = home
         self.top = os.path.join(home, LOCAL_FOLDER)
+        self.confirmations = ConfirmationFolder(home)
 
     def check_usable(self) -> None:
         """Raise unless this version can use the folder."""
@@ -102,10 +112,7 @@ class FactFolder:
 
     def stamp(self, path: str) -> int | None:
         """Return the file's stamp as a scan would, or None if it is gone."""
-        try:
-            return stamp_of(os.lstat(f"{self.top}/{path}"))
-        except OSError:
-            return None
+        return stamp_at(f"{self.top}/{path}")
 
     def lacks(self, ref: str) -> bool:
         """Say whether `ref` is the path of a fact, and there is no file for it."""
@@ -134,15 +141,16 @@ class FactFolder:
         except OSError:
             return None
         content: Fact | Unreadable
-        data = b""
+        data, confirmed = b"", None
         try:
             data = files.read_bytes(file, limits.FACT_BYTES) or b""
-            content = read_in_project(self.home, path, data)
+            confirmed = self.confirmations.of(read_in_project(self.home, path, data))
+            content = confirmed.fact
         except FactFileError as error:
             content = unreadable(path, error.line, error.problem)
         except KnomitError as error:
             content = unreadable(path, 1, str(error).replace(file, "the file"))
-        return FactFile(path, stamp_of(status), status.st_mtime, data, content)
+        return FactFile(path, stamp_of(status), status.st_mtime, data, content, confirmed)
 
 
 def fact_in(file: FactFile | None) -> Fact | None:

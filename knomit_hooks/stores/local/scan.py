@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.stores.index import Index
 
+# The folder of confirmations, beside ROOT.
+CONFIRMED = "confirmed"
 LINK = "this is a link, which the store never follows; put the real thing here"
 
 _UNSAFE_NAME = re.compile(r"[\0-\x1f\\\ud800-\udfff]" + ("|:" if os.name == "nt" else ""))
@@ -40,6 +42,10 @@ class Scan:
         self.folders: dict[str, int] = {}
         self._began = time.time()
         self._last_change = 0.0
+        confirmed = f"{home}/{LOCAL_FOLDER}/{CONFIRMED}"
+        self.folders[CONFIRMED] = stamp_at(confirmed) or 0
+        if not has_settled(confirmed):
+            self._last_change = self._began
         self._waiting = [ROOT]
         while self._waiting:
             folder = self._waiting.pop()
@@ -98,12 +104,14 @@ def is_as_indexed(home: str, index: Index) -> bool:
     if not (folders := json.loads(noted[0][0]) if noted else {}):
         return False
     top = f"{home}/{LOCAL_FOLDER}/"
+    if folders.pop(CONFIRMED, None) != (stamp_at(top + CONFIRMED) or 0):
+        return False
 
     def are_current(stamps: dict[str, int]) -> bool:
         return all(stamp_of(os.lstat(top + path)) == stamp for path, stamp in stamps.items())
 
     try:
-        return are_current(folders) and are_current(indexed_stamps(index))
+        return bool(folders) and are_current(folders) and are_current(indexed_stamps(index))
     except OSError:
         return False
 
@@ -122,6 +130,22 @@ def is_fact_name(name: str) -> bool:
     """Say whether a file of this name holds a fact."""
     name = name.lower()
     return name.endswith(".md") and name != "readme.md"
+
+
+def stamp_at(place: str) -> int | None:
+    """Return the stamp of a file or folder, or None if there is none."""
+    try:
+        return stamp_of(os.lstat(place))
+    except (OSError, ValueError):
+        return None
+
+
+def has_settled(place: str) -> bool:
+    """Say whether any later change to a folder must show in its stamp."""
+    try:
+        return os.lstat(place).st_ctime < time.time() - _TICK
+    except OSError:
+        return True
 
 
 def stamp_of(status: os.stat_result) -> int:

@@ -27,6 +27,7 @@ from knomit_hooks.stores.api import (
     Store,
     Traits,
     Unreadable,
+    changed_meanwhile,
     no_progress,
 )
 from knomit_hooks.stores.index import Index, with_any_index
@@ -36,6 +37,7 @@ from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.search import find
 
 if TYPE_CHECKING:
+    from knomit_hooks.facts.renewal import Renewal
     from knomit_hooks.stores.local.writing import Transaction
 
 T = TypeVar("T")
@@ -137,6 +139,12 @@ class LocalStore(Store):
         fact = draft.replace(path=clear_of_ignore_rules(self.folder.home, draft.path))
         return with_relative_paths(self.folder.home, fact)
 
+    def renew(self, old: Fact, new: Fact, renewal: Renewal) -> None:
+        with self.transaction() as changes:
+            if changes.read(old.path) != old:
+                raise changed_meanwhile(old.path)
+            changes.renew(new, renewal)
+
     def sharing_warnings(self, paths: list[str]) -> list[str]:
         """Warn if git ignores facts at or below `paths`."""
         if not (ignored := self._git.ignored(paths) if paths else []):
@@ -215,6 +223,8 @@ class LocalStore(Store):
             yield from self.sharing_warnings([ROOT])
         if not catalog.has_fts5():
             yield NO_SEARCH
+        for file, problem in catalog.bad_confirmations():
+            yield text.one_line(f"the confirmation {file} does not count: {problem}")
         for path in catalog.untold_principles():
             yield (
                 f"{text.one_line(path, 300)} is never told as a principle; give it the entity "

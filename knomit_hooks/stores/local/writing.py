@@ -4,7 +4,8 @@ import contextlib
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from knomit_hooks.anchors.digests import range_digests
@@ -13,12 +14,15 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import FactFileError, parse_fact, render_fact, tidy_body
 from knomit_hooks.facts.refs import SCHEME
+from knomit_hooks.facts.renewal import Renewal, RenewalRecord
 from knomit_hooks.facts.rules import check_whole, invalid
 from knomit_hooks.facts.screening import check_file
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Receipt, changed_meanwhile, not_found
+from knomit_hooks.stores.local.confirmations import Confirmed
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, below, fact_in
 from knomit_hooks.stores.local.history import FactHistory
+from knomit_hooks.stores.local.scan import CONFIRMED
 
 SAVED = ".claude/knomit-saved/facts"
 
@@ -41,11 +45,13 @@ class Transaction:
         self._project = project
         self._files: dict[str, FactFile | None] = {}
         self._changes: dict[str, FileChange] = {}
+        self._new_records: dict[str, tuple[RenewalRecord, str]] = {}
+        self._old_records: dict[str, Sequence[str]] = {}
         self.receipt = Receipt()
 
     @property
     def paths(self) -> list[str]:
-        return list(self._changes)
+        return list(dict.fromkeys([*self._changes, *self._new_records, *self._old_records]))
 
     def read(self, path: str) -> Fact | None:
         """Return the fact that is at `path` before any of the changes."""
@@ -54,23 +60,41 @@ class Transaction:
         return fact_in(self._files[path])
 
     def put(self, fact: Fact) -> None:
-        """Add or replace a fact as it is, with a digest for each range that it cites."""
-        check_whole(fact)
-        before = self.read(fact.path)
-        known = (before.digests if before else {}) | fact.digests
-        if missing := [ref for ref in fact.refs if ref.startswith(SCHEME) and ref not in known]:
-            known |= range_digests(self._project, missing)
-        digests = {ref: known[ref] for ref in fact.refs if ref in known}
-        if before is None or (fact, digests) != (before, before.digests):
-            written = (before.written if before else {}) | fact.written
-            old = self._files[fact.path]
-            new = file_for(fact.replace(digests=digests, written=written), old)
-            self._changes[fact.path] = FileChange(fact.path, old, new)
+        """Add or replace a fact as it is, with a digest for each range that it cites.
+
+        Its confirmations stay while they still describe it. Otherwise its file takes their place.
+        """
+        fact = self._with_digests(fact)
+        if (confirmed := self._confirmed(fact.path)) and confirmed.names:
+            before = confirmed.fact
+            if (fact.title, _anchoring(fact)) == (before.title, _anchoring(before)):
+                fact = fact.replace(**_anchoring(confirmed.filed))
+            else:
+                self._old_records[fact.path] = confirmed.names
+        self._write(fact)
+
+    def renew(self, fact: Fact, renewal: Renewal) -> None:
+        """Save `fact`, which `renewal` has made, with its anchors in a new confirmation."""
+        fact = self._with_digests(fact)
+        if not (confirmed := self._confirmed(fact.path)):
+            raise not_found(fact.path)
+        below(self._folder.top, [CONFIRMED])
+        filed, earlier = confirmed.filed, confirmed.record
+        whole = (earlier.renewal if earlier else Renewal({})).followed_by(renewal, filed)
+        record = RenewalRecord(
+            fact.path, whole, dict(sorted(fact.digests.items() - filed.digests.items()))
+        )
+        self._old_records[fact.path] = confirmed.names
+        if _anchoring(record.applied_to(filed)) == _anchoring(fact):
+            self._new_records[fact.path] = record, fact.title
+            fact = fact.replace(**_anchoring(filed))
+        self._write(fact)
 
     def delete(self, path: str) -> None:
         if not self.read(path):
             raise not_found(path)
         self._changes[path] = FileChange(path, self._files[path], None)
+        self._old_records[path] = confirmed.names if (confirmed := self._confirmed(path)) else ()
 
     def can_cite(self, path: str) -> bool:
         self._folder.locate(path)
@@ -84,11 +108,41 @@ class Transaction:
     def apply(self) -> None:
         """Make the changes, all or none."""
         changes = list(self._changes.values())
+        deleted = [change.path for change in changes if not change.new]
+        copies = _apply(self._folder, changes, list(self._new_records.values()))
+        # Last, so that a kill leaves a confirmation too many, and never none.
+        self._folder.confirmations.remove(chain.from_iterable(self._old_records.values()))
+        _remove_empty_folders(self._folder.confirmations.place, self._folder.home)
         self.receipt = Receipt(
-            written=[change.path for change in changes if change.new],
-            deleted=[change.path for change in changes if not change.new],
-            copies=_apply(self._folder, changes),
+            [path for path in self.paths if path not in deleted], deleted, copies
         )
+
+    def _confirmed(self, path: str) -> Confirmed | None:
+        file = self._files[path]
+        return file.confirmed if file else None
+
+    def _with_digests(self, fact: Fact) -> Fact:
+        check_whole(fact)
+        before = self.read(fact.path)
+        known = (before.digests if before else {}) | fact.digests
+        if missing := [ref for ref in fact.refs if ref.startswith(SCHEME) and ref not in known]:
+            known |= range_digests(self._project, missing)
+        return fact.replace(digests={ref: known[ref] for ref in fact.refs if ref in known})
+
+    def _write(self, fact: Fact) -> None:
+        """Have the fact's file say `fact`, unless it does."""
+        confirmed = self._confirmed(fact.path)
+        filed = confirmed.filed if confirmed else None
+        if filed is None or (fact, fact.digests) != (filed, filed.digests):
+            written = (filed.written if filed else {}) | fact.written
+            old = self._files[fact.path]
+            new = file_for(fact.replace(written=written), old)
+            self._changes[fact.path] = FileChange(fact.path, old, new)
+
+
+def _anchoring(fact: Fact) -> dict[str, object]:
+    """Return the fields that a confirmation can renew."""
+    return {"refs": fact.refs, "entities": fact.entities, "digests": fact.digests}
 
 
 def file_for(fact: Fact, old: FactFile | None) -> bytes:
@@ -111,7 +165,9 @@ def file_for(fact: Fact, old: FactFile | None) -> bytes:
     return data
 
 
-def _apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
+def _apply(
+    folder: FactFolder, changes: list[FileChange], records: list[tuple[RenewalRecord, str]]
+) -> list[str]:
     """Make the changes, and return the copies kept of replaced text that git does not hold.
 
     All that needs space is written first, aside. Deletions come last, so that a kill in the
@@ -126,6 +182,8 @@ def _apply(folder: FactFolder, changes: list[FileChange]) -> list[str]:
                 if folder.stamp(change.path) != (change.old and change.old.stamp):
                     raise changed_meanwhile(change.path)
             _put_in_place([c for c in changes if c.new], drafts, targets)
+            for record, title in records:
+                folder.confirmations.add(record, title, staging)
     except OSError as error:
         raise KnomitError(
             "store_unwritable",
