@@ -31,12 +31,12 @@ def the_cited_copy(lines: list[bytes], copies: list[Span], setting: str) -> Span
     """Pick the first of `copies` that can be the cited one. None means that all are its twins."""
     if not (copies and (was := re.fullmatch(_SETTING, setting))):
         return next(iter(copies), None)
-    in_outline = [copy for copy in copies if _outline(lines, copy) == was[3]]
     in_place = [copy for copy in copies if _neighbours(lines, copy) == was[5]]
     if len(in_place) >= int(was[4]) and in_place:
-        return next((copy for copy in in_place if copy in in_outline), in_place[0])
+        return next((copy for copy in in_place if _outline(lines, copy) == was[3]), in_place[0])
     if _was_overwritten(lines, copies, was[5]):
         return None
+    in_outline = [copy for copy in copies if _outline(lines, copy) == was[3]]
     if len(in_outline) >= int(was[2]) and in_outline:
         return in_outline[0]
     return copies[0] if len(copies) >= int(was[1]) else None
