@@ -85,6 +85,7 @@ _KEY = (
     r"|トークン|apiキー|密钥|金鑰|令牌|토큰)"
 )
 _VARIABLE_TELLTALES = ("secret", "token", "api_key", "apikey", "password")
+_IN_CAPITALS = tuple(map(str.upper, _VARIABLE_TELLTALES))
 _VARIABLE = r"\w{0,40}?(?:SECRET|TOKEN|API_?KEY|PASSWORD)\w{0,40}+"
 
 # What joins a name to its value.
@@ -158,8 +159,8 @@ _NO_LOOKUP = (
 )
 _FIRST_ARGUMENTS = rf"(?:(?:\w{{1,20}}=)?(?:{_QUOTED}|[\w.]{{1,60}}+),\s{{0,40}}+){{1,2}}"
 
-# Each rule has telltales, one of which the text must hold in lower case, and a pattern. What its
-# group 1 matches is the label, which is kept. The rest of the match is the secret.
+# Each rule has telltales, one of which the text must hold, in any case unless it is in capitals,
+# and a pattern. What its group 1 matches is the label, which is kept. The rest is the secret.
 _IN_COMMANDS = (
     (("authorization",), rf"(?i)(authorization{_ASSIGNED}\\*+[\"']?(?:basic|bearer|token) )\S++"),
     (("bearer ",), rf"(?i)(bearer ){_UNLIKE_PROSE}\S++"),
@@ -233,11 +234,11 @@ _IN_CODE = (
         r"[\w.@-]{1,64}+(?::| / ))(?![/\d]{2,5}\b|//)[^\s\"'`]{4,}+",
     ),
     (
-        _VARIABLE_TELLTALES,
+        _IN_CAPITALS,
         rf"""(\b{_VARIABLE}(?:["'], ?(?=["'])|\s{{1,40}}+value: ))(?!\$){_VALUE}""",
     ),
     (
-        _VARIABLE_TELLTALES,
+        _IN_CAPITALS,
         rf"(\bENV {_VARIABLE} |(?:SECRET(?:_KEY)?|_TOKEN|API_KEY)=)(?!\$){_VALUE}",
     ),
     (
@@ -333,7 +334,7 @@ def redact(content: str) -> str:
         content = content[:_MOST_EXAMINED].rstrip(_NOT_SPACE) + "…"
     # A hidden character could split a secret that is joined up again when it is shown.
     content = text.inert(content)
-    present = _telltales_in(content.lower())
+    present = _telltales_in(content.lower()).union(filter(content.__contains__, _IN_CAPITALS))
     content = _with_rules(content, _FORMS, present)
     content = _with_rules(_without_vendor_tokens(content), RULES, present)
     if max(map(len, content.split()), default=0) >= _SHORTEST_RANDOM:
