@@ -85,11 +85,14 @@ def print_confirmation(result: Confirmation) -> None:
         refusal = text.one_line(result.refusal)
         print(f"knomit-hooks: cannot confirm {name}: {refusal}", file=sys.stderr)
         return
-    print(f"Confirmed {name}" if result.renewed else f"Nothing to renew in {name}")
+    is_changed = result.renewed or result.outlived
+    print(f"Confirmed {name}" if is_changed else f"Nothing to renew in {name}")
     for ref in result.renewed:
         lines = describe_span(ref.lines) if ref.lines else "the whole file"
         detail = _NEWLY_ANCHORED if ref in result.added else lines
         print(f"  cites {text.one_line(ref.path)}, {detail}")
+    for path in result.outlived:
+        print(f"  holds without {text.one_line(path)}, which was retracted")
     for file, reason in result.left:
         print(f"  left {text.one_line(file)} as it was: {reason}")
 

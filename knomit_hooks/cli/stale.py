@@ -67,14 +67,15 @@ def _run(options: argparse.Namespace) -> int:
         if not options.format:
             _print_by_file(result.rows)
         _print_summary(result, options.since)
-    return 1 if any(map(fails, result.rows)) else 0
+    is_incomplete = bool(result.unreadable) and options.fail_on != {"none"}
+    return 1 if is_incomplete or any(map(fails, result.rows)) else 0
 
 
 STALE = Command(
     description="""\
 List the facts whose code has changed, moved or been deleted since they cited it.
 
-Exits 1 when there are any, and when the facts cannot be fetched.
+Exits 1 when there are any, when the facts cannot be fetched, and when a fact file cannot be read.
 """,
     example="knomit-hooks stale --since origin/main --fail-on deleted",
     add_arguments=_add_arguments,
@@ -127,6 +128,9 @@ def _print_summary(result: StaleReport, since: str | None) -> None:
         checked += f", into files changed since {text.one_line(since)}"
     counts = Counter(_kind(row) for row in result.rows)
     all_clear = "This branch made nothing stale." if since else "Nothing is stale."
+    if result.unreadable:
+        checked += f", but not {text.counted(len(result.unreadable), 'unreadable fact file')}"
+        all_clear = "Fix what is named above, and run this again."
     print(f"Checked {checked}. {'What to do next:' if counts else all_clear}")
     for kind in filter(counts.get, _NEXT_STEPS):
         print(f"  {counts[kind]} {kind}: {_NEXT_STEPS[kind]}")

@@ -23,6 +23,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
 from knomit_hooks.facts.renewal import Renewal
+from knomit_hooks.memory.retractions import outlive
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
@@ -37,7 +38,8 @@ class Confirmation(NamedTuple):
     """What confirming did to one fact. With a `refusal`, the fact is as it was.
 
     `renewed` are its new anchors, and `added` are those of them for files that it only named.
-    `left` has a file and a reason for each anchor that was not touched.
+    `left` has a file and a reason for each anchor that was not touched. `outlived` are the
+    retracted facts that it cites, and is no longer marked for.
     """
 
     fact: Fact
@@ -45,6 +47,7 @@ class Confirmation(NamedTuple):
     added: Sequence[SourceRef] = ()
     left: Sequence[tuple[str, str]] = ()
     refusal: str = ""
+    outlived: Sequence[str] = ()
 
 
 class Confirmer:
@@ -72,7 +75,7 @@ class Confirmer:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
             current = set(anchors[fact.path]) - {drift.anchor for drift in drifts[fact.path]}
             lacking_id = [a for a in anchors[fact.path] if a in current and self._lacks_id(a)]
-            yield self._renew(fact, drifts[fact.path], named + lacking_id)
+            yield self._outlive(self._renew(fact, drifts[fact.path], named + lacking_id))
 
     def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew each anchor whose comments or layout alone have changed, and no other."""
@@ -81,6 +84,14 @@ class Confirmer:
             cosmetic = [d for d in drifts if d.status == "changed" and d.is_cosmetic]
             if cosmetic and (fact := self._store.read(path)):
                 yield self._renew(fact, cosmetic, [])
+
+    def _outlive(self, result: Confirmation) -> Confirmation:
+        if result.refusal:
+            return result
+        try:
+            return result._replace(outlived=outlive(self._store, result.fact))
+        except KnomitError as error:
+            return result._replace(refusal=str(error))
 
     def _drift_by_fact(self, anchors: list[Anchor]) -> dict[str, list[Drift]]:
         by_fact = defaultdict(list)
