@@ -186,8 +186,9 @@ def test_confirm_follows_a_renamed_file_in_any_spelling(tools, box):
 
     assert box.cli("facts", "confirm", PATH).returncode == 0
 
-    assert "cart.js" not in box.read(FILE)
-    assert tools.store.read(PATH).entities == ["web/basket.js"]
+    read = tools.store.read(PATH)
+    assert (read.entities, read.refs[0]) == (["web/basket.js"], "web/basket.js")
+    assert "cart.js" not in box.cli("stale").stdout
 
 
 def test_a_change_to_text_that_is_not_utf_8_is_never_cosmetic():
