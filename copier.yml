@@ -90,8 +90,8 @@ repo:
   # A default is validated before the prompt appears, so a person is offered only a valid one.
   # On a server a guess could be another team's repo. A local store is this project's alone.
   default: >-
-    {% from 'template/_parts/rules.jinja' import folder, given_server, suggestion with context -%}
-    {% set may_guess = not _copier_conf.defaults or given_server == 'local' -%}
+    {% from 'template/_parts/rules.jinja' import folder, likely_server, suggestion with context -%}
+    {% set may_guess = not _copier_conf.defaults or likely_server(lens) == 'local' -%}
     {{ '' if lens else saved.get('repo') or (suggestion if may_guess else folder) }}
   validator: >-
     {% from 'template/_parts/rules.jinja' import check_repo with context %}
@@ -101,16 +101,20 @@ server:
   type: str
   help: >-
     Where are the facts kept? `local` keeps them as files in this project. Or give a knomit
-    server's URL, or leave it empty for a server on each person's machine.
+    server's URL, or `auto` to look up a server on each person's machine.
   when: "{{ is_asking or 'server' in _copier_conf.data }}"
-  # Only a person who is asked gets `local` as the default.
   default: >-
-    {% from 'template/_parts/rules.jinja' import check_local with context -%}
-    {{ 'local' if is_asking and not _copier_conf.defaults and not check_local(lens)
-    else saved.get('server', '') }}
+    {% from 'template/_parts/rules.jinja' import likely_server with context -%}
+    {{ likely_server(lens) }}
   validator: >-
     {% from 'template/_parts/rules.jinja' import check_server with context %}
-    {{ check_server(server) if server }}
+    {{ check_server(server) if server and server != 'auto' }}
+
+# The entry's last argument, which is also what is stored. With none, the address is looked up.
+address:
+  type: str
+  when: false
+  default: "{{ server if server != 'auto' }}"
 
 bridge:
   type: str

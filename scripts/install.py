@@ -1,7 +1,7 @@
 """Install both commands for this user, then set a project up. This is `make start`.
 
-`make setup` is the same, except that a project with no knomit entry is bound to a server and not
-to the local store.
+`make setup` is the same, except that a new project is bound to a server where a variable or a
+lockfile names one, and not to the local store.
 
 It runs before anything is installed, so it uses the standard library alone. The commands get a
 virtual environment of their own, since a system's Python may refuse packages.

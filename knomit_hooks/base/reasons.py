@@ -62,6 +62,9 @@ DISABLED = _declare(
 OTHER_TOOL = _declare(
     ROUTINE, "other_tool", "The payload is from a tool that this hook does not answer"
 )
+REPEATED = _declare(
+    ROUTINE, "repeated", "Copilot CLI has run the hook for this event already, from another file"
+)
 OUTSIDE_PROJECT = _declare(ROUTINE, "outside_project", "The edited file is not in the project")
 NO_EDITS = _declare(ROUTINE, "no_edits", "The shell command changed no file that a fact is about")
 FACT_FILE = _declare(ROUTINE, "fact_file", "The edited file is itself a fact")

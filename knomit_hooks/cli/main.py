@@ -27,6 +27,8 @@ def main(arguments: list[str] | None = None) -> int:
 def bridge_main() -> int:
     """Run `knomit-bridge`, and return its exit code."""
     arguments = sys.argv[1:]
+    if arguments[:2] == ["claude", "init"]:
+        return main(["init", "--auto-if-new", *arguments[2:]])
     if arguments[:1] == ["claude"]:
         return main(arguments[1:])
     from knomit_hooks.cli.relay import run_relay

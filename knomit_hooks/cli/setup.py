@@ -14,7 +14,7 @@ from knomit_hooks.install.answers import read_answers
 from knomit_hooks.install.api import Flags
 from knomit_hooks.install.apply import apply, exclusive_access
 from knomit_hooks.install.init import plan_init, plan_update
-from knomit_hooks.install.layout import SAVED, SKILLS, unmerged_targets
+from knomit_hooks.install.layout import SAVED, SKILLS, exclude_file, unmerged_targets
 from knomit_hooks.install.merge import plan_merge
 from knomit_hooks.install.plan import Plan, PlannedChange
 from knomit_hooks.install.uninstall import plan_uninstall
@@ -31,18 +31,27 @@ def _add_init_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--server",
         metavar="URL",
-        help="the team's server, or `local` to keep the facts in the project",
+        help="the team's server, `auto` to look one up, or `local` to keep the facts in the "
+        "project (default for a new project, unless a server is in use)",
     )
     parser.add_argument(
         "--local-if-new", action="store_true", help="as --server local, unless it is already bound"
     )
+    # `knomit-bridge claude init` is knomit's own spelling, and so means a server.
+    parser.add_argument("--auto-if-new", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--bridge", metavar="CMD", help="the MCP relay (default: knomit-bridge)")
     parser.add_argument("--merge", action="store_true", help="merge into the files that exist")
 
 
 def _init(options: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(options).items() if isinstance(value, str)}
-    flags = Flags(scope_from_flags(given), options.server, options.bridge, options.local_if_new)
+    flags = Flags(
+        scope_from_flags(given),
+        options.server,
+        options.bridge,
+        options.local_if_new,
+        options.auto_if_new,
+    )
     root = _chosen_folder(options.folder, may_be_new=True)
     if options.folder is None and (enclosing := _set_up_folder(None)) != root:
         if flags.scope:
@@ -97,7 +106,9 @@ def _plan_and_carry_out(make_plan: Callable[[Path], Plan], root: Path, *, dry_ru
 def _carry_out(plan: Plan, *, dry_run: bool) -> int:
     """Apply a plan or print its diff, then report. Return the exit code."""
     if dry_run:
-        print("".join(change.as_diff() for change in plan.changes), end="")
+        # `git apply` would refuse a diff of one of git's own files. A note names that change.
+        shown = (change for change in plan.changes if change.path != exclude_file(plan.root))
+        print("".join(change.as_diff() for change in shown), end="")
     else:
         apply(plan)
         _print_changes(plan.changes)
@@ -151,7 +162,8 @@ Fold each companion file into its target, and remove the companion.
 
 Your own text, key order, indentation and line ends stay as they are. If any target
 cannot be parsed, none is changed. Hooks that an older version registered are brought up
-to date as well.
+to date as well, and copied into your .claude/settings.local.json so that they also run
+when Claude Code starts in a subfolder.
 """,
     example="knomit-hooks merge --dry-run",
     add_arguments=_add_shared_arguments,

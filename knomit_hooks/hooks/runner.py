@@ -91,6 +91,11 @@ def _refusal(name: str, payload: object, workspace: Workspace) -> Response | Non
         return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(HOOKS)}")
     if {name, "all"}.intersection(workspace.settings.disabled_hooks()):
         return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
+    if os.environ.get("COPILOT_CLI"):
+        from knomit_hooks.agents.repeats import is_repeat
+
+        if is_repeat(name, payload):
+            return skipped(reasons.REPEATED, "this event has been answered")
     tools = workspace.agent.tools_for(name)
     if tools and workspace.agent.tool_in(payload) not in (None, *tools):
         return skipped(reasons.OTHER_TOOL, f"this hook is for {', '.join(tools)}")
@@ -125,7 +130,8 @@ class _Run:
             for fault in filter(None, [cause, *ignored]):
                 line = f"knomit-hooks {self.hook}: {fault.reason}: {fault}"
                 _print(sys.stderr.fileno(), text.inert(line))
-        if self.project and self.hook in HOOKS:
+        # The record is left to the run that answered the event.
+        if self.project and self.hook in HOOKS and not (cause and cause.reason == reasons.REPEATED):
             run = activity.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
             if cause:
                 run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)

@@ -16,6 +16,8 @@ from knomit_hooks.install.layout import ANSWERS_FILES
 from knomit_hooks.install.origin import Origin
 from knomit_hooks.project.entries import BRIDGE, Scope, scope_from_flags
 
+AUTO = "auto"
+
 _OUR_KEY = "knomit_setup"
 _HAS_OUR_KEY = re.compile(rf"""\b{_OUR_KEY}["']?[ \t]*+:""")
 _FIX = "restore it from git, or delete it and run `knomit-hooks init`"
@@ -33,6 +35,12 @@ class Answers:
     revision: int
     digests: dict[str, str]
     mcp_json_is_unread: bool
+    defaulted: tuple[str, ...] = ()
+
+
+def address_for(server: str) -> str:
+    """Return the address that an answer puts in the entry, which for `auto` is none."""
+    return "" if server == AUTO else server
 
 
 def read_answers(root: Path) -> Answers | None:
@@ -55,12 +63,13 @@ def parse_answers(name: str, content: str) -> Answers:
             return Answers(
                 file=name,
                 scope=scope_from_flags(given),
-                server=given.get("server", ""),
+                server=address_for(given.get("server", "")),
                 bridge=given.get("bridge", BRIDGE),
                 origin=Origin(given.get("_src_path", ""), given.get("_commit", "")),
                 revision=int(revision),
                 digests=digests,
                 mcp_json_is_unread=fields[_OUR_KEY].get("mcp_json_is_unread") == "true",
+                defaulted=tuple(fields[_OUR_KEY].get("defaulted", ())),
             )
     raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_FIX}")
 

@@ -30,6 +30,7 @@ class Flags:
     server: str | None = None
     bridge: str | None = None
     local_if_new: bool = False
+    auto_if_new: bool = False
 
 
 class Level(StrEnum):
@@ -107,6 +108,12 @@ class AgentSetup(Protocol):
 
     def notes(self, plan: Plan) -> list[str]:
         """Say what the user should know about setting this folder up."""
+
+    def add_personal(self, plan: Plan, *, may_edit_tracked: bool) -> None:
+        """Plan what each person needs beside the shared files, once those are planned."""
+
+    def remove_personal(self, plan: Plan) -> None:
+        """Plan to take out what `add_personal` added."""
 
     def obstacles(self, plan: Plan) -> list[str]:
         """List what the user must fix, or the agent will not run our set-up as planned."""

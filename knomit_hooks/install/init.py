@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.base.text import decode
 from knomit_hooks.install.agents import AGENTS, shared_files
 from knomit_hooks.install.answers import (
+    address_for,
     free_answers_file,
     is_same_content,
     parse_answers,
@@ -46,10 +48,11 @@ class _Way(Enum):
 
 def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
     """Plan a set-up. If a merge is refused, the plan writes companions and holds the refusal."""
+    flags = replace(flags, server=flags.server and address_for(flags.server))
     if not merge:
         return _plan(Plan(root), flags, lambda file: _Way.CREATE)
     try:
-        return _plan(Plan(root), flags, lambda file: _Way.MERGE)
+        return _plan(Plan(root), flags, lambda file: _Way.MERGE, merge=True)
     except KnomitError as error:
         # An error that is not about a target comes up again here.
         plan = _plan(Plan(root), flags, lambda file: _Way.COMPANION)
@@ -80,7 +83,9 @@ def plan_update(root: Path) -> Plan:
         ) from None
 
 
-def _plan(plan: Plan, flags: Flags, way_for: Callable[[SharedFile], _Way]) -> Plan:
+def _plan(
+    plan: Plan, flags: Flags, way_for: Callable[[SharedFile], _Way], *, merge: bool = False
+) -> Plan:
     if plan.answers:
         refuse_downgrade(plan.answers)
     entries = existing_entries(plan, flags)
@@ -101,6 +106,8 @@ def _plan(plan: Plan, flags: Flags, way_for: Callable[[SharedFile], _Way]) -> Pl
         plan.overwrite(name, text)
     remove_retired(plan)
     plan.write_record()
+    for agent in AGENTS:
+        agent.add_personal(plan, may_edit_tracked=merge)
     add_closing_steps(plan)
     return plan
 

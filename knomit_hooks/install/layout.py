@@ -7,7 +7,7 @@ from pathlib import Path
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
-from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON
+from knomit_hooks.project.root import MCP_COMPANION, MCP_JSON, find_checkout
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ RETIRED = (f"{SKILLS}/knomit-bootstrap/SKILL.md",)
 # The second name serves where another template has the first.
 ANSWERS_FILES = (".copier-answers.yml", ".copier-answers.knomit.yml")
 RECORD = ".knomit-setup.json"
+# These two are each person's own.
+LOCAL_SETTINGS = ".claude/settings.local.json"
+LOCAL_RECORD = ".claude/knomit-setup.local.json"
 SAVED = ".claude/knomit-saved"
 FACTS = f"{LOCAL_FOLDER}/kb"
 
@@ -50,6 +53,14 @@ def unmerged_targets(root: Path) -> list[Target]:
 def is_home(root: Path) -> bool:
     """Say whether the project is the user's home folder, where `.knomit` is the server's."""
     return root == Path(os.path.expanduser("~")).resolve()
+
+
+def exclude_file(root: Path) -> Path | None:
+    """Return the repository's own list of ignored files, if there is one that we may write."""
+    checkout = find_checkout(str(root))
+    if checkout is None or not os.access(checkout.repository, os.W_OK):
+        return None
+    return Path(checkout.repository, "info", "exclude").resolve()
 
 
 def ignored_by_git(root: Path, names: list[str]) -> list[str]:

@@ -1,12 +1,14 @@
 """`merge`: folding each companion into its target."""
 
+import re
 from pathlib import Path
 
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.text import decode
 from knomit_hooks.install import bundled
-from knomit_hooks.install.agents import shared_files
-from knomit_hooks.install.answers import Answers
+from knomit_hooks.install.agents import AGENTS, shared_files
+from knomit_hooks.install.answers import Answers, parse_answers
 from knomit_hooks.install.api import Flags, SharedFile
 from knomit_hooks.install.block import State, block_state, is_mergeable_by_copier
 from knomit_hooks.install.choices import choose_origin
@@ -14,7 +16,7 @@ from knomit_hooks.install.claude.servers import existing_entries, is_local
 from knomit_hooks.install.draft import open_draft
 from knomit_hooks.install.layout import CLAUDE_MD, MCP, unmerged_targets
 from knomit_hooks.install.owned import remove_retired
-from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.plan import Plan, digest_of
 from knomit_hooks.install.render import Findings, render
 from knomit_hooks.install.steps import add_closing_steps
 from knomit_hooks.project.address import LOCAL
@@ -28,6 +30,7 @@ def plan_merge(root: Path) -> Plan:
     if not targets:
         plan.notes.append("There is no companion file to merge")
         _renew_older_hooks(plan)
+        _add_personal(plan)
         return plan
     if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
         _respect_existing_entry(plan, plan.answers)
@@ -45,6 +48,7 @@ def plan_merge(root: Path) -> Plan:
         _switch_off(plan, plan.answers, b"block_is_mergeable")
     remove_retired(plan)
     plan.write_record()
+    _add_personal(plan)
     add_closing_steps(plan)
     return plan
 
@@ -56,6 +60,11 @@ def nothing_merged(error: KnomitError) -> KnomitError:
         f"{error}.\nNothing was merged into any of your files, and the companions stay. "
         "Fix that, then run `knomit-hooks merge`.",
     )
+
+
+def _add_personal(plan: Plan) -> None:
+    for agent in AGENTS:
+        agent.add_personal(plan, may_edit_tracked=True)
 
 
 def _fold_companion(plan: Plan, file: SharedFile) -> None:
@@ -88,6 +97,8 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
         raise nothing_merged(error) from None
     scopes = [entry.scope for entry in entries if entry.scope]
     by_default = Scope("repo", plan.root.name)
+    if "repo" in answers.defaulted and answers.scope and not answers.scope.is_lens:
+        by_default = answers.scope
     if scopes and answers.scope == by_default and by_default not in scopes:
         raise KnomitError(
             reasons.MULTIPLE_KNOMIT_SERVERS,
@@ -95,7 +106,10 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
             "the folder's name. Run `knomit-hooks init --merge` to keep the first, or add "
             f"`--repo {by_default.name}` for the second",
         )
-    if answers.server == LOCAL and not all(map(is_local, entries)):
+    would_move = answers.server == LOCAL and not all(map(is_local, entries))
+    if would_move and "server" in answers.defaulted:
+        _drop_default_store(plan, answers)
+    elif would_move:
         raise KnomitError(
             reasons.MULTIPLE_KNOMIT_SERVERS,
             f"{MCP.name} uses a knomit server, and {MCP.companion} the local store, which may be "
@@ -105,6 +119,17 @@ def _respect_existing_entry(plan: Plan, answers: Answers) -> None:
     if entries:
         plan.keep_entry_on_uninstall()
     _switch_off(plan, answers, b"mcp_json_is_unread")
+
+
+def _drop_default_store(plan: Plan, answers: Answers) -> None:
+    """Take the local store out of the companion and the answers, so that the server stays."""
+    old = plan.read(MCP.companion) or b""
+    new = re.sub(rb',\s*"local"(?=\s*\])', b"", old)
+    plan.write(MCP.companion, new)
+    content = re.sub(rb"(?m)^server: .*\n", b"", plan.read(answers.file) or b"")
+    plan.write(answers.file, content.replace(digest_of(old).encode(), digest_of(new).encode()))
+    plan.answers = parse_answers(answers.file, decode(plan.read(answers.file) or b""))
+    plan.notes.append(f"{MCP.name} uses a knomit server, which stays")
 
 
 def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:

@@ -34,7 +34,7 @@ class Record:
     empty_folders: set[str] = field(default_factory=set)
     targets: dict[str, Before] = field(default_factory=dict)
 
-    def as_text(self) -> str | None:
+    def as_text(self, *, is_shared: bool = True) -> str | None:
         """Return the record's file, or None when there is nothing to record."""
         usual = asdict(Before())
         targets = {
@@ -44,8 +44,9 @@ class Record:
         }
         if not (targets or self.empty_folders):
             return None
+        advice = "Commit this file." if is_shared else "This file is yours alone."
         content = {
-            "about": "What `knomit-hooks uninstall` must put back. Commit this file.",
+            "about": f"What `knomit-hooks uninstall` must put back. {advice}",
             "format": FORMAT,
             "empty_folders": sorted(self.empty_folders),
             "targets": targets,
@@ -53,14 +54,14 @@ class Record:
         return json.dumps(content, indent=2) + "\n"
 
 
-def read_record(root: Path) -> Record:
+def read_record(root: Path, name: str = RECORD) -> Record:
     """Read a project's record. One that is missing is empty."""
-    if not (root / RECORD).exists():
+    if not (root / name).exists():
         return Record()
     try:
-        content = jsondata.read(root / RECORD)
-        _refuse_newer(content)
-        schema.validate(content, schema.load("setup-record"), RECORD, _INVALID)
+        content = jsondata.read(root / name)
+        _refuse_newer(content, name)
+        schema.validate(content, schema.load("setup-record"), name, _INVALID)
     except KnomitError as error:
         if error.reason == "downgrade":
             raise
@@ -69,11 +70,11 @@ def read_record(root: Path) -> Record:
     return Record(set(content["empty_folders"]), targets)
 
 
-def _refuse_newer(content: object) -> None:
+def _refuse_newer(content: object, name: str) -> None:
     match content:
         case {"format": int(number)} if number > FORMAT:
             raise KnomitError(
                 "downgrade",
-                f"{RECORD} has format {number}, which is newer than this version reads; "
+                f"{name} has format {number}, which is newer than this version reads; "
                 "upgrade knomit-claude",
             )

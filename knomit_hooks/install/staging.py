@@ -10,7 +10,7 @@ from pathlib import Path
 
 from knomit_hooks.base import files
 from knomit_hooks.install import bundled
-from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, RETIRED, SAVED, TARGETS
+from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, RETIRED, SAVED, TARGETS, exclude_file
 
 _FOLDER = ".knomit-new"
 _IGNORE = ".gitignore"
@@ -43,7 +43,8 @@ def remove_leftovers(root: Path) -> None:
     """Remove what a run that was killed had staged in the project at `root`."""
     shared = [name for target in TARGETS for name in (target.name, target.companion)]
     names = [*shared, *bundled.owned_files(), *RETIRED, *ANSWERS_FILES, RECORD]
-    folders = set()
+    exclude = exclude_file(root)
+    folders = set(exclude.parents[:2]) if exclude else set()
     for name in (*names, f"{SAVED}/{_IGNORE}"):
         path = Path(os.path.realpath(root / name))
         inside = (above for above in path.parents if files.is_inside(str(above), str(root)))

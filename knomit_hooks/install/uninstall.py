@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.agents import shared_files
+from knomit_hooks.install.agents import AGENTS, shared_files
 from knomit_hooks.install.api import SharedFile
 from knomit_hooks.install.layout import FACTS, RECORD, SAVED, Target
 from knomit_hooks.install.owned import remove_owned
@@ -26,6 +26,8 @@ def plan_uninstall(root: Path) -> Plan:
             plan.overwrite(file.target.companion, None)
         remove_owned(plan)
         plan.write(plan.answers.file, None)
+    for agent in AGENTS:
+        agent.remove_personal(plan)
     plan.write(RECORD, None)
     _say_what_stays(plan)
     return plan

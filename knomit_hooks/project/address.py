@@ -11,6 +11,7 @@ from knomit_hooks.project.settings import BASE_URL, DEFAULT_SERVER, SERVER, Sett
 LOCAL = "local"
 LOCAL_FOLDER = ".knomit"
 URL_ARGUMENT = "the URL argument"
+BY_DEFAULT = "the default"
 VARIABLES = (SERVER, BASE_URL)
 
 _HTTP_URL = r"(?ai)https?://(?:[^/@\s]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?(?:/[^\s?#]*)?"
@@ -98,7 +99,7 @@ def resolve_address(url: str | None, entry_env: dict[str, str], settings: Settin
     for source, variables in settings.layers.items():
         if address := _from_variables(variables, source):
             return address
-    return _from_lockfile() or Address(DEFAULT_SERVER, "the default")
+    return _from_lockfile() or Address(DEFAULT_SERVER, BY_DEFAULT)
 
 
 def _from_variables(variables: dict[str, str], source: str) -> Address | None:

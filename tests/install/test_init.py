@@ -44,7 +44,7 @@ def test_it_needs_no_git_and_leaves_the_approval_to_the_user(box):
 
     assert done.returncode == 0, done.stderr
     assert '"knomit-repo-shop". Its default answer is no' in done.stdout
-    assert sorted(path.name for path in (folder / ".claude").glob("*.json")) == ["settings.json"]
+    assert [list(parsed(box, path)) for path in folder.glob(".claude/*.json")] == [["hooks"]] * 2
     assert "enable" not in (folder / SETTINGS).read_text()
     assert not (box.home / ".claude").exists()
     assert list((box.root / "tmp").iterdir()) == []
@@ -115,6 +115,7 @@ def test_the_projects_own_command_and_proposals_are_never_touched(box, cli):
 
 def test_a_dry_run_prints_the_diff_that_the_real_run_makes(box, cli):
     write_all(box, THEIRS)
+    local = ".claude/settings.local.json"
     for command in (["init"], ["merge"], ["init", "--merge", "--lens=work"], ["uninstall"]):
         start = box.commit()
         before = snapshot(box.project)
@@ -124,9 +125,11 @@ def test_a_dry_run_prints_the_diff_that_the_real_run_makes(box, cli):
 
         cli(*command)
         box.commit()
-        assert box.run("git", "apply", "--reverse", "--index", stdin=diff.encode()).returncode == 0
+        assert box.run("git", "apply", "--reverse", stdin=diff.encode()).returncode == 0
+        box.git("add", "--all")
         assert box.git("diff", start) == ""
-        box.git("restore", "--staged", "--worktree", ".")
+        assert (box.project / local).exists() == (local in before)
+        box.run("git", "apply", stdin=diff.encode()).check_returncode()
 
 
 def test_a_diff_of_a_long_file_gives_the_true_line_numbers(box, cli):

@@ -73,6 +73,10 @@ def read_settings(project: Project) -> Settings:
     if _was_started_by_claude_code():
         in_files = Settings(layers).variables().items()
         overrides = {n: os.environ[n] for n, v in in_files if os.environ.get(n, v) != v}
+        if os.path.realpath(os.environ["CLAUDE_PROJECT_DIR"]).startswith(project.root + os.sep):
+            # Started in a subfolder, it has not read this file, so nothing has overridden that.
+            unread = layers.get(os.path.join(project.root, ".claude", "settings.json"), {})
+            overrides = {n: v for n, v in overrides.items() if n not in unread}
         layers = {"Claude Code's environment": overrides} | layers
     return Settings(layers | {"the environment": dict(os.environ)}, tuple(ignored), tuple(refused))
 

@@ -1,6 +1,7 @@
 """Whether each hook in the table is registered once, and whether its command runs."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from knomit_hooks.agents.claude.triggers import TRIGGERS, Trigger
 from knomit_hooks.base import reasons, schema
@@ -8,9 +9,13 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.api import SET_UP, UPDATE, Check, Level
 from knomit_hooks.install.claude import shells
 from knomit_hooks.install.claude.check_settings import Files
+from knomit_hooks.install.claude.check_subfolders import copy_name, copy_remedy
 from knomit_hooks.install.claude.hook_commands import Runner
+from knomit_hooks.install.claude.local_copy import is_copy
 from knomit_hooks.install.claude.registrations import Registration, find_registrations, matches
+from knomit_hooks.install.layout import ANSWERS_FILES, SETTINGS
 from knomit_hooks.install.probes import Prober, path_remedy
+from knomit_hooks.project.root import Project
 
 _INSTALL = "install knomit-claude, and put the folder that holds `knomit-hooks` on PATH"
 _SHELL_COULD_NOT_RUN = (None, 126, 127)
@@ -19,12 +24,33 @@ _SHELL_COULD_NOT_RUN = (None, 126, 127)
 Found = list[tuple[str, Registration]]
 
 
-def check_hooks(files: Files, prober: Prober) -> Iterator[Check]:
+def check_hooks(project: Project, files: Files, prober: Prober) -> Iterator[Check]:
     """Yield what is wrong with each hook, or else that it is fine."""
     everything = [(name, one) for name in files for one in find_registrations(files[name])]
+    copies = _copies(project, files)
+    everything = [pair for pair in everything if pair not in copies]
     for hook in TRIGGERS:
         found = [(name, one) for name, one in everything if one.runs.hook == hook]
-        yield from _check_hook(hook, found, prober)
+        checks = _check_hook(hook, found, prober)
+        commands = {one.command for _, one in found}
+        if found and {one.command for _, one in copies if one.runs.hook == hook} - commands:
+            detail = (
+                f"its copy in {copy_name(project)} differs from {SETTINGS.name}, so it runs twice"
+            )
+            checks = [check for check in checks if check.status is not Level.OK]
+            checks.append(Check(hook, Level.BROKEN, detail, copy_remedy(project)))
+        yield from checks
+
+
+def _copies(project: Project, files: Files) -> Found:
+    """List the local copies of settings.json's hooks. They do not count as registrations.
+
+    So none hides that teammates lack a hook. With no set-up, local hooks are a person's own.
+    """
+    name, originals = copy_name(project), find_registrations(files.get(SETTINGS.name))
+    if not (originals or any(Path(project.root, file).exists() for file in ANSWERS_FILES)):
+        return []
+    return [(name, one) for one in find_registrations(files.get(name)) if is_copy(one, originals)]
 
 
 def _check_hook(hook: str, found: Found, prober: Prober) -> list[Check]:

@@ -7,6 +7,7 @@ from knomit_hooks.install.api import Check, Level
 from knomit_hooks.install.claude.check_entries import check_entries
 from knomit_hooks.install.claude.check_hooks import check_hooks
 from knomit_hooks.install.claude.check_settings import check_switches, read_settings_files
+from knomit_hooks.install.claude.check_subfolders import check_subfolders
 from knomit_hooks.install.layout import SETTINGS
 from knomit_hooks.install.probes import Prober
 from knomit_hooks.project.entries import McpEntry
@@ -27,18 +28,18 @@ class ClaudeDoctor:
     def check_hooks(self) -> Iterator[Check]:
         yield from self._file_checks
         yield from check_switches(self._files, self._settings)
-        yield from check_hooks(self._files, self.prober)
+        yield from check_hooks(self._project, self._files, self.prober)
 
     def check_entries(self, used: McpEntry | None) -> Iterator[Check]:
         return check_entries(self._project, self._settings, self._files, used)
 
     def check_start(self, start: str) -> Iterator[Check]:
         yield from _check_worktree(self._project)
-        yield _check_starting_folder(self._project, start)
+        yield check_subfolders(self._project, self._files, start)
 
 
 def _check_worktree(project: Project) -> Iterator[Check]:
-    """Check that a linked worktree has its own settings.json: Claude Code borrows none."""
+    """Check that a linked worktree has the set-up: Claude Code borrows only the local hooks."""
     checkout = project.checkout
     if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
         return
@@ -47,18 +48,6 @@ def _check_worktree(project: Project) -> Iterator[Check]:
         yield Check(
             "worktree",
             Level.BROKEN,
-            f"the set-up above is the main checkout's; {checkout.top} has none, so no hook runs",
+            f"the set-up above is the main checkout's; {checkout.top} has no tools or skills",
             "commit the set-up, and merge it into this worktree's branch",
         )
-
-
-def _check_starting_folder(project: Project, start: str) -> Check:
-    """Say that no hook runs when Claude Code starts in a subfolder; in one, as a warning."""
-    path = os.path.join(project.root, SETTINGS.name)
-    is_subfolder = start.startswith(os.path.join(project.root, ""))
-    return Check(
-        "subfolders",
-        Level.WARNING if is_subfolder else Level.NOTE,
-        "started in a subfolder, Claude Code ignores the root's settings.json, and no hook runs",
-        f'start it in the project\'s root, or run `claude --settings "{path}"`',
-    )

@@ -71,18 +71,18 @@ def merge_registrations(draft: Draft, companion: Any) -> None:
     with editing_json(draft) as document:
         document.require(("hooks",), dict)
         for wanted in registrations:
-            _register(document, wanted, draft)
+            _run_once(document, wanted, draft)
 
 
 def remove_registrations(draft: Draft) -> None:
     """Remove each command that runs one of our hooks and does nothing else."""
     with editing_json(draft) as document:
         # Where a key appears twice, removing the last one brings the other into force.
-        while ours := list(filter(_is_ours, find_registrations(document.get()))):
+        while ours := list(filter(is_ours, find_registrations(document.get()))):
             for found in reversed(ours):
-                if not _is_usual(found):
+                if not is_usual(found):
                     draft.displaced.append(f"{{{document.inside(found.place)}}}")
-                _unregister(document, found)
+                unregister(document, found)
         for found in find_registrations(document.get()):
             if found.runs.runner in (Runner.OURS, Runner.BRIDGE):
                 draft.say(f"a command that we did not add also runs {found.runs.hook}, and stays")
@@ -92,7 +92,7 @@ def _names(matcher: str) -> list[str]:
     return _SEPARATOR.split(matcher.strip())[::2]
 
 
-def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
+def _run_once(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
     """Make the hook run once for each tool of `wanted`, in the user's spelling if they have one."""
     hook = wanted.runs.hook
     known = [found for found in find_registrations(document.get()) if found.runs.hook == hook]
@@ -100,21 +100,21 @@ def _register(document: JsonDraft, wanted: Registration, draft: Draft) -> None:
     if any(found.runs.runner is Runner.SHELL_SCRIPT for found in same):
         draft.say(f"a shell script also runs {hook}; remove it, or each lesson is proposed twice")
         same = [found for found in same if found.runs.runner is not Runner.SHELL_SCRIPT]
-    usual, custom = list(filter(_is_usual, same)), list(filterfalse(_is_usual, same))
-    respelt = [found for found in known if _is_ours(found) and not _is_usual(found)]
+    usual, custom = list(filter(is_usual, same)), list(filterfalse(is_usual, same))
+    respelt = [found for found in known if is_ours(found) and not is_usual(found)]
     if any(found.runs.runner is Runner.KB for found in same or known):
         if same:
             draft.say(f"`kb` already runs {hook}, so ours is not added")
     elif not same:
         spelling = respelt[0].handler if respelt else {}
-        _add(document, wanted.event, wanted.matcher, wanted.handler | spelling)
+        register(document, wanted.event, wanted.matcher, wanted.handler | spelling)
     elif not custom:
         matcher = widened(usual[0].matcher, _tools(wanted))
         usual = _refresh_first(document, usual, replace(wanted, matcher=matcher))
     elif missed := "|".join(_missed_tools(wanted, custom)):
         usual = _cover(document, replace(wanted, matcher=missed), custom[0], usual)
     for found in reversed(usual):
-        _unregister(document, found)
+        unregister(document, found)
 
 
 def _cover(
@@ -124,14 +124,14 @@ def _cover(
 
     A command that does other things too must not start running for more tools, so ours runs then.
     """
-    if _is_ours(custom) and _has_its_own_group(document, custom):
+    if is_ours(custom) and _has_its_own_group(document, custom):
         _set_matcher(document, custom, widened(custom.matcher, _tools(missed)))
-    elif _is_ours(custom):
-        _add(document, missed.event, missed.matcher, custom.handler)
+    elif is_ours(custom):
+        register(document, missed.event, missed.matcher, custom.handler)
     elif usual:
         return _refresh_first(document, usual, missed)
     else:
-        _add(document, missed.event, missed.matcher, missed.handler)
+        register(document, missed.event, missed.matcher, missed.handler)
     return usual
 
 
@@ -146,7 +146,7 @@ def _refresh_first(
     if found.matcher != wanted.matcher:
         if not (found.matcher and _has_its_own_group(document, found)):
             handler = wanted.handler | found.handler | {"command": wanted.command}
-            _add(document, wanted.event, wanted.matcher, handler)
+            register(document, wanted.event, wanted.matcher, handler)
             return usual
         _set_matcher(document, found, wanted.matcher)
     if found.command != wanted.command:
@@ -157,11 +157,13 @@ def _refresh_first(
     return usual[1:]
 
 
-def _is_ours(found: Registration) -> bool:
+def is_ours(found: Registration) -> bool:
+    """Say whether a registration runs `knomit-hooks`, and does nothing else."""
     return found.runs.runner is Runner.OURS and found.runs.is_alone
 
 
-def _is_usual(found: Registration) -> bool:
+def is_usual(found: Registration) -> bool:
+    """Say whether a registration is spelt as a set-up spells it."""
     return found.runs.is_usual and "args" not in found.handler
 
 
@@ -177,7 +179,8 @@ def _has_its_own_group(document: JsonDraft, found: Registration) -> bool:
     return len(document.get(found.place[:-1])) == 1
 
 
-def _add(document: JsonDraft, event: str, matcher: str, handler: dict[str, Any]) -> None:
+def register(document: JsonDraft, event: str, matcher: str, handler: dict[str, Any]) -> None:
+    """Add a handler, in a group of its own."""
     document.add(("hooks", event), ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]})
 
 
@@ -185,7 +188,8 @@ def _set_matcher(document: JsonDraft, found: Registration, matcher: str) -> None
     document.set((*found.place[:-2], "matcher"), matcher)
 
 
-def _unregister(document: JsonDraft, found: Registration) -> None:
+def unregister(document: JsonDraft, found: Registration) -> None:
+    """Remove a handler, and each container that this empties."""
     document.prune(found.place[:-2] if _has_its_own_group(document, found) else found.place)
 
 

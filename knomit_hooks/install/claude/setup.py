@@ -9,12 +9,13 @@ from knomit_hooks.base import files, jsondata, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.api import SET_UP, Check, Level, SharedFile
 from knomit_hooks.install.block import State, block_state
+from knomit_hooks.install.claude import local_copy
 from knomit_hooks.install.claude.doctor import ClaudeDoctor
 from knomit_hooks.install.claude.files import ClaudeMd, McpJson, SettingsJson, hides_agents_md
 from knomit_hooks.install.claude.registrations import find_registrations
 from knomit_hooks.install.claude.servers import knomit_entries, planned_entry
 from knomit_hooks.install.draft import Draft, open_draft
-from knomit_hooks.install.layout import CLAUDE_MD, MCP, SETTINGS
+from knomit_hooks.install.layout import CLAUDE_MD, LOCAL_SETTINGS, MCP, SETTINGS
 from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.splice import JsonDraft
 from knomit_hooks.project.entries import SERVERS, is_knomit_key
@@ -39,13 +40,21 @@ class ClaudeSetup:
             return [f"{SETTINGS.name} here is your user settings, which every project runs"]
         return []
 
+    def add_personal(self, plan: Plan, *, may_edit_tracked: bool) -> None:
+        local_copy.refresh_copy(plan, may_edit_tracked=may_edit_tracked)
+
+    def remove_personal(self, plan: Plan) -> None:
+        local_copy.remove_copy(plan)
+
     def obstacles(self, plan: Plan) -> list[str]:
         unreadable = [
             f"Save {file.target.name} as UTF-8, or Claude Code may not read it"
             for file in self.files
             if text.is_wide(plan.read(file.target.name) or b"")
         ]
-        return unreadable + _settings_steps(plan) + _clashes(plan)
+        dropped = _settings_steps(plan, SETTINGS.name, "no hook runs")
+        dropped += _settings_steps(plan, LOCAL_SETTINGS, "no hook runs from a subfolder")
+        return unreadable + dropped + _clashes(plan)
 
     def approvals(self, plan: Plan) -> list[str]:
         entry = planned_entry(plan, MCP.name) if plan.read(MCP.companion) is None else None
@@ -67,17 +76,17 @@ class ClaudeSetup:
         return ClaudeDoctor(project, settings)
 
 
-def _settings_steps(plan: Plan) -> list[str]:
+def _settings_steps(plan: Plan, name: str, effect: str) -> list[str]:
     """Name a value of the user's that makes Claude Code drop the file with our hooks in it."""
     try:
-        content = JsonDraft(open_draft(SETTINGS.name, plan.read(SETTINGS.name) or b"")).get()
+        content = JsonDraft(open_draft(name, plan.read(name) or b"")).get()
     except KnomitError:
         # The refusal to merge has said why.
         return []
     try:
-        check_accepted(content, SETTINGS.name)
+        check_accepted(content, name)
     except KnomitError as error:
-        return [f"Fix {error}. Until then Claude Code ignores that file, and no hook runs"]
+        return [f"Fix {error}. Until then Claude Code ignores that file, and {effect}"]
     return []
 
 
@@ -97,11 +106,15 @@ def _clashes(plan: Plan) -> list[str]:
 
 
 def _hooks_elsewhere(project: Project) -> Iterator[tuple[str, str]]:
-    """Yield (file, hook) for each knomit hook in the local and the user settings."""
+    """Yield (file, hook) for each knomit hook in the local and user settings, but our copy."""
+    originals = local_copy.committed_hooks(Path(project.root))
     for path in settings_files(project):
         if Path(path) != Path(project.root, SETTINGS.name):
             with suppress(KnomitError):
-                hooks = {found.runs.hook for found in find_registrations(jsondata.read(path))}
+                found = find_registrations(jsondata.read(path))
+                if Path(path) == Path(project.shared_root, LOCAL_SETTINGS):
+                    found = [one for one in found if not local_copy.is_copy(one, originals)]
+                hooks = {one.runs.hook for one in found}
                 yield from ((path, hook) for hook in sorted(hooks))
 
 

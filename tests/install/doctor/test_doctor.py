@@ -236,9 +236,11 @@ def test_an_ontology_without_principles(box, standin, preset, status):
 
 
 def test_a_subfolder_gets_a_warning_and_the_remedy(box):
+    (box.project / ".claude/settings.local.json").unlink(missing_ok=True)
+
     report = doctor(box, cwd=box.write("src/a.py", "").parent)
 
-    assert f'claude --settings "{box.project / SETTINGS}"' in said(report, "warning")["subfolders"]
+    assert "knomit-hooks merge" in said(report, "warning")["subfolders"]
 
 
 def test_a_source_that_teammates_cannot_reach(box):
@@ -265,7 +267,7 @@ def test_a_worktree_that_lacks_the_set_up(box):
     box.commit()
     box.git("worktree", "add", "-q", "../after")
 
-    assert "no hook runs" in said(doctor(box, cwd=box.home / "before"), "broken")["worktree"]
+    assert "no tools" in said(doctor(box, cwd=box.home / "before"), "broken")["worktree"]
     assert doctor(box, cwd=box.home / "after")["ok"]
 
 

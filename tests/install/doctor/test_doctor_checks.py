@@ -50,7 +50,7 @@ def group(command, matcher="", **fields):
 def post_edit_checks(box, **events):
     project = agent_named().locate_project(str(box.project))
     prober = ClaudeDoctor(project, read_settings(project)).prober
-    checks = check_hooks({SETTINGS: {"hooks": events}}, prober)
+    checks = check_hooks(project, {SETTINGS: {"hooks": events}}, prober)
     return [check for check in checks if check.name == "post-edit"]
 
 
