@@ -179,7 +179,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE[:A-B]",
         action="append",
         default=[],
-        help="anchor the fact to a file, or to some of its lines; can be repeated",
+        help="anchor the fact to the few lines that show it; can be repeated",
     )
 
 

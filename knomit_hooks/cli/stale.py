@@ -11,6 +11,7 @@ from knomit_hooks.anchors.report import STATUSES, StaleAnchor
 from knomit_hooks.base import text
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, print_json, warn, warn_if_unnamed
+from knomit_hooks.cli.github import annotate
 from knomit_hooks.facts.fact import describe
 from knomit_hooks.memory.stale import StaleReport
 
@@ -184,18 +185,7 @@ def _place(row: StaleAnchor) -> dict[str, int]:
     return {"line": max(first, 1), "endLine": max(last, 1)}
 
 
-def _annotate(level: str, message: str, **properties: object) -> None:
-    """Print one workflow command, escaped so that no text can end it or start another.
-
-    GitHub shows ten of each level, and logs only the messages, so each starts with its place.
-    """
-    message = f"{text.one_line(str(properties['file']))}:{properties.get('line', 1)}: {message}"
-    settings = ",".join(
-        f"{name}={_escaped(text.inert(str(value))).replace(':', '%3A').replace(',', '%2C')}"
-        for name, value in properties.items()
-    )
-    print(f"::{level} {settings}::{_escaped(message)}")
-
-
-def _escaped(value: str) -> str:
-    return value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+def _annotate(level: str, message: str, file: str, **properties: object) -> None:
+    """Start a message with its place: GitHub shows ten of each level, and logs only messages."""
+    place = f"{text.one_line(file)}:{properties.get('line', 1)}"
+    annotate(level, f"{place}: {message}", file=file, **properties)
