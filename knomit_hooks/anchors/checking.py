@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from knomit_hooks.anchors.check_moves import followed
-from knomit_hooks.base import git
+from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.checks import CONTAINS, EVERYWHERE, FORBIDS, Check, places_of
+from knomit_hooks.facts.verdict import OUT_OF_TIME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from knomit_hooks.anchors.checked_files import Files
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.code import Code
-
-OUT_OF_TIME = "time ran out"
 
 # Patterns that read more files than this are looked for together.
 _MANY_FILES = 50
@@ -47,7 +46,8 @@ class Trial:
     """How one check fared. `check` has the present names of any files that were renamed.
 
     `count` is the number of matches that were looked at, and `spots` are the first of them.
-    `file` is one that it read. `unread` says what it could not read, and why.
+    `file` is one that it covers, and `only_file` the same if there is no other.
+    `unread` says what it could not read, and why.
     """
 
     def __init__(self, check: Check) -> None:
@@ -55,6 +55,7 @@ class Trial:
         self.count = 0
         self.spots: list[Spot] = []
         self.file = ""
+        self.only_file = ""
         self.unread = ""
         self.comment: Spot | None = None
         self.elsewhere: list[Spot] = []
@@ -63,7 +64,7 @@ class Trial:
     def doubt(self) -> str:
         """Why it is not known whether the check holds, or ""."""
         if self.check.problem:
-            return f"the check {self.check} cannot be run: {self.check.problem}"
+            return f"a bad check ({self.check}): {self.check.problem}"
         if self.count:
             return ""
         if self.check.kind == FORBIDS and not (self.file or self.unread):
@@ -80,18 +81,17 @@ class Trial:
 
     @property
     def subject(self) -> str:
-        """The file to look at first or, where the check covers many, what it says of them."""
+        """The file to look at or, where that could be any of several, the check's `in`."""
         if self.spots:
             return self.spots[0].file
-        return next(iter(self.check.within), "")
+        return self.only_file or ", ".join(self.check.within)
 
-    def failure(self) -> str:
-        """Say what the code has, or lacks, that makes the check fail."""
+    def lapse(self) -> str:
+        """Say what `subject` has, or lacks, that makes the check fail."""
         check = self.check
         if check.kind == FORBIDS:
-            return f"{self.spots[0]} has {check.quoted}, which a check forbids"
-        lack = "does not contain" if check.kind == CONTAINS else "does not match"
-        words = f"{check.scope} {lack} {check.quoted}"
+            return f"has the forbidden {check.quoted} at line {self.spots[0].line}"
+        words = f"does not {'contain' if check.kind == CONTAINS else 'match'} {check.quoted}"
         if not self.file:
             words += " (there is no such file)"
         if self.comment:
@@ -99,6 +99,10 @@ class Trial:
         if self.elsewhere:
             words += f"; it is in {', '.join(map(str, self.elsewhere))}"
         return words
+
+    def failure(self) -> str:
+        """Say why the check fails, on one line that is safe to show."""
+        return text.one_line(f"{self.subject} {self.lapse()}")
 
 
 def run_checks(
@@ -181,6 +185,7 @@ class _Run:
                 trial.unread = str(error)
                 continue
             trial.file = next(filter(trial.check.covers, names), "")
+            trial.only_file = trial.file if len(names) == 1 else ""
             if len(names) > _MANY_FILES and trial.check.kind != CONTAINS:
                 many.setdefault(trial.check, []).append(trial)
                 wide.update(places)

@@ -35,13 +35,13 @@ class Branch:
         self._commits = set(git.run(top, "rev-list", *walk, "--").decode().split())
         staged = git.run(top, "diff-index", "-z", "--name-only", "--cached", self.base, "--")
         pending = git.run(top, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        self._files = set(split_paths(staged + pending))
+        self.files = set(split_paths(staged + pending))
         # A change that the branch undid again can still have left a fact behind.
-        self._files.update(diff_commits(top, (), walk, "--name-only", "--no-commit-id"))
+        self.files.update(diff_commits(top, (), walk, "--name-only", "--no-commit-id"))
 
     def touches(self, anchor: Anchor) -> bool:
         """Say whether the branch changed the file that `anchor` cites, under that name."""
-        return not self._files.isdisjoint(paths_meant(anchor.ref))
+        return not self.files.isdisjoint(paths_meant(anchor.ref))
 
     def may_affect(self, tree: WorkingTree, anchor: Anchor) -> bool:
         """Like `touches`, but a cited file that moved earlier can be edited under its new name."""
@@ -49,7 +49,7 @@ class Branch:
 
     def own_part(self, tree: WorkingTree, drifts: list[Drift]) -> list[Drift]:
         """Keep the drifts that this branch is the cause of, and take older drift out of them."""
-        drifts = [drift for drift in drifts if not self._files.isdisjoint(drift.names)]
+        drifts = [drift for drift in drifts if not self.files.isdisjoint(drift.names)]
         changed = sorted((d for d in drifts if d.is_changed and d.place), key=lambda d: d.names)
         if changed:
             history = history_of(tree, changed, self.base)

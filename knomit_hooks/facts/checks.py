@@ -119,7 +119,7 @@ def read_checks(value: object) -> list[Check]:
     items = value if isinstance(value, list) else [] if value in (None, "") else [value]
     checks = [Check(_pruned(item, 2)) for item in items]
     for check in checks[MOST_CHECKS:]:
-        check.problem = f"a fact has at most {MOST_CHECKS} checks"
+        check.problem = f"a fact has at most {MOST_CHECKS} checks, and this makes {len(checks)}"
     return checks
 
 
@@ -129,8 +129,19 @@ def as_data(checks: Iterable[Check]) -> list[Any]:
 
 
 def united(*lists: Iterable[Check]) -> list[Check]:
-    """Return every check in `lists`, once each and in order."""
-    return list(dict.fromkeys(check for checks in lists for check in checks))
+    """Return every check in `lists`, once each and in order. Any beyond the limit say so."""
+    return read_checks(as_data(dict.fromkeys(check for checks in lists for check in checks)))
+
+
+def check_checks(checks: list[Check], before: list[Check] | None = None) -> None:
+    """Raise unless all of `checks` can be run. A fact may keep those it had `before`."""
+    if checks == before:
+        return
+    if len(checks) > MOST_CHECKS:
+        problem = f"a fact has at most {MOST_CHECKS} checks, and this would have {len(checks)}"
+        raise KnomitError("invalid_fact", problem)
+    for fault in faults(checks):
+        raise KnomitError("invalid_fact", fault)
 
 
 def faults(checks: list[Check]) -> list[str]:

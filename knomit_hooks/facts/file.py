@@ -14,6 +14,7 @@ import yaml
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.checks import as_data, read_checks
+from knomit_hooks.facts.checks_block import lifted, with_block
 from knomit_hooks.facts.conflicts import first_conflict
 from knomit_hooks.facts.fact import ALL_TYPES, EPISTEMIC, ORIGINS, TYPES, Fact, kind_of, topic_of
 from knomit_hooks.facts.rules import check_whole
@@ -69,7 +70,9 @@ def parse_fact(path: str, data: bytes) -> Fact:
     if comments := text.paragraphs(source[:top].strip(), source[start:text_start].strip()):
         written[_ABOVE_TITLE] = f"{comments}\n"
     title, body = _title_and_body(source, text_start, _title_in(keys))
-    return Fact(path, title, body, **_with_defaults(path, _fields(keys)), written=written)
+    fact = Fact(path, title, body, **_with_defaults(path, _fields(keys)), written=written)
+    # An earlier release leaves checks in the body of a fact that it pulls from a server.
+    return lifted(fact)
 
 
 def source_of(data: bytes) -> str:
@@ -103,8 +106,8 @@ def render_fact(fact: Fact) -> bytes:
 
 
 def canonical(fact: Fact) -> Fact:
-    """Return `fact` with only the keys that a knomit server knows."""
-    return fact.replace(digests={}, written={})
+    """Return `fact` with only the keys that a knomit server knows, and its checks in its body."""
+    return fact.replace(body=with_block(fact.body, fact.checks), checks=[], digests={}, written={})
 
 
 def tidy_body(body: str) -> str:

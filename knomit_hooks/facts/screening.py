@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import as_data, read_checks
 from knomit_hooks.facts.fact import Fact
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def visible_fact(fact: Fact) -> Fact:
     """Return `fact` without the text that no reviewer would see."""
     names = (*_TEXT_FIELDS, "written")
     shown = fact.replace(**{name: without_invisible(getattr(fact, name)) for name in names})
+    if (checks := without_invisible(as_data(fact.checks))) != as_data(fact.checks):
+        shown = shown.replace(checks=read_checks(checks))
     return shown if shown == fact else shown.replace(title=shown.title.strip())
 
 
@@ -64,7 +67,8 @@ def _find(content: str) -> "FoundSecret | None":
 
 
 def _texts_of(fact: Fact) -> dict[str, Any]:
-    return fact.written | {name: getattr(fact, name) for name in _TEXT_FIELDS}
+    checks = {"checks": as_data(fact.checks)}
+    return fact.written | checks | {name: getattr(fact, name) for name in _TEXT_FIELDS}
 
 
 def _refuse(secret: str | None) -> None:

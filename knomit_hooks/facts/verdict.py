@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 OUT_OF_TIME = "time ran out"
 
+# The detail of the CURRENT mark that a fact gets when all of its checks pass.
+CHECKS_HOLD = "its checks hold"
+
 _SUBJECT_LENGTH = 200
+_DETAIL_LENGTH = 400
 _LEFT_OUT = "knomit: these fact files cannot be read, so their facts are left out. Tell the user:"
 
 
@@ -45,6 +49,13 @@ RETIRED = Grade(
     ("key", "value"),
     "A fact that is no longer in force is history: do not follow it.",
 )
+CONTRADICTED = Grade(
+    "contradicted",
+    "contradicted",
+    ("file", "failure"),
+    "A contradicted fact fails a check that was saved with it, so it is probably false: go by the "
+    "code. /knomit-update corrects it, and /knomit-retract deletes it.",
+)
 STALE = Grade(
     "stale",
     "stale",
@@ -70,7 +81,7 @@ CURRENT = Grade("current")
 UNANCHORED = Grade("unanchored")
 
 # The gravest first.
-GRADES = (RETIRED, STALE, UNDERMINED, NOT_CHECKED, CURRENT)
+GRADES = (RETIRED, CONTRADICTED, STALE, UNDERMINED, NOT_CHECKED, CURRENT)
 
 
 class Mark:
@@ -102,13 +113,20 @@ class Verdict:
         """List the marks of one grade."""
         return [mark for mark in self._marks if mark.grade is grade]
 
+    @property
+    def holds(self) -> bool:
+        """Whether cited lines have changed, but every check still passes."""
+        changes = {mark.detail for mark in self.marks(STALE)}
+        return changes == {"changed"} and any(m.detail == CHECKS_HOLD for m in self.marks(CURRENT))
+
     def in_words(self, most: int | None = None) -> str:
         """Word it on one safe line, naming `most` marks of each grade. "" needs no warning."""
         parts = []
         for grade in self._warnings():
             named = list(dict.fromkeys(map(_in_words, self.marks(grade))))
             rest = f" and {len(named) - most} more" if most and len(named) > most else ""
-            parts.append(f"{grade.words}: {', '.join(named[:most])}{rest}")
+            milder = f", but {CHECKS_HOLD}" if grade is STALE and self.holds else ""
+            parts.append(f"{grade.words}{milder}: {', '.join(named[:most])}{rest}")
         return "; ".join(parts)
 
     def as_json(self) -> dict[str, object]:
@@ -116,7 +134,11 @@ class Verdict:
         if self.grade is UNANCHORED:
             return {}
         lists = {g.name: list(map(_as_json, self.marks(g))) for g in self._warnings()}
-        return {"verdict": self.grade.name, **lists}
+        flags = {"holds": True} if self.holds else {}
+        if CONTRADICTED.name in lists:
+            flags[CONTRADICTED.name] = True
+            lists["failed_checks"] = lists.pop(CONTRADICTED.name)
+        return {"verdict": self.grade.name, **flags, **lists}
 
     def _warnings(self) -> list[Grade]:
         return [grade for grade in GRADES if grade.words and self.marks(grade)]
@@ -139,7 +161,8 @@ def advice_on(verdicts: Iterable[Verdict]) -> str:
 
 
 def _in_words(mark: Mark) -> str:
-    subject, detail = (text.one_line(part, _SUBJECT_LENGTH) for part in (mark.subject, mark.detail))
+    subject = text.one_line(mark.subject, _SUBJECT_LENGTH)
+    detail = text.one_line(mark.detail, _DETAIL_LENGTH)
     return detail if mark.grade is NOT_CHECKED else f"{subject} {detail}".strip()
 
 

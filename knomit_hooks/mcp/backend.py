@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 from knomit_hooks import __version__
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.base.jsonrpc import INITIALIZE, LIST_TOOLS, PING, RpcMessage, build_message
+from knomit_hooks.base.jsonrpc import (
+    CALL_TOOL,
+    INITIALIZE,
+    LIST_TOOLS,
+    PING,
+    RpcMessage,
+    build_message,
+)
 from knomit_hooks.mcp.destination import Destination
 from knomit_hooks.mcp.screening import refusal_of, screened_call
 from knomit_hooks.project.binding import Binding
@@ -22,6 +29,7 @@ FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 5.0
 
 _MAY_PASS = (reasons.SERVER_UNREACHABLE, reasons.SERVER_TIMEOUT, reasons.SERVER_ERROR)
+_WITH_CHECKS = (LIST_TOOLS, CALL_TOOL)
 _TOOLS_CHANGED = build_message(method="notifications/tools/list_changed")
 _RESULTS: dict[str | None, Any] = {PING: {}, LIST_TOOLS: {"tools": []}}
 _ARE_YOU_THERE = build_message(id="knomit-bridge", method=PING)
@@ -49,6 +57,7 @@ class ChosenBackend:
         self._destination = destination
         self._pass_on = pass_on
         self._lock = threading.Lock()
+        self._has_seen_checks = threading.Event()
         self._local: Backend | None = None
         self._session: Session | None = None
         self._standby = Standby(lambda: self._backend().send(_ARE_YOU_THERE), pass_on)
@@ -63,7 +72,12 @@ class ChosenBackend:
             screened = screened_call(message)
         except KnomitError as error:
             return refusal_of(message, error) if message.is_request else None
-        return self._backend().send(screened)
+        backend = self._backend()
+        if backend is self._local or not message.is_request or message.method not in _WITH_CHECKS:
+            return backend.send(screened)
+        from knomit_hooks.mcp.server_checks import through_server
+
+        return through_server(screened, backend.send, self._destination, self._has_seen_checks)
 
     def close(self) -> None:
         """End the session."""

@@ -1,16 +1,18 @@
 """The tools that read and write single facts, with the arguments and replies of knomit's own."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import as_data
 from knomit_hooks.facts.fact import ALL_TYPES, ORIGINS, PRAGMATIC, Fact
 from knomit_hooks.facts.refs import is_local_ref
 from knomit_hooks.facts.rules import invalid, new_path
 from knomit_hooks.mcp.arguments import Fields, Sessions, refusal
 from knomit_hooks.memory.api import Memory
+from knomit_hooks.memory.checks import Matches
 from knomit_hooks.memory.explain import FactRevision, Missing
 from knomit_hooks.memory.recall import Dated, fact_path
 from knomit_hooks.memory.save import DraftError, naming_part, refused_part, with_fields
@@ -86,15 +88,18 @@ class FactTools:
             with naming_part(f"fact {number}"):
                 drafts.append(_draft(fields))
         try:
-            facts, new, receipt = self._memory.save(drafts)
+            facts, new, receipt, matches = self._memory.save(drafts)
         except DraftError as error:
             raise refused_part(f"fact {error.number}", error) from error
         summary = f"saved {text.counted(len(new), 'fact')}"
         if len(facts) > len(new):
             summary += f"; {len(facts) - len(new)} repeated a saved fact, whose path is given"
+        if len(receipt.written) > len(new):
+            summary += ", and which has gained the new checks"
         return {
             "commits": [{"file": fact.path, "hash": ""} for fact in facts],
             "similar": self._similar(new),
+            **_rules(matches),
             **self._outcome(receipt, summary),
         }
 
@@ -103,9 +108,10 @@ class FactTools:
         path = fact_path(arguments["file"])
         if not arguments["updates"]:
             raise refusal("`updates` is empty; give the fields to change")
-        receipt = self._memory.update(path, arguments["updates"])
+        receipt, matches = self._memory.update(path, arguments["updates"])
         summary = "updated 1 fact" if receipt.written else "changed nothing"
-        return {"file": path, "commit": "", **self._outcome(receipt, summary)}
+        rules = _rules({path: matches} if matches else {})
+        return {"file": path, "commit": "", **rules, **self._outcome(receipt, summary)}
 
     def retract(self, arguments: Fields) -> Fields:
         """Delete a fact, and list those that cite it."""
@@ -174,6 +180,16 @@ def _draft(fields: Fields) -> Fact:
     return with_fields(Fact(path, ""), fields)
 
 
+def _rules(matches: Mapping[str, Matches]) -> Fields:
+    """Say of each rule that was saved how many places break it now, and show the first."""
+    rules = [{"file": path, **found.as_json()} for path, found in matches.items()]
+    return {"rules": rules} if rules else {}
+
+
+def _checks(fact: Fact) -> Fields:
+    return {"checks": as_data(fact.checks)} if fact.checks else {}
+
+
 def _row(dated: Dated, score: float, is_whole: bool) -> Fields:
     """Return a fact as a query lists it."""
     fact, commit = dated.marked.fact, dated.commit
@@ -187,6 +203,7 @@ def _row(dated: Dated, score: float, is_whole: bool) -> Fields:
         "score": score,
         "body": body,
         **({"body_truncated": True} if body != fact.body else {}),
+        **_checks(fact),
         "commit": commit.id,
         "frontmatter": {n: getattr(fact, n) for n in names} | {"committed_at": int(commit.time)},
         **dated.marked.verdict.as_json(),
@@ -202,6 +219,7 @@ def _entry(dated: Dated, depth: int) -> Fields:
         "commit": dated.commit.id,
         "depth": depth,
         **{name: getattr(fact, name) for name in names},
+        **_checks(fact),
         "refs": {
             "local": [ref for ref in fact.refs if is_local_ref(ref)],
             "external": [ref for ref in fact.refs if not is_local_ref(ref)],

@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from knomit_hooks.agents.api import Agent
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
+    from knomit_hooks.memory.checks import Matches
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
     from knomit_hooks.memory.explain import Explanation
     from knomit_hooks.memory.gate import GateReport
     from knomit_hooks.memory.recall import Dated, Marked
     from knomit_hooks.memory.review import Focus, Review, Syntheses
-    from knomit_hooks.memory.save import Retracted, Saved
+    from knomit_hooks.memory.save import Retracted, Saved, Updated
     from knomit_hooks.memory.stale import StaleReport
     from knomit_hooks.memory.status import Section
     from knomit_hooks.memory.transfer.ends import Transfer
@@ -155,6 +156,14 @@ class Memory:
 
         return recall.date_and_mark(self.project, self._store, self._store.readable(paths))
 
+    def as_saved(self, path: str) -> Fact | None:
+        """Return the fact at exactly `path`, without judging it, or None."""
+        return None if path.startswith("kb://") else self._store.read(path)
+
+    def readable(self, paths: Iterable[str]) -> list[Fact]:
+        """Return facts without judging them, leaving out any that has gone or is broken."""
+        return self._store.readable(paths)
+
     def explain(self, path: str, commit: str = "") -> Explanation:
         """Return a fact, as it is or as it was at `commit`, with its history and its sources."""
         from knomit_hooks.memory.explain import explain
@@ -171,13 +180,49 @@ class Memory:
         """Save new facts, but for those that repeat a saved one. One refusal saves none."""
         from knomit_hooks.memory import save
 
-        return save.save(self._store, drafts)
+        return save.save(self._store, drafts, self.try_out)
 
-    def update(self, path: str, fields: Mapping[str, Any]) -> Receipt:
+    def update(self, path: str, fields: Mapping[str, Any]) -> Updated:
         """Change the given fields of one fact."""
         from knomit_hooks.memory import save
 
-        return save.update(self._store, path, fields)
+        return save.update(self._store, path, fields, self.try_out)
+
+    def try_out(self, fact: Fact, before: Fact | None = None) -> Matches | None:
+        """Raise unless a fact's checks pass. For a rule, return the code that breaks it now.
+
+        Checks that mean what they did `before` are not tried, so a contradicted fact can be edited.
+        """
+        is_same = before and (before.checks, before.is_rule) == (fact.checks, fact.is_rule)
+        if is_same or not fact.checks:
+            return None
+        from knomit_hooks.memory.checks import try_out
+
+        return try_out(self.project, fact)
+
+    def has_indexed_checks(self) -> bool:
+        """Say whether any fact had checks at the last refresh, without asking the store."""
+        from knomit_hooks.stores.index import with_any_index
+
+        return with_any_index(self.binding, lambda index: bool(index.facts_with_checks()))
+
+    def checked_in(self, folders: Iterable[str]) -> list[Fact]:
+        """Read the facts that have checks in these folders, such as `gotchas/billing`."""
+        from knomit_hooks.memory import heirs
+
+        return heirs.checked_in(self._store, folders)
+
+    def heirs(self, before: Sequence[Fact]) -> list[tuple[str, Fact]]:
+        """Pair each fact of an earlier listing that has lost checks with their new path."""
+        from knomit_hooks.memory import heirs
+
+        return heirs.heirs(self._store, before, self.facts())
+
+    def keep_checks(self, path: str, source: Fact) -> None:
+        """See that the fact at `path` has the checks of `source`, which was merged into it."""
+        from knomit_hooks.memory import heirs
+
+        heirs.keep_checks(self._store, path, source)
 
     def retract(self, path: str) -> Retracted:
         """Delete a fact, and list those that cite it."""

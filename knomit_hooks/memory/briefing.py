@@ -120,11 +120,11 @@ def _areas(domains: Mapping[str, float]) -> list[str]:
 
 
 def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
-    """Give facts their refs, where those can be had. The index is nearer than any store."""
+    """Give facts their refs and checks, if those can be had. The index is nearest."""
 
     def from_index(index: Index) -> dict[str, Fact]:
         held = (fact for fact in facts if not fact.refs and index.holds_refs_of(fact))
-        return {fact.path: fact.replace(refs=index.anchors_of(fact.path)[0]) for fact in held}
+        return {fact.path: index.completed(fact) for fact in held if not fact.is_whole}
 
     try:
         known = with_index(binding, from_index)
@@ -132,7 +132,10 @@ def _with_refs(binding: Binding, store: Store, facts: list[Fact]) -> list[Fact]:
         known = {}
     fetched = store.with_refs([fact for fact in facts if fact.path not in known])
     # What a store cannot fetch comes back as it was listed, and so cannot be judged.
-    return [*known.values(), *(fact for fact in fetched if fact.is_whole or fact.refs)]
+    return [
+        *known.values(),
+        *(fact for fact in fetched if fact.is_whole or fact.refs or fact.checks),
+    ]
 
 
 def _marked(
@@ -150,7 +153,7 @@ def _marked(
 
 def _gives_something_to_check(fact: Fact) -> bool:
     is_pinned = any(entity.startswith(SCHEME) for entity in fact.entities)
-    return bool(fact.refs or is_pinned or fact.written.keys() - _USUAL_KEYS)
+    return bool(fact.refs or fact.checks or is_pinned or fact.written.keys() - _USUAL_KEYS)
 
 
 def _unchecked(cause: KnomitError | None) -> KnomitError:

@@ -55,12 +55,17 @@ def mark(
 
     A check gives a mark for all that it was to look at: NOT_CHECKED, for what it could not.
     """
+    has_checks = any(fact.checks for fact in facts)
+    # A failed check says more than a stale anchor, so the anchors leave it some of the time.
+    share = deadline.at_most(deadline.seconds_left() / 2) if deadline and has_checks else deadline
+    anchors = anchor_marks(project, facts, share)
     checks = [
         {fact.path: retirement_marks(fact.written) for fact in facts},
-        anchor_marks(project, facts, deadline),
+        anchors,
+        _check_marks(project, facts, anchors, deadline) if has_checks else {},
         retraction_marks(store, facts, deadline),
     ]
-    return [Marked(f, Verdict(m for marks in checks for m in marks[f.path])) for f in facts]
+    return [Marked(f, Verdict(m for marks in checks for m in marks.get(f.path, ()))) for f in facts]
 
 
 def mark_briefly(project: Project, store: Store, facts: Sequence[Fact]) -> list[Marked]:
@@ -165,6 +170,17 @@ def about_files(
 def fact_path(given: str) -> str:
     """Return a fact's path, which may have been given as its file's, in full or in part."""
     return f"/{given.strip()}".partition(f"/{LOCAL_FOLDER}/")[2] or given.strip().removeprefix("./")
+
+
+def _check_marks(
+    project: Project,
+    facts: Sequence[Fact],
+    anchors: dict[str, list[Mark]],
+    deadline: Deadline | None,
+) -> dict[str, list[Mark]]:
+    from knomit_hooks.memory.checks import check_marks
+
+    return check_marks(project, facts, anchors, deadline)
 
 
 def _read_if_valid(store: Store, path: str) -> Fact | None:

@@ -12,7 +12,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from knomit_hooks.base import state, text
+from knomit_hooks.facts.checks import as_data
 from knomit_hooks.facts.fact import ROOT, Fact
+from knomit_hooks.facts.inheriting import bequests, with_checks_of
 from knomit_hooks.facts.rules import invalid, new_path
 from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.memory.save import naming_part, put_checked, with_fields
@@ -150,7 +152,8 @@ class Review(Walk[Group]):
 
 def shown_fields(fact: Fact) -> dict[str, object]:
     """Return the fields of a fact that an item shows, and that count towards its size."""
-    return {name: getattr(fact, name) for name in _SHOWN}
+    checks = {"checks": as_data(fact.checks)} if fact.checks else {}
+    return {name: getattr(fact, name) for name in _SHOWN} | checks
 
 
 def _as_many_as_fit(facts: Iterable[Fact], fewest: int) -> list[Fact]:
@@ -193,12 +196,16 @@ def _distill(changes: Changes, facts: Mapping[str, Fact], answer: Answer) -> Cou
     """Collect the new facts and retractions on an item's `facts`, and count them."""
     retracted = answer.get("retract", [])
     _check_paths(retracted, facts)
+    refs = [fields.get("refs", []) for fields in answer["synthesize"]]
+    with naming_part("retract"):
+        shares = bequests([facts[path] for path in retracted], refs)
     for number, fields in enumerate(answer["synthesize"]):
         with naming_part(f"synthesis {number}"):
             cited = [facts[ref] for ref in fields.get("refs", []) if ref in facts]
             # Without a domain, no search of an area would find it.
             blank = Fact(_path_for(fields), "", type="synthesis", domain=_domains(cited))
-            put_checked(changes, with_fields(blank, fields))
+            heir = with_checks_of(shares[number], with_fields(blank, fields), fields.get("type"))
+            put_checked(changes, heir)
     for path in retracted:
         changes.delete(path)
     return Counter({SYNTHESIZED: len(answer["synthesize"]), PRUNED: len(retracted)})
@@ -241,7 +248,8 @@ def _merge(changes: Changes, sources: list[Fact], fields: Answer) -> None:
         digests={ref: digest for fact in sources for ref, digest in fact.digests.items()},
         written={key: lines for fact in sources[::-1] for key, lines in fact.written.items()},
     )
-    put_checked(changes, with_fields(inherited, fields), known_refs=inherited.refs)
+    heir = with_checks_of(sources, with_fields(inherited, fields), fields.get("type"))
+    put_checked(changes, heir, known_refs=inherited.refs)
     for fact in sources:
         changes.delete(fact.path)
 

@@ -1,11 +1,15 @@
 """Changing facts: saving new ones, updating and retracting, and the rules for all of these."""
 
+from __future__ import annotations
+
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import check_checks, read_checks, united
+from knomit_hooks.facts.checks_block import lifted
 from knomit_hooks.facts.fact import Fact, default_origin, duplicate_key, is_fact_ref
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.rules import check_fact, invalid
@@ -14,16 +18,33 @@ from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.memory.retractions import knowing_of
 from knomit_hooks.stores.api import Changes, Receipt, Store, not_found
 
+if TYPE_CHECKING:
+    from knomit_hooks.memory.checks import Matches
+
+    # Raises unless a fact's checks pass, given the fact that it replaces, if any.
+    TryOut = Callable[[Fact, Fact | None], Matches | None]
+
 _FIELDS = ("title", "body", "type", "domain", "confidence", "sources", "origin", "entities", "refs")
 _TAGS = ("domain", "entities", "refs")
 
 
 class Saved(NamedTuple):
-    """`facts` has, for each draft, the fact that holds it. `new` are those that were written."""
+    """`facts` has, for each draft, the fact that holds it. `new` are those that were added.
+
+    `matches` has, by path, the code that breaks each rule among them.
+    """
 
     facts: list[Fact]
     new: list[Fact]
     receipt: Receipt
+    matches: Mapping[str, Matches]
+
+
+class Updated(NamedTuple):
+    """`matches` is the code that breaks the fact, if it is a rule and its checks were given."""
+
+    receipt: Receipt
+    matches: Matches | None
 
 
 class Retracted(NamedTuple):
@@ -41,35 +62,49 @@ class DraftError(KnomitError):
         self.number = number
 
 
-def save(store: Store, drafts: Sequence[Fact]) -> Saved:
+def save(store: Store, drafts: Sequence[Fact], try_out: TryOut) -> Saved:
     """Save each draft that does not repeat a saved fact. If one is refused, none is saved.
 
-    A draft's path starts with ROOT, which gives way to the store's own root.
+    A draft's path starts with ROOT, which gives way to the store's own root. A repeat gives
+    the saved fact any checks that it lacks.
     """
     facts: list[Fact] = []
-    new: list[Fact] = []
+    new: dict[str, Fact] = {}
+    written: dict[str, Fact] = {}
+    drafts = [lifted(visible_fact(draft)) for draft in drafts]
+    found = []
+    # Reading the code can be slow, so it comes before the transaction.
+    for number, draft in enumerate(drafts):
+        with _as_draft(number):
+            check_fact(draft)
+            found.append(try_out(draft, None))
     with store.transaction() as changes:
-        for number, draft in enumerate(map(visible_fact, drafts)):
-            try:
-                check_fact(draft)
+        for number, draft in enumerate(drafts):
+            with _as_draft(number):
                 fact = store.placed(draft)
-                others = store.worded_like(fact) + new
-                if not (known := next((other for other in others if _repeats(fact, other)), None)):
+                others = [*written.values(), *store.worded_like(fact)]
+                known = next((other for other in others if _repeats(fact, other)), None)
+                if known:
+                    fact = known.replace(checks=united(known.checks, fact.checks))
+                if fact != known:
                     put_checked(changes, fact)
-                    new.append(fact)
-            except KnomitError as error:
-                raise DraftError(number, error) from error
-            facts.append(known or fact)
-    return Saved(facts, new, changes.receipt)
+                    written[fact.path] = fact
+                if not known or fact.path in new:
+                    new[fact.path] = fact
+                facts.append(fact)
+    matches = {fact.path: one for fact, one in zip(facts, found, strict=True) if one}
+    return Saved(facts, list(new.values()), changes.receipt, matches)
 
 
-def update(store: Store, path: str, fields: Mapping[str, Any]) -> Receipt:
+def update(store: Store, path: str, fields: Mapping[str, Any], try_out: TryOut) -> Updated:
     """Change the given fields of the fact at `path`."""
     with store.transaction() as changes:
-        if not (fact := changes.read(path)):
+        if not (before := changes.read(path)):
             raise not_found(path)
-        put_checked(changes, with_fields(fact, fields))
-    return changes.receipt
+        fact = visible_fact(with_fields(before, fields))
+        matches = try_out(fact, None if "checks" in fields else before)
+        put_checked(changes, fact)
+    return Updated(changes.receipt, matches)
 
 
 def retract(store: Store, path: str) -> Retracted:
@@ -89,6 +124,7 @@ def put_checked(changes: Changes, fact: Fact, known_refs: Sequence[str] = ()) ->
     before = changes.read(fact.path)
     known = [*known_refs, *(before.refs if before else ())]
     check_fact(fact, fact.replace(refs=known))
+    check_checks(fact.checks, before.checks if before else None)
     for ref in filter(is_fact_ref, fact.refs):
         if ref not in known and not changes.can_cite(ref):
             raise invalid(f'the ref "{text.one_line(ref, 200)}" names no fact, past or present')
@@ -114,9 +150,11 @@ def with_fields(fact: Fact, fields: Mapping[str, Any]) -> Fact:
         new["sources"] = int(new["sources"])
     if "refs" in new:
         new["refs"] = [fact_path(ref) if is_fact_ref(ref) else ref for ref in new["refs"]]
+    if "checks" in fields:
+        new["checks"] = read_checks(fields["checks"])
     if new.get("type", fact.type) != fact.type:
         new.setdefault("origin", default_origin(new["type"]))
-    result = fact.replace(**new)
+    result = lifted(fact.replace(**new))
     if (kind := fields.get("kind", result.kind)) != result.kind:
         raise invalid(
             f"kind {kind} does not go with the type {result.type}; "
@@ -137,6 +175,14 @@ def naming_part(part: str) -> Iterator[None]:
 def refused_part(part: str, error: KnomitError) -> KnomitError:
     """Word the refusal of a whole request for the sake of one part."""
     return KnomitError(error.reason, f"{part}: {error}; nothing was written")
+
+
+@contextlib.contextmanager
+def _as_draft(number: int) -> Iterator[None]:
+    try:
+        yield
+    except KnomitError as error:
+        raise DraftError(number, error) from error
 
 
 def _repeats(fact: Fact, other: Fact) -> bool:

@@ -40,7 +40,7 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 9
+VERSION = 10
 TABLES = f"""
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
@@ -188,6 +188,14 @@ class Index:
             return refs, derived | digests
         return [], {}
 
+    def completed(self, listed: Fact) -> Fact:
+        """Give a fact from a listing the refs, type and checks that are held for it."""
+        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ?"
+        for row in self._db.execute(query, (listed.path,)).fetchall():
+            held = _as_fact(*row)
+            return listed.replace(refs=held.refs, type=held.type, checks=held.checks)
+        return listed
+
     def lacking_digests(self, limit: int) -> dict[str, list[str]]:
         """Map up to `limit` facts that have no digests, and were not tried, to their refs."""
         rows = self._db.execute(
@@ -249,6 +257,12 @@ class Index:
                     (_source_refs(refs), is_final, path),
                 )
                 self._link(path)
+
+    def store_checks(self, fetched: Iterable[Fact]) -> None:
+        """Store the types and checks of facts that were listed without them."""
+        with self._db:
+            for fact in fetched:
+                self._store_checks(fact)
 
     def replace(self, paths: Iterable[str], facts: Iterable[Fact]) -> None:
         """Forget `paths`, and store `facts`, which come with their refs. Commits once."""

@@ -1,8 +1,12 @@
+import re
+
 import pytest
 from jsonschema import Draft202012Validator
 
 from knomit_hooks.base import schema
-from knomit_hooks.facts.checks import Check, faults, read_checks, united
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import Check, check_checks, read_checks, united
+from knomit_hooks.facts.checks_block import split_block, with_block
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import parse_fact, render_fact
 
@@ -95,7 +99,8 @@ def test_spans(data, source, found):
     ],
 )
 def test_a_bad_check_is_named_with_its_cause(data, cause, capfd):
-    assert cause in faults(read_checks([data]))[0]
+    with pytest.raises(KnomitError, match=f"^check 1 .*{re.escape(cause)}"):
+        check_checks(read_checks([data]))
     assert capfd.readouterr().err == ""
 
 
@@ -107,6 +112,26 @@ def test_a_bad_check_leaves_the_fact_readable_and_survives_a_rewrite():
 
 
 def test_the_ninth_check_is_named():
-    (fault,) = faults(read_checks([{"contains": str(n)} for n in range(9)]))
-    assert fault.startswith("check 9 ")
-    assert "at most 8" in fault
+    checks = read_checks([{"contains": str(n)} for n in range(9)])
+    assert [bool(check.fault()) for check in checks] == [False] * 8 + [True]
+    with pytest.raises(KnomitError, match="at most 8 checks, and this would have 9"):
+        check_checks(checks)
+
+
+@pytest.mark.parametrize("body", ["", "Why.", "    code\n\n```py\nopen", "````\nx\n````"])
+def test_checks_travel_in_a_body(body):
+    checks = read_checks([{"in": "a", "contains": "```\né\u2028"}, "no check"])
+    assert split_block(with_block(body, checks)) == (body, checks)
+
+
+def test_a_block_counts_with_text_below_it_but_not_where_it_is_quoted():
+    checks = read_checks([{"forbids": "x"}])
+    block = with_block("", checks)
+    assert split_block(f"One.\n\n{block}\n\nTwo.") == ("One.\n\nTwo.", checks)
+    assert split_block(f"````\n{block}\n````") == (f"````\n{block}\n````", [])
+
+
+def test_a_file_that_an_earlier_release_pulled_gives_its_checks():
+    checks = read_checks([{"forbids": "x"}])
+    fact = parse_fact(PATH, f"# T\n\n{with_block('Why.', checks)}\n".encode())
+    assert (fact.body, fact.checks) == ("Why.", checks)

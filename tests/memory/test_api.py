@@ -72,7 +72,7 @@ def test_a_draft_given_twice_is_saved_once(memory):
 def test_an_update_changes_only_the_given_fields(memory):
     (fact,) = memory.save([draft("Old", body="Why.", domain=["cart"])]).facts
 
-    receipt = memory.update(fact.path, {"title": " New "})
+    receipt = memory.update(fact.path, {"title": " New "}).receipt
 
     assert list(receipt.written) == [fact.path]
     assert memory.get(fact.path).fact == fact.replace(title="New")

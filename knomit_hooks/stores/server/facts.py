@@ -6,6 +6,7 @@ from typing import Any
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks_block import lifted
 from knomit_hooks.facts.fact import ORIGINS, ROOT, Fact
 from knomit_hooks.facts.file import canonical, render_fact, tidy_body
 from knomit_hooks.facts.refs import parse_ref
@@ -82,7 +83,7 @@ def read_fact(repo: Repo, path: str) -> Fact | None:
     row = repo.fact_row(path)
     if row is None:
         return None
-    return Fact(
+    fact = Fact(
         path,
         row["title"].strip(),
         tidy_body(row.get("body", "")),
@@ -95,6 +96,7 @@ def read_fact(repo: Repo, path: str) -> Fact | None:
         refs=[bare_ref(repo, _spelling(ref)) for ref in row.get("refs") or []],
         written={key: _as_yaml(key, row[key]) for key in _CARRIED_KEYS if row.get(key)},
     )
+    return lifted(fact)
 
 
 def put_fact(repo: Repo, fact: Fact) -> None:
@@ -123,7 +125,8 @@ def replace_fact(repo: Repo, before: Fact, fact: Fact) -> None:
     """
     if can_update(before, fact):
         try:
-            update_fields(repo, fact.path, {name: getattr(fact, name) for name in _UPDATED})
+            sent = canonical(fact)
+            update_fields(repo, fact.path, {name: getattr(sent, name) for name in _UPDATED})
         except KnomitError as error:
             # A PUT takes a path that is outside the ontology.
             if "validate path" not in str(error):

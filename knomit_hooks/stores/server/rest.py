@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from knomit_hooks.base import jsondata, reasons, schema, text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks_block import split_block
 from knomit_hooks.facts.fact import ROOT, TOPICS, Fact, root_of
 from knomit_hooks.project.address import Address
 from knomit_hooks.project.binding import unresolved_lens
@@ -216,9 +217,12 @@ class Repo:
         return Counter(root_of(path, topics) for path in paths).most_common(1)[0][0]
 
     def fact(self, path: str) -> Fact | None:
-        """Fetch one fact with its refs, or None if it has been retracted."""
+        """Fetch one fact with its refs and checks, or None if it has been retracted."""
         row = self.fact_row(path)
-        return None if row is None else _listed(row)
+        if row is None:
+            return None
+        checks = split_block(row.get("body", ""))[1]
+        return _listed(row).replace(type=row.get("type") or "observation", checks=checks)
 
     def fact_row(self, path: str) -> Any:
         """Fetch the server's JSON for one fact, or None if it has no such fact."""

@@ -65,6 +65,8 @@ def _fetch_refs(index: Index, repo: Repo, newest: float, progress: Progress) -> 
 def _fetch_batch(index: Index, repo: Repo, is_final: dict[str, bool]) -> list[KnomitError]:
     """Store what can be fetched, so that one broken fact does not keep the others out."""
     replies = dict(zip(is_final, in_parallel(or_its_fault(repo.fact), is_final), strict=True))
+    # First, since storing its refs can make a fact final.
+    index.store_checks(fact for fact in replies.values() if isinstance(fact, Fact))
     index.store_refs(
         (path, fact.refs, is_final[path])
         for path, fact in replies.items()

@@ -1,0 +1,293 @@
+"""Giving a server's tools `checks`, which the server itself keeps as a block in the body.
+
+A message that has nothing to do with checks keeps its bytes. A server also merges facts by itself,
+when it learns a near-duplicate and when a review starts, so what that drops is put back.
+"""
+
+import json
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from knomit_hooks.agents.api import agent_named
+from knomit_hooks.base import schema, text
+from knomit_hooks.base.deadline import Deadline
+from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.jsonrpc import LIST_TOOLS, RpcMessage
+from knomit_hooks.facts.checks import as_data, check_checks, read_checks
+from knomit_hooks.facts.checks_block import FENCE, lifted, split_block, with_block
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.inheriting import bequests, with_checks_of
+from knomit_hooks.facts.rules import invalid
+from knomit_hooks.facts.verdict import CURRENT, Verdict
+from knomit_hooks.mcp.arguments import Fields
+from knomit_hooks.mcp.destination import Destination
+from knomit_hooks.mcp.screening import refusal_of
+from knomit_hooks.memory.api import Memory
+from knomit_hooks.memory.checks import check_marks
+
+Send = Callable[[RpcMessage], RpcMessage | None]
+# Changes a tool's result, and says whether it did.
+_Finish = Callable[[Fields], bool]
+
+_MARKING_SECONDS = 5
+
+
+def through_server(
+    message: RpcMessage, send: Send, destination: Destination, seen: threading.Event
+) -> RpcMessage | None:
+    """Send a call, or a request for the tools, and translate checks on the way there and back.
+
+    `seen` is set once any check has passed through.
+    """
+    if message.method == LIST_TOOLS:
+        return _with_checks_offered(send(message))
+    call = json.loads(message.line)
+    match call.get("params"):
+        case {"name": str(tool), "arguments": dict(arguments)} if tool in _PREPARERS:
+            pass
+        case _:
+            return send(message)
+    with Memory(agent_named().workspace().project, destination.find) as memory:
+        given = json.dumps(arguments)
+        try:
+            finish = _PREPARERS[tool](_Translator(memory, seen), arguments)
+        except KnomitError as error:
+            if error.reason != "invalid_fact":
+                raise
+            return refusal_of(message, error)
+        if json.dumps(arguments) != given:
+            message = replace(message, line=json.dumps(call).encode())
+        return _finished(send(message), finish)
+
+
+class _Translator:
+    """One call. Each tool's method changes its arguments, and returns what changes its result."""
+
+    def __init__(self, memory: Memory, seen: threading.Event) -> None:
+        self._memory = memory
+        self._seen = seen
+
+    def learn(self, arguments: Fields) -> _Finish:
+        given = _objects(arguments.get("facts"))
+        drafts, matches = [], []
+        for number, fields in enumerate(given):
+            try:
+                drafts.append(draft := _given(Fact("", ""), fields))
+                matches.append(self._memory.try_out(draft))
+            except KnomitError as error:
+                raise invalid(f"fact {number}: {error}") from error
+            self._move_to_body(fields, draft)
+        folders = {f"{fields.get('topic')}/{fields.get('category')}".lower() for fields in given}
+        # A repo that has no checks is spared the requests.
+        before = self._if_possible(
+            lambda: (
+                self._memory.checked_in(folders)
+                if self._seen.is_set() or self._memory.has_indexed_checks()
+                else []
+            )
+        )
+
+        def finish(result: Fields) -> bool:
+            paths = [str(commit.get("file")) for commit in _objects(result.get("commits"))]
+            saved = list(zip(paths, drafts, matches, strict=False))
+            owed = [(fact.path, fact) for fact in before if fact.path in paths]
+            owed += [(path, draft) for path, draft, _ in saved if draft.checks]
+            rules = [{"file": path, **found.as_json()} for path, _, found in saved if found]
+            return _add(result, rules=rules, warnings=self._restore(owed))
+
+        return finish
+
+    def update(self, arguments: Fields) -> _Finish:
+        path, updates = str(arguments.get("file")), arguments.get("updates")
+        if not (isinstance(updates, dict) and {"body", "checks", "type"} & updates.keys()):
+            return _unchanged
+        before = self._memory.as_saved(path)
+        fact = _given(before or Fact(path, ""), updates)
+        matches = (
+            self._memory.try_out(fact, None if "checks" in updates else before) if before else None
+        )
+        if before and (fact.checks or before.checks):
+            self._move_to_body(updates, fact)
+        elif fact.checks:
+            raise invalid(
+                f"file not found: {text.one_line(path, 300)}, in the repo that is written"
+            )
+        updates.pop("checks", None)
+        rules = [{"file": path, **matches.as_json()}] if matches else []
+        return lambda result: _add(result, rules=rules)
+
+    def read(self, arguments: Fields) -> _Finish:
+        return lambda result: self._show(_objects(result.get("facts")))
+
+    def review(self, arguments: Fields) -> _Finish:
+        if arguments.get("session_id"):
+            self._answer(arguments)
+            return _unchanged
+        before = self._if_possible(self._memory.facts)
+        if not any(fact.checks for fact in before):
+            return _unchanged
+
+        def finish(result: Fields) -> bool:
+            try:
+                return _add(result, warnings=self._restore(self._memory.heirs(before)))
+            except KnomitError as error:
+                return _add(result, warnings=[f"a merge may have dropped checks: {error}"])
+
+        return finish
+
+    def _answer(self, arguments: Fields) -> None:
+        """Give what an answer merges or distils the checks of the facts that it replaces."""
+        try:
+            answer = json.loads(arguments["response"])
+        except (KeyError, TypeError, ValueError, RecursionError):
+            return
+        if not isinstance(answer, dict):
+            return
+        heirs = [
+            (merge["merged"], self._saved(merge.get("paths")))
+            for merge in _objects(answer.get("merges"))
+            if isinstance(merge.get("merged"), dict)
+        ]
+        if syntheses := _objects(answer.get("synthesize")):
+            cited = [list(map(_bare, _strings(fields.get("refs")))) for fields in syntheses]
+            shares = bequests(self._saved(answer.get("retract")), cited)
+            heirs += zip(syntheses, shares, strict=True)
+        for fields, sources in heirs:
+            if any(source.checks for source in sources):
+                heir = with_checks_of(sources, _given(Fact("", ""), fields), fields.get("type"))
+                self._move_to_body(fields, heir)
+                fields.update({"type": heir.type} if heir.is_rule else {})
+                arguments["response"] = json.dumps(answer)
+
+    def _show(self, rows: list[Fields]) -> bool:
+        """Move each row's checks out of its body, and say which of them the code contradicts."""
+        paths = [str(row.get("file") or row.get("path")) for row in rows]
+        cut = [path for path, row in zip(paths, rows, strict=True) if row.get("body_truncated")]
+        whole = {f.path: f for f in self._if_possible(lambda: self._memory.readable(cut), cut)}
+        shown = []
+        for path, row in zip(paths, rows, strict=True):
+            body, checks = split_block(str(row.get("body", "")))
+            if checks := whole[path].checks if path in whole else checks:
+                row["body"] = body.partition(FENCE)[0].rstrip() if path in whole else body
+                self._seen.set()
+                row["checks"] = as_data(checks)
+                shown.append((row, Fact(path, "", type=str(row.get("type")), checks=checks)))
+        # A lens also lists the facts of other repos, whose code is not here.
+        if ours := [fact for _, fact in shown if _bare(fact.path) == fact.path]:
+            marks = check_marks(self._memory.project, ours, {}, Deadline(_MARKING_SECONDS))
+            for row, fact in shown:
+                # Its anchors were not looked at, so passing checks do not make it current.
+                warnings = (m for m in marks.get(fact.path, ()) if m.grade is not CURRENT)
+                row.update(Verdict(warnings).as_json())
+        return bool(shown)
+
+    def _move_to_body(self, fields: Fields, fact: Fact) -> None:
+        if fields.pop("checks", None) is not None or fact.checks:
+            fields["body"] = with_block(fact.body, fact.checks)
+            self._seen.set()
+
+    def _saved(self, paths: object) -> list[Fact]:
+        return [fact for path in _strings(paths) if (fact := self._memory.as_saved(path))]
+
+    def _restore(self, owed: Iterable[tuple[str, Fact]]) -> list[str]:
+        """See that the fact at each path has the other's checks. Return what could not be done."""
+        warnings = []
+        for path, source in owed:
+            try:
+                self._memory.keep_checks(path, source)
+            except KnomitError as error:
+                warnings.append(
+                    f"the server may have dropped the checks {json.dumps(as_data(source.checks))} "
+                    f"of {source.path or path} ({error}); put them back with knomit_update"
+                )
+        return warnings
+
+    @staticmethod
+    def _if_possible(read: Callable[[], list[Fact]], is_needed: object = True) -> list[Fact]:
+        """Read facts. If the server is at fault, the call itself will report that."""
+        try:
+            return read() if is_needed else []
+        except (KnomitError, OSError):
+            return []
+
+
+_PREPARERS: dict[str, Callable[[_Translator, Fields], _Finish]] = {
+    "knomit_learn": _Translator.learn,
+    "knomit_update": _Translator.update,
+    "knomit_query": _Translator.read,
+    "knomit_explain": _Translator.read,
+    "knomit_review": _Translator.review,
+}
+
+
+def _given(fact: Fact, fields: Fields) -> Fact:
+    """Return `fact` with the body, type and checks among `fields`, once those checks can run."""
+    changes: Fields = {n: fields[n] for n in ("body", "type") if isinstance(fields.get(n), str)}
+    if fields.get("checks") is not None:
+        changes["checks"] = read_checks(fields["checks"])
+    changed = lifted(fact.replace(**changes))
+    check_checks(changed.checks, fact.checks)
+    return changed
+
+
+def _with_checks_offered(response: RpcMessage | None) -> RpcMessage | None:
+    if response is None:
+        return None
+    members = json.loads(response.line)
+    match members:
+        case {"result": {"tools": list(tools)}}:
+            pass
+        case _:
+            return response
+    offered = schema.load("tools", "knomit_update")["properties"]["updates"]["properties"]["checks"]
+    is_changed = False
+    for tool in _objects(tools):
+        match tool.get("name"), tool.get("inputSchema"):
+            case (
+                "knomit_learn",
+                {"properties": {"facts": {"items": {"properties": dict(fields)}}}},
+            ) | ("knomit_update", {"properties": {"updates": {"properties": dict(fields)}}}):
+                fields["checks"], is_changed = offered, True
+    return replace(response, line=json.dumps(members).encode()) if is_changed else response
+
+
+def _finished(response: RpcMessage | None, finish: _Finish) -> RpcMessage | None:
+    """Let `finish` change the result of a tool that did its work."""
+    if response is None or finish is _unchanged:
+        return response
+    members = json.loads(response.line)
+    match members.get("result"):
+        case {"content": [{"text": str(written)} as block, *_]} as outcome:
+            try:
+                result = json.loads(written)
+            except (ValueError, RecursionError):
+                return response
+            if not outcome.get("isError") and isinstance(result, dict) and finish(result):
+                block["text"] = json.dumps(result, ensure_ascii=False).replace("<", "\\u003c")
+                return replace(response, line=json.dumps(members).encode())
+    return response
+
+
+def _unchanged(result: Fields) -> bool:
+    return False
+
+
+def _add(result: Fields, **lists: list[Any]) -> bool:
+    for name in filter(lists.get, lists):
+        result[name] = [*(result.get(name) or ()), *lists[name]]
+    return any(lists.values())
+
+
+def _objects(value: object) -> list[Fields]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _strings(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def _bare(ref: str) -> str:
+    """Take off the `kb://ID/` that a server puts before a path."""
+    return ref.split("/", 3)[-1] if ref.startswith("kb://") else ref
