@@ -41,7 +41,6 @@ _USUAL_SECONDS = 60
 _START_UP = 1.0
 # Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
-_UNJUDGED = "its lines could not be followed through this change"
 
 
 class Notice:
@@ -322,21 +321,14 @@ def _ask_git_for_ids(project: Project, deadline: Deadline) -> list[str]:
 
 def _marked(due: list[Notice], binding: Binding, index: Index, deadline: Deadline) -> list[Notice]:
     """Give notices their marks. Only a fact that cites a missing one makes it open the store."""
-    in_doubt = index.citing_the_absent(notice.path for notice in due)
-    if not (in_doubt or any(notice.is_unjudged for notice in due)):
-        return due
-    from knomit_hooks.facts.verdict import NOT_CHECKED, Mark
-
-    marks: dict[str, list[Mark]] = {}
-    if in_doubt:
+    if in_doubt := index.citing_the_absent(notice.path for notice in due):
         from knomit_hooks.memory.retractions import retraction_marks
         from knomit_hooks.stores.open import open_store
 
         with open_store(binding, deadline.seconds_left()) as store:
             marks = retraction_marks(store, in_doubt, deadline)
-    for notice in due:
-        unjudged = [Mark(NOT_CHECKED, notice.file, _UNJUDGED)] if notice.is_unjudged else []
-        notice.marks = marks.get(notice.path, []) + unjudged
+        for notice in due:
+            notice.marks = marks.get(notice.path, [])
     return due
 
 
