@@ -13,14 +13,14 @@ _JOINED_TO_MARKER = re.compile(r"\s*(?:--\w|(?:#|//|/\*)(?:[A-Z]{2}|\w+-\w))")
 _REMARK = re.compile(r"(?:TODO|FIXME|NOTE|XXX|HACK|BUG|WARNING)\b")
 _NOT_PROSE = re.compile(
     # A sigil: `+goose Up`, `@ts-ignore`, `!40101`, `<reference`, `$Id`, `#__PURE__`, `-*- mode`.
-    r"[+@!<$%#:\[{|&^~?]|-\*-|>>>|/ ?\w"
+    r"[+@!<>$%#:/\[{|&^~?]|-\*-|(?i:(?:up|down|undo)(?: migration)?\W*$)"
     # A setting or a tool's word: `type: int`, `syntax=`, `c8 ignore`, `webpackIgnore`.
     r"|[a-z][\w./-]*\s?[:=]|[a-z]+[A-Z\d_]|\w+[:=]\S|[\w-]+-(?:ignore|disable|enable|next|line)\b"
     r"|(?:globals?|exported|export|extern|line|changeset|rollback|preconditions?|language)\s"
     r"|(?:Deprecated|Requires|Provides|Code generated|ReSharper)\b"
 )
 _TOOL_WORD = re.compile(
-    r"(?i)\b(?:no(?:qa|sec|lint\w*|sonar|pmd|inspection|cov|semgrep|doc)|pragma|coding[:=]"
+    r"(?i)\b(?:no(?:qa|sec|lint\w*|sonar|pmd|inspection|cov|semgrep|doc)|pragma|(?:en)?coding[:=]"
     r"|(?:es|ts|js|style|py|hado|swift|kt|yaml|ox|tf)lint|jshint|shellcheck|istanbul|liquibase"
     r"|rubocop|checkstyle|clang-format|cppcheck|coverity|iwyu|lcov_excl\w*|falls?[ -]?thr(?:ough|u)"
     r"|(?:type|fmt|isort|ruff|mypy|pyright|knomit|vim?):\s*\w|ko\s+\w+:|sourceMappingURL)"
@@ -32,12 +32,20 @@ _ANY_HEREDOC = _HEREDOC.format(r"\w+")
 _LONG_STRING = r'"""(?s:.*?)(?:"""|\Z)'
 _UNLESS_A_COMMENT = r"^[ \t]*[^#\s].*"
 # A lexer that has lost its way takes the rest of a URL for a comment.
-_URL = r"url\([^)\n]*//"
+_URL = r"url\([^()\n]*//"
+_PREPROCESSED = [
+    r"^[ \t]*#.*[\"']",
+    r"^[ \t]*#[ \t]*if[ \t]+0[ \t]*[^\s/](?s:.*?)(?:#[ \t]*endif|\Z)",
+]
+# The end of a regular expression, as in `/a\//`.
+_ESCAPED_SLASH = r"\\/[/*]"
 # In each language, the text that its lexer cannot be trusted with. Every pattern that opens a
 # block also accepts the end of the file, so that none is quadratic.
 _LITERAL = {
     "Bash": [_ANY_HEREDOC, r"^### BEGIN INIT INFO(?s:.*?)(?:^### END|\Z)", r"\\[ \t]+$"],
+    "C": _PREPROCESSED,
     "C#": [_LONG_STRING],
+    "C++": _PREPROCESSED,
     "CSS": [_URL],
     "Docker": [_ANY_HEREDOC, _UNLESS_A_COMMENT],
     "Go": [r"^[ \t]*// ?(?i:(?:unordered )?output):.*(?:\n[ \t]*//.*)*"],
@@ -45,29 +53,34 @@ _LITERAL = {
         r"(?i:<(?P<tag>pre|textarea|script|style)\b(?s:.*?)(?:</(?P=tag)|\Z))",
         r"\{[{%].*",
     ],
+    "JSX": [_ESCAPED_SLASH],
     "Java": [_LONG_STRING],
-    "Kotlin": [_LONG_STRING],
+    "JavaScript": [_ESCAPED_SLASH],
+    "Kotlin": [_LONG_STRING, r'\$\{[^${}\n]*"'],
     "LessCss": [_URL],
     "Makefile": [r"^define\b(?s:.*?)(?:^endef|\Z)", r"^\t.*", r"\\\n.*", _UNLESS_A_COMMENT],
     "PHP": [_ANY_HEREDOC],
     "Python": [r"^# /// \S+.*(?:\n#.*)*", r"\{[^{}\n]{0,200}[^=!<>]=\s*[}!:]"],
-    "Ruby": [_HEREDOC.format("[A-Z_][A-Z_0-9]*"), r"^__END__(?s:.*)"],
+    "Ruby": [_HEREDOC.format("[A-Z_][A-Z_0-9]*"), r"^__END__(?s:.*)", r"\w (?:[-*&]\w|[\[(])"],
     "Rust": [r"^[ \t]*//[/!] *```(?s:.*?)(?:```|\Z)"],
     "SCSS": [_URL],
     "SQL": [
         r"\$(?P<tag>\w*)\$(?s:.*?)(?:\$(?P=tag)\$|\Z)",
         r"(?i:\bfrom\s+stdin\b)(?s:.*?)(?:^\\\.|\Z)",
-        r"\\'|`\w+ +\w|\[\w+ +\w",
+        r"\\'|[`\[]\w+[ -]",
     ],
-    "Swift": [_LONG_STRING],
+    "Swift": [_LONG_STRING, '#"'],
     "TOML": [_LONG_STRING, r"'''(?s:.*?)(?:'''|\Z)"],
+    "TSX": [_ESCAPED_SLASH],
     "Terraform": [_ANY_HEREDOC],
+    "TypeScript": [_ESCAPED_SLASH],
     "YAML": [
         r"^(?P<margin> *+)(?:.*[ \t])?[|>][-+\d]{0,2}[ \t]*(?:#.*)?$"
         r"(?:\n(?:[ \t]*\n)*+(?P=margin) .*)*"
     ],
 }
 _WITH_JSX = frozenset({"JSX", "JavaScript", "TSX"})
+_OPENING_TAG = re.compile(r"<([\w.:-]+|(?=>))")
 _CLOSING_TAG = re.compile(r"</([\w.:-]*)\s*>")
 _DECLARATION = re.compile(r"(?m)^(?=(?:export|function|class|const|let|var)\s)")
 _CGO_IMPORT = re.compile(r'(?m)^(?:import)?[ \t]*"C"')
@@ -118,7 +131,8 @@ def _jsx_elements(source: str) -> Iterator[tuple[int, int]]:
     """Yield, for each declaration, a stretch that holds all its elements which have children."""
     offset = 0
     for part in _DECLARATION.split(source):
-        for name, end in {tag[1]: tag.end() for tag in _CLOSING_TAG.finditer(part)}.items():
-            start = part.find(f"<{name or '>'}", 0, end)
-            yield offset + max(start, 0), offset + end
+        ends = {tag[1]: tag.end() for tag in _CLOSING_TAG.finditer(part)}
+        if ends:
+            starts = (tag.start() for tag in _OPENING_TAG.finditer(part) if tag[1] in ends)
+            yield offset + next(starts, 0), offset + max(ends.values())
         offset += len(part)

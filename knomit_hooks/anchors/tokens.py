@@ -232,7 +232,9 @@ def _with_meaningful_space(language: Syntax, pieces: Iterator[_Piece]) -> Iterat
 
 def _ends_a_statement(language: Syntax, last: str, value: str, depth: int) -> bool:
     if not language.has_line_breaks:
-        return last in _ENDED_BY_A_LINE_BREAK or value in ("++", "--")
+        # Go alone never carries a statement over to a line that starts with a bracket.
+        is_parted = language.name == "Go" and value == "(" and last not in _OPENERS | {","}
+        return is_parted or last in _ENDED_BY_A_LINE_BREAK or value in ("++", "--")
     # Only Python and TOML have no blocks of statements between brackets.
     is_continued = language.name in ("Python", "TOML") or last in ("(", "[", ",")
     return not (depth and is_continued)
