@@ -13,6 +13,7 @@ START = HOOKS["SessionStart"][0]["hooks"][0]
 OURS = START["command"]
 EDIT, ASK = HOOKS["PostToolUse"]
 POST_EDIT = EDIT["hooks"][0]["command"]
+ADDED = "Bash|PowerShell|EnterWorktree|ExitWorktree"
 OLD_MATCHER = "Edit|Write|MultiEdit|NotebookEdit"
 
 
@@ -128,8 +129,8 @@ def test_a_narrow_matcher_is_widened_for_our_hook_alone(box, cli):
         (OLD_MATCHER, EDIT["matcher"]),
         ("Edit,Write,MultiEdit,NotebookEdit", EDIT["matcher"].replace("|", ",")),
         ("Edit, Write", EDIT["matcher"].replace("|", ", ")),
-        (f"{OLD_MATCHER}|mcp__fs__write", f"{OLD_MATCHER}|mcp__fs__write|Bash|PowerShell"),
-        ("^(.*Edit|Write)$", "^(.*Edit|Write)$|Bash|PowerShell"),
+        (f"{OLD_MATCHER}|mcp__fs__write", f"{OLD_MATCHER}|mcp__fs__write|{ADDED}"),
+        ("^(.*Edit|Write)$", f"^(.*Edit|Write)$|{ADDED}"),
         ("*", "*"),
         (None, None),
     ],
@@ -158,7 +159,7 @@ def test_no_other_work_of_the_users_starts_to_run_after_shell_commands(
     first, second, _ = merged(box, cli, {"PostToolUse": [shared]})["PostToolUse"]
 
     assert first == shared
-    assert (second["matcher"], second["hooks"][0]["command"]) == ("Bash|PowerShell", for_the_shell)
+    assert (second["matcher"], second["hooks"][0]["command"]) == (ADDED, for_the_shell)
     assert commands(box, "PostToolUseFailure") == [for_the_shell]
 
 

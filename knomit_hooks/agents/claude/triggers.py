@@ -45,7 +45,9 @@ class Trigger:
 TRIGGERS = {
     "session-start": (Trigger("SessionStart", timeout=10, must_match=("startup",)),),
     "post-edit": (
-        Trigger(AFTER_TOOL, EDIT_TOOLS + SHELL_TOOLS, must_match=("Edit", "Write")),
+        Trigger(
+            AFTER_TOOL, EDIT_TOOLS + SHELL_TOOLS + WORKTREE_TOOLS, must_match=("Edit", "Write")
+        ),
         Trigger(AFTER_FAILED_TOOL, SHELL_TOOLS, is_optional=True),
     ),
     "post-ask": (Trigger(AFTER_TOOL, ("AskUserQuestion",), must_match=("AskUserQuestion",)),),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from knomit_hooks.agents.claude.triggers import TRIGGERS, Trigger
+from knomit_hooks.agents.claude.triggers import TRIGGERS, WORKTREE_TOOLS, Trigger
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.api import SET_UP, UPDATE, Check, Level
@@ -104,7 +104,7 @@ def _check_coverage(hook: str, registered: Found) -> Iterator[Check]:
     optional = [trigger for trigger in TRIGGERS[hook] if trigger.is_optional]
     if not optional or any(one.runs.runner is Runner.KB for _, one in registered):
         return
-    added = {tool for trigger in optional for tool in trigger.tools}
+    added = {tool for trigger in optional for tool in trigger.tools}.union(WORKTREE_TOOLS)
     gaps = []
     for trigger in TRIGGERS[hook]:
         wanted = [tool for tool in trigger.tools if tool in added] or [""] * trigger.is_optional

@@ -110,7 +110,14 @@ def test_only_managed_settings_can_allow_only_managed_hooks(box, name):
     assert f"allowManagedHooksOnly in {path} switches off session-start, post-ask" in broken
 
 
-@pytest.mark.parametrize("matcher", ["Edit,Write,Bash,PowerShell", "Edit|Write|Bash|Power.*", "*"])
+@pytest.mark.parametrize(
+    "matcher",
+    [
+        "Edit,Write,Bash,PowerShell,EnterWorktree,ExitWorktree",
+        "Edit|Write|Bash|Power.*|.*tree",
+        "*",
+    ],
+)
 def test_every_form_of_matcher_is_valid(box, matcher):
     checks = post_edit_checks(
         box, PostToolUse=group(UNTRIED, matcher), PostToolUseFailure=group(UNTRIED, matcher)
