@@ -147,7 +147,8 @@ def _marked(
         from knomit_hooks.memory.recall import mark
 
         verdicts |= {fact.path: v for fact, v in mark(project, store, to_check, deadline)}
-    unchecked = _unchecked(None) if to_check and deadline.has_passed() else None
+    causes = {mark.detail for verdict in verdicts.values() for mark in verdict.marks(NOT_CHECKED)}
+    unchecked = _unchecked(None) if OUT_OF_TIME in causes else None
     return briefing._replace(verdicts=verdicts, unchecked=unchecked)
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from knomit_hooks.facts.verdict import NOT_CHECKED
 from tests.support.anchors import CART, TOTAL
 from tests.support.sandbox import snapshot
 
@@ -95,14 +96,14 @@ def test_moves_and_deletions_have_commits_and_only_some_mark(local):
     assert local.marks() == {"free": [("cart.py", "changed")], "rate": [("tax.py", "deleted")]}
 
 
-def test_marks_give_up_quietly_when_time_or_git_is_lacking(local):
+def test_marks_say_when_time_is_lacking_and_need_no_git(local):
     local.learn("rate", "tax.py")
     local.edit("0.2", "0.3", "tax.py")
     assert local.marks(seconds=60)
 
-    assert local.marks(seconds=0) == {}
+    assert local.marks(0, NOT_CHECKED) == {"rate": [("tax.py", "time ran out")]}
     local.box.env["PATH"] = ""
-    assert local.marks() == {}
+    assert local.marks() == {"rate": [("tax.py", "changed")]}
 
 
 def test_a_file_that_is_only_named_fails_only_when_asked_to(shop):
