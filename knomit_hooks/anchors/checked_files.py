@@ -65,6 +65,12 @@ class Files:
         top = project.checkout.top if project.checkout else project.root
         return cls(top, is_in_git=bool(project.checkout), trusts_names=trusts_names)
 
+    @classmethod
+    def at_top(cls, top: str, *, trusts_names: bool = False) -> Files:
+        """Return the files below `top`, which may be another worktree of the project."""
+        is_in_git = os.path.exists(os.path.join(top, ".git"))
+        return cls(top, is_in_git=is_in_git, trusts_names=trusts_names)
+
     def at(self, place: tuple[str, str]) -> list[str]:
         """List the files at a place that `places_of` made. It raises if git fails."""
         if place not in self._found:
@@ -88,8 +94,9 @@ class Files:
 
     def ignored(self, names: Collection[str]) -> set[str]:
         """Return those of `names` that no listing would have, without making one."""
+        ours = set(filter(is_ours, names))
         if not (names and self.is_in_git):
-            return {name for name in names if set(name.split("/")).intersection(_TOOLS_FOLDERS)}
+            return ours | {n for n in names if set(n.split("/")).intersection(_TOOLS_FOLDERS)}
         from knomit_hooks.base import git
 
         # Led by `./`, no name reads as a pathspec's magic.
@@ -99,8 +106,8 @@ class Files:
             found = git.run(self.top, *command, stdin=asked, variables=variables)
         except KnomitError:
             # That is also how git says that it ignores none.
-            return set()
-        return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
+            return ours
+        return ours | {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
 
     def read(self, names: list[str]) -> Iterator[tuple[str, Content]]:
         """Read files one by one."""

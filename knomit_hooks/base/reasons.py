@@ -177,6 +177,11 @@ STALE_UNCHECKED = _declare(
     "stale_unchecked",
     "The facts were given, but the check for stale ones failed or ran out of time",
 )
+EDIT_UNCHECKED = _declare(
+    FAULT,
+    "edit_unchecked",
+    "A changed file was too large for the facts' checks, or time ran out. The agent was told",
+)
 IO_ERROR = _declare(FAULT, "io_error", "The system refused some other read or write")
 BUSY = _declare(FAULT, "busy", "Another process held a lock for too long")
 NO_GIT = _declare(FAULT, "no_git", "git is not installed")

@@ -106,6 +106,8 @@ def _told(told: Figures) -> list[str]:
         f"{counted(told[activity.NUDGES], 'edit')} brought up "
         f"{counted(told[activity.FACTS_RAISED], 'fact')}, "
         f"{told[activity.FACTS_TOUCHED]} whose cited lines were touched",
+        f"{counted(told[activity.RULES_BROKEN], 'broken rule')} and "
+        f"{counted(told[activity.FACTS_CONTRADICTED], 'contradicted fact')} caught at the edit",
         f"{counted(told[activity.DECISION_PROMPTS], 'answer')} pointed Claude to /knomit-decided",
     ]
 

@@ -175,7 +175,8 @@ def has_comments(name: str, text: str) -> bool:
 
 def blanked(text: str, spans: list[tuple[int, int]]) -> str:
     """Turn `spans` of `text` into spaces, so that every line and offset stays where it is."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end in spans:
         pieces += text[at:start], "\n".join(" " * len(row) for row in text[start:end].split("\n"))
         at = end

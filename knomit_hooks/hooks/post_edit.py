@@ -1,4 +1,4 @@
-"""After an edit, by a tool or through the shell: the facts about the files that changed."""
+"""After an edit, by a tool or the shell: the rules that it broke, and the facts on its files."""
 
 from __future__ import annotations
 
@@ -12,9 +12,21 @@ from knomit_hooks.agents.api import (
 )
 from knomit_hooks.base import reasons, text
 from knomit_hooks.facts.fact import describe
-from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, Notice, after_edit
+from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, Notice, Nudge, after_edit
 from knomit_hooks.project import activity
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knomit_hooks.memory.alarms import Alarm
+
+_BROKEN = "knomit: the change that you have just made breaks a rule of this project:"
+_ABOUT_BROKEN = (
+    "Change the code to keep to the rule. If this is a deliberate exception, tell the user, and "
+    "give the reason in a comment with `knomit: allow` on that line or the one above."
+)
+_CONTRADICTED = "knomit: these facts are contradicted by the change that you have just made:"
+_UNCHECKED = "knomit: these were not checked against the project's rules and facts:"
+_HOLDING = "knomit: code that these facts cite has just changed, but their checks still hold:"
 _TO_CHECK = "knomit: these facts are about code that has just changed, and may no longer hold:"
 _TO_KEEP = "knomit: keep to these facts about the files that you are working on:"
 _CLOSING = (
@@ -25,18 +37,12 @@ _FILE_LENGTH = 300
 
 
 def respond(call: Call, event: FilesEdited | CommandRan | WorktreeSwitched) -> Response:
-    """List the facts to check against the change, and then those to keep to."""
+    """List the broken rules, the facts to check against the change, and then those to keep to."""
     if isinstance(event, WorktreeSwitched):
         return skipped(reasons.NO_EDITS, "the agent moved to another checkout")
     listing = _Listing(call.agent.room)
     nudge = after_edit(call, event, call.started_at, call.deadline, listing.fit)
-    if not nudge.notices:
-        return Response(_left_out(nudge.left_out), cause=nudge.cause)
-    return Response(
-        text.paragraphs(listing.text, _left_out(nudge.left_out)),
-        cause=nudge.cause,
-        told=_counts(nudge.notices),
-    )
+    return Response(listing.text, cause=nudge.cause, told=_counts(nudge))
 
 
 class _Listing:
@@ -46,26 +52,51 @@ class _Listing:
         self._room = room
         self.text = ""
 
-    def fit(self, due: list[Notice], left_out: list[str]) -> list[Notice]:
-        """Word as many of the notices as fit, and return those."""
-        groups = {
-            _TO_CHECK: [notice for notice in due if notice.bearing != UNTOUCHED],
-            _TO_KEEP: [notice for notice in due if notice.bearing == UNTOUCHED],
-        }
-        # Enough is held back for the second heading, and for its count of what was left out.
-        room = self._room.after(2 * _CLOSING + _left_out(left_out))
+    def fit(self, nudge: Nudge) -> list[Notice]:
+        """Word the alarms and as many of the notices as fit, and return those notices."""
+        left_out = _left_out(nudge.left_out)
+        # Enough is held back for each later heading, and for its count of what was left out.
+        room = self._room.after(4 * _CLOSING + left_out)
+        opening = _alarm_sections(nudge, room.of(room.size // 3))
+        room = room.after("\n".join(opening))
+        groups: dict[str, list[Notice]] = {_TO_CHECK: [], _HOLDING: [], _TO_KEEP: []}
+        for notice in sorted(nudge.notices, key=lambda notice: notice.holds is not False):
+            changed = _HOLDING if notice.holds else _TO_CHECK
+            groups[_TO_KEEP if notice.bearing == UNTOUCHED else changed].append(notice)
         sections, shown = [], []
         for heading, notices in groups.items():
             if lines := list(map(_line, notices)):
                 shown += notices[: room.how_many_fit(heading, lines)]
                 sections.append(room.bulleted(heading, lines))
                 room = room.after(sections[-1])
-        self.text = "\n".join([*sections, _CLOSING])
+        if sections or any(not alarm.fact.is_rule for alarm in nudge.alarms):
+            sections.append(_CLOSING)
+        self.text = text.paragraphs("\n".join(opening + sections), left_out)
         return shown
+
+
+def _alarm_sections(nudge: Nudge, room: text.Room) -> list[str]:
+    """Word what the checks found and what they could not read, each list within `room`."""
+    broken = [_alarm_line(alarm) for alarm in nudge.alarms if alarm.fact.is_rule]
+    contradicted = [_alarm_line(alarm) for alarm in nudge.alarms if not alarm.fact.is_rule]
+    unchecked = [text.one_line(f"{name}: {why}", 500) for name, why in nudge.unchecked.items()]
+    lists = [
+        (_BROKEN, broken, _ABOUT_BROKEN),
+        (_CONTRADICTED, contradicted, ""),
+        (_UNCHECKED, unchecked, "`knomit-hooks check` has no time limit, and says more."),
+    ]
+    return [room.bulleted(heading, lines, closing) for heading, lines, closing in lists if lines]
+
+
+def _alarm_line(alarm: Alarm) -> str:
+    place = f"{text.one_line(alarm.file, _FILE_LENGTH)}:{alarm.line}"
+    return f"{place}: {describe(alarm.fact.path, alarm.fact.title)}\n    {alarm.text}"
 
 
 def _line(notice: Notice) -> str:
     line = f"{text.one_line(notice.file, _FILE_LENGTH)}: {describe(notice.path, notice.title)}"
+    if notice.holds is False:
+        line += " [contradicted]"
     if not notice.marks:
         return line
     from knomit_hooks.facts.verdict import Verdict
@@ -81,9 +112,14 @@ def _left_out(files: list[str]) -> str:
     return left_out_in_words(files)
 
 
-def _counts(shown: list[Notice]) -> dict[str, int]:
+def _counts(nudge: Nudge) -> dict[str, int]:
+    if not (nudge.notices or nudge.alarms):
+        return {}
+    alarmed = {alarm.fact.path: alarm.fact.is_rule for alarm in nudge.alarms}
     return {
         activity.NUDGES: 1,
-        activity.FACTS_RAISED: len(shown),
-        activity.FACTS_TOUCHED: sum(notice.bearing == TOUCHED for notice in shown),
+        activity.FACTS_RAISED: len(nudge.notices) + len(alarmed),
+        activity.FACTS_TOUCHED: sum(notice.bearing == TOUCHED for notice in nudge.notices),
+        activity.RULES_BROKEN: sum(alarmed.values()),
+        activity.FACTS_CONTRADICTED: len(alarmed) - sum(alarmed.values()),
     }

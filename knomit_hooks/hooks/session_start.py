@@ -15,6 +15,7 @@ from knomit_hooks.memory.briefing import Briefing, brief
 from knomit_hooks.memory.changes import FileWatch, working_top
 from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.freshness import start_refresh_unless_done
+from knomit_hooks.memory.stock import take_stock
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 
@@ -22,6 +23,7 @@ _MOST_AREAS = 30
 _AREA_LENGTH = 40
 _MOST_MARKS = 3
 _ROOM_FOR_CANDIDATES = 4000
+_SECONDS_FOR_STOCK = 0.5
 _SECONDS_FOR_THE_QUEUE = 1.0
 # The queue is counted even after a store has used up the whole deadline.
 _LEAST_SECONDS_FOR_THE_QUEUE = 0.3
@@ -38,6 +40,8 @@ def respond(call: Call, event: SessionStarted) -> Response:
         binding = call.binding()
         briefing = _brief(call, binding)
         problems += filter(None, [briefing.unchecked])
+        if not is_compacted:
+            _take_stock(call, binding)
     except KnomitError as failure:
         problems.append(failure)
         notice = _notice(failure) if event.is_new and needs_a_person(failure, binding) else ""
@@ -59,6 +63,14 @@ def _begin_conversation(call: Call, is_compacted: bool) -> None:
     with contextlib.suppress(OSError):
         conversation.begin()
         FileWatch(conversation, working_top(call.project, call.event.cwd), call.started_at).begin()
+
+
+def _take_stock(call: Call, binding: Binding) -> None:
+    """Where this fails, an old match in a file that is not committed is told of once."""
+    conversation = Conversation(call.project, call.event)
+    top = working_top(call.project, call.event.cwd)
+    with contextlib.suppress(OSError, KnomitError):
+        take_stock(top, binding, conversation, call.deadline.at_most(_SECONDS_FOR_STOCK))
 
 
 def _brief(call: Call, binding: Binding) -> Briefing:

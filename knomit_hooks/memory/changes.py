@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from knomit_hooks.agents.api import ReportedEdit
+    from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.memory.conversation import Conversation
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
@@ -99,13 +100,14 @@ class FileWatch:
     """When a conversation last looked at one checkout, and which changes there it has dealt with.
 
     Each worktree has its own, since subagents work in several at once. It looks after every shell
-    command, so it only asks the system for times, and starts no process. With no earlier look on
-    record, it goes back to `began_at`.
+    command, so it only asks the system for times, and starts git only to list a folder that facts
+    cover. With no earlier look on record, it goes back to `began_at`.
     """
 
     def __init__(self, conversation: Conversation, top: str, began_at: float) -> None:
         self._began_at = began_at
         self._conversation = conversation
+        self.failure: KnomitError | None = None
         self._top = top
         self._name = f"watch-{state.fingerprint(top)}"
 
@@ -121,8 +123,10 @@ class FileWatch:
             record["stamps"].update((name, _stamp(f"{self._top}/{name}")) for name in names)
             self._conversation.save_locked(self._name, record)
 
-    def changes(self, index: Index, *, is_index_whole: bool) -> list[ChangedFile]:
-        """List the cited files that have changed or gone since the last look."""
+    def changes(
+        self, index: Index, deadline: Deadline, *, is_index_whole: bool
+    ) -> list[ChangedFile]:
+        """List the files that facts are about and that changed or went since the last look."""
         top = self._top
         with self._conversation.lock(self._name):
             record, now = self._load(), time.time()
@@ -130,16 +134,32 @@ class FileWatch:
             listing = _listing(top)
             outermost = _changed(top, {*listing, *record["listing"]}, since)
             recent = {name: stamp for name, stamp in outermost if index.facts_citing(name)}
-            recent.update(_changed_nested(top, index.nested_files(), since))
+            places = set(index.places())
+            named, folders = _changed_nested(top, places.union(index.nested_files()), since)
+            # A folder that has gone is known only by its name.
+            gone = (text.encode(name) for name in named if named[name] == _GONE)
+            if covered := places.intersection([*folders, *gone]):
+                named |= _changed_nested(top, self._files_below(covered, deadline), since)[0]
+            recent.update((name, named[name]) for name in named if _matters(name, index))
             found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]
             # Until the index is whole, the next look must cover this stretch of time again.
-            if is_index_whole:
+            if is_index_whole and not self.failure:
                 record["since"] = since = max(since, now - _CLOCK_LAG)
                 record["listing"] = listing
             stamps.update(recent)
             record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}
             self._conversation.save_locked(self._name, record)
         return [ChangedFile(top, [name]) for name in sorted(found)]
+
+    def _files_below(self, folders: set[bytes], deadline: Deadline) -> set[bytes]:
+        """List the files in `folders`, now and at the last look. If git fails, none are known."""
+        from knomit_hooks.memory.listing import files_below
+
+        try:
+            return files_below(self._top, folders, self._conversation, deadline)
+        except KnomitError as failure:
+            self.failure = failure
+            return set()
 
     def _load(self) -> dict[str, Any]:
         record = self._conversation.load(self._name)
@@ -158,22 +178,31 @@ def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, flo
             yield name, stamp
 
 
-def _changed_nested(top: str, names: list[bytes], since: float) -> Iterator[tuple[str, float]]:
-    """Do the same for thousands of names, some of which never were files."""
+def _changed_nested(
+    top: str, names: set[bytes], since: float
+) -> tuple[dict[str, float], list[bytes]]:
+    """Do the same for thousands of names, some of which never were files. Folders come second."""
     prefix = os.fsencode(top) + b"/"
-    recent, missing = [], []
+    recent, missing, folders = [], [], []
     for name in names:
         try:
             status = os.stat(prefix + name)
         except (OSError, ValueError):
             missing.append(name)
             continue
-        if status.st_ctime > since or status.st_mtime > since:
+        if status.st_mode & stat.S_IFDIR:
+            folders.append(name)
+        elif status.st_ctime > since or status.st_mtime > since:
             recent.append(name)
-    folders: dict[bytes, float] = {}
+    known: dict[bytes, float] = {}
     # Deleting a file changes its folder, or the nearest one that is left.
-    recent += [name for name in missing if _folder_stamp(prefix, name, folders) > since]
-    return _changed(top, {name.decode("utf-8", "replace") for name in recent}, since)
+    recent += [name for name in missing if _folder_stamp(prefix, name, known) > since]
+    changed = _changed(top, {name.decode("utf-8", "replace") for name in recent}, since)
+    return dict(changed), folders
+
+
+def _matters(name: str, index: Index) -> bool:
+    return index.is_checked(name) or bool(index.facts_naming(name))
 
 
 def _folder_stamp(prefix: bytes, name: bytes, known: dict[bytes, float]) -> float:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from knomit_hooks.project.root import Project
 
 _MOST_MOVES = 50
+# What the first commit came after: no commit, so no file has a text in it.
+_BEFORE_ALL = ("0" * 40, "", "")
 
 
 def real_edits(
@@ -82,8 +84,9 @@ def _commits_made(top: str, command: str, began_at: float) -> list[tuple[str, st
     moves = re.findall(r"^(\w+) HEAD@\{(\d+)\} (.*)", log, re.MULTILINE)
     made = [
         (old, new)
-        for (new, at, action), (old, _, _) in itertools.pairwise(moves)
-        if action.startswith(("commit:", "commit (amend):")) and int(at) >= int(began_at)
+        for (new, at, action), (old, _, _) in itertools.pairwise([*moves, _BEFORE_ALL])
+        if action.startswith(("commit:", "commit (amend):", "commit (initial):"))
+        if int(at) >= int(began_at)
     ]
     return made[:most][::-1]
 

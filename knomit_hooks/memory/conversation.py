@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 class AgentRecord:
     """What one agent has done and heard since its last compaction.
 
-    edited     the files that the client says it changed, the latest first
-    noticed    those that only their own times say it changed
+    edited     the files that it has changed, the latest first
     mentioned  the facts that it has been told of
     unchecked  the facts that it is to check, but which did not fit in a nudge
     warned     the unreadable fact files, and the facts whose lines could not be followed, that it
@@ -29,7 +28,6 @@ class AgentRecord:
 
     def __init__(self, saved: dict[str, Any]) -> None:
         self.edited = _strings(saved.get("edited")) or []
-        self.noticed = _strings(saved.get("noticed")) or []
         self.mentioned = _strings(saved.get("mentioned")) or []
         self.unchecked = _strings(saved.get("unchecked")) or []
         self.warned = _strings(saved.get("warned")) or []

@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from knomit_hooks.agents.api import FilesEdited, Workspace
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.verdict import Mark
+    from knomit_hooks.memory.alarms import Alarm
     from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import AgentRecord
+    from knomit_hooks.memory.guard import Guard
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
@@ -41,21 +43,24 @@ _USUAL_SECONDS = 60
 _START_UP = 1.0
 # Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
+_NO_EDITS = "the command changed no file that a fact is about"
 
 
 class Notice:
     """One fact that is about one file, and how the change bears on it.
 
     With `is_unjudged`, it cites lines that could not be followed. `marks` are for its verdict.
+    `holds` says whether its checks do, and is None if it has none, or that is not known.
     """
 
-    __slots__ = ("bearing", "file", "is_unjudged", "marks", "path", "title")
+    __slots__ = ("bearing", "file", "holds", "is_unjudged", "marks", "path", "title")
 
     def __init__(self, file: str, path: str, title: str, bearing: int) -> None:
         self.file = file
         self.path = path
         self.title = title
         self.bearing = bearing
+        self.holds: bool | None = None
         self.is_unjudged = False
         self.marks: list[Mark] = []
 
@@ -63,14 +68,18 @@ class Notice:
 class Nudge:
     """The `notices` to give the agent. `cause` says why there are none, or may be too few.
 
-    `left_out` are the fact files that cannot be read, if the agent has yet to hear of them.
+    alarms     the rules that the change broke, and then the facts that it contradicted
+    unchecked  the changed files that checks could not read, and why
+    left_out   the fact files that cannot be read, if the agent has yet to hear of them
     """
 
-    __slots__ = ("cause", "left_out", "notices")
+    __slots__ = ("alarms", "cause", "left_out", "notices", "unchecked")
 
     def __init__(self, notices: list[Notice], cause: KnomitError | None) -> None:
         self.notices = notices
         self.cause = cause
+        self.alarms: list[Alarm] = []
+        self.unchecked: dict[str, str] = {}
         self.left_out: list[str] = []
 
 
@@ -79,13 +88,13 @@ def after_edit(
     event: FilesEdited | CommandRan,
     heard_at: float,
     deadline: Deadline,
-    fit: Callable[[list[Notice], list[str]], list[Notice]],
+    fit: Callable[[Nudge], list[Notice]],
 ) -> Nudge:
     """Return the facts that are due after `event`, which was heard of at the time `heard_at`.
 
-    `fit` is given all that are due, the most pressing first, and the files to name beside them. It
-    returns those that the agent will be shown. Only they are remembered as told: the rest come up
-    again after the next change.
+    `fit` is given a nudge with all the notices that are due, the most pressing first. It returns
+    those that the agent will be shown. Only they are remembered as told: the rest come up again
+    after the next change.
     """
     project = workspace.project
     reported = [one for edit in event.edits if (one := locate(project, edit.path, edit))]
@@ -104,30 +113,31 @@ def after_edit(
             index, binding, conversation, deadline.earlier_by(_KEPT_FOR_GIT)
         )
         lookup = _Lookup(project, conversation, index, deadline)
-        changes = lookup.all_changes(code, event.cwd, _began_at(event, heard_at))
-        git_failure = None
-        if changes and isinstance(event, CommandRan):
-            began_at = _began_at(event, heard_at, _USUAL_SECONDS)
-            changes, git_failure = lookup.real_edits(changes, event.command, began_at)
-        if not changes:
-            nothing = "the command changed no file that a fact is about"
-            return Nudge([], behind or KnomitError(reasons.NO_EDITS, nothing))
-        if behind and reasons.lookup(behind.reason).voids_index:
+        is_void = behind is not None and reasons.lookup(behind.reason).voids_index
+        if index.has_checks() and not is_void:
+            lookup.stand_guard()
+        changes = lookup.real_changes(code, event, heard_at)
+        if is_void and changes:
             lookup.put_off(changes)
             return Nudge([], behind)
-        left_out = lookup.newly_left_out()
-        nudge = lookup.nudge(
-            changes, lambda due: fit(_marked(due, binding, index, deadline), left_out)
-        )
-        nudge.left_out = left_out
-        nudge.cause = behind or git_failure or (None if left_out else nudge.cause)
+        nudge = lookup.findings()
+        if changes:
+            nudge.left_out = lookup.newly_left_out()
+            lookup.add_notices(nudge, changes, binding, fit)
+        else:
+            fit(nudge)
+            nudge.cause = KnomitError(reasons.NO_EDITS, _NO_EDITS)
+        nudge.cause = behind or lookup.failure or _own_cause(nudge)
         return nudge
 
     return with_index(binding, look_up)
 
 
 class _Lookup:
-    """The steps from what one agent changed to what it is told, over one open index."""
+    """The steps from what one agent changed to what it is told, over one open index.
+
+    `failure` is git's, where a step went on without it.
+    """
 
     def __init__(
         self, project: Project, conversation: Conversation, index: Index, deadline: Deadline
@@ -137,56 +147,65 @@ class _Lookup:
         self._index = index
         self._deadline = deadline
         self._own_ids: list[str] | None = None
+        self._guard: Guard | None = None
+        self.failure: KnomitError | None = None
 
-    def all_changes(
-        self, reported: list[ChangedFile], cwd: str, began_at: float
+    def stand_guard(self) -> None:
+        """Have the changes judged by the facts' checks too."""
+        from knomit_hooks.memory.guard import Guard
+
+        self._guard = Guard(self._conversation, self._index, self._deadline)
+
+    def real_changes(
+        self, reported: list[ChangedFile], event: FilesEdited | CommandRan, heard_at: float
     ) -> list[ChangedFile]:
-        """Return the `reported` changes or, if there are none, those that files' times show."""
-        for top in {change.top for change in reported}:
-            names = [name for change in reported if change.top == top for name in change.names]
-            FileWatch(self._conversation, top, began_at).dealt_with(names)
-        if reported:
-            return reported
-        watch = FileWatch(self._conversation, working_top(self._project, cwd), began_at)
-        status = self._index.status()
-        is_whole = bool(status.repo and status.ended_at) and not status.is_underway
-        noticed = watch.changes(self._index, is_index_whole=is_whole)
-        return [change for change in noticed if not change.is_fact_file]
+        """Return the files that the agent edited, once the guard has seen them."""
+        changes = self._all_changes(reported, event.cwd, _began_at(event, heard_at))
+        if changes and isinstance(event, CommandRan):
+            began_at = _began_at(event, heard_at, _USUAL_SECONDS)
+            return self._real_edits(changes, event.command, began_at)
+        if self._guard:
+            self._guard.inspect(changes, is_command=False)
+        return changes
 
-    def real_edits(
-        self, changes: list[ChangedFile], command: str, began_at: float
-    ) -> tuple[list[ChangedFile], KnomitError | None]:
-        """Drop the changes that a checkout made, and forget where those files' ranges sat."""
-        from knomit_hooks.memory.committed import real_edits
+    def findings(self) -> Nudge:
+        """Return a nudge with what the guard found, and no notices yet."""
+        nudge = Nudge([], None)
+        if self._guard:
+            nudge.alarms, nudge.unchecked = self._guard.alarms, self._guard.unchecked
+        return nudge
 
-        edits, failure = real_edits(self._project, changes, command, began_at, self._deadline)
-        for record in map(_ranges_record, set(changes).difference(edits)):
-            if self._conversation.load(record):
-                self._conversation.save(record, {})
-        return edits, failure
-
-    def nudge(
-        self, changes: list[ChangedFile], fit: Callable[[list[Notice]], list[Notice]]
-    ) -> Nudge:
-        """Return the facts that are due and that fit, and remember them as told."""
+    def add_notices(
+        self,
+        nudge: Nudge,
+        changes: list[ChangedFile],
+        binding: Binding,
+        fit: Callable[[Nudge], list[Notice]],
+    ) -> None:
+        """Give `nudge` the facts that are due and that fit, and remember them as told."""
         revision = self._index.revision()
         current = [notice for change in changes for notice in self._weigh(change)]
         with self._conversation.agent_lock():
             record = self._conversation.agent_record()
             earlier = [] if record.caught_up == revision else self._about_earlier_files(record)
-            due = _due(current + earlier, record)
-            shown = fit(due)
+            alarmed = {alarm.fact.path for alarm in nudge.alarms}
+            record.mentioned += alarmed
+            due = [n for n in _due(current + earlier, record) if n.path not in alarmed]
+            if self._guard:
+                standing = self._guard.standing(changes[0].top, [notice.path for notice in due])
+                for notice in due:
+                    notice.holds = standing.get(notice.path)
+            nudge.notices = _marked(due, binding, self._index, self._deadline)
+            nudge.notices = fit(nudge)
             _remember_files(record, changes)
-            _remember_facts(record, due, shown)
-            record.caught_up = revision if len(shown) == len(due) else ""
+            _remember_facts(record, due, nudge.notices)
+            record.caught_up = revision if len(nudge.notices) == len(due) else ""
             self._conversation.save_agent_record(record)
-        if shown:
-            return Nudge(shown, None)
-        if current:
-            return _nothing(
-                reasons.ALREADY_MENTIONED, "this agent has been told of the file's facts"
-            )
-        return _nothing(reasons.NO_FACTS, "no fact is about the file")
+        nudge.cause = (
+            KnomitError(reasons.ALREADY_MENTIONED, "this agent has been told of the file's facts")
+            if current
+            else KnomitError(reasons.NO_FACTS, "no fact is about the file")
+        )
 
     def newly_left_out(self) -> list[str]:
         """Name each unreadable fact file once. Any of them may be about the files that changed."""
@@ -207,13 +226,51 @@ class _Lookup:
             record.caught_up = ""
             self._conversation.save_agent_record(record)
 
+    def _all_changes(
+        self, reported: list[ChangedFile], cwd: str, began_at: float
+    ) -> list[ChangedFile]:
+        """Return the `reported` changes or, if there are none, those that files' times show."""
+        for top in {change.top for change in reported}:
+            names = [name for change in reported if change.top == top for name in change.names]
+            FileWatch(self._conversation, top, began_at).dealt_with(names)
+        if reported:
+            return reported
+        watch = FileWatch(self._conversation, working_top(self._project, cwd), began_at)
+        status = self._index.status()
+        is_whole = bool(status.repo and status.ended_at) and not status.is_underway
+        noticed = watch.changes(self._index, self._deadline, is_index_whole=is_whole)
+        self.failure = watch.failure
+        if self._guard and watch.failure:
+            self._guard.unchecked["whatever the command changed"] = str(watch.failure)
+        return [change for change in noticed if not change.is_fact_file]
+
+    def _real_edits(
+        self, changes: list[ChangedFile], command: str, began_at: float
+    ) -> list[ChangedFile]:
+        """Drop the changes that a checkout made, and forget what was known of those files."""
+        from knomit_hooks.memory.committed import real_edits
+
+        try:
+            edits, failure = real_edits(self._project, changes, command, began_at, self._deadline)
+        except KnomitError as too_slow:
+            edits, failure = [], too_slow
+        self.failure = self.failure or failure
+        others = list(set(changes).difference(edits))
+        for record in map(_ranges_record, others):
+            if self._conversation.load(record):
+                self._conversation.save(record, {})
+        if self._guard and failure:
+            self._guard.give_up(changes, str(failure))
+        elif self._guard:
+            self._guard.inspect(edits + self._guard.forget(others), is_command=True)
+        return edits
+
     def _weigh(self, change: ChangedFile) -> list[Notice]:
         """List the facts about a file, each with how `change` bears on it."""
         citing, covering = [], []
         for name in change.names:
             citing += self._notices(name, self._index.facts_citing(name))
-            if change.report:
-                covering += self._notices(name, self._index.facts_covering(name))
+            covering += self._notices(name, self._index.facts_covering(name))
         if change.is_deleted:
             for notice in citing:
                 notice.bearing = TOUCHED
@@ -269,8 +326,6 @@ class _Lookup:
         notices = []
         for name in record.edited:
             notices += self._notices(name, self._index.facts_naming(name))
-        for name in record.noticed:
-            notices += self._notices(name, self._index.facts_citing(name))
         unchecked = set(record.unchecked)
         for notice in notices:
             if notice.path in unchecked:
@@ -296,6 +351,14 @@ class _Lookup:
 
 def _nothing(reason: str, detail: str) -> Nudge:
     return Nudge([], KnomitError(reason, detail))
+
+
+def _own_cause(nudge: Nudge) -> KnomitError | None:
+    """Return what to record of a nudge: what it could not check, or why it says nothing."""
+    if nudge.unchecked:
+        name, why = next(iter(nudge.unchecked.items()))
+        return KnomitError(reasons.EDIT_UNCHECKED, f"{name}: {why}")
+    return None if nudge.notices or nudge.alarms or nudge.left_out else nudge.cause
 
 
 def _began_at(event: FilesEdited | CommandRan, heard_at: float, assumed: float = 0) -> float:
@@ -353,12 +416,8 @@ def _due(notices: list[Notice], record: AgentRecord) -> list[Notice]:
 
 
 def _remember_files(record: AgentRecord, changes: list[ChangedFile]) -> None:
-    def latest(earlier: list[str], *, are_reported: bool) -> list[str]:
-        names = [name for c in changes if bool(c.report) == are_reported for name in c.names]
-        return list(dict.fromkeys(names + earlier))[:_MOST_FILES_REMEMBERED]
-
-    record.edited = latest(record.edited, are_reported=True)
-    record.noticed = latest(record.noticed, are_reported=False)
+    names = [name for change in changes for name in change.names]
+    record.edited = list(dict.fromkeys(names + record.edited))[:_MOST_FILES_REMEMBERED]
 
 
 def _remember_facts(record: AgentRecord, due: list[Notice], shown: list[Notice]) -> None:

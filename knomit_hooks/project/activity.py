@@ -19,6 +19,9 @@ STALE_MARKED = "stale_marked"
 NUDGES = "nudges"
 FACTS_RAISED = "facts_raised"
 FACTS_TOUCHED = "facts_touched"
+# the rules that those edits broke, and the facts that they contradicted;
+RULES_BROKEN = "rules_broken"
+FACTS_CONTRADICTED = "facts_contradicted"
 # and answers that were pointed to /knomit-decided.
 DECISION_PROMPTS = "decision_prompts"
 
@@ -29,6 +32,8 @@ COUNTERS = (
     NUDGES,
     FACTS_RAISED,
     FACTS_TOUCHED,
+    RULES_BROKEN,
+    FACTS_CONTRADICTED,
     DECISION_PROMPTS,
 )
 

@@ -28,7 +28,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Callable, Iterable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from knomit_hooks.project.binding import Binding
 
@@ -40,7 +40,7 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 10
+VERSION = 11
 TABLES = f"""
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
@@ -69,7 +69,8 @@ CREATE TABLE patterns (
 CREATE INDEX patterns_by_fact ON patterns (fact);
 CREATE TABLE scopes (
     folder, glob, fact,  -- where its checks look; with no glob, `folder` can be a file
-    PRIMARY KEY (folder, glob, fact)
+    word,                -- unless a file holds one of these, they find nothing to say of it
+    PRIMARY KEY (folder, glob, fact, word)
 ) WITHOUT ROWID;
 CREATE INDEX scopes_by_fact ON scopes (fact);
 CREATE TABLE left_out (files);  -- as JSON: each file that cannot be read, its line and problem
@@ -142,17 +143,43 @@ class Index:
             if covers(folder, glob.decode("utf-8", "surrogatepass"), file)
         ]
 
-    def checks_covering(self, file: str) -> list[Fact]:
-        """List the live facts that have a check on `file`, each with all of its checks."""
-        places = [*folders_above(file), file]
-        rows = self._db.execute(
-            f"SELECT {_FACT_COLUMNS} FROM facts WHERE {_IN_FORCE} AND path IN"
-            f" (SELECT fact FROM scopes WHERE folder IN ({', '.join('?' * len(places))}))"
-            " ORDER BY path",
-            [_file_key(place) for place in places],
-        )
-        facts = (_as_fact(*row) for row in rows)
+    def has_checks(self) -> bool:
+        """Say whether any fact has a check."""
+        return bool(self._db.execute("SELECT 1 FROM scopes LIMIT 1").fetchall())
+
+    def is_checked(self, file: str) -> bool:
+        """Say whether `file` is where some check looks, though that may make an exception of it."""
+        places = self._scopes("DISTINCT folder, glob", file)
+        return any(_reaches(folder, glob, file) for folder, glob in places)
+
+    def checks_covering(self, file: str, source: str | None = None) -> list[Fact]:
+        """List the live facts that have a check on `file`, each with all of its checks.
+
+        Given the file's `source`, those that only forbid what it cannot hold are left out.
+        """
+        # No word holds white space, and a file's distinct words are far quicker to search.
+        words = None if source is None else " ".join(set(source.casefold().split()))
+        rows = self._scopes("fact, word", file)
+        paths = {path for path, word in rows if words is None or word in words}
+        facts = self.checks_of(sorted(paths))
         return [fact for fact in facts if any(check.covers(file) for check in fact.checks)]
+
+    def checks_of(self, paths: Iterable[str]) -> list[Fact]:
+        """Return those of the facts at `paths` that are live and have checks."""
+        query = (
+            f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ? AND checks != '[]' AND {_IN_FORCE}"
+        )
+        return [_as_fact(*row) for path in paths for row in self._db.execute(query, (path,))]
+
+    def places(self) -> list[bytes]:
+        """List in UTF-8 all that may be a folder which facts cover, or a file which checks read."""
+        query = "SELECT folder FROM patterns UNION SELECT folder FROM scopes"
+        return [folder for (folder,) in self._db.execute(query).fetchall()]
+
+    def _scopes(self, columns: str, file: str) -> list[Any]:
+        places = [_file_key(place) for place in (*folders_above(file), file)]
+        query = f"SELECT {columns} FROM scopes WHERE folder IN ({', '.join('?' * len(places))})"
+        return self._db.execute(query, places).fetchall()
 
     def facts_with_checks(self) -> list[Fact]:
         """List those of `facts` that have checks."""
@@ -339,18 +366,21 @@ class Index:
         return cursor.rowcount > 0
 
     def _store_checks(self, fact: Fact) -> None:
-        from knomit_hooks.facts.checks import as_data, places_of
+        from knomit_hooks.facts.checks import FORBIDS, as_data, places_of
+        from knomit_hooks.facts.prefilter import needed_words
 
         self._db.execute(
             "UPDATE facts SET type = ?, checks = ? WHERE path = ?",
             (fact.type, json.dumps(as_data(fact.checks)), fact.path),
         )
         self._db.execute("DELETE FROM scopes WHERE fact = ?", (fact.path,))
-        places = places_of(glob for check in fact.checks for glob in check.within)
-        self._db.executemany(
-            "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?)",
-            [(_file_key(folder), _file_key(glob), fact.path) for folder, glob in places],
-        )
+        rows = [
+            (_file_key(folder), _file_key(glob), fact.path, word)
+            for check in fact.checks
+            for word in (check.kind == FORBIDS and needed_words(check.pattern)) or [""]
+            for folder, glob in places_of(check.within)
+        ]
+        self._db.executemany("INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)", rows)
 
     def _store_standing(self, fact: Fact) -> None:
         """Store what can unseat a fact while its code stays as it is."""
@@ -428,6 +458,12 @@ def with_any_index(binding: Binding, use: Callable[[Index], T]) -> T:
         return use(Index("", connection))
     finally:
         connection.close()
+
+
+def _reaches(folder: bytes, glob: bytes, file: str) -> bool:
+    """Say whether a row of `scopes` for one of the folders above `file` covers it."""
+    above, below = (part.decode("utf-8", "surrogatepass") for part in (folder, glob))
+    return not below or covers(above, below, composed(file))
 
 
 def _source_id(entity: str) -> str:

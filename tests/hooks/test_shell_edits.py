@@ -84,7 +84,7 @@ def test_a_file_at_the_top_is_watched_though_its_name_looks_like_a_word(work, co
     work.box.write("Makefile", "")
     work.box.commit()
     work.learn("Builds", entities=["Makefile"])
-    work.learn("No file", entities=["Cart", "GET /cart", "src", "../outside/a", "a/\0"])
+    work.learn("No file", entities=["Cart", "GET /cart", "src", "../outside/a"])
     work.start()
 
     assert work.shell(f"mkdir src; {command}").titles == ["Builds"]
@@ -111,12 +111,15 @@ def test_a_file_past_the_five_with_hunks_is_compared_with_the_commit(cart):
     assert told.check == ["Discounts"]
 
 
-def test_folders_and_globs_match_only_what_the_client_reports(cart):
-    cart.learn("Folder", entities=["src/"])
-    cart.learn("Glob", entities=["*.py"])
+@pytest.mark.parametrize("entity", ["src/", "*.py", "src/*.py"])
+@pytest.mark.parametrize("command", [TOUCH_DISCOUNT, "echo > src/new.py", "rm -r src"])
+def test_a_file_under_a_facts_folder_or_glob_is_watched(cart, entity, command):
+    cart.learn("Covering", entities=[entity])
+    cart.start()
 
-    assert not {"Folder", "Glob"} & set(cart.shell(TOUCH_DISCOUNT).titles)
-    assert sorted(cart.shell("echo > src/new.py", ["src/new.py"]).keep) == ["Folder", "Glob"]
+    assert cart.shell("echo > notes.txt").reason == "no_edits"
+    assert "Covering" in cart.shell(command).keep
+    assert cart.shell("ls").reason == "no_edits"
 
 
 def test_the_worktree_that_the_agent_has_entered_is_the_one_watched(cart):

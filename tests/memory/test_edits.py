@@ -35,7 +35,9 @@ def work(box, monkeypatch):
 def nudge_after(work, before, fit=list):
     edit = ReportedEdit(str(work.box.project / "cart.py"), before, AFTER)
     event = FilesEdited([edit], conversation="s1")
-    nudge = after_edit(work.workspace(), event, time.time(), Deadline(60), lambda due, _: fit(due))
+    nudge = after_edit(
+        work.workspace(), event, time.time(), Deadline(60), lambda nudge: fit(nudge.notices)
+    )
     notices = [(notice.file, notice.title, notice.bearing) for notice in nudge.notices]
     return notices, nudge.cause and nudge.cause.reason
 
