@@ -163,7 +163,7 @@ def test_annotations_point_at_the_lines_and_keep_text_as_text(local):
     code, out, _ = local.run("stale", "--format", "github", "--diff", "--fail-on", "deleted")
 
     torn, odd, total, *summary = out.splitlines()
-    assert code == 0
+    assert code == 1
     assert torn.startswith("::warning file=.knomit/kb/gotchas/shop/torn.md,line=2,")
     assert odd.startswith("::warning file=a%2Cb%3A 100%25.py,line=3,endLine=3,title=")
     assert "5%250A::error::x" in odd
