@@ -10,7 +10,7 @@ from knomit_hooks.agents.api import CommandRan
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
-from knomit_hooks.facts.refs import composed, files_named, parse_ref
+from knomit_hooks.facts.refs import SCHEME, composed, files_named, parse_ref
 from knomit_hooks.memory import freshness
 from knomit_hooks.memory.changes import FileWatch, locate, working_top
 from knomit_hooks.memory.conversation import Conversation
@@ -280,7 +280,7 @@ class _Lookup:
 
     def _weigh_lines(self, change: ChangedFile, notices: list[Notice]) -> None:
         anchors = {notice.path: self._index.anchors_of(notice.path) for notice in notices}
-        cited = {path: self._refs_to(change, refs) for path, (refs, _) in anchors.items()}
+        cited = {path: self._refs_to(change, path, refs) for path, (refs, _) in anchors.items()}
         ranges = {ref for refs in cited.values() for ref, is_range in refs.items() if is_range}
         digests = {ref: d for _, known in anchors.values() for ref, d in known.items()}
         touched = self._touched(change, ranges, digests)
@@ -311,14 +311,16 @@ class _Lookup:
         self._conversation.save(_ranges_record(change), tracker.to_remember())
         return touched
 
-    def _refs_to(self, change: ChangedFile, refs: list[str]) -> dict[str, bool]:
+    def _refs_to(self, change: ChangedFile, fact: str, refs: list[str]) -> dict[str, bool]:
         """Map each of `refs` that cites the changed file to whether it cites a range."""
         names = set(map(composed, change.names))
         return {
             written: ref.lines is not None
             for written in refs
             if (ref := parse_ref(written))
-            and any(composed(n) in names and self._is_ours(id) for n, id in files_named(written))
+            and any(
+                composed(n) in names and self._is_ours(id, fact) for n, id in files_named(written)
+            )
         }
 
     def _about_earlier_files(self, record: AgentRecord) -> list[Notice]:
@@ -336,17 +338,22 @@ class _Lookup:
         return [
             Notice(file, path, title, UNTOUCHED)
             for path, title, source_id in rows
-            if self._is_ours(source_id)
+            if self._is_ours(source_id, path)
         ]
 
-    def _is_ours(self, source_id: str) -> bool:
-        """Say whether a source id may be this repository's. Where ours are unknown, any may."""
+    def _is_ours(self, source_id: str, fact: str) -> bool:
+        """Say whether a source id in `fact` may be this repository's. If ours are unknown, any may.
+
+        One that was saved with a digest is, though an orphan branch has given it another root.
+        """
         if source_id and self._own_ids is None:
             self._own_ids = self._conversation.recall("source-ids")
         if source_id and self._own_ids is None:
             self._own_ids = _ask_git_for_ids(self._project, self._deadline)
             self._conversation.remember("source-ids", self._own_ids)
-        return not source_id or not self._own_ids or source_id in self._own_ids
+        if not source_id or not self._own_ids or source_id in self._own_ids:
+            return True
+        return any(ref.startswith(f"{SCHEME}{source_id}/") for ref in self._index.digested(fact))
 
 
 def _nothing(reason: str, detail: str) -> Nudge:

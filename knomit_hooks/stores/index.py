@@ -215,6 +215,11 @@ class Index:
             return refs, derived | digests
         return [], {}
 
+    def digested(self, path: str) -> list[str]:
+        """List the refs that a fact's own store keeps a digest of."""
+        rows = self._db.execute("SELECT digests FROM facts WHERE path = ?", (path,)).fetchall()
+        return [ref for (digests,) in rows for ref in json.loads(digests)]
+
     def completed(self, listed: Fact) -> Fact:
         """Give a fact from a listing the refs, type and checks that are held for it."""
         query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ?"

@@ -9,7 +9,9 @@ listing alone: by its path or, once it has been moved, by its title.
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from knomit_hooks.base import files, limits
@@ -23,7 +25,7 @@ from knomit_hooks.project.root import find_checkout
 from knomit_hooks.stores.local.scan import CONFIRMED, LINK, has_settled, stamp_at
 
 _NAME = re.compile(r"[0-9a-f]{8}-[0-9a-f]{8}-[0-9a-f]{8}\.json")
-_PATH_KEY, _TITLE_KEY = slice(0, 8), slice(9, 17)
+_PATH_KEY, _TITLE_KEY = itemgetter(slice(0, 8)), itemgetter(slice(9, 17))
 
 
 class Watched(NamedTuple):
@@ -48,6 +50,30 @@ class Confirmed(NamedTuple):
         return self.record.applied_to(self.filed) if self.record else self.filed
 
 
+class _Listing:
+    """The names in the folder at one moment, in the order of each of their keys."""
+
+    def __init__(self, place: str) -> None:
+        self.stamp = stamp_at(place)
+        self.is_settled = has_settled(place)
+        try:
+            self.names = [] if os.path.islink(place) else sorted(os.listdir(place))
+        except OSError:
+            self.names = []
+        self._by_title = sorted(self.names, key=_TITLE_KEY)
+
+    def about(self, fact: Fact) -> set[str]:
+        """Pick the names that have the key of the fact's path, or of its title."""
+        found: set[str] = set()
+        for names, key_of, key in (
+            (self.names, _PATH_KEY, _key(fact.path)),
+            (self._by_title, _TITLE_KEY, _key(fact.title)),
+        ):
+            first = bisect_left(names, key, key=key_of)
+            found.update(names[first : bisect_right(names, key, first, key=key_of)])
+        return found
+
+
 class ConfirmationFolder:
     """The confirmations of the store in `home`."""
 
@@ -55,17 +81,16 @@ class ConfirmationFolder:
         self._home = home
         self._top = os.path.join(home, LOCAL_FOLDER)
         self.place = os.path.join(self._top, CONFIRMED)
-        self._listed: tuple[int | None, bool, dict[str, list[str]]] = (None, True, {})
+        self._kept: _Listing | None = None
 
     def names(self) -> set[str]:
         """List the confirmations' files afresh."""
-        return {name for names in self._by_key(afresh=True).values() for name in names}
+        return set(self._listing(afresh=True).names)
 
     def of(self, fact: Fact) -> Confirmed:
         """Find the confirmations of `fact`, which is as its file has it."""
-        if not (by_key := self._by_key()):
+        if not (names := self._listing().about(fact)):
             return Confirmed(fact)
-        names = {*by_key.get(_key(fact.path), ()), *by_key.get(_key(fact.title), ())}
         records, watched = {}, []
         for name in sorted(filter(_NAME.fullmatch, names)):
             file = os.path.join(self.place, name)
@@ -88,26 +113,21 @@ class ConfirmationFolder:
         files.create(os.path.join(staging, name), render_record(record, id))
         os.makedirs(self.place, exist_ok=True)
         files.replace(os.path.join(staging, name), os.path.join(self.place, name))
-        self._by_key(afresh=True)
+        self._kept = None
 
     def remove(self, names: Iterable[str]) -> None:
         """Delete confirmations."""
         for name in names:
             files.remove_if_present(os.path.join(self.place, name))
 
-    def _by_key(self, *, afresh: bool = False) -> dict[str, list[str]]:
-        """Map both keys of each file to its name. The listing is kept until the folder changes."""
-        stamp = stamp_at(self.place)
-        listed_at, was_settled, by_key = self._listed
+    def _listing(self, *, afresh: bool = False) -> _Listing:
+        """Return the folder's listing, which is kept until the folder changes."""
+        kept = self._kept
         # A change within the same tick of the clock leaves the stamp as it was.
-        if stamp == listed_at and (was_settled or not (afresh or has_settled(self.place))):
-            return by_key
-        is_settled, by_key = has_settled(self.place), {}
-        for name in _listing(self.place):
-            by_key.setdefault(name[_PATH_KEY], []).append(name)
-            by_key.setdefault(name[_TITLE_KEY], []).append(name)
-        self._listed = stamp, is_settled, by_key
-        return by_key
+        is_trusted = kept and (kept.is_settled or not (afresh or has_settled(self.place)))
+        if not (kept and is_trusted and kept.stamp == stamp_at(self.place)):
+            kept = self._kept = _Listing(self.place)
+        return kept
 
     def _has_moved(self, record: RenewalRecord, fact: Fact) -> bool:
         """Say whether `fact`, which has the title of the confirmed one, is it at a new path."""
@@ -137,19 +157,12 @@ class ConfirmationFolder:
 
 def facts_concerned(names: Iterable[str], titles: Mapping[str, str]) -> set[str]:
     """Pick the facts that the files `names` may be about. `titles` maps each path to its title."""
-    keys = {name[part] for name in names for part in (_PATH_KEY, _TITLE_KEY)}
+    keys = {key_of(name) for name in names for key_of in (_PATH_KEY, _TITLE_KEY)}
     return {path for path, title in titles.items() if _key(path) in keys or _key(title) in keys}
 
 
 def _key(words: str) -> str:
     return hex_digest(words.encode("utf-8", "replace"), 4)
-
-
-def _listing(place: str) -> list[str]:
-    try:
-        return [] if os.path.islink(place) else os.listdir(place)
-    except OSError:
-        return []
 
 
 def _read(file: str) -> RenewalRecord | None:
