@@ -4,11 +4,12 @@ import argparse
 import contextlib
 import os
 import re
+import sys
 
 from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.cli import facts_views, transfer
+from knomit_hooks.cli import check_flags, facts_views, transfer
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, positive_number, print_json, warn
 from knomit_hooks.cli.ref import binding_at, split_place
@@ -181,19 +182,41 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="anchor the fact to the few lines that show it; can be repeated",
     )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="try the fact and its checks, and save nothing"
+    )
+    check_flags.add_arguments(parser)
 
 
 def _add(options: argparse.Namespace) -> int:
     # The topic and the category are checked before any server is asked.
     path = rules.new_path(options.topic, options.category or _NO_CATEGORY, options.title)
     with open_memory() as memory:
-        saved = memory.save([_draft(memory.project, path, options)])
-        print(saved.facts[0].path)
-        if saved.new:
+        draft = _draft(memory.project, path, options)
+        if options.dry_run:
+            return _try_out(memory, draft)
+        saved = memory.save([draft])
+        print(saved.facts[0].path, flush=True)
+        for matches in saved.matches.values():
+            for remark in check_flags.describe_matches(matches):
+                print(f"knomit-hooks: {text.inert(remark)}", file=sys.stderr)
+        if saved.receipt.written and not saved.new:
+            warn("this fact is saved already, and has gained the new checks")
+        elif saved.new:
             with contextlib.suppress(KnomitError):
                 warn(*memory.health().warnings)
         else:
             warn("this very fact is saved already, so nothing was added")
+    return 0
+
+
+def _try_out(memory: Memory, draft: Fact) -> int:
+    rules.check_fact(draft)
+    if matches := memory.try_out(draft):
+        print(*map(text.inert, check_flags.describe_matches(matches)), sep="\n")
+    elif draft.checks:
+        print(f"{text.counted(len(draft.checks), 'check')} passed")
+    print("nothing was saved; to save it, run this without --dry-run")
     return 0
 
 
@@ -207,6 +230,9 @@ def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
         entities=list(dict.fromkeys(file for file, _ in citations if file)),
         refs=list(dict.fromkeys(ref for _, ref in citations if ref)),
     )
+    fact = fact.replace(checks=check_flags.checks_given(project, options, fact.entities))
+    if options.forbids:
+        fact = fact.replace(type="policy")
     if topic_of(path) == "principles":
         return fact.replace(type="policy", domain=["global"], entities=["designer", *fact.entities])
     return fact
@@ -233,6 +259,9 @@ Save a new fact, and print its path.
 
 Cited code need not be committed: commit it together with the fact. A principle applies to all
 work in the project, and every conversation is told it.
+
+Checks must pass now, and the fact is contradicted when one no longer does. A rule is different: it
+may match existing code, which is listed, and any change that adds a match is reported.
 """,
     example='knomit-hooks facts add "Totals are in cents" '
     "--topic invariants --cite src/cart.py:10-24",
@@ -248,19 +277,30 @@ def _confirm_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="instead, renew every anchor where only comments or layout changed",
     )
+    parser.add_argument(
+        "--holding",
+        action="store_true",
+        help="instead, renew every stale fact whose checks all pass",
+    )
 
 
 def _confirm(options: argparse.Namespace) -> int:
-    if bool(options.facts) == options.cosmetic:
-        raise UsageError("give either the facts to confirm or --cosmetic; `stale` lists them")
+    if bool(options.facts) + options.cosmetic + options.holding != 1:
+        raise UsageError(
+            "give either the facts to confirm or --cosmetic or --holding; `stale` lists them"
+        )
     refusals = []
     with open_memory() as memory:
-        results = memory.confirm_cosmetic() if options.cosmetic else memory.confirm(options.facts)
+        if options.facts:
+            results = memory.confirm(options.facts)
+        else:
+            results = memory.confirm_cosmetic() if options.cosmetic else memory.confirm_holding()
         for result in results:
             facts_views.print_confirmation(result)
             refusals.append(result.refusal)
     if not refusals:
-        print("No anchor has a cosmetic change.")
+        nothing = "stale fact has checks that all pass" if options.holding else ""
+        print(f"No {nothing or 'anchor has a cosmetic change'}.")
     return 1 if any(refusals) else 0
 
 
@@ -269,7 +309,8 @@ _CONFIRM = Command(
 Say that facts still hold, and renew their anchors.
 
 An anchor follows its file and its lines to where they now are, committed or not, and a file that
-the fact only names gets one. Exits 1 if a fact could not be confirmed.
+the fact only names gets one. Checks follow their files too. Exits 1 if a fact could not be
+confirmed, as a contradicted one cannot.
 """,
     example="knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md",
     add_arguments=_confirm_arguments,

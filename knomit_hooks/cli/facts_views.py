@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from knomit_hooks.anchors.lines import describe_span
 from knomit_hooks.base import text
 from knomit_hooks.cli.console import console
+from knomit_hooks.facts.checks import as_data
 from knomit_hooks.facts.fact import describe, topic_of
-from knomit_hooks.facts.verdict import STALE
+from knomit_hooks.facts.verdict import CONTRADICTED, STALE
 
 if TYPE_CHECKING:
     from knomit_hooks.memory.confirm import Confirmation
@@ -34,6 +35,7 @@ def listed_as_json(marked: Marked) -> dict[str, object]:
         "title": fact.title,
         "topic": topic_of(fact.path),
         "entities": fact.entities,
+        **({"checks": as_data(fact.checks)} if fact.checks else {}),
         **marked.verdict.as_json(),
     }
 
@@ -71,7 +73,8 @@ def print_fact(marked: Marked) -> None:
     sources = text.counted(fact.sources, "source")
     lines += [("", "", 0), (f"type: {text.one_line(fact.type)}", "", 0)]
     lines.append((f"confidence: {fact.confidence:g}, from {sources}", "", 0))
-    for name, values in (("domain", fact.domain), ("entities", fact.entities), ("refs", fact.refs)):
+    lists = {"domain": fact.domain, "entities": fact.entities, "refs": fact.refs}
+    for name, values in (lists | {"checks": list(map(str, fact.checks))}).items():
         if values:
             lines += [(f"{name}:", "", 0), *((text.one_line(v), "", _INDENT) for v in values)]
     _print(lines)
@@ -85,12 +88,14 @@ def print_confirmation(result: Confirmation) -> None:
         refusal = text.one_line(result.refusal)
         print(f"knomit-hooks: cannot confirm {name}: {refusal}", file=sys.stderr)
         return
-    is_changed = result.renewed or result.outlived
+    is_changed = result.renewed or result.outlived or result.followed
     print(f"Confirmed {name}" if is_changed else f"Nothing to renew in {name}")
     for ref in result.renewed:
         lines = describe_span(ref.lines) if ref.lines else "the whole file"
         detail = _NEWLY_ANCHORED if ref in result.added else lines
         print(f"  cites {text.one_line(ref.path)}, {detail}")
+    for check in result.followed:
+        print(f"  checks {check.scope} now")
     for path in result.outlived:
         print(f"  holds without {text.one_line(path)}, which was retracted")
     for file, reason in result.left:
@@ -109,13 +114,18 @@ def _print_remarks(*sentences: str) -> None:
 
 
 def _advice(facts: Sequence[Marked]) -> list[str]:
-    """Say what to do about stale facts, if there are any."""
-    if not (stale := sum(bool(marked.verdict.marks(STALE)) for marked in facts)):
-        return []
-    return [
-        f"{stale} stale: `knomit-hooks stale --diff` shows what changed, and "
-        "`knomit-hooks facts confirm FACT` clears one that still holds."
-    ]
+    """Say what to do about contradicted and stale facts, if there are any."""
+    wrong = sum(bool(marked.verdict.marks(CONTRADICTED)) for marked in facts)
+    stale = sum(bool(v.marks(STALE) and not v.marks(CONTRADICTED)) for _, v in facts)
+    remarks = (
+        (wrong, "contradicted: /knomit-update or /knomit-retract in Claude Code puts one right."),
+        (
+            stale,
+            "stale: `knomit-hooks stale --diff` shows what changed, and "
+            "`knomit-hooks facts confirm FACT` clears one that still holds.",
+        ),
+    )
+    return [f"{count} {remark}" for count, remark in remarks if count]
 
 
 def _print(lines: list[_Line]) -> None:

@@ -245,6 +245,10 @@ class Memory:
         """Renew every anchor where only comments or layout changed."""
         return self._confirmer().confirm_cosmetic(self.facts())
 
+    def confirm_holding(self) -> Iterator[Confirmation]:
+        """Renew every stale fact whose checks all pass."""
+        return self._confirmer().confirm_holding(self.facts())
+
     # Reviewing
 
     def review(self, focus: Focus, *, again: bool = False) -> Review:

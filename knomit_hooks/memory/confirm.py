@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.anchors.blobs import is_safe_path
+from knomit_hooks.anchors.checked_files import Files
 from knomit_hooks.anchors.cite import (
     check_hash_format,
     head_commit,
@@ -20,18 +21,21 @@ from knomit_hooks.anchors.verify import Anchor, Drift, anchors_of, find_drift
 from knomit_hooks.anchors.worktree import WorkingTree, own_id
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.checks import Check, united
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
 from knomit_hooks.facts.renewal import Renewal
+from knomit_hooks.memory.checks import Standing, standings
 from knomit_hooks.memory.retractions import outlive
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Store
+from knomit_hooks.stores.api import Change, Store
 
 # A ref that pins no version cannot be checked, but can be given one.
 _RENEWABLE = ("", NO_COMMIT)
 _CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
+_PUT_RIGHT = "run /knomit-update or /knomit-retract in Claude Code"
 
 
 class Confirmation(NamedTuple):
@@ -39,7 +43,8 @@ class Confirmation(NamedTuple):
 
     `renewed` are its new anchors, and `added` are those of them for files that it only named.
     `left` has a file and a reason for each anchor that was not touched. `outlived` are the
-    retracted facts that it cites, and is no longer marked for.
+    retracted facts that it cites, and is no longer marked for. `followed` are its checks that
+    now name a renamed file.
     """
 
     fact: Fact
@@ -48,6 +53,7 @@ class Confirmation(NamedTuple):
     left: Sequence[tuple[str, str]] = ()
     refusal: str = ""
     outlived: Sequence[str] = ()
+    followed: Sequence[Check] = ()
 
 
 class Confirmer:
@@ -59,6 +65,7 @@ class Confirmer:
         self._commit = head_commit(checkout.top)
         check_hash_format(self._commit, store.traits.source_name)
         self._tree = WorkingTree(checkout.top)
+        self._files = Files.of(project)
         self._source = own_id(checkout.top)
         self._local_name = store.traits.source_name
         self._own_names = own_names(checkout, binding.scope.name)
@@ -71,19 +78,53 @@ class Confirmer:
         """Renew every anchor of each fact, and anchor the files that it only names."""
         anchors = {fact.path: anchors_of(fact) for fact in facts}
         drifts = self._drift_by_fact([anchor for own in anchors.values() for anchor in own])
+        checked = standings(self._files, facts)
         for fact in facts:
             named = [anchor for anchor in anchors[fact.path] if self._names_a_file(anchor)]
             current = set(anchors[fact.path]) - {drift.anchor for drift in drifts[fact.path]}
             lacking_id = [a for a in anchors[fact.path] if a in current and self._lacks_id(a)]
-            yield self._outlive(self._renew(fact, drifts[fact.path], named + lacking_id))
+            result = self._settle(fact, checked, drifts[fact.path], named + lacking_id)
+            yield self._outlive(result)
 
     def confirm_cosmetic(self, facts: list[Fact]) -> Iterator[Confirmation]:
         """Renew each anchor whose comments or layout alone have changed, and no other."""
         pinned = [anchor for fact in facts for anchor in anchors_of(fact) if not anchor.is_named]
-        for path, drifts in sorted(self._drift_by_fact(pinned).items()):
+        by_fact = self._drift_by_fact(pinned)
+        checked = standings(self._files, (fact for fact in facts if fact.path in by_fact))
+        for path, drifts in sorted(by_fact.items()):
             cosmetic = [d for d in drifts if d.status == "changed" and d.is_cosmetic]
             if cosmetic and (fact := self._store.read(path)):
-                yield self._renew(fact, cosmetic, [])
+                yield self._settle(fact, checked, cosmetic, [])
+
+    def confirm_holding(self, facts: list[Fact]) -> Iterator[Confirmation]:
+        """Renew the anchors that have changed or moved, of each fact whose checks all pass."""
+        facts = [fact for fact in facts if fact.checks]
+        by_fact = self._drift_by_fact([a for f in facts for a in anchors_of(f) if not a.is_named])
+        checked = standings(self._files, (f for f in facts if f.path in by_fact), stale=by_fact)
+        for path, drifts in sorted(by_fact.items()):
+            is_due = checked[path].holds and any(d.status in ("changed", "moved") for d in drifts)
+            if is_due and (fact := self._store.read(path)):
+                yield self._settle(fact, checked, drifts, [])
+
+    def _settle(
+        self, fact: Fact, checked: dict[str, Standing], drifts: list[Drift], others: list[Anchor]
+    ) -> Confirmation:
+        """Renew a fact unless a check of it fails, and give its checks their files' new names."""
+        standing = checked.get(fact.path, Standing(fact, []))
+        for trial in standing.failures:
+            state = "it is contradicted" if standing.is_contradicted else "a check of it fails"
+            refusal = f"{state}: {trial.failure()}; {_PUT_RIGHT}"
+            return Confirmation(fact, refusal=refusal)
+        result = self._renew(fact, drifts, others)
+        moved = {o: n for o, n in zip(standing.fact.checks, standing.checks, strict=True) if o != n}
+        try:
+            if moved and not result.refusal and (renewed := self._store.read(fact.path)):
+                checks = united(moved.get(check, check) for check in renewed.checks)
+                self._store.write([Change(renewed, renewed.replace(checks=checks))])
+                return result._replace(followed=list(moved.values()))
+        except KnomitError as error:
+            return result._replace(refusal=str(error))
+        return result
 
     def _outlive(self, result: Confirmation) -> Confirmation:
         if result.refusal:

@@ -42,12 +42,14 @@ class Lapse(NamedTuple):
 class Checked(NamedTuple):
     """The `lapses` among `total` checks, contradictions first.
 
-    `holding` are the paths of the facts whose checks all pass.
+    `holding` are the paths of the facts whose checks all pass, and `contradicted` of those
+    among the lapses that are.
     """
 
     total: int = 0
     lapses: Sequence[Lapse] = ()
     holding: Collection[str] = ()
+    contradicted: Collection[str] = ()
 
 
 def check_all(
@@ -64,12 +66,13 @@ def check_all(
         for check, trial in zip(one.fact.checks, one.trials, strict=True)
         if trial in one.failures or trial in one.doubts
     ]
-    if branch:
+    if branch and lapses:
         lapses = _caused_by(branch, files.top, lapses)
     explain_failures(files, {lapse.trial for lapse in lapses})
     lapses.sort(key=lambda one: (not one.is_contradiction, one.trial.subject, one.fact.path))
     total = sum(len(one.trials) for one in found)
-    return Checked(total, lapses, {one.fact.path for one in found if one.holds})
+    contradicted = {lapse.fact.path for lapse in lapses if lapse.is_contradiction}
+    return Checked(total, lapses, {one.fact.path for one in found if one.holds}, contradicted)
 
 
 def _caused_by(branch: Branch, top: str, lapses: list[Lapse]) -> list[Lapse]:

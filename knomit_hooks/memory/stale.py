@@ -1,14 +1,17 @@
-"""Finding the facts whose code has changed: every anchor of the store, checked in full."""
+"""Finding the facts whose code has changed: every anchor and check of the store, in full."""
 
 import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from knomit_hooks.anchors.checked_files import Files
 from knomit_hooks.anchors.cite import head_commit
 from knomit_hooks.anchors.report import Branch, StaleAnchor, list_stale
 from knomit_hooks.anchors.verify import anchors_of
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.reasons import NO_GIT
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.memory.lapses import Checked, check_all
 from knomit_hooks.project.root import Checkout, Project
 from knomit_hooks.stores.api import Health, Unreadable
 
@@ -17,12 +20,21 @@ ReadStore = Callable[[], tuple[list[Fact], Health]]
 
 
 class StaleReport(NamedTuple):
-    """How many `anchors` were checked, the stale ones, and the fact files that were left out."""
+    """How many `anchors` were checked, the stale ones, and the fact files that were left out.
+
+    `checked` is how the facts' checks fared. `no_git` says why anchors could not be looked at.
+    """
 
     repo: str
     anchors: int
     rows: list[StaleAnchor]
     unreadable: Sequence[Unreadable]
+    checked: Checked = Checked()
+    no_git: str = ""
+
+    def holds(self, row: StaleAnchor) -> bool:
+        """Say whether a row's code has changed or moved, while its fact's checks all pass."""
+        return row.fact in self.checked.holding and row.status in ("changed", "moved")
 
 
 def check_staleness(
@@ -32,14 +44,35 @@ def check_staleness(
 
     git is asked first, so that a mistyped revision does not wait for the store.
     """
-    checkout = committed_checkout(project)
+    try:
+        checkout = committed_checkout(project)
+    except KnomitError as failure:
+        if since is None and (report := _without_git(project, read_store, failure)):
+            return report
+        raise
     branch = None if since is None else Branch(checkout.top, since)
     facts, health = read_store()
     anchors = [anchor for fact in facts for anchor in anchors_of(fact)]
     rows = list_stale(checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs)
     pinned = [anchor for anchor in anchors if not anchor.is_named]
     checked = sum(map(branch.touches, pinned)) if branch else len(pinned)
-    return StaleReport(health.repo, checked, rows, health.unreadable)
+    checks = check_all(Files.of(project), facts, {row.fact for row in rows}, branch)
+    return StaleReport(health.repo, checked, rows, health.unreadable, checks)
+
+
+def _without_git(
+    project: Project, read_store: ReadStore, failure: KnomitError
+) -> StaleReport | None:
+    """Run the checks, which need no git, if there are any."""
+    try:
+        facts, health = read_store()
+    except KnomitError:
+        return None
+    files = Files.of(project, trusts_names=failure.reason == NO_GIT)
+    if not (checks := check_all(files, facts, (), None)).total:
+        return None
+    has_anchors = any(not anchor.is_named for fact in facts for anchor in anchors_of(fact))
+    return StaleReport(health.repo, 0, [], health.unreadable, checks, str(failure) * has_anchors)
 
 
 def committed_checkout(project: Project) -> Checkout:

@@ -13,7 +13,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.facts.refs import parse_ref
-from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
+from knomit_hooks.facts.verdict import CONTRADICTED, GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
 from knomit_hooks.memory.recall import Marked, tally
@@ -98,7 +98,7 @@ def _first_step(project: Project) -> str:
 
 def _stale(project: Project, marked: list[Marked], health: Health) -> Section:
     """Count the stale facts and, where there are any, those of each other grade that warns."""
-    if tally(marked, NOT_CHECKED):
+    if tally(marked, NOT_CHECKED) and not any(one.fact.checks for one in marked):
         # With no commit to compare with, that failure is the whole answer.
         committed_checkout(project)
     counts = {g.name: len(tally(marked, g)) for g in GRADES if g.words and g is not STALE}
@@ -109,12 +109,13 @@ def _stale(project: Project, marked: list[Marked], health: Health) -> Section:
     figures: dict[str, Any] = {"count": stale} | {name: n for name, n in counts.items() if n}
     if causes:
         figures["cause"] = Counter(causes).most_common(1)[0][0]
-    return Section(figures, "/knomit-update" if stale else "knomit-hooks stale")
+    is_due = stale or counts[CONTRADICTED.name]
+    return Section(figures, "/knomit-update" if is_due else "knomit-hooks stale")
 
 
 def _unanchored(project: Project, facts: list[Fact]) -> Section:
-    """Count the facts with no anchor, and suggest the newest that names a file to anchor it to."""
-    unanchored = [fact for fact in facts if not _is_anchored(fact)]
+    """Count the facts with no anchor and no check, and suggest the newest that names a file."""
+    unanchored = [fact for fact in facts if not (fact.checks or _is_anchored(fact))]
     top = project.checkout.top if project.checkout else project.root
     suggestions = (
         f"/knomit-update {fact.path}"
