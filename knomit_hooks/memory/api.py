@@ -180,7 +180,7 @@ class Memory:
         """Save new facts, but for those that repeat a saved one. One refusal saves none."""
         from knomit_hooks.memory import save
 
-        return save.save(self._store, drafts, self.try_out)
+        return save.save(self.project, self._store, drafts, self.try_out)
 
     def update(self, path: str, fields: Mapping[str, Any]) -> Updated:
         """Change the given fields of one fact."""

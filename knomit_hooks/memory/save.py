@@ -6,16 +6,21 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from knomit_hooks.anchors.blobs import is_blob, read_working_file
+from knomit_hooks.anchors.digests import find_digest, range_digests
+from knomit_hooks.anchors.lines import split_lines
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.checks import check_checks, read_checks, united
 from knomit_hooks.facts.checks_block import lifted
 from knomit_hooks.facts.fact import Fact, default_origin, duplicate_key, is_fact_ref
 from knomit_hooks.facts.file import tidy_body
+from knomit_hooks.facts.refs import SourceRef, parse_ref
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.facts.screening import visible_fact
 from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.memory.retractions import knowing_of
+from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Changes, Receipt, Store, not_found
 
 if TYPE_CHECKING:
@@ -62,7 +67,7 @@ class DraftError(KnomitError):
         self.number = number
 
 
-def save(store: Store, drafts: Sequence[Fact], try_out: TryOut) -> Saved:
+def save(project: Project, store: Store, drafts: Sequence[Fact], try_out: TryOut) -> Saved:
     """Save each draft that does not repeat a saved fact. If one is refused, none is saved.
 
     A draft's path starts with ROOT, which gives way to the store's own root. A repeat gives
@@ -83,7 +88,7 @@ def save(store: Store, drafts: Sequence[Fact], try_out: TryOut) -> Saved:
             with _as_draft(number):
                 fact = store.placed(draft)
                 others = [*written.values(), *store.worded_like(fact)]
-                known = next((other for other in others if _repeats(fact, other)), None)
+                known = next((other for other in others if _repeats(project, fact, other)), None)
                 if known:
                     fact = known.replace(checks=united(known.checks, fact.checks))
                 if fact != known:
@@ -185,7 +190,34 @@ def _as_draft(number: int) -> Iterator[None]:
         raise DraftError(number, error) from error
 
 
-def _repeats(fact: Fact, other: Fact) -> bool:
+def _repeats(project: Project, fact: Fact, other: Fact) -> bool:
     """Say whether `other` has the topic, type and text of `fact`, and all of its tags."""
+    fact = fact.replace(refs=[_as_cited_by(project, other, ref) for ref in fact.refs])
     has_tags = all(set(getattr(fact, name)) <= set(getattr(other, name)) for name in _TAGS)
     return has_tags and duplicate_key(other) == duplicate_key(fact)
+
+
+def _as_cited_by(project: Project, fact: Fact, written: str) -> str:
+    """Return the ref by which `fact` cites the same lines at another commit, or else `written`."""
+    if written in fact.refs or not (new := parse_ref(written)) or not new.blob:
+        return written
+    for known in fact.refs:
+        if not (old := parse_ref(known)) or (old.source, old.path) != (new.source, new.path):
+            continue
+        if old.blob == new.blob:
+            is_same = old.lines == new.lines
+        else:
+            digest = fact.digests.get(known) or range_digests(project, [known]).get(known)
+            is_same = bool(digest and _leads_to(project, old, digest, new))
+        if is_same:
+            return known
+    return written
+
+
+def _leads_to(project: Project, old: SourceRef, digest: str, new: SourceRef) -> bool:
+    """Say whether the lines that `old` cites, by their `digest`, now stand where `new` cites."""
+    content = read_working_file(project.checkout.top, new.path) if project.checkout else None
+    if content is None or not is_blob(content, new.blob):
+        return False
+    lines = split_lines(content)
+    return find_digest(lines, old.lines, digest) == (new.lines or (1, len(lines)))
