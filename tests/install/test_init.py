@@ -115,20 +115,15 @@ def test_the_projects_own_command_and_proposals_are_never_touched(box, cli):
 
 def test_a_dry_run_prints_the_diff_that_the_real_run_makes(box, cli):
     write_all(box, THEIRS)
-    local = ".claude/settings.local.json"
     for command in (["init"], ["merge"], ["init", "--merge", "--lens=work"], ["uninstall"]):
-        start = box.commit()
         before = snapshot(box.project)
 
         diff = cli(*command, "--dry-run").stdout
         assert snapshot(box.project) == before
 
         cli(*command)
-        box.commit()
         assert box.run("git", "apply", "--reverse", stdin=diff.encode()).returncode == 0
-        box.git("add", "--all")
-        assert box.git("diff", start) == ""
-        assert (box.project / local).exists() == (local in before)
+        assert snapshot(box.project) == before
         box.run("git", "apply", stdin=diff.encode()).check_returncode()
 
 
