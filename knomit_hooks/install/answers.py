@@ -36,6 +36,7 @@ class Answers:
     digests: dict[str, str]
     mcp_json_is_unread: bool
     defaulted: tuple[str, ...] = ()
+    drops_address: bool = False
 
 
 def address_for(server: str) -> str:
@@ -70,6 +71,7 @@ def parse_answers(name: str, content: str) -> Answers:
                 digests=digests,
                 mcp_json_is_unread=fields[_OUR_KEY].get("mcp_json_is_unread") == "true",
                 defaulted=tuple(fields[_OUR_KEY].get("defaulted", ())),
+                drops_address=given.get("server") == AUTO,
             )
     raise KnomitError("invalid_answers", f"{name}: `{_OUR_KEY}` is damaged; {_FIX}")
 

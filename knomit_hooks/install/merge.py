@@ -69,7 +69,11 @@ def _add_personal(plan: Plan) -> None:
 
 def _fold_companion(plan: Plan, file: SharedFile) -> None:
     name = file.target.companion
-    plan.accept(file.merged(plan, open_draft(name, plan.read(name) or b"").text, Flags()))
+    flags = Flags()
+    if file.target == MCP and plan.answers and plan.answers.drops_address:
+        flags = Flags(server="")
+        _forget_server(plan, plan.answers)
+    plan.accept(file.merged(plan, open_draft(name, plan.read(name) or b"").text, flags))
     plan.overwrite(name, None)
 
 
@@ -126,10 +130,15 @@ def _drop_default_store(plan: Plan, answers: Answers) -> None:
     old = plan.read(MCP.companion) or b""
     new = re.sub(rb',\s*"local"(?=\s*\])', b"", old)
     plan.write(MCP.companion, new)
-    content = re.sub(rb"(?m)^server: .*\n", b"", plan.read(answers.file) or b"")
+    _forget_server(plan, answers)
+    content = plan.read(answers.file) or b""
     plan.write(answers.file, content.replace(digest_of(old).encode(), digest_of(new).encode()))
     plan.answers = parse_answers(answers.file, decode(plan.read(answers.file) or b""))
     plan.notes.append(f"{MCP.name} uses a knomit server, which stays")
+
+
+def _forget_server(plan: Plan, answers: Answers) -> None:
+    plan.write(answers.file, re.sub(rb"(?m)^server: .*\n", b"", plan.read(answers.file) or b""))
 
 
 def _switch_off(plan: Plan, answers: Answers, flag: bytes) -> None:

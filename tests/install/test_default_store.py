@@ -90,6 +90,17 @@ def test_auto_moves_a_project_that_asks_for_it(box, cli):
     assert entries(box) == LOOKED_UP
 
 
+def test_auto_does_so_through_stock_copier_too(box, cli, copier, releases):
+    copier("copy", "--defaults", releases.source, ".")
+    box.commit()
+
+    copier("update", "-d", "server=auto")
+    cli("merge")
+
+    assert entries(box) == LOOKED_UP
+    assert "server:" not in box.read(ANSWERS)
+
+
 @pytest.mark.parametrize(
     "sign", ["KNOMIT_SERVER", "KNOMIT_BASE_URL", "typo", "settings", "lockfile", "own entry"]
 )

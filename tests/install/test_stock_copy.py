@@ -28,7 +28,7 @@ DEFAULT_MCP_JSON = """\
   "mcpServers": {
     "knomit-repo-shop": {
       "command": "knomit-bridge",
-      "args": ["--repo", "shop"]
+      "args": ["--repo", "shop", "local"]
     }
   }
 }
@@ -41,7 +41,7 @@ def files_in(folder):
 
 def test_a_new_project_gets_what_init_gives_it(box, cli, copier, releases):
     done = copier("copy", "--defaults", "-r", releases.first, releases.source, ".")
-    cli("init", box.root / "shop")
+    cli("init", "--server=local", box.root / "shop")
 
     ours, stock = files_in(box.root / "shop"), files_in(box.project)
     skills = {str(path.relative_to(TEMPLATE)) for path in TEMPLATE.rglob("SKILL.md")}
@@ -50,11 +50,13 @@ def test_a_new_project_gets_what_init_gives_it(box, cli, copier, releases):
     assert stock[MCP].decode() == DEFAULT_MCP_JSON
     assert stock[CLAUDE_MD].decode() == BLOCK
     assert parsed(box, SETTINGS) == {"hooks": HOOKS}
+    assert ours.pop(".claude/settings.local.json") == stock[SETTINGS]
+    assert b"/settings.local.json" in ours.pop(".claude/.gitignore")
     for files in (ours, stock):
         files[ANSWERS] = files[ANSWERS].partition(b"\nrepo: shop\n")[1:]
     assert stock == ours
     assert '"knomit-repo-shop". Its default answer is no' in done.stderr
-    assert "knomit-hooks merge" not in done.stderr
+    assert "`knomit-hooks merge`, so that the hooks also run" in done.stderr
 
 
 def test_existing_files_get_companions_even_with_overwrite(box, copier, releases):
@@ -93,7 +95,7 @@ def test_a_bad_answer_writes_no_file(box, copier, releases):
     box.project = box.home / "My.App"
     box.project.mkdir()
 
-    unnamed = copier("copy", "--defaults", releases.source, ".", code=1)
+    unnamed = copier("copy", "--defaults", "-d", "server=auto", releases.source, ".", code=1)
     both = copier("copy", "-d", "repo=a", "-d", "lens=b", releases.source, ".", code=1)
 
     assert 'named after the directory, "My.App"' in unnamed.stderr

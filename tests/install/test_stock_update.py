@@ -138,7 +138,7 @@ def test_a_new_scope_waits_in_the_companion(box, cli, copier, copy_first):
     copy_first()
     box.commit()
 
-    done = copier("update", "-d", "lens=work")
+    done = copier("update", "-d", "lens=work", "-d", "server=auto")
 
     assert list(servers(box)) == ["knomit-repo-shop"]
     assert "must replace any other knomit entry" in done.stderr
