@@ -11,7 +11,7 @@ import os
 import stat
 
 from knomit_hooks.anchors import blobs
-from knomit_hooks.base import files, limits
+from knomit_hooks.base import files, git, limits
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.checks import is_in
 from knomit_hooks.facts.code import LARGEST_FILE, read_code
@@ -40,7 +40,7 @@ _MOST_FOLDERS = 100
 
 def is_ours(name: str) -> bool:
     """Say whether a file is one of the memory's own, which no check reads."""
-    return any(folder in f"/{name}" for folder in _OUR_FOLDERS)
+    return any(map(f"/{name}".__contains__, _OUR_FOLDERS))
 
 
 class Files:
@@ -57,6 +57,7 @@ class Files:
         self._sorted: list[str] | None = None
         self._found: dict[tuple[str, str], list[str]] = {}
         self._left_out: set[str] = set()
+        self._is_file: dict[str, bool] = {}
         self._is_real_folder: dict[str, bool] = {}
 
     @classmethod
@@ -79,15 +80,13 @@ class Files:
 
     def among(self, names: Iterable[str]) -> list[str]:
         """Keep those of `names` that are files here."""
-        listed = set(self.at(("", "")))
-        return [name for name in names if name in listed]
+        self._listed()
+        return [name for name in names if composed(name) in self._spellings and self._has(name)]
 
     def names_below(self, folders: Collection[str]) -> list[str]:
         """List quickly all that may be a file in `folders`, with links and lately deleted files."""
         if not self.is_in_git:
             return self.at(("", ""))
-        from knomit_hooks.base import git
-
         only = folders if len(folders) <= _MOST_FOLDERS and "" not in folders else ()
         listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *only)
         return os.fsdecode(git.run(self.top, *listing)).split("\0")[:-1]
@@ -97,8 +96,6 @@ class Files:
         ours = set(filter(is_ours, names))
         if not (names and self.is_in_git):
             return ours | {n for n in names if set(n.split("/")).intersection(_TOOLS_FOLDERS)}
-        from knomit_hooks.base import git
-
         # Led by `./`, no name reads as a pathspec's magic.
         asked = os.fsencode("".join(f"./{name}\0" for name in names))
         command, variables = ("check-ignore", "-z", "--stdin"), {"GIT_LITERAL_PATHSPECS": "0"}
@@ -120,30 +117,36 @@ class Files:
     def _find(self, path: str, glob: str) -> list[str]:
         if self._trusts_names and not glob and not is_ours(path) and self._is_plain_file(path):
             return [path]
-        if self._sorted is None:
-            self._spellings = {composed(name): name for name in self._list() if not is_ours(name)}
-            self._sorted = sorted(self._spellings)
-        if not glob and path in self._spellings:
+        names = self._listed()
+        if not glob and path in self._spellings and self._has(self._spellings[path]):
             return [self._spellings[path]]
-        names = self._sorted
         if path:
             # "0" is the character after the slash.
             start, end = (bisect.bisect_left(names, path + mark) for mark in "/0")
             names = names[start:end]
-        return [self._spellings[name] for name in names if is_in([(path, glob)], name)]
+        covered = (self._spellings[name] for name in names if is_in([(path, glob)], name))
+        return list(filter(self._has, covered))
+
+    def _listed(self) -> list[str]:
+        if self._sorted is None:
+            self._spellings = {composed(name): name for name in self._list() if not is_ours(name)}
+            self._sorted = sorted(self._spellings)
+        return self._sorted
+
+    def _has(self, name: str) -> bool:
+        """Say whether a listed name is a file. The disk is asked only of those that are wanted."""
+        if name not in self._is_file:
+            git.check_time()
+            self._is_file[name] = name in self._left_out or self._is_plain_file(name)
+        return self._is_file[name]
 
     def _list(self) -> Iterator[str]:
-        from knomit_hooks.base import git
-
         if self.is_in_git:
             listing = ("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
             for row in os.fsdecode(git.run(self.top, *listing)).split("\0")[:-1]:
-                git.check_time()
-                if self._is_plain_file(name := row[2:]):
-                    yield name
-                elif row[0] == "S" and not os.path.lexists(os.path.join(self.top, name)):
-                    self._left_out.add(name)
-                    yield name
+                if row[0] == "S" and not os.path.lexists(os.path.join(self.top, row[2:])):
+                    self._left_out.add(row[2:])
+                yield row[2:]
             return
         for folder, below, names in os.walk(self.top):
             git.check_time()
@@ -152,7 +155,7 @@ class Files:
                 continue
             below[:] = [name for name in below if name not in _TOOLS_FOLDERS]
             paths = (os.path.relpath(os.path.join(folder, name), self.top) for name in names)
-            yield from filter(self._is_plain_file, (path.replace(os.sep, "/") for path in paths))
+            yield from (path.replace(os.sep, "/") for path in paths)
 
     def _is_plain_file(self, name: str) -> bool:
         """Say whether there is such a file, and neither it nor a folder above it is a link."""
@@ -200,9 +203,10 @@ class _InGit(Files):
                 else:
                     yield name, "this clone lacks it"
 
-    def _sizes(self, ids: list[str]) -> dict[str, int]:
-        from knomit_hooks.base import git
+    def _has(self, name: str) -> bool:
+        return True
 
+    def _sizes(self, ids: list[str]) -> dict[str, int]:
         answers = git.run(self.top, "cat-file", "--batch-check", stdin="\n".join(ids).encode())
         rows = map(str.split, answers.decode().splitlines())
         return {row[0]: int(row[-1]) for row in rows if row[-1].isdecimal()}
@@ -223,8 +227,6 @@ class CommittedFiles(_InGit):
         self._commit = commit
 
     def _list(self) -> Iterator[str]:
-        from knomit_hooks.base import git
-
         return self._regular_files(git.run(self.top, "ls-tree", "-z", "-r", self._commit), 2)
 
 
@@ -232,8 +234,6 @@ class StagedFiles(_InGit):
     """The files that the next commit will have."""
 
     def _list(self) -> Iterator[str]:
-        from knomit_hooks.base import git
-
         listing = git.run(self.top, "ls-files", "-z", "--stage", variables=index_variables())
         return self._regular_files(listing, 1)
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import re2
 
+from knomit_hooks.base import limits
 from knomit_hooks.facts.checks import CONTAINS, Check
 from knomit_hooks.facts.code import Code
 
-# More patterns than this may not fit in the memory that RE2 allows one automaton.
-_PER_SET = 1000
+# RE2 takes only what it needs of this. Patterns that do not fit in it are split into several sets.
+_MOST_MEMORY = 96 * limits.MIB
 
 
 class Checklist:
@@ -19,8 +20,8 @@ class Checklist:
         patterns = [check for check in runnable if check.kind != CONTAINS]
         self._singles = [check for check in runnable if check.kind == CONTAINS]
         self._sets: list[tuple[re2.Set, list[Check]]] = []
-        for start in range(0, len(patterns), _PER_SET):
-            self._add(patterns[start : start + _PER_SET])
+        if patterns:
+            self._add(patterns)
 
     def matching(self, code: Code) -> list[Check]:
         """List the checks that cover the file, and are found in it."""
@@ -33,6 +34,7 @@ class Checklist:
     def _add(self, checks: list[Check]) -> None:
         options = re2.Options()
         options.log_errors = False
+        options.max_mem = _MOST_MEMORY
         together = re2.Set.SearchSet(options)
         try:
             for check in checks:

@@ -284,8 +284,13 @@ class Memory:
     ) -> GateReport:
         """Find broken rules and contradicted facts: all, or those of a branch or a commit."""
         from knomit_hooks.memory.gate import run_gate
+        from knomit_hooks.memory.recall import facts_with_checks
 
-        return run_gate(self.project, self._contents, paths, since, staged)
+        def read_store() -> tuple[list[Fact], Health]:
+            with self._watch() as progress:
+                return facts_with_checks(self.binding, self._store, progress), self.health()
+
+        return run_gate(self.project, read_store, paths, since, staged)
 
     def status(self) -> dict[str, Section]:
         """Return the sections of the status by name. One that fails holds its failure."""

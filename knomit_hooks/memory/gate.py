@@ -1,7 +1,6 @@
 """`check`: the rules that are broken and the facts that are contradicted, or a change's share."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,7 +16,6 @@ from knomit_hooks.facts.checks import FORBIDS, Check, faults, is_in, places_of
 from knomit_hooks.facts.code import Code
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import composed, folders_above
-from knomit_hooks.facts.retirement import retires_at
 from knomit_hooks.facts.sightings import Occurrence, Sighting, compare, key_of, sight
 from knomit_hooks.memory.alarms import Alarm, forbidden, in_order, missing
 from knomit_hooks.memory.stale import ReadStore
@@ -49,13 +47,13 @@ def run_gate(
 ) -> GateReport:
     """Check the working tree, what this branch did `since` then, or what is `staged`.
 
-    git is asked first, so that a mistyped revision does not wait for the store.
+    `read_store` gives the facts with checks. git is asked first, so that a mistyped revision does
+    not wait for the store.
     """
     tree = Files.of(project)
     changes = _changes(tree, since, staged)
     wanted = [_place(project, tree, path, changes) for path in paths] or [("", "")]
     facts, health = read_store()
-    facts = [fact for fact in facts if fact.checks and retires_at(fact.written) > time.time()]
     gate = _Gate(facts, wanted, os.path.relpath(project.root, tree.top))
     for file, line, problem in health.unreadable:
         gate.gaps.append(Gap(gate.in_repository(file), line, problem))

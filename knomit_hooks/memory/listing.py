@@ -39,7 +39,10 @@ def uncommitted_files(top: str) -> list[str]:
     files = Files.at_top(top)
     if not files.is_in_git:
         return files.at(("", ""))
-    rows = git.run(top, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
+    status = ("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
+    # The facts can outnumber the other files.
+    but_facts = ("--ignore-submodules", "--", ".", f":(exclude){LOCAL_FOLDER}")
+    rows = git.run(top, *status, *but_facts, variables={"GIT_LITERAL_PATHSPECS": "0"})
     return [row[3:] for row in os.fsdecode(rows).split("\0")[:-1] if not is_ours(row[3:])]
 
 

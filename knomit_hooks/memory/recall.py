@@ -86,19 +86,28 @@ def date_and_mark(project: Project, store: Store, facts: Sequence[Fact]) -> list
 
 
 def current_facts(
-    binding: Binding, store: Store, progress: Progress, wait: float = LONGEST_REFRESH
+    binding: Binding,
+    store: Store,
+    progress: Progress,
+    wait: float = LONGEST_REFRESH,
+    read: Callable[[Index], list[Fact]] = Index.facts,
 ) -> list[Fact]:
     """Sync the index and list its facts. `wait` is for a refresh that is running already."""
 
     def sync_and_read(index: Index) -> list[Fact]:
         store.sync(index, progress)
-        return index.facts()
+        return read(index)
 
     with contextlib.ExitStack() as held:
         # Where there can be no lock, there is no index on disk to share either.
         with contextlib.suppress(OSError):
             held.enter_context(refresh_lock(binding, wait))
         return with_any_index(binding, sync_and_read)
+
+
+def facts_with_checks(binding: Binding, store: Store, progress: Progress) -> list[Fact]:
+    """List those of `current_facts` that have checks and are in force, which is far quicker."""
+    return current_facts(binding, store, progress, read=Index.facts_with_checks)
 
 
 def current_facts_within(binding: Binding, store: Store, seconds: float) -> list[Fact]:
