@@ -9,6 +9,7 @@ from knomit_hooks.anchors.report import Branch
 from knomit_hooks.base import git
 from knomit_hooks.facts.checks import Check
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.retirement import retirement_marks
 from knomit_hooks.memory.checks import standings
 from knomit_hooks.project.address import LOCAL_FOLDER
 
@@ -55,11 +56,12 @@ class Checked(NamedTuple):
 def check_all(
     files: Files, facts: Sequence[Fact], stale: Collection[str], branch: Branch | None
 ) -> Checked:
-    """Run every fact's checks. With a `branch`, report only what it caused.
+    """Run the checks of every fact in force. With a `branch`, report only what it caused.
 
     `stale` are the paths of the facts whose anchors are stale.
     """
-    found = standings(files, facts, stale=stale).values()
+    in_force = (fact for fact in facts if fact.checks and not retirement_marks(fact.written))
+    found = standings(files, in_force, stale=stale).values()
     lapses = [
         Lapse(one.fact, check, trial)
         for one in found
