@@ -55,7 +55,7 @@ def _read_committed(top: str, changes: list[ChangedFile], made: list[tuple[str, 
     commits = {"HEAD", *(commit for pair in made for commit in pair)}
     names = [f"{commit}:{change.names[0]}" for commit in commits for change in changes]
     texts = blobs.read_blobs(top, names)
-    converted = conversions.converted(top, [change.names[0] for change in changes])
+    converted = conversions.seem_converted(top, [change.names[0] for change in changes])
     for change in changes:
         name = change.names[0]
         text_in = {commit: texts.get(f"{commit}:{name}") for commit in commits}
