@@ -1,4 +1,4 @@
-"""`make demo`: a fact is saved, reaches a teammate, goes stale, and is corrected."""
+"""`make demo`: a fact is saved, shared, made stale and corrected, and a broken rule is caught."""
 
 import shlex
 import tempfile
@@ -18,6 +18,15 @@ def total(items):
     return sum(item.cents for item in items)
 '''
 
+RECEIPT = """\
+from datetime import UTC, datetime
+
+
+def receipt(cents):
+    date = None
+    return {"cents": cents, "date": date}
+"""
+
 
 def main() -> None:
     print(INTRODUCTION)
@@ -28,6 +37,7 @@ def main() -> None:
         theirs = yours.clone(homes / "teammate")
         edit_the_cited_code(theirs)
         correct_the_fact(theirs, fact)
+        catch_a_broken_rule(theirs)
         review_the_lessons(theirs)
 
 
@@ -94,6 +104,25 @@ def correct_the_fact(project: Project, fact: str) -> None:
     project.commit("Add tax to the cart total")
     print("\nThe code and the fact went into one commit.")
     command(project, "stale")
+
+
+def catch_a_broken_rule(project: Project) -> None:
+    heading("A rule is caught wherever it is broken")
+    fact = ("--topic", "conventions", "--category", "time", "Never read the local time")
+    command(project, "facts", "add", *fact, "--in", "src/", "--forbids", r"datetime\.now\(\)")
+    project.write("src/receipt.py", RECEIPT)
+    project.commit("Add receipts, and a rule")
+    conversation = Conversation(project)
+    conversation.start()
+    prompt("Put the date on receipts")
+    print("\nClaude: (calls Edit)")
+    show(conversation.edit("src/receipt.py", "date = None", "date = datetime.now()"))
+    print("\nA commit hook or a pull request's job would catch it too.")
+    command(project, "check", exit_code=1)
+    print("\nClaude: (calls Edit)")
+    show(conversation.edit("src/receipt.py", "now()", "now(UTC)"))
+    command(project, "check")
+    project.commit("Date the receipts")
 
 
 def review_the_lessons(project: Project) -> None:

@@ -30,6 +30,8 @@ def test_the_demo_plays_all_five_hooks_the_queue_and_stale(demo):
         "[PreCompact] tells the summariser:",
         "+    return sum(item.cents for item in items) * 120 // 100",
         "Nothing is stale",
+        "- src/receipt.py:5: Never read the local time",
+        "src/receipt.py:5: rule broken",
         "use integer cents",
         "1 item waiting",
     ]

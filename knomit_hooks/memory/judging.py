@@ -126,6 +126,7 @@ class Hearing:
             self.holding.update(found)
         if not is_command:
             self._read_committed()
+        self._name_faults()
         alarms = self._added(is_command) + self._lost()
         for subject in self._subjects:
             if (record := subject.as_record()) != subject.seen:
@@ -135,6 +136,15 @@ class Hearing:
         names = {alarm.file for alarm in alarms}
         ignored = _with_git(lambda: files_in(self._top).ignored(names), self._deadline)
         return in_order(alarm for alarm in alarms if alarm.file not in ignored)
+
+    def _name_faults(self) -> None:
+        """Say, once a conversation, that a check which was due cannot be run."""
+        pairs = (pair for one in self._subjects for pair in one.forbidding + one.requiring)
+        faults = {fact.path: f"{c}: {c.problem}" for fact, c in pairs if c.fault()}
+        if faults:
+            named = self._conversation.recall("faults") or []
+            self.unchecked |= {path: faults[path] for path in faults if path not in named}
+            self._conversation.remember("faults", sorted({*named, *faults}))
 
     def _read_committed(self) -> None:
         """Ask git for the earlier text, where a tool gave none and the verdict depends on it."""

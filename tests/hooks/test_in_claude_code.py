@@ -66,6 +66,24 @@ def test_an_edit_is_followed_by_a_nudge_even_after_cd(box, kb, claude):
     assert "/knomit-update" in after.news
 
 
+def test_a_broken_rule_is_told_after_a_write_and_after_a_command_that_fails(box, claude):
+    rule = ("Never use floats", "--in", "*.py", "--forbids", r"float\(")
+    added = box.cli("facts", "add", "--topic", "conventions", "--category", "money", *rule)
+    assert added.returncode == 0, added.stderr
+    write = use("Write", file_path=box.project / "tax.py", content="\nrate = float(20)\n")
+    command = use("Bash", command="echo 'fee = float(1)' >> tax.py; false")
+
+    session = claude.run("Add tax", write, command, use("Bash", command="ls"))
+
+    written, ran, listed = (prompt.news for prompt in session.prompts[-3:])
+    assert "- tax.py:2: Never use floats" in written
+    assert "rate = float(20)" in written.partition("breaks a rule")[2]
+    assert "- tax.py:3: Never use floats" in ran
+    assert "tax.py:2" not in ran
+    assert "breaks a rule" not in listed
+    assert box.cli("check").stdout.count("rule broken: Never use floats") == 2
+
+
 def test_a_subagent_is_nudged_too(box, kb, claude):
     kb.learn("Totals are integer cents", entities=["cart.py"])
     claude.model.subagent_steps.extend(edit_cart(box))

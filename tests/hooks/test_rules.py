@@ -246,6 +246,15 @@ def test_a_file_that_is_too_large_is_said_to_be_unchecked(shop):
     assert write(shop, "build/big.py", content).text == ""
 
 
+def test_a_rule_that_cannot_be_run_is_named_once(shop):
+    file = f".knomit/{shop.rule}"
+    shop.box.write(file, shop.box.read(file).replace("\\(", "(").replace("\\(", "("))
+    shop.start()
+
+    assert "does not compile" in write(shop, "a.py", "os.getcwd()\n").text
+    assert write(shop, "b.py", "os.getcwd()\n").text == ""
+
+
 def test_no_pattern_hangs_the_hook(shop):
     slow = {"in": "*.txt", "forbids": "[ab]*a[ab]{999}[ab]{999}[ab]{999}[^ab]"}
     learn(shop, "Slow", slow, type="policy")
