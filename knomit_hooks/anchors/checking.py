@@ -146,10 +146,13 @@ def explain_failures(files: Files, trials: Iterable[Trial]) -> None:
     endings = {os.path.splitext(trial.subject)[1] for trial in lacking}
     names = sorted(names, key=lambda name: os.path.splitext(name)[1] not in endings)
     anywhere = {t: Check({"in": EVERYWHERE, t.check.kind: t.check.pattern}) for t in lacking}
+    words = {t: max(t.check.pattern.split(), key=len) for t in lacking if t.check.kind == CONTAINS}
     for name, code in files.read(names):
         if code is None or isinstance(code, str):
             continue
         for trial, check in anywhere.items():
+            if words.get(trial, "") not in code.source:
+                continue
             if not (span := next(check.spans(code.source), None)):
                 continue
             if trial.check.covers(name):

@@ -43,7 +43,7 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     """One row of the report. `fix` is empty if nothing is wrong, or `detail` holds the remedy."""
 
     name: str
@@ -90,13 +90,13 @@ class AgentDoctor(Protocol):
 
     prober: Prober
 
-    def check_hooks(self) -> Iterable[Check]:
+    def check_hooks(self) -> Iterable[Diagnosis]:
         """Check that the agent accepts its settings, and runs each hook once."""
 
-    def check_entries(self, used: McpEntry | None) -> Iterable[Check]:
+    def check_entries(self, used: McpEntry | None) -> Iterable[Diagnosis]:
         """Check the agent's MCP entries. `used` is the one that binds the project."""
 
-    def check_start(self, start: str) -> Iterable[Check]:
+    def check_start(self, start: str) -> Iterable[Diagnosis]:
         """Check that the agent finds the set-up when it is started in the folder `start`."""
 
 
@@ -121,7 +121,7 @@ class AgentSetup(Protocol):
     def approvals(self, plan: Plan) -> list[str]:
         """List what the user must approve in the agent. Set-up never does that for them."""
 
-    def check_files(self, root: Path, refresh: str) -> Iterable[Check]:
+    def check_files(self, root: Path, refresh: str) -> Iterable[Diagnosis]:
         """Check that the agent can read its files. `refresh` is the command that renews them."""
 
     def doctor(self, project: Project, settings: Settings) -> AgentDoctor:

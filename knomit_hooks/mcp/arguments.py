@@ -51,6 +51,8 @@ def unquoted(value: Any, rule: Fields) -> Any:
 
     Where the schema `rule` asks for a string, text stays text whatever it looks like.
     """
+    for choice in rule.get("anyOf", ()):
+        value = unquoted(value, choice)
     if isinstance(value, str) and (wanted := _QUOTABLE.get(str(rule.get("type")))):
         with contextlib.suppress(KnomitError):
             parsed = jsondata.parse(value, "the text")

@@ -20,6 +20,8 @@ def cancel(id):
 
 def example(rule):
     """Return a value that fills every field of `rule`. Its strings look like JSON."""
+    if "anyOf" in rule:
+        return example(rule["anyOf"][-1])
     if rule["type"] == "object":
         return {name: example(part) for name, part in rule.get("properties", {}).items()}
     if rule["type"] == "array":

@@ -6,7 +6,7 @@ from pathlib import Path
 from knomit_hooks.agents.claude.triggers import TRIGGERS, WORKTREE_TOOLS, Trigger
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.api import SET_UP, UPDATE, Check, Level
+from knomit_hooks.install.api import SET_UP, UPDATE, Diagnosis, Level
 from knomit_hooks.install.claude import shells
 from knomit_hooks.install.claude.check_settings import Files
 from knomit_hooks.install.claude.check_subfolders import copy_name, copy_remedy
@@ -24,7 +24,7 @@ _SHELL_COULD_NOT_RUN = (None, 126, 127)
 Found = list[tuple[str, Registration]]
 
 
-def check_hooks(project: Project, files: Files, prober: Prober) -> Iterator[Check]:
+def check_hooks(project: Project, files: Files, prober: Prober) -> Iterator[Diagnosis]:
     """Yield what is wrong with each hook, or else that it is fine."""
     everything = [(name, one) for name in files for one in find_registrations(files[name])]
     copies = _copies(project, files)
@@ -38,7 +38,7 @@ def check_hooks(project: Project, files: Files, prober: Prober) -> Iterator[Chec
                 f"its copy in {copy_name(project)} differs from {SETTINGS.name}, so it runs twice"
             )
             checks = [check for check in checks if check.status is not Level.OK]
-            checks.append(Check(hook, Level.BROKEN, detail, copy_remedy(project)))
+            checks.append(Diagnosis(hook, Level.BROKEN, detail, copy_remedy(project)))
         yield from checks
 
 
@@ -53,7 +53,7 @@ def _copies(project: Project, files: Files) -> Found:
     return [(name, one) for one in find_registrations(files.get(name)) if is_copy(one, originals)]
 
 
-def _check_hook(hook: str, found: Found, prober: Prober) -> list[Check]:
+def _check_hook(hook: str, found: Found, prober: Prober) -> list[Diagnosis]:
     events = [trigger.event for trigger in TRIGGERS[hook]]
     scripts = [pair for pair in found if pair[1].runs.runner is Runner.SHELL_SCRIPT]
     proper = [pair for pair in found if pair not in scripts and pair[1].event in events]
@@ -64,11 +64,11 @@ def _check_hook(hook: str, found: Found, prober: Prober) -> list[Check]:
         faults += _check_coverage(hook, proper)
     for name, one in scripts:
         detail = f"a second hook, `{one.command}`, also writes proposals"
-        faults.append(Check(hook, Level.WARNING, detail, f"remove it from {name}"))
+        faults.append(Diagnosis(hook, Level.WARNING, detail, f"remove it from {name}"))
     for name, one in {repr(one.handler): (name, one) for name, one in proper}.values():
         faults += _check_handler(name, one, prober)
     where = ", ".join(dict.fromkeys(name for name, _ in proper))
-    fine = Check(hook, Level.OK, f"registered once, in {where}, and runs")
+    fine = Diagnosis(hook, Level.OK, f"registered once, in {where}, and runs")
     return list(dict.fromkeys(faults)) or [fine]
 
 
@@ -78,16 +78,16 @@ def _firing(registered: Found, event: str, case: str) -> Found:
     return [pair for pair in on_event if not case or matches(pair[1].matcher, case)]
 
 
-def _check_trigger(hook: str, trigger: Trigger, registered: Found) -> Iterator[Check]:
+def _check_trigger(hook: str, trigger: Trigger, registered: Found) -> Iterator[Diagnosis]:
     """Check that the hook fires on one event where it must, and never twice."""
     event = trigger.event
     if not (found := _firing(registered, event, "")):
         if not trigger.is_optional:
-            yield Check(hook, Level.BROKEN, f"not registered on {event}", SET_UP)
+            yield Diagnosis(hook, Level.BROKEN, f"not registered on {event}", SET_UP)
         return
     if missed := [case for case in trigger.must_match if not _firing(found, event, case)]:
         fix = f'set its matcher in {found[0][0]} to "{trigger.matcher}"'
-        yield Check(hook, Level.BROKEN, f"its matcher misses {', '.join(missed)}", fix)
+        yield Diagnosis(hook, Level.BROKEN, f"its matcher misses {', '.join(missed)}", fix)
     cases = (*trigger.must_match, *trigger.tools) or ("",)
     duplicates = max((_firing(found, event, case) for case in cases), key=len)
     if len(duplicates) > 1:
@@ -96,10 +96,10 @@ def _check_trigger(hook: str, trigger: Trigger, registered: Found) -> Iterator[C
         places = ", ".join(name for name, _ in duplicates)
         detail = f"registered {len(duplicates)} times on {event}: {places}"
         level = Level.BROKEN if differ else Level.WARNING
-        yield Check(hook, level, detail, "keep one registration and delete the others")
+        yield Diagnosis(hook, level, detail, "keep one registration and delete the others")
 
 
-def _check_coverage(hook: str, registered: Found) -> Iterator[Check]:
+def _check_coverage(hook: str, registered: Found) -> Iterator[Diagnosis]:
     """Warn of a registration that works, but leaves out a part that a later release added."""
     optional = [trigger for trigger in TRIGGERS[hook] if trigger.is_optional]
     if not optional or any(one.runs.runner is Runner.KB for _, one in registered):
@@ -116,10 +116,10 @@ def _check_coverage(hook: str, registered: Found) -> Iterator[Check]:
             wanted = [f'{trigger.event} with "{trigger.matcher}"' for trigger in TRIGGERS[hook]]
             fix = f"in {registered[0][0]}, register your command on {', and '.join(wanted)}"
         detail = f"it does not run on {', nor on '.join(gaps)}"
-        yield Check(hook, Level.WARNING, detail, fix)
+        yield Diagnosis(hook, Level.WARNING, detail, fix)
 
 
-def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Check]:
+def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Diagnosis]:
     """Check that Claude Code accepts a handler and, where that is safe, that its command runs."""
     hook = one.runs.hook
     try:
@@ -128,20 +128,20 @@ def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Che
         )
     except KnomitError as error:
         fix = "fix it, or Claude Code skips it"
-        yield Check(hook, Level.BROKEN, f"its handler in {error}", fix)
+        yield Diagnosis(hook, Level.BROKEN, f"its handler in {error}", fix)
         return
     if not shells.runs_only_the_hook(one):
         detail = f"not tried, since its command in {file} may do other things too"
-        yield Check(hook, Level.NOTE, detail)
+        yield Diagnosis(hook, Level.NOTE, detail)
     elif shells.uses_powershell(one, prober.variables) and shells.is_for_sh_only(one):
         detail = f"its command in {file} is written for sh, and Claude Code runs it in PowerShell"
         fix = UPDATE if one.runs.is_usual else f"make it `knomit-hooks hook {hook}; exit 0`"
-        yield Check(hook, Level.BROKEN, detail, fix)
+        yield Diagnosis(hook, Level.BROKEN, detail, fix)
     else:
         yield from _try_command(file, one, prober)
 
 
-def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Check]:
+def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Diagnosis]:
     hook, runner = one.runs.hook, one.runs.runner
     result, is_ours = prober.hook(shells.words_of(one, prober.variables))
     if is_ours:
@@ -151,6 +151,6 @@ def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Check
         fix = path_remedy(runner, prober.variables) or (
             "put knomit's `kb` on PATH" if runner is Runner.KB else _INSTALL
         )
-        yield Check(hook, Level.BROKEN, f"its command in {file} does not run: {cause}", fix)
+        yield Diagnosis(hook, Level.BROKEN, f"its command in {file} does not run: {cause}", fix)
     else:
-        yield Check(hook, Level.NOTE, f"run by knomit's own `{runner}`, not by us")
+        yield Diagnosis(hook, Level.NOTE, f"run by knomit's own `{runner}`, not by us")

@@ -10,7 +10,7 @@ from knomit_hooks.agents.claude.settings import check_accepted, managed_settings
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base import jsondata, reasons, schema
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.api import Check, Level
+from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.claude.registrations import find_registrations
 from knomit_hooks.install.layout import SETTINGS
 from knomit_hooks.lessons.signals.registry import SIGNALS
@@ -22,7 +22,7 @@ from knomit_hooks.project.settings import Settings
 Files = dict[str, dict[str, Any]]
 
 
-def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
+def read_settings_files(project: Project) -> tuple[Files, list[Diagnosis]]:
     """Return the settings files that Claude Code accepts, and a check for each that it drops."""
     accepted: Files = managed_settings()
     checks = []
@@ -34,28 +34,30 @@ def read_settings_files(project: Project) -> tuple[Files, list[Check]]:
             check_accepted(content, name)
         except KnomitError as error:
             fix = "fix it: Claude Code ignores such a file, and every hook in it"
-            checks.append(Check("settings", Level.BROKEN, str(error), fix))
+            checks.append(Diagnosis("settings", Level.BROKEN, str(error), fix))
         else:
             accepted[name] = content
     if accepted:
-        checks.append(Check("settings", Level.OK, f"valid: {', '.join(accepted)}"))
+        checks.append(Diagnosis("settings", Level.OK, f"valid: {', '.join(accepted)}"))
     return accepted, checks
 
 
-def check_switches(files: Files, settings: Settings) -> Iterator[Check]:
+def check_switches(files: Files, settings: Settings) -> Iterator[Diagnosis]:
     """Check the settings that switch hooks off, and the values of our own variables."""
     yield from _check_hooks_allowed(files)
     for threshold in filter(None, (signal.threshold for signal in SIGNALS.values())):
         try:
             settings.threshold(threshold)
         except KnomitError as error:
-            yield Check("settings", Level.BROKEN, str(error))
+            yield Diagnosis("settings", Level.BROKEN, str(error))
     for hook in settings.disabled_hooks():
         if hook in (*HOOKS, "all"):
-            yield Check("settings", Level.NOTE, f"{names.DISABLE_HOOKS} switches off {hook}")
+            yield Diagnosis("settings", Level.NOTE, f"{names.DISABLE_HOOKS} switches off {hook}")
         else:
             detail = f'{names.DISABLE_HOOKS} names "{hook}", which is no hook'
-            yield Check("settings", Level.WARNING, detail, f"choose from all, {', '.join(HOOKS)}")
+            yield Diagnosis(
+                "settings", Level.WARNING, detail, f"choose from all, {', '.join(HOOKS)}"
+            )
 
 
 def _is_managed(name: str) -> bool:
@@ -68,14 +70,14 @@ def _switched_on_by(files: Files, key: str) -> str | None:
     return deciding if deciding and files[deciding][key] is True else None
 
 
-def _check_hooks_allowed(files: Files) -> Iterator[Check]:
+def _check_hooks_allowed(files: Files) -> Iterator[Diagnosis]:
     managed = {name: content for name, content in files.items() if _is_managed(name)}
     if name := _switched_on_by(files, "disableAllHooks"):
         fix = f"remove disableAllHooks from {name}"
-        yield Check("settings", Level.BROKEN, "all hooks are disabled", fix)
+        yield Diagnosis("settings", Level.BROKEN, "all hooks are disabled", fix)
     elif name := _switched_on_by(managed, "allowManagedHooksOnly"):
         allowed = {one.runs.hook for file in managed.values() for one in find_registrations(file)}
         if barred := [hook for hook in HOOKS if hook not in allowed]:
             detail = f"allowManagedHooksOnly in {name} switches off {', '.join(barred)}"
             fix = f"ask your administrator to copy the hooks from {SETTINGS.name} into that file"
-            yield Check("settings", Level.BROKEN, detail, fix)
+            yield Diagnosis("settings", Level.BROKEN, detail, fix)

@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from knomit_hooks.install.api import Check, Level
+from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.claude.check_settings import Files
 from knomit_hooks.install.claude.local_copy import MERGE, can_have_copy, is_same_hook, worth_copying
 from knomit_hooks.install.claude.registrations import find_registrations
@@ -29,7 +29,7 @@ def copy_remedy(project: Project) -> str:
     return f"{MERGE} {shlex.quote(project.shared_root)}, once that checkout has this set-up"
 
 
-def check_subfolders(project: Project, files: Files, start: str) -> Check:
+def check_subfolders(project: Project, files: Files, start: str) -> Diagnosis:
     """Check that each hook of settings.json is also in a file that a subfolder reads."""
     name = copy_name(project)
     unread = {SETTINGS.name, LOCAL_SETTINGS} - ({name} if can_have_copy(project) else set())
@@ -40,21 +40,21 @@ def check_subfolders(project: Project, files: Files, start: str) -> Check:
     if stale := [one for one in copyable if not any(is_same_hook(one, copy) for copy in read)]:
         hooks = ", ".join(dict.fromkeys(one.runs.hook for one in stale))
         detail = f"{_NO_HOOK}, and {name} has no current copy of {hooks}"
-        return Check(_NAME, Level.WARNING, detail, copy_remedy(project))
+        return Diagnosis(_NAME, Level.WARNING, detail, copy_remedy(project))
     if not committed and not read:
-        return Check(_NAME, Level.NOTE, "there is no hook to run there")
+        return Diagnosis(_NAME, Level.NOTE, "there is no hook to run there")
     if missed := {one.runs.hook for one in committed} - {one.runs.hook for one in read}:
         detail = f"{_NO_HOOK}, and does not run {', '.join(sorted(missed))}"
         path = os.path.join(project.root, SETTINGS.name)
         fix = f'start it in the project\'s root, or run `claude --settings "{path}"`'
-        return Check(_NAME, level, detail, fix)
+        return Diagnosis(_NAME, level, detail, fix)
     if project.checkout is None and copyable:
         detail = "outside a git repository, Claude Code started in a subfolder runs no hook"
-        return Check(_NAME, level, detail, "git init")
+        return Diagnosis(_NAME, level, detail, "git init")
     if copyable and name in files and _is_exposed(Path(project.shared_root)):
         detail = f"{name} is personal, and git does not ignore it"
-        return Check(_NAME, Level.WARNING, detail, f"add {LOCAL_SETTINGS} to .gitignore")
-    return Check(_NAME, Level.OK, "the hooks also run when Claude Code starts in a subfolder")
+        return Diagnosis(_NAME, Level.WARNING, detail, f"add {LOCAL_SETTINGS} to .gitignore")
+    return Diagnosis(_NAME, Level.OK, "the hooks also run when Claude Code starts in a subfolder")
 
 
 def _is_exposed(root: Path) -> bool:

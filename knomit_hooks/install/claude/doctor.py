@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from knomit_hooks.install.api import Check, Level
+from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.claude.check_entries import check_entries
 from knomit_hooks.install.claude.check_hooks import check_hooks
 from knomit_hooks.install.claude.check_settings import check_switches, read_settings_files
@@ -25,27 +25,27 @@ class ClaudeDoctor:
         variables = settings.variables() | {"CLAUDE_PROJECT_DIR": project.root}
         self.prober = Prober(project.root, variables)
 
-    def check_hooks(self) -> Iterator[Check]:
+    def check_hooks(self) -> Iterator[Diagnosis]:
         yield from self._file_checks
         yield from check_switches(self._files, self._settings)
         yield from check_hooks(self._project, self._files, self.prober)
 
-    def check_entries(self, used: McpEntry | None) -> Iterator[Check]:
+    def check_entries(self, used: McpEntry | None) -> Iterator[Diagnosis]:
         return check_entries(self._project, self._settings, self._files, used)
 
-    def check_start(self, start: str) -> Iterator[Check]:
+    def check_start(self, start: str) -> Iterator[Diagnosis]:
         yield from _check_worktree(self._project)
         yield check_subfolders(self._project, self._files, start)
 
 
-def _check_worktree(project: Project) -> Iterator[Check]:
+def _check_worktree(project: Project) -> Iterator[Diagnosis]:
     """Check that a linked worktree has the set-up: Claude Code borrows only the local hooks."""
     checkout = project.checkout
     if checkout is None or checkout.top == checkout.main or project.root != project.shared_root:
         return
     here = os.path.join(checkout.top, os.path.relpath(project.root, checkout.main))
     if not os.path.exists(os.path.join(here, SETTINGS.name)):
-        yield Check(
+        yield Diagnosis(
             "worktree",
             Level.BROKEN,
             f"the set-up above is the main checkout's; {checkout.top} has no tools or skills",

@@ -7,7 +7,7 @@ from pathlib import Path
 from knomit_hooks.agents.claude.settings import check_accepted, settings_files, user_config_folder
 from knomit_hooks.base import files, jsondata, text
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.api import SET_UP, Check, Level, SharedFile
+from knomit_hooks.install.api import SET_UP, Diagnosis, Level, SharedFile
 from knomit_hooks.install.block import State, block_state
 from knomit_hooks.install.claude import local_copy
 from knomit_hooks.install.claude.doctor import ClaudeDoctor
@@ -64,13 +64,13 @@ class ClaudeSetup:
             "Its default answer is no, so choose to approve it"
         ]
 
-    def check_files(self, root: Path, refresh: str) -> Iterator[Check]:
+    def check_files(self, root: Path, refresh: str) -> Iterator[Diagnosis]:
         yield from _check_encodings(root)
         yield _check_block(root, refresh)
         if hides_agents_md(root):
             detail = "Claude Code does not read AGENTS.md, since there is a CLAUDE.md"
             fix = "add the line `@AGENTS.md` to CLAUDE.md"
-            yield Check("AGENTS.md", Level.WARNING, detail, fix)
+            yield Diagnosis("AGENTS.md", Level.WARNING, detail, fix)
 
     def doctor(self, project: Project, settings: Settings) -> ClaudeDoctor:
         return ClaudeDoctor(project, settings)
@@ -125,16 +125,16 @@ def _lookalike_entries(draft: Draft, settings: Settings) -> list[str]:
     return [key for key in keys if is_knomit_key(key) and key not in ours]
 
 
-def _check_encodings(root: Path) -> Iterator[Check]:
+def _check_encodings(root: Path) -> Iterator[Diagnosis]:
     """Check that no file is UTF-16, which we can read and Claude Code cannot."""
     for target in (MCP, CLAUDE_MD):
         with suppress(KnomitError):
             if text.is_wide(files.read_bytes(root / target.name) or b""):
                 detail = f"{target.name} is not UTF-8, so Claude Code cannot read it"
-                yield Check("encoding", Level.BROKEN, detail, "save it as UTF-8")
+                yield Diagnosis("encoding", Level.BROKEN, detail, "save it as UTF-8")
 
 
-def _check_block(root: Path, refresh: str) -> Check:
+def _check_block(root: Path, refresh: str) -> Diagnosis:
     block = block_state(root)
     level, fix = {
         State.CURRENT: (Level.OK, ""),
@@ -143,4 +143,4 @@ def _check_block(root: Path, refresh: str) -> Check:
         State.NONE: (Level.BROKEN, SET_UP),
         State.DAMAGED: (Level.BROKEN, ""),
     }[block.state]
-    return Check("block", level, block.description, fix)
+    return Diagnosis("block", level, block.description, fix)

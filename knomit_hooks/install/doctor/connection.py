@@ -7,7 +7,7 @@ from typing import NamedTuple
 from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, conceal_all
-from knomit_hooks.install.api import SET_UP, AgentDoctor, Check, Level
+from knomit_hooks.install.api import SET_UP, AgentDoctor, Diagnosis, Level
 from knomit_hooks.install.doctor.store import check_store
 from knomit_hooks.install.probes import Prober, path_remedy
 from knomit_hooks.project.binding import Binding
@@ -26,14 +26,14 @@ _STORE_FAILURES = {
 class _RelayReport(NamedTuple):
     """`instructions` are the store's MCP instructions, if the relay brought them."""
 
-    check: Check
+    check: Diagnosis
     instructions: str = ""
     blames_store: bool = False
 
 
 def check_connection(
     project: Project, settings: Settings, doctors: list[AgentDoctor]
-) -> Iterator[Check]:
+) -> Iterator[Diagnosis]:
     """Check the binding, the entries around it, the store that it names and the relay.
 
     The first of `doctors` is for the agent whose entry binds the project.
@@ -42,7 +42,7 @@ def check_connection(
         binding = Workspace(agent_named(), project, settings).binding()
     except KnomitError as error:
         level = Level.WARNING if reasons.is_routine(error.reason) else Level.BROKEN
-        yield Check("binding", level, f"{error.reason}: {error}")
+        yield Diagnosis("binding", level, f"{error.reason}: {error}")
         yield from _check_entries(doctors, None)
         return
     yield _describe(binding)
@@ -56,44 +56,50 @@ def check_connection(
         store_checks = list(check_store(project, binding, lambda: relay.result().instructions))
     yield from store_checks
     if relay.result().blames_store and store_checks[-1].status is Level.BROKEN:
-        yield Check("relay", Level.NOTE, f"it has no tools until the {store_checks[-1].name} works")
+        yield Diagnosis(
+            "relay", Level.NOTE, f"it has no tools until the {store_checks[-1].name} works"
+        )
     else:
         yield relay.result().check
 
 
-def _check_entries(doctors: list[AgentDoctor], used: McpEntry | None) -> list[Check]:
+def _check_entries(doctors: list[AgentDoctor], used: McpEntry | None) -> list[Diagnosis]:
     return [check for doctor in doctors for check in doctor.check_entries(used)]
 
 
-def _describe(binding: Binding) -> Check:
+def _describe(binding: Binding) -> Diagnosis:
     if (entry := binding.entry) is None:
         detail = f"{MCP_JSON} has no knomit entry, so the folder's name gives {binding.scope}"
-        return Check("binding", Level.BROKEN, detail, SET_UP)
-    return Check("binding", Level.OK, f'{binding.scope}, from "{entry.key}" in {entry.source}')
+        return Diagnosis("binding", Level.BROKEN, detail, SET_UP)
+    return Diagnosis("binding", Level.OK, f'{binding.scope}, from "{entry.key}" in {entry.source}')
 
 
 def _try_relay(settings: Settings, entry: McpEntry, prober: Prober) -> _RelayReport:
     if entry.is_disabled:
-        return _RelayReport(Check("relay", Level.NOTE, "not tried, since its entry is disabled"))
+        return _RelayReport(
+            Diagnosis("relay", Level.NOTE, "not tried, since its entry is disabled")
+        )
     if not entry.program:
-        return _RelayReport(Check("relay", Level.OK, "not needed: the entry is the server's URL"))
+        return _RelayReport(
+            Diagnosis("relay", Level.OK, "not needed: the entry is the server's URL")
+        )
     server = expand(entry.definition, settings)
     command = f"`{entry.definition['command']}`"
     result, reply = prober.relay(command_line(server), server.get("env", {}))
     variables = entry.variables(settings)
     match reply:
         case {"result": dict(answer)}:
-            check = Check("relay", Level.OK, f"{command} answers")
+            check = Diagnosis("relay", Level.OK, f"{command} answers")
             return _RelayReport(check, str(answer.get("instructions", "")))
         case {"error": {"message": str(message)} as error}:
             said = text.one_line(conceal_all(message, variables), 400)
-            check = Check("relay", Level.BROKEN, f"{command} runs, but answers: {said}")
+            check = Diagnosis("relay", Level.BROKEN, f"{command} runs, but answers: {said}")
             return _RelayReport(check, blames_store=_reason_of(error) in _STORE_FAILURES)
     complaint = conceal_all(result.complaint, variables) or f"exit {result.code}"
     fix = path_remedy(server["command"], prober.variables) or (
         f"put it on PATH, or name another with `{SET_UP} --bridge COMMAND`"
     )
-    check = Check("relay", Level.BROKEN, f"{command} gave no answer: {complaint}", fix)
+    check = Diagnosis("relay", Level.BROKEN, f"{command} gave no answer: {complaint}", fix)
     return _RelayReport(check, blames_store=result.has_timed_out)
 
 

@@ -7,7 +7,7 @@ from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base.errors import conceal
 from knomit_hooks.install.agents import AGENTS
-from knomit_hooks.install.api import Check, Level
+from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.doctor.connection import check_connection
 from knomit_hooks.install.doctor.project_files import check_project_files
 from knomit_hooks.install.doctor.runs import check_runs
@@ -19,7 +19,7 @@ class Report:
     """What doctor found in the project at `root`."""
 
     root: str
-    checks: list[Check]
+    checks: list[Diagnosis]
     last_runs: dict[str, activity.Run | None]
 
     def count(self, level: Level) -> int:

@@ -9,7 +9,7 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import TOPICS
 from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
-from knomit_hooks.install.api import SET_UP, Check, Level
+from knomit_hooks.install.api import SET_UP, Diagnosis, Level
 from knomit_hooks.install.layout import is_home
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.memory.exposure import exposed_secrets
@@ -34,7 +34,7 @@ _ABOUT_FILES = (
 
 def check_store(
     project: Project, binding: Binding, instructions: Callable[[], str]
-) -> Iterator[Check]:
+) -> Iterator[Diagnosis]:
     """Check the store and its facts. `instructions` waits for what it tells an MCP client."""
     try:
         with Memory(project, lambda: binding, _REQUEST_SECONDS) as memory:
@@ -42,7 +42,7 @@ def check_store(
             yield from _describe(health, binding)
             if binding.address.is_local:
                 for secret in exposed_secrets(binding.address.folder):
-                    yield Check("facts", Level.BROKEN, secret, _REMOVE_SECRET)
+                    yield Diagnosis("facts", Level.BROKEN, secret, _REMOVE_SECRET)
             if health.topics is not None:
                 yield _check_ontology(health.topics, instructions)
             if health.facts:
@@ -50,28 +50,28 @@ def check_store(
     except KnomitError as error:
         yield from _explain(error, project, binding)
     except OSError as error:
-        yield Check("store", Level.BROKEN, str(error))
+        yield Diagnosis("store", Level.BROKEN, str(error))
 
 
-def _describe(health: Health, binding: Binding) -> Iterator[Check]:
-    yield Check(health.kind, Level.OK, health.place)
-    yield from (Check(health.kind, Level.WARNING, warning) for warning in health.warnings)
+def _describe(health: Health, binding: Binding) -> Iterator[Diagnosis]:
+    yield Diagnosis(health.kind, Level.OK, health.place)
+    yield from (Diagnosis(health.kind, Level.WARNING, warning) for warning in health.warnings)
     facts = text.counted(health.facts, "fact")
     repo = Scope("repo", health.repo) if binding.scope.is_lens else binding.scope
     detail = f"the hooks read {repo}, which has {facts}"
-    yield Check(binding.scope.kind, Level.OK, detail)
+    yield Diagnosis(binding.scope.kind, Level.OK, detail)
     for file in health.unreadable:
-        yield Check("facts", Level.BROKEN, str(file), "fix the file; until then it is left out")
+        yield Diagnosis("facts", Level.BROKEN, str(file), "fix the file; until then it is left out")
 
 
-def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator[Check]:
+def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator[Diagnosis]:
     """Give a failure the name of the part that failed, and a command where there is one."""
     scope, address = binding.scope, binding.address
     cause = error.__cause__ if isinstance(error.__cause__, KnomitError) else error
     if cause.reason in (reasons.REPO_NOT_FOUND, reasons.LENS_NOT_FOUND):
-        yield Check("server", Level.OK, f"it answers at {address} (from {address.origin})")
+        yield Diagnosis("server", Level.OK, f"it answers at {address} (from {address.origin})")
         if scope.is_lens:
-            yield Check(scope.kind, Level.BROKEN, str(error))
+            yield Diagnosis(scope.kind, Level.BROKEN, str(error))
             return
         name = scope.written
         detail = f'it has no repo named "{name}". Create it, or bind to another with `{SET_UP} '
@@ -80,9 +80,11 @@ def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator
         if is_home(Path(project.root)):
             # A push reads the folder's local store, and the home folder cannot have one.
             fix = f"(cd / && {fix})"
-        yield Check(scope.kind, Level.BROKEN, detail, fix)
+        yield Diagnosis(scope.kind, Level.BROKEN, detail, fix)
     else:
-        yield Check("store" if cause.reason in _ABOUT_FILES else "server", Level.BROKEN, str(error))
+        yield Diagnosis(
+            "store" if cause.reason in _ABOUT_FILES else "server", Level.BROKEN, str(error)
+        )
 
 
 def _quoted(word: str) -> str:
@@ -90,29 +92,29 @@ def _quoted(word: str) -> str:
     return word if re.fullmatch(r"[\w:/.-]+", word) else '"' + re.sub(r'["`]|\$\(', "", word) + '"'
 
 
-def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) -> Check:
+def _check_ontology(topics: Collection[str], instructions: Callable[[], str]) -> Diagnosis:
     """Guess whether the repo takes principles, from its topics in use and the MCP instructions."""
     if "principles" in topics:
-        return Check("ontology", Level.OK, "it has `principles`")
+        return Diagnosis("ontology", Level.OK, "it has `principles`")
     told = instructions()
     lists_topics = re.search(r"\btopics?\b", told, re.IGNORECASE)
     if set(topics) - set(TOPICS) or (lists_topics and not re.search(r"\bprinciples\b", told)):
-        return Check(
+        return Diagnosis(
             "ontology",
             Level.WARNING,
             "it seems to have no `principles` topic, so /knomit-principle would be refused",
             f"create a repo with `knomit-hooks facts push URL --repo NAME`, then run `{SET_UP} "
             "--repo NAME`",
         )
-    return Check("ontology", Level.NOTE, "no principles yet; /knomit-principle writes one")
+    return Diagnosis("ontology", Level.NOTE, "no principles yet; /knomit-principle writes one")
 
 
-def _check_stale(memory: Memory, health: Health) -> Iterator[Check]:
+def _check_stale(memory: Memory, health: Health) -> Iterator[Diagnosis]:
     """Give a line to each grade that warns. All is well only if every fact could be checked."""
     try:
         facts = memory.facts(_STALE_SECONDS)
     except (KnomitError, OSError) as error:
-        yield Check("stale", Level.NOTE, f"not checked: {error}", _STALE)
+        yield Diagnosis("stale", Level.NOTE, f"not checked: {error}", _STALE)
         return
     marked = memory.mark(facts, Deadline(_STALE_SECONDS))
     found = {grade: marks for grade in GRADES if grade.words and (marks := tally(marked, grade))}
@@ -124,9 +126,9 @@ def _check_stale(memory: Memory, health: Health) -> Iterator[Check]:
             what = f"{count}, citing code that has changed or gone"
         elif grade is NOT_CHECKED:
             what += f" ({text.one_line(marks[min(marks)][0].detail, 300)})"
-        yield Check("stale", Level.WARNING, f"{what}: {examples}", _STALE)
+        yield Diagnosis("stale", Level.WARNING, f"{what}: {examples}", _STALE)
     if health.unreadable:
         files = text.counted(len(health.unreadable), "fact file")
-        yield Check("stale", Level.NOTE, f"not checked: {files} that cannot be read", _STALE)
+        yield Diagnosis("stale", Level.NOTE, f"not checked: {files} that cannot be read", _STALE)
     elif not found:
-        yield Check("stale", Level.OK, "no fact cites code that has changed")
+        yield Diagnosis("stale", Level.OK, "no fact cites code that has changed")
