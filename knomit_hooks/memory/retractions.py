@@ -6,6 +6,7 @@ from knomit_hooks.base import git
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.renewal import Renewal
 from knomit_hooks.facts.verdict import NOT_CHECKED, OUT_OF_TIME, UNDERMINED, Mark
 from knomit_hooks.stores.api import Store
 
@@ -40,10 +41,9 @@ def retraction_marks(
 def outlive(store: Store, fact: Fact) -> list[str]:
     """Record that a fact holds without the retracted ones that it cites, and list those."""
     marks = retraction_marks(store, [fact], None)[fact.path]
-    if retracted := [mark.subject for mark in marks if mark.grade is UNDERMINED]:
-        with store.transaction() as changes:
-            if now := changes.read(fact.path):
-                changes.put(knowing_of(now, retracted))
+    retracted = [mark.subject for mark in marks if mark.grade is UNDERMINED]
+    if retracted and (now := store.read(fact.path)):
+        store.renew(now, knowing_of(now, retracted), Renewal({}))
     return retracted
 
 

@@ -88,6 +88,23 @@ def test_code_that_neither_branch_saw_whole_is_stale(local):
     assert local.statuses() == {"total": "changed"}
 
 
+def test_a_fact_that_outlives_a_retracted_one_on_two_branches_merges_too(local):
+    source = local.learn("source")
+    local.learn("total", refs=[local.ref(TOTAL), source])
+    local.box.commit()
+    local.box.git("rm", "-q", f".knomit/{source}")
+    local.box.commit()
+    local.box.git("branch", "theirs")
+    assert "retracted" in local.run("facts", "list")[1]
+    confirm(local, OURS)
+    local.box.git("checkout", "-q", "theirs")
+    confirm(local, THEIRS)
+
+    local.box.git("merge", "-q", "--no-edit", "main")
+
+    assert "retracted" not in local.run("facts", "list")[1]
+
+
 def test_a_retraction_takes_them_along_and_merges_with_another_branchs(confirmed):
     shop, box = confirmed, confirmed.box
     box.git("checkout", "-qb", "theirs")
