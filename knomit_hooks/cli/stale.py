@@ -83,7 +83,8 @@ def _run(options: argparse.Namespace) -> int:
             _print_lapses(result, contradictions=False)
         _print_summary(result, options.since)
     is_incomplete = bool(result.unreadable or result.no_git) and options.fail_on != {"none"}
-    return 1 if is_incomplete or any(map(fails, [*result.checked.lapses, *result.rows])) else 0
+    has_failed = any(map(fails, result.checked.lapses)) or any(map(fails, result.rows))
+    return 1 if is_incomplete or has_failed else 0
 
 
 STALE = Command(
@@ -228,9 +229,9 @@ def _print_annotations(
         kind, trial = _lapse_kind(lapse), lapse.trial
         level = "error" if fails(lapse) else "notice" if trial.doubt else "warning"
         message = "\n".join([*_lapse_lines(lapse), f"Next: {_NEXT_STEPS[kind]}"])
-        line = {"line": trial.spots[0].line} if trial.spots else {}
+        place = {"line": trial.spots[0].line} if trial.spots else {}
         file = trial.subject if trial.spots else trial.file or trial.subject
-        _annotate(level, message, file=file, **line, title=f"Fact to check: {kind}")
+        _annotate(level, message, file=file, **place, title=f"Fact to check: {kind}")
     for row in result.rows:
         kind = _kind(row, result)
         is_harmless = kind in ("cosmetic", "unverifiable")
