@@ -12,12 +12,14 @@ from abc import ABC, abstractmethod
 from knomit_hooks.base import reasons
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.text import one_line
 from knomit_hooks.project import whereabouts
 from knomit_hooks.project.root import find_project, in_worktree, outer_projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.agents.events import Transcript
+    from knomit_hooks.agents.hook_table import Trigger
     from knomit_hooks.base.text import Room
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.entries import McpEntry
@@ -28,17 +30,30 @@ if TYPE_CHECKING:
     Hunk = tuple[int, list[str]]
 
 # Each module has an `AGENT`, and is imported only when that agent is asked for.
-ADAPTERS = {"claude": "knomit_hooks.agents.claude.adapter"}
+ADAPTERS = {
+    name: f"knomit_hooks.agents.{name}.adapter"
+    for name in ("claude", "codex", "gemini", "copilot", "cursor")
+}
 DEFAULT_AGENT = "claude"
+_SERVED_VARIABLE = "_KNOMIT_AGENT"
 
 # All of a hook's waiting for the store ends this many seconds after the hook began.
 DEADLINE = 2.0
 
 
-def agent_named(name: str = DEFAULT_AGENT) -> Agent:
-    """Return the adapter for one of the agents in `ADAPTERS`."""
+def agent_named(name: str | None = None) -> Agent:
+    """Return the adapter for one of `ADAPTERS`, by default the agent that this process serves."""
+    name = os.environ.get(_SERVED_VARIABLE, DEFAULT_AGENT) if name is None else name
+    if name not in ADAPTERS:
+        message = f'there is no agent "{one_line(name, 40)}"; the agents are {", ".join(ADAPTERS)}'
+        raise KnomitError(reasons.UNKNOWN_AGENT, message)
     agent: Agent = __import__(ADAPTERS[name], fromlist=["AGENT"]).AGENT
     return agent
+
+
+def serve(name: str) -> None:
+    """Make this process, and any that it starts, work for the agent called `name`."""
+    os.environ[_SERVED_VARIABLE] = name
 
 
 class HookEvent:
@@ -48,7 +63,10 @@ class HookEvent:
     subagent      the id of the subagent that acted
     cwd           the folder that the agent is in now
     transcript    the path of the conversation's transcript
+    flaw          what could not be read of a payload that is still of use
     """
+
+    flaw: KnomitError | None = None
 
     def __init__(
         self, conversation: str = "", subagent: str = "", cwd: str = "", transcript: str = ""
@@ -179,14 +197,20 @@ def failed(cause: KnomitError) -> Response:
 class Agent(ABC):
     """The adapter for one coding agent: the only code that knows its payloads and its files.
 
-    `room` is how much a hook may tell the model, counted as this agent counts it.
+    name      its key in `ADAPTERS`
+    title     what people call it
+    triggers  what runs each of the hooks that it has
+    room      how much a hook may tell the model, counted as this agent counts it
     """
 
+    name: str
+    title: str
+    triggers: dict[str, tuple[Trigger, ...]]
     room: Room
 
-    @abstractmethod
     def tools_for(self, hook: str) -> tuple[str, ...]:
         """List the tools that `hook` answers, or none if it does not follow a tool call."""
+        return tuple(dict.fromkeys(tool for one in self.triggers[hook] for tool in one.tools))
 
     @abstractmethod
     def tool_in(self, payload: object) -> str | None:

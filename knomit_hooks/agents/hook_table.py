@@ -15,6 +15,36 @@ class Hook:
         self.summary = summary
 
 
+class Trigger:
+    """One registration of a hook: an event of one agent's, and the tools that it is limited to.
+
+    `timeout` is in seconds. `must_match` holds the tools or sources that a user's own matcher may
+    not leave out. Without a trigger that `is_optional`, the hook still does its main job.
+    """
+
+    __slots__ = ("event", "is_optional", "must_match", "timeout", "tools")
+
+    def __init__(
+        self,
+        event: str,
+        tools: tuple[str, ...] = (),
+        *,
+        timeout: int = 5,
+        must_match: tuple[str, ...] = (),
+        is_optional: bool = False,
+    ) -> None:
+        self.event = event
+        self.tools = tools
+        self.timeout = timeout
+        self.must_match = must_match
+        self.is_optional = is_optional
+
+    @property
+    def matcher(self) -> str:
+        """The `matcher` for the agent's settings, or "" where the hook answers every case."""
+        return "|".join(self.tools)
+
+
 # A key is the word after `knomit-hooks hook`. Projects have these registered, so none may change.
 HOOKS = {
     "session-start": Hook(

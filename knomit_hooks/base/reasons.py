@@ -62,6 +62,10 @@ DISABLED = _declare(
 OTHER_TOOL = _declare(
     ROUTINE, "other_tool", "The payload is from a tool that this hook does not answer"
 )
+OTHER_AGENT = _declare(
+    ROUTINE, "other_agent", "The agent that ran the hook has no use for it, or nothing to give it"
+)
+TOOL_FAILED = _declare(ROUTINE, "tool_failed", "The read or the edit did not happen")
 REPEATED = _declare(
     ROUTINE, "repeated", "Copilot CLI has run the hook for this event already, from another file"
 )
@@ -148,6 +152,10 @@ INVALID_PAYLOAD = _declare(
     FAULT, "invalid_payload", "The input is not JSON, or fails its schema in `schemas/`"
 )
 UNKNOWN_EVENT = _declare(FAULT, "unknown_event", "There is no hook of that name")
+UNKNOWN_AGENT = _declare(FAULT, "unknown_agent", "`--agent` names no agent that is known")
+UNREADABLE_PATCH = _declare(
+    FAULT, "unreadable_patch", "The agent's patch cannot be read, so the files' times were used"
+)
 INVALID_SETTING = _declare(
     FAULT, "invalid_setting", "A threshold is not a whole number of 2 or more"
 )

@@ -16,12 +16,23 @@ def main(arguments: list[str] | None = None) -> int:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from knomit_hooks.hooks.runner import run_hook
 
-        run_hook(arguments[1] if len(arguments) > 1 else "")
+        run_hook(*_hook_and_agent(arguments[1:]))
         # Skips the interpreter's clean-up, and any request that has outlived its deadline.
         os._exit(0)
     from knomit_hooks.cli.commands import run_command
 
     return run_command(arguments)
+
+
+def _hook_and_agent(arguments: list[str]) -> tuple[str, str | None]:
+    """Read `EVENT [--agent AGENT]` without argparse, which is slow to import and exits 2."""
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    agent = None
+    if "--agent" in words:
+        at = words.index("--agent")
+        agent = "".join(words[at + 1 : at + 2])
+        del words[at : at + 2]
+    return "".join(words[:1]), agent
 
 
 def bridge_main() -> int:

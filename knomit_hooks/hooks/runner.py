@@ -8,15 +8,17 @@ import sys
 import time
 
 from knomit_hooks.agents.api import (
-    DEFAULT_AGENT,
+    ADAPTERS,
     Call,
     Response,
     Workspace,
     agent_named,
     failed,
+    serve,
     skipped,
 )
 from knomit_hooks.agents.hook_table import HOOKS
+from knomit_hooks.agents.protocol import sender_of
 from knomit_hooks.base import jsondata, limits, reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project import activity
@@ -45,8 +47,11 @@ class Outcome:
         self.told = response.told
 
 
-def run_hook(hook: str, agent_name: str = DEFAULT_AGENT) -> None:
-    """Run the hook called `hook` on stdin and stdout. Nothing is raised, whatever happens."""
+def run_hook(hook: str, agent_name: str | None = None) -> None:
+    """Run the hook called `hook` on stdin and stdout. Nothing is raised, whatever happens.
+
+    With no `agent_name`, the payload says which agent it is from.
+    """
     run = _Run(hook)
     try:
         outcome = run.perform(agent_name)
@@ -74,6 +79,7 @@ def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
         response = __import__(HOOKS[name].module, fromlist=["respond"]).respond(call, event)
     except KnomitError as fault:
         return Outcome(failed(fault))
+    response.cause = event.flaw or response.cause
     return Outcome(response, workspace.agent.render(event, response))
 
 
@@ -89,6 +95,8 @@ def _refusal(name: str, payload: object, workspace: Workspace) -> Response | Non
     """Say why the hook is not to run at all, if that is so."""
     if name not in HOOKS:
         return skipped(reasons.UNKNOWN_EVENT, f"the hooks are {', '.join(HOOKS)}")
+    if name not in workspace.agent.triggers:
+        return skipped(reasons.OTHER_AGENT, f"{workspace.agent.title} does not use this hook")
     if {name, "all"}.intersection(workspace.settings.disabled_hooks()):
         return skipped(reasons.DISABLED, f"switched off by {DISABLE_HOOKS}")
     if os.environ.get("COPILOT_CLI"):
@@ -107,18 +115,27 @@ class _Run:
 
     def __init__(self, hook: str) -> None:
         self.hook = hook
+        self.agent = activity.UNKNOWN_AGENT
         self.started = time.monotonic()
         self.project: Project | None = None
         self.settings = Settings({"the environment": dict(os.environ)})
 
-    def perform(self, agent_name: str) -> Outcome:
-        agent, payload = agent_named(agent_name), None
+    def perform(self, agent_name: str | None) -> Outcome:
+        payload = None
         try:
             payload = _read_payload()
         finally:
+            name = sender_of(payload) if agent_name is None else agent_name
+            if name in ADAPTERS:
+                self.agent = name
+                serve(name)
+            # Even a run for an unknown agent needs a project to be recorded in.
+            agent = agent_named()
             self.project = agent.current_project(agent.cwd_in(payload))
             self.settings = agent.settings(self.project)
-        outcome = dispatch(self.hook, payload, Workspace(agent, self.project, self.settings))
+        outcome = dispatch(
+            self.hook, payload, Workspace(agent_named(name), self.project, self.settings)
+        )
         if outcome.output:
             _print(sys.stdout.fileno(), outcome.output)
         return outcome
@@ -135,7 +152,7 @@ class _Run:
             run = activity.Run(time.time(), round((time.monotonic() - self.started) * 1000, 1))
             if cause:
                 run.reason, run.detail = cause.reason, text.one_line(str(cause), 1000)
-            activity.record_run(self.project, self.hook, run)
+            activity.record_run(self.project, self.hook, run, self.agent)
             if outcome.told:
                 activity.record_told(self.project, outcome.told)
 

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
 from knomit_hooks import __version__
+from knomit_hooks.agents.api import serve
+from knomit_hooks.agents.protocol import mcp_client_named
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import (
@@ -87,6 +89,9 @@ class ChosenBackend:
 
     def _greet(self, initialize: RpcMessage) -> RpcMessage | None:
         self._standby.end()
+        match json.loads(initialize.line).get("params"):
+            case {"clientInfo": {"name": str(client)}}:
+                serve(mcp_client_named(client))
         try:
             return self._backend().send(initialize)
         except KnomitError as failure:

@@ -10,6 +10,8 @@ from knomit_hooks.base import state
 from knomit_hooks.project.root import Project
 
 DAYS = 30
+# The runs of a hook that was registered for an agent that we do not know are kept under this name.
+UNKNOWN_AGENT = "unknown"
 
 # What is counted: session starts that gave facts, those facts, and the stale ones among them;
 BRIEFINGS = "briefings"
@@ -54,14 +56,14 @@ class Run:
         self.detail = detail
 
 
-def record_run(project: Project, hook: str, run: Run) -> None:
-    """Replace the record of the hook's last run."""
-    state.save(_runs_folder(project), hook, vars(run))
+def record_run(project: Project, hook: str, run: Run, agent: str = "") -> None:
+    """Replace the record of the hook's last run, in Claude Code or in another `agent`."""
+    state.save(_runs_folder(project, agent), hook, vars(run))
 
 
-def last_run(project: Project, hook: str) -> Run | None:
+def last_run(project: Project, hook: str, agent: str = "") -> Run | None:
     """Return the hook's last run, or None if none is on record."""
-    match state.load(_runs_folder(project), hook):
+    match state.load(_runs_folder(project, agent), hook):
         case {"at": float(at), "duration_ms": float(ms), "reason": str(why), "detail": str(detail)}:
             return Run(at, ms, why, detail)
         case {"at": float(at), "duration_ms": float(ms)}:
@@ -86,8 +88,9 @@ def told_recently(project: Project) -> dict[str, int]:
     return {counter: sum(day.get(counter, 0) for day in days) for counter in COUNTERS}
 
 
-def _runs_folder(project: Project) -> str:
-    return state.entry("runs", project.shared_root)
+def _runs_folder(project: Project, agent: str) -> str:
+    others = () if agent in ("", "claude") else (agent,)
+    return state.entry("runs", project.shared_root, *others)
 
 
 def _recent_days(folder: str) -> dict[str, dict[str, int]]:

@@ -200,6 +200,14 @@ def find_entries(config: Any, source: str, settings: Settings) -> list[McpEntry]
     return [_read_entry(key, written[key], servers[key]) for key in keys]
 
 
+def entries_from(path: str, servers: dict[str, Any], settings: Settings) -> list[McpEntry]:
+    """Return knomit's among the `servers` of another file than .mcp.json."""
+    entries = find_entries({SERVERS: servers}, path, settings) if servers else []
+    for entry in entries:
+        entry.source = path
+    return entries
+
+
 def expand(value: Any, settings: Settings) -> Any:
     """Expand `${VAR}` and `${VAR:-default}` as Claude Code does: one that is unset stays."""
 

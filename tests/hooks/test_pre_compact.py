@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from knomit_hooks.agents.claude.adapter import length
+from knomit_hooks.agents.protocol import utf16_length
 from tests.support.transcripts import Conversation
 
 CAUSE = "The root cause is that totals.py rounds each line."
@@ -65,7 +65,7 @@ def test_a_long_list_is_cut_between_items_with_a_true_count(box):
 
     done = pre_compact(talk)
 
-    assert length(done.stdout) < 10_000
+    assert utf16_length(done.stdout) < 10_000
     assert "rule 199" in items(done)[0]
     assert all(item.endswith("ends here (in reply to: Understood.)") for item in items(done))
     assert f"({200 - len(items(done))} more left out)" in done.stdout

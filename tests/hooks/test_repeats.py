@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from knomit_hooks.project.activity import last_run
+from knomit_hooks.project.root import find_project
+
 # As Copilot CLI 1.0.102 sent it, twice.
 START = {
     "hook_event_name": "SessionStart",
@@ -26,15 +29,15 @@ def start(box):
     return run
 
 
-def test_the_second_run_is_silent_and_the_next_event_is_answered(box, start):
+def test_the_second_run_is_silent_and_the_next_event_is_answered(box, start, monkeypatch):
     copilot = {"COPILOT_CLI": "1"}
 
     first, second = start(copilot), start(copilot)
 
     assert "whole cents" in first.stdout
     assert (second.returncode, second.stdout, second.stderr) == (0, "", "")
-    last_runs = json.loads(box.cli("doctor", "--json").stdout)["last_runs"]
-    assert last_runs["session-start"]["reason"] is None
+    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
+    assert last_run(find_project(str(box.project)), "session-start", "copilot").reason is None
     assert "repeated" in start(copilot | {"KNOMIT_DEBUG": "1"}).stderr
     assert "whole cents" in start(copilot, timestamp="2026-12-31T06:50:00.000Z").stdout
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knomit_hooks.agents.claude.adapter import length
 from knomit_hooks.agents.hook_table import HOOKS
+from knomit_hooks.agents.protocol import utf16_length
 from knomit_hooks.base import limits
 from knomit_hooks.hooks.runner import dispatch
 from tests.support.index import start_session
@@ -172,7 +172,7 @@ def test_no_payload_makes_a_hook_fail_or_print_what_the_client_rejects(cart, eve
     @given(st.sampled_from(json.loads(recorded)).map(lambda p: p | here).flatmap(with_one_change))
     def check(payload):
         printed = dispatch(event, payload, cart.workspace()).output
-        assert length(printed) < 10_000
+        assert utf16_length(printed) < 10_000
         if printed and event.startswith("post-"):
             assert json.loads(printed)["hookSpecificOutput"]["additionalContext"]
         elif printed and event == "propose-knowledge-update":

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from knomit_hooks.agents.claude.adapter import length
+from knomit_hooks.agents.protocol import utf16_length
 from tests.support.standin import DROP, HANG, Reply
 
 PRINCIPLE = {"domain": ["global"], "entities": ["designer"]}
@@ -89,7 +89,7 @@ def test_too_many_principles_are_cut_between_items_and_counted(box, shop):
     left_out = int(re.search(r"\((\d+) more left out\)", done.stdout)[1])
     assert len(titles_under("Principles", done)) + left_out == 600
     assert titles_under("Newest", done) == ["Older"]
-    assert 9_000 < length(done.stdout) < 10_000
+    assert 9_000 < utf16_length(done.stdout) < 10_000
 
 
 def test_a_title_is_one_line_of_data(box, shop):

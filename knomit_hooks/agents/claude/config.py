@@ -17,6 +17,7 @@ from knomit_hooks.project.entries import (
     BRIDGE,
     SERVERS,
     McpEntry,
+    entries_from,
     find_entries,
     find_near_miss,
     read_config,
@@ -106,13 +107,13 @@ class ClientServers:
         team = [entry for entry in self.shared if entry.key not in local]
         team += self._personal(replacing, LOCAL_SCOPE)
         if enabled := _enabled(team):
-            return self._with_teams_scope(enabled)
+            return self.with_teams_scope(enabled)
         if replacing and not team:
             raise self._replaced_by_a_stranger(next(iter(replacing)))
         if not self.shared and not self._may_fall_back():
             return []
         personal = _enabled(self.local_entries()) or _enabled(self.user_entries())
-        return self._with_teams_scope(personal) or team or self.local_entries()
+        return self.with_teams_scope(personal) or team or self.local_entries()
 
     def local_entries(self) -> list[McpEntry]:
         """List knomit's entries at the local scope."""
@@ -129,15 +130,12 @@ class ClientServers:
         return f"Claude Code's {scope} scope ({self.user_config.path})"
 
     def _personal(self, servers: dict[str, Any], scope: str) -> list[McpEntry]:
-        if not servers:
-            return []
-        entries = find_entries({SERVERS: servers}, self._source(scope), self._settings)
+        entries = entries_from(self._source(scope), servers, self._settings)
         for entry in entries:
-            entry.source = self._source(scope)
             entry.is_disabled = same_key(entry.key) in self._switched_off
         return entries
 
-    def _with_teams_scope(self, entries: list[McpEntry]) -> list[McpEntry]:
+    def with_teams_scope(self, entries: list[McpEntry]) -> list[McpEntry]:
         """Give a bridge with no flags the scope in .mcp.json, rather than the folder's name."""
         named = [entry for entry in self.shared if entry.scope]
         is_bare = all(e.program == BRIDGE and not (e.scope or e.unknown_flags) for e in entries)

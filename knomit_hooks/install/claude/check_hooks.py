@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from knomit_hooks.agents.claude.triggers import TRIGGERS, WORKTREE_TOOLS, Trigger
+from knomit_hooks.agents.claude.triggers import TRIGGERS, WORKTREE_TOOLS
+from knomit_hooks.agents.hook_table import Trigger
 from knomit_hooks.base import reasons, schema
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install.api import SET_UP, UPDATE, Diagnosis, Level
