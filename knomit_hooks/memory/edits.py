@@ -262,7 +262,9 @@ class _Lookup:
         if self._guard and failure:
             self._guard.give_up(changes, str(failure))
         elif self._guard:
-            self._guard.inspect(edits + self._guard.forget(others), is_command=True)
+            # What is stashed will be back, and is not new then.
+            deleted = [] if "git stash" in command else self._guard.forget(others)
+            self._guard.inspect(edits + deleted, is_command=True)
         return edits
 
     def _weigh(self, change: ChangedFile) -> list[Notice]:

@@ -156,6 +156,14 @@ def test_what_git_brings_is_no_edit(shop, command):
     assert places(told) == []
 
 
+def test_what_comes_back_from_the_stash_is_not_new(shop):
+    assert places(shop.shell(f"{ADD} old.py; {ADD} a.py")) == ["a.py:1", "old.py:7"]
+    assert places(shop.shell("git stash -qu")) == []
+    assert places(shop.shell("git stash pop")) == []
+    assert places(shop.shell("git checkout old.py")) == []
+    assert places(shop.shell(f"{ADD} old.py")) == ["old.py:7"]
+
+
 @pytest.mark.parametrize("in_git", [True, False])
 def test_what_was_uncommitted_before_the_conversation_is_old(shop, in_git):
     shop.box.write("draft.py", "os.getcwd()\n")
