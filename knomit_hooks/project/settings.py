@@ -8,6 +8,7 @@ DISABLE_HOOKS = "KNOMIT_DISABLE_HOOKS"
 MARKERS_ONLY = "KNOMIT_MARKERS_ONLY"
 REREAD_THRESHOLD = "KNOMIT_REREAD_THRESHOLD"
 REGREP_THRESHOLD = "KNOMIT_REGREP_THRESHOLD"
+MODEL_DIR = "KNOMIT_MODEL_DIR"
 SERVER = "KNOMIT_SERVER"
 BASE_URL = "KNOMIT_BASE_URL"
 
@@ -23,6 +24,7 @@ DESCRIPTIONS = {
     f"Default: {DEFAULT_THRESHOLD}",
     MARKERS_ONLY: "`1` keeps only the corrections that start with a marker word",
     DISABLE_HOOKS: "The hooks to switch off, with commas between them, or `all`",
+    MODEL_DIR: "A folder that holds the model for search by meaning, so that none is downloaded",
     DEBUG: "`1` makes a hook print on stderr why it did nothing",
 }
 

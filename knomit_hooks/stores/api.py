@@ -62,6 +62,22 @@ class Store(ABC):
         hits = self.find(Query(words), limit) if words.strip() else []
         return self.readable(hit.path for hit in hits)
 
+    def search_warnings(self) -> list[str]:
+        """Say what kept the last search, or look for similar facts, from going by meaning."""
+        return []
+
+    def examine_search(self) -> SearchHealth | None:
+        """Look over what a search by meaning needs, in a store with `traits.can_embed`."""
+        return None
+
+    def fetch_model(self) -> None:
+        """Download the model, unless it is there. Needs `traits.can_embed`."""
+        raise unsupported("fetch a model")
+
+    def embed(self, progress: Progress = no_progress) -> Embedded:
+        """Give a vector to each fact that has none. Needs `traits.can_embed`, and the model."""
+        raise unsupported("embed facts")
+
     @abstractmethod
     def skim(self, use: Callable[[Listings], T]) -> T:
         """Call `use`, perhaps twice, with listings that put speed before being complete."""
@@ -138,7 +154,7 @@ class Store(ABC):
         return []
 
     def similar(self, fact: Fact) -> list[Fact]:
-        """Return the few facts that share much of its wording. Needs `traits.can_relate`."""
+        """Return the few facts that say much the same. Needs `traits.can_relate`."""
         raise unsupported("list similar facts")
 
     def groups(self, paths: Iterable[str]) -> list[Group]:
@@ -170,6 +186,7 @@ class Traits(NamedTuple):
     can_delete: bool = False
     has_history: bool = False
     can_relate: bool = False
+    can_embed: bool = False
     source_name: str | None = None
 
 
@@ -177,6 +194,7 @@ class Query(NamedTuple):
     """A fact must pass every filter that is given. `sort` is "relevance" or "recent".
 
     It needs all of `entities` and `domain`, but only one of `applies_to`, `type` and `origin`.
+    `min_score` is the least that a `Hit` on `text` may have.
     """
 
     text: str = ""
@@ -189,10 +207,11 @@ class Query(NamedTuple):
     origin: Sequence[str] = ()
     min_confidence: float = 0
     sort: str = "relevance"
+    min_score: float = 0
 
 
 class Hit(NamedTuple):
-    """A fact that matches. The best scores 100, and all score 0 in a store that only orders."""
+    """A fact that matches. A close match scores about 100, and all 0 in a store that only orders."""
 
     path: str
     score: float = 0
@@ -290,6 +309,22 @@ class Health(NamedTuple):
     warnings: Sequence[str] = ()
     kind: str = "store"
     topics: Collection[str] | None = None
+
+
+class SearchHealth(NamedTuple):
+    """How text is searched: `is_whole` if by meaning throughout. `remedy` is a command, if any."""
+
+    detail: str
+    is_whole: bool
+    is_faulty: bool = False
+    remedy: str = ""
+
+
+class Embedded(NamedTuple):
+    """How many distinct facts have a vector, and how many of those got it just now."""
+
+    facts: int
+    new: int
 
 
 class Unreadable(NamedTuple):

@@ -19,7 +19,7 @@ from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.scan import indexed_stamps, is_as_indexed, stamp_at
 
 # Raise this with any change to the tables or to how terms are made: the index is then rebuilt.
-VERSION = "4"
+VERSION = "5"
 ENTITY, DOMAIN, CITED = "entity", "domain", "cited"
 NO_SEARCH = (
     f"facts cannot be searched by text, since this Python's SQLite ({sqlite3.sqlite_version}) was "
@@ -46,11 +46,13 @@ CREATE TABLE IF NOT EXISTS files (
     date, commit_id DEFAULT '',  -- of its last commit; until then, modified_at and ''
     type, origin, confidence,
     essence,                     -- its duplicate_key
+    length,                      -- how many terms it has in `words`
     line, problem                -- why it holds no fact, or NULL
 );
 CREATE INDEX IF NOT EXISTS files_by_date ON files (date DESC, path);
 CREATE INDEX IF NOT EXISTS files_unreadable ON files (path) WHERE problem IS NOT NULL;
 CREATE INDEX IF NOT EXISTS files_by_essence ON files (essence);
+CREATE INDEX IF NOT EXISTS files_by_length ON files (length);
 CREATE TABLE IF NOT EXISTS tags (kind, name TEXT, id, PRIMARY KEY (kind, name, id)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS tags_by_file ON tags (id);
 {{words}};
@@ -113,6 +115,24 @@ class Catalog:
     def count(self) -> int:
         """Count the files that hold a fact."""
         return int(self.rows("SELECT count(*) FROM files WHERE problem IS NULL")[0][0])
+
+    def size(self) -> tuple[int, float]:
+        """Return the number of facts, and their mean number of terms."""
+        count, mean = self.rows("SELECT count(length), ifnull(avg(length), 0) FROM files")[0]
+        return count, mean
+
+    def keys(self) -> dict[int, str]:
+        """Map each fact's id to its `duplicate_key`."""
+        return dict(self.rows("SELECT id, essence FROM files WHERE essence IS NOT NULL"))
+
+    def paths_by_key(self) -> dict[str, str]:
+        """Map each `duplicate_key` to a fact that has it."""
+        return dict(self.rows("SELECT essence, path FROM files WHERE essence IS NOT NULL"))
+
+    def paths(self, ids: Iterable[int]) -> list[str]:
+        """List the paths of the facts with these ids."""
+        query = "SELECT path FROM files WHERE id = ?"
+        return [path for id in ids for (path,) in self.rows(query, id)]
 
     def unreadable(self) -> list[Unreadable]:
         """List the files that hold no fact, and why."""
@@ -257,10 +277,12 @@ class Catalog:
                 self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (id,))
 
     def _add_fact(self, file: FactFile, fact: Fact, words: tuple[str, ...]) -> None:
-        about = (fact.type, fact.origin, fact.confidence, duplicate_key(fact))
+        length = sum(column.count(" ") + 1 for column in words if column)
+        about = (fact.type, fact.origin, fact.confidence, duplicate_key(fact), length)
         id = self._db.execute(
-            "INSERT INTO files (path, stamp, modified_at, date, type, origin, confidence, essence)"
-            " VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7)",
+            "INSERT INTO files"
+            " (path, stamp, modified_at, date, type, origin, confidence, essence, length)"
+            " VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8)",
             (file.path, file.stamp, file.modified_at, *about),
         ).lastrowid
         names = [*fact.entities, *filter(is_file_ref, fact.refs)]

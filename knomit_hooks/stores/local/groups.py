@@ -1,68 +1,56 @@
-"""Facts that are alike: those that a new one resembles, and the groups of a review."""
+"""The groups of a review: facts that are alike, and facts that share a tag."""
+
+from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from knomit_hooks.base import state
-from knomit_hooks.facts.fact import Fact, topic_of
+from knomit_hooks.facts.fact import topic_of
 from knomit_hooks.stores.api import DISTILL, FEWEST, PRUNE, Group
 from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog
-from knomit_hooks.stores.local.search import sharing_rare_terms
-from knomit_hooks.stores.local.terms import function_terms, telling_terms
+from knomit_hooks.stores.local.meaning.model import can_read
+from knomit_hooks.stores.local.scoring import ALIKE, Corpus, WordScorer, likeness, weighted_counts
+from knomit_hooks.stores.local.terms import function_terms
 
-_CANDIDATES = 5
-_MOST_SIMILAR = 3
-_ALIKE = 0.4
+if TYPE_CHECKING:
+    from knomit_hooks.stores.local.meaning.space import Space
+    from knomit_hooks.stores.local.meaning.vectors import FactVectors
+
 _LARGEST_GROUP = 12
-# A fact is compared only with this many of those that share a tag or a rare word with it, which
-# keeps the work in proportion to the number of facts.
-_NEIGHBOURS = 5
-_RARE_WORDS = 4
-_RELATED = 0.4
-_WORTH_OF_SHARING = {ENTITY: 0.3, DOMAIN: 0.1}
+# A fact is scored against its nearest by meaning, and against a few of the latest that share its
+# title, a tag or a rare word. So the work for each does not grow with their number.
+_COMPARED = 4
+_LATEST = 5
+_RARE_WORDS = 8
+# Facts whose cosine is lower would have to share many words, and are then found by those.
+_NEAR = ALIKE - 0.2
+# Facts that share a tag are related at this much less likeness.
+_WORTH_OF_SHARING = {ENTITY: 0.25, DOMAIN: 0.1}
 
 
 class _Profile(NamedTuple):
-    """What is compared of a fact: its terms, and its entities and domains."""
+    """What is compared of a fact: its terms, as a text and as a match, and its tags."""
 
+    id: int
     path: str
     duplicate_key: str
-    title: frozenset[str]
-    words: frozenset[str]
+    title: str
+    is_legible: bool
+    scorer: WordScorer
+    counts: dict[str, float]
+    length: int
+    rare_words: list[str]
     tags: dict[str, set[str]]
 
 
-def likely_similar(catalog: Catalog, fact: Fact) -> list[str]:
-    """List the other facts that share rare words with the title, or the whole text, of `fact`."""
-    found = (sharing_rare_terms(catalog, sorted(terms), _CANDIDATES) for terms in _wording(fact))
-    return list(dict.fromkeys(path for paths in found for path in paths if path != fact.path))
-
-
-def most_similar(fact: Fact, others: list[Fact]) -> list[Fact]:
-    """Pick the few of `others` whose title, or whole text, shares much wording with `fact`."""
-    wording = _wording(fact)
-    scores = [(max(map(_overlap, wording, _wording(other))), other) for other in others]
-    scores.sort(key=lambda scored: -scored[0])
-    return [other for score, other in scores[:_MOST_SIMILAR] if score >= _ALIKE]
-
-
-def find_groups(catalog: Catalog, paths: Iterable[str]) -> list[Group]:
+def find_groups(catalog: Catalog, vectors: FactVectors, paths: Iterable[str]) -> list[Group]:
     """Group the facts at `paths`, the likeliest duplicates first. Principles stay out."""
     facts = _profiles(catalog, {path for path in paths if topic_of(path) != "principles"})
-    alike = _clusters(facts)
+    alike = _clusters(facts, vectors.space(catalog, urgent=[fact.id for fact in facts]))
     broad = _without_repeats(g for g in _tag_groups(facts) + alike if len(g) >= FEWEST[DISTILL])
     return [_group(PRUNE, group) for group in alike] + [_group(DISTILL, group) for group in broad]
-
-
-def _overlap(first: Set[str], second: Set[str]) -> float:
-    """Return the Dice coefficient of two sets of terms: 0 if they share none, 1 if all."""
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
-
-
-def _wording(fact: Fact) -> tuple[set[str], set[str]]:
-    title = set(telling_terms(fact.title).exact)
-    return title, title.union(telling_terms(fact.body).exact)
 
 
 def _without_repeats(groups: Iterable[list[_Profile]]) -> Iterator[list[_Profile]]:
@@ -81,26 +69,33 @@ def _group(type: str, members: list[_Profile]) -> Group:
 
 
 def _profiles(catalog: Catalog, paths: set[str]) -> list[_Profile]:
-    common = function_terms()
-    profiles = {}
-    for id, path, key, title, body in catalog.rows(
-        "SELECT id, path, essence, title, body FROM files JOIN words ON words.rowid = id"
-        " ORDER BY path"
-    ):
+    rows = catalog.rows(
+        "SELECT id, path, essence, length, title, tags, body, near"
+        " FROM files JOIN words ON words.rowid = id ORDER BY path"
+    )
+    all_counts = [weighted_counts(row[4:]) for row in rows]
+    holders = Counter(term for counts in all_counts for term in counts)
+    corpus, common, profiles = Corpus(*catalog.size(), holders), function_terms(), {}
+    for (id, path, key, length, title, _, body, near), counts in zip(rows, all_counts, strict=True):
         if path in paths:
-            in_title = frozenset(title.split()) - common
-            words = in_title.union(body.split()) - common
-            profiles[id] = _Profile(path, key, in_title, words, {ENTITY: set(), DOMAIN: set()})
+            words = set(f"{title} {body}".split()) - common
+            shared = sorted((holders[word], word) for word in words if holders[word] > 1)
+            rare = [word for _, word in shared[:_RARE_WORDS]]
+            scorer = WordScorer(words.union(near.split()), corpus)
+            tags: dict[str, set[str]] = {ENTITY: set(), DOMAIN: set()}
+            about = (id, path, key, title, can_read(f"{title} {body}"))
+            profiles[id] = _Profile(*about, scorer, counts, length, rare, tags)
     for kind, name, id in catalog.rows("SELECT kind, name, id FROM tags WHERE name != 'global'"):
         if id in profiles and kind in _WORTH_OF_SHARING:
             profiles[id].tags[kind].add(name)
     return list(profiles.values())
 
 
-def _clusters(facts: list[_Profile]) -> list[list[_Profile]]:
+def _clusters(facts: list[_Profile], space: Space | None) -> list[list[_Profile]]:
     """Join related facts, the closest pairs first, for as long as a group has room."""
-    scored = ((_closeness(facts[a], facts[b]), a, b) for a, b in set(_pairs(facts)))
-    related = sorted((-score, a, b) for score, a, b in scored if score >= _RELATED)
+    pairs = {*_pairs_by_words(facts), *(_pairs_by_meaning(facts, space) if space else ())}
+    scored = ((_closeness(facts[a], facts[b], space), a, b) for a, b in sorted(pairs))
+    related = sorted((-score, a, b) for score, a, b in scored if score >= 1)
     cluster_of = [[number] for number in range(len(facts))]
     for _, a, b in related:
         first, second = cluster_of[a], cluster_of[b]
@@ -112,22 +107,32 @@ def _clusters(facts: list[_Profile]) -> list[list[_Profile]]:
     return [[facts[n] for n in cluster] for cluster in in_order if len(cluster) >= FEWEST[PRUNE]]
 
 
-def _pairs(facts: list[_Profile]) -> Iterator[tuple[int, int]]:
-    """Yield the pairs that are worth comparing, as places in `facts`."""
-    counts = Counter(word for fact in facts for word in fact.words)
+def _pairs_by_words(facts: list[_Profile]) -> Iterator[tuple[int, int]]:
+    """Pair each fact with the earlier ones that share most with it, as places in `facts`."""
     holders: dict[object, list[int]] = defaultdict(list)
     for number, fact in enumerate(facts):
-        shared = sorted((counts[word], word) for word in fact.words if counts[word] > 1)
-        tags = [(kind, name) for kind, names in fact.tags.items() for name in names]
-        for feature in (fact.title, *shared[:_RARE_WORDS], *tags):
-            yield from ((other, number) for other in holders[feature][-_NEIGHBOURS:])
+        tags = [(kind, name) for kind, names in fact.tags.items() for name in sorted(names)]
+        sharing = []
+        for feature in (("title", fact.title), *fact.rare_words, *tags):
+            sharing += holders[feature][-_LATEST:]
             holders[feature].append(number)
+        yield from ((other, number) for other, _ in Counter(sharing).most_common(_COMPARED))
 
 
-def _closeness(first: _Profile, second: _Profile) -> float:
-    wording = max(_overlap(first.title, second.title), _overlap(first.words, second.words))
+def _pairs_by_meaning(facts: list[_Profile], space: Space) -> Iterator[tuple[int, int]]:
+    places = {fact.id: number for number, fact in enumerate(facts) if fact.is_legible}
+    for first, second in space.neighbours(places, _NEAR):
+        yield min(places[first], places[second]), max(places[first], places[second])
+
+
+def _closeness(first: _Profile, second: _Profile, space: Space | None) -> float:
+    """Give 1 or more to facts that are related. Either may be the one that resembles the other."""
+    both_ways = ((first, second), (second, first))
+    by_words = max(one.scorer.score(other.counts, other.length) for one, other in both_ways)
     shared = (w for kind, w in _WORTH_OF_SHARING.items() if first.tags[kind] & second.tags[kind])
-    return wording + sum(shared)
+    has_meaning = first.is_legible and second.is_legible
+    cosine = space.between(first.id, second.id) if space and has_meaning else None
+    return likeness(by_words, cosine) + sum(shared)
 
 
 def _tag_groups(facts: list[_Profile]) -> list[list[_Profile]]:

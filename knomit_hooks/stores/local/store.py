@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import threading
 import time
@@ -18,12 +19,14 @@ from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.stores.api import (
     Commit,
     Departure,
+    Embedded,
     Group,
     Health,
     Hit,
     Listings,
     Progress,
     Query,
+    SearchHealth,
     Store,
     Traits,
     Unreadable,
@@ -38,6 +41,7 @@ from knomit_hooks.stores.local.search import find
 
 if TYPE_CHECKING:
     from knomit_hooks.facts.renewal import Renewal
+    from knomit_hooks.stores.local.meaning.vectors import FactVectors
     from knomit_hooks.stores.local.writing import Transaction
 
 T = TypeVar("T")
@@ -67,6 +71,7 @@ class LocalStore(Store):
             can_delete=True,
             has_history=True,
             can_relate=True,
+            can_embed=True,
             source_name=binding.scope.name,
         )
         self._binding = binding
@@ -84,7 +89,25 @@ class LocalStore(Store):
         return ROOT
 
     def find(self, query: Query, limit: int | None = None) -> list[Hit]:
-        return self._consult(lambda catalog: find(catalog, query, limit))
+        if not query.text.strip():
+            return self._consult(lambda catalog: find(catalog, query, limit))
+        from knomit_hooks.stores.local.ranking import find_by_text
+
+        return self._consult(lambda catalog: find_by_text(catalog, self._vectors, query, limit))
+
+    def search_warnings(self) -> list[str]:
+        return self._vectors.warnings()
+
+    def examine_search(self) -> SearchHealth:
+        return self._vectors.examine(set(self._consult(Catalog.paths_by_key)))
+
+    def fetch_model(self) -> None:
+        from knomit_hooks.stores.local.meaning.model import fetch
+
+        fetch()
+
+    def embed(self, progress: Progress = no_progress) -> Embedded:
+        return self._vectors.complete(self._consult(Catalog.paths_by_key), progress)
 
     def skim(self, use: Callable[[Listings], T]) -> T:
         def sync_and_use(catalog: Catalog) -> T:
@@ -131,6 +154,8 @@ class LocalStore(Store):
                 stop_if_cancelled()
                 transaction.apply()
                 self._reindex(transaction.paths)
+        if written := transaction.receipt.written:
+            self._vectors.add(self.readable(written))
 
     def placed(self, draft: Fact) -> Fact:
         from knomit_hooks.stores.local.ignoring import clear_of_ignore_rules
@@ -186,16 +211,16 @@ class LocalStore(Store):
         return self._recollect(Catalog.unreadable)
 
     def similar(self, fact: Fact) -> list[Fact]:
-        from knomit_hooks.stores.local.groups import likely_similar, most_similar
+        from knomit_hooks.stores.local.ranking import most_similar
 
-        paths = self._consult(lambda catalog: likely_similar(catalog, fact))
-        return most_similar(fact, self.readable(paths))
+        paths = self._consult(lambda catalog: most_similar(catalog, self._vectors, fact))
+        return self.readable(paths)
 
     def groups(self, paths: Iterable[str]) -> list[Group]:
         from knomit_hooks.stores.local.groups import find_groups
 
         wanted = list(paths)
-        return self._consult(lambda catalog: find_groups(catalog, wanted))
+        return self._consult(lambda catalog: find_groups(catalog, self._vectors, wanted))
 
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         sync(Catalog(index, self.name), self.folder, progress)
@@ -215,6 +240,14 @@ class LocalStore(Store):
 
     def close(self) -> None:
         """Do nothing: the index is opened for each use."""
+
+    @functools.cached_property
+    def _vectors(self) -> FactVectors:
+        from knomit_hooks.stores.local.meaning.vectors import FactVectors
+
+        checkout = self._project.checkout
+        repository = checkout.repository if checkout else self.folder.home
+        return FactVectors(self.folder, repository, self.name)
 
     def _warnings(self, catalog: Catalog) -> Iterator[str]:
         if self._git.ignores_new_facts():
