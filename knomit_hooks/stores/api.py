@@ -211,7 +211,7 @@ class Query(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """A fact that matches. A close match scores about 100, and all 0 in a store that only orders."""
+    """A fact that matches. A close one scores about 100, and all 0 in a store that only orders."""
 
     path: str
     score: float = 0
