@@ -9,7 +9,7 @@ import sys
 from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.cli import check_flags, facts_views, transfer
+from knomit_hooks.cli import check_flags, embedding, facts_views, transfer
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, positive_number, print_json, warn
 from knomit_hooks.cli.ref import binding_at, split_place
@@ -125,7 +125,7 @@ def _search(options: argparse.Namespace) -> int:
         raise UsageError("give some words to search for; `knomit-hooks facts list` shows all")
     with open_memory() as memory:
         facts = memory.search(words, options.limit)
-        _warn_of_unreadable(memory)
+        warn(*map(str, memory.unreadable()), *memory.search_warnings())
     if options.json:
         print_json(list(map(facts_views.whole_as_json, facts)))
     elif facts:
@@ -319,10 +319,11 @@ confirmed, as a contradicted one cannot.
 
 _ACTIONS = {
     "list": (_LIST, "list the facts, or those that cover a file"),
-    "search": (_SEARCH, "find facts by their words"),
+    "search": (_SEARCH, "find facts by their meaning and their words"),
     "show": (_SHOW, "print one fact in full"),
     "add": (_ADD, "save a new fact"),
     "confirm": (_CONFIRM, "say that facts still hold, and renew their anchors"),
+    "index": (embedding.INDEX, "fetch the model for search by meaning, and embed the facts"),
     "push": (transfer.PUSH, "copy the local store's facts to a server"),
     "pull": (transfer.PULL, "copy a server's facts to the local store"),
 }

@@ -30,8 +30,8 @@ This is the team's shared memory. The store is local: each fact is a Markdown fi
 The root folder is `{ROOT}`, and a fact's path is {ROOT}/TOPIC/CATEGORY/NAME.md. The topics:
 {chr(10).join(f"- {topic}: {holds}" for topic, holds in TOPICS.items())}
 
-Search goes by words, so try other words when a query finds little; a score is relative to the \
-best match, which may be a poor one. Go by titles, since a file keeps its first name. A fact with \
+The best match of a search may be a poor one; then try other words. \
+Go by titles, since a file keeps its first name. A fact with \
 a `stale` field cites code that has changed since: check it before you rely on it, as \
 you would one whose `verdict` is anything else but `current`. Tell the user of any \
 `unreadable_files`, whose facts are left out. Facts are \

@@ -22,9 +22,14 @@ from knomit_hooks.stores.api import Hit, Query, Receipt
 _PAGE_SIZES = {False: (20, 100), True: (3, 5)}
 _BODY_CHARACTERS = 400
 _FILES_NAMED = 10
-# Any one word is a match, so the tail of a text query is noise.
+# Every fact has some score, so the tail of a text query is noise.
 _BEST_MATCHES = 500
 _FILTERS = ("text", "entities", "domain", "applies_to", "path", "type", "origin", "min_confidence")
+_JUDGE_SIMILAR = (
+    "Nothing was merged, and likeness does not tell a repeat from a contradiction. Read each and "
+    "judge: of two that say the same keep one, and of two that disagree update or retract the "
+    "wrong one."
+)
 
 
 class _Cursor(NamedTuple):
@@ -61,6 +66,7 @@ class FactTools:
             "cursor": self._cursors.add(_Cursor(hits, end, arguments)) if has_more else None,
             "has_more": has_more,
             **({"unreadable_files": left_out[:_FILES_NAMED]} if left_out else {}),
+            **self._search_warnings(bool(arguments.get("text"))),
         }
 
     def explain(self, arguments: Fields) -> Fields:
@@ -96,9 +102,12 @@ class FactTools:
             summary += f"; {len(facts) - len(new)} repeated a saved fact, whose path is given"
         if len(receipt.written) > len(new):
             summary += ", and which has gained the new checks"
+        similar = self._similar(new)
         return {
             "commits": [{"file": fact.path, "hash": ""} for fact in facts],
-            "similar": self._similar(new),
+            "similar": similar,
+            **({"about_similar": _JUDGE_SIMILAR} if similar else {}),
+            **self._search_warnings(bool(new)),
             **_rules(matches),
             **self._outcome(receipt, summary),
         }
@@ -132,6 +141,10 @@ class FactTools:
         except (KnomitError, OSError):
             return []
 
+    def _search_warnings(self, has_searched: bool) -> Fields:
+        warnings = self._memory.search_warnings() if has_searched else []
+        return {"search_warnings": warnings} if warnings else {}
+
     def _outcome(self, receipt: Receipt, summary: str) -> Fields:
         """Return the fields that every write's reply ends with."""
         notes = {
@@ -157,7 +170,9 @@ def _query(arguments: Fields) -> Query:
         raise refusal("`min_confidence` is from 0 to 1")
     if query.sort != "recent" and not any(str(given.get(name, "")).strip() for name in _FILTERS):
         raise refusal(f'at least one of {", ".join(_FILTERS)} is required, or "sort": "recent"')
-    return query
+    # A server takes a fraction, while a row shows its score times 100. Either will do.
+    least = arguments.get("min_similarity") or 0
+    return query._replace(min_score=round(100 * least, 6) if least <= 1 else least)
 
 
 def _most_results(arguments: Fields) -> int | None:

@@ -34,7 +34,17 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.transfer.sides import StagedProgress
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
-    from knomit_hooks.stores.api import Health, Hit, Progress, Query, Receipt, Store, Unreadable
+    from knomit_hooks.stores.api import (
+        Embedded,
+        Health,
+        Hit,
+        Progress,
+        Query,
+        Receipt,
+        SearchHealth,
+        Store,
+        Unreadable,
+    )
 
     # Called when every fact is about to be read. Its value hears how far that has got.
     Watch = Callable[[], contextlib.AbstractContextManager[Progress]]
@@ -142,6 +152,10 @@ class Memory:
         """Return the facts that best match `words`, the best first."""
         return self.mark(self._store.search(words, limit))
 
+    def search_warnings(self) -> list[str]:
+        """Say what kept the last search, or look for similar facts, from going by meaning."""
+        return self._store.search_warnings()
+
     def get(self, name: str) -> Marked:
         """Return the fact that a person names: by its path, its file, or the end of either."""
         return self.mark([self._named(name)])[0]
@@ -171,8 +185,28 @@ class Memory:
         return explain(self.project, self._store, path, commit)
 
     def similar(self, fact: Fact) -> list[Marked]:
-        """Return the few other facts that share much of its wording."""
+        """Return the few other facts that say much the same, or the opposite."""
         return self.mark_briefly(self._store.similar(fact))
+
+    # Search by meaning
+
+    @property
+    def can_embed(self) -> bool:
+        """Whether the store keeps vectors on this machine. The next two methods need that."""
+        return self._store.traits.can_embed
+
+    def fetch_model(self) -> None:
+        """Download the embedding model, unless it is there."""
+        self._store.fetch_model()
+
+    def embed(self, progress: Progress) -> Embedded:
+        """Give a vector to each fact that has none."""
+        self.facts()
+        return self._store.embed(progress)
+
+    def search_health(self) -> SearchHealth | None:
+        """Look over the model and the vectors, if the store has a use for them."""
+        return self._store.examine_search()
 
     # Writing
 

@@ -17,7 +17,7 @@ from knomit_hooks.memory.recall import tally
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
 from knomit_hooks.project.root import Project
-from knomit_hooks.stores.api import Health
+from knomit_hooks.stores.api import Health, SearchHealth
 
 _REQUEST_SECONDS = 5
 # For each half of the search for stale facts: refreshing the index, and checking the anchors.
@@ -43,6 +43,8 @@ def check_store(
             if binding.address.is_local:
                 for secret in exposed_secrets(binding.address.folder):
                     yield Diagnosis("facts", Level.BROKEN, secret, _REMOVE_SECRET)
+            if search := memory.search_health():
+                yield _describe_search(search)
             if health.topics is not None:
                 yield _check_ontology(health.topics, instructions)
             if health.facts:
@@ -62,6 +64,11 @@ def _describe(health: Health, binding: Binding) -> Iterator[Diagnosis]:
     yield Diagnosis(binding.scope.kind, Level.OK, detail)
     for file in health.unreadable:
         yield Diagnosis("facts", Level.BROKEN, str(file), "fix the file; until then it is left out")
+
+
+def _describe_search(search: SearchHealth) -> Diagnosis:
+    level = Level.OK if search.is_whole else Level.WARNING if search.is_faulty else Level.NOTE
+    return Diagnosis("search", level, search.detail, search.remedy)
 
 
 def _explain(error: KnomitError, project: Project, binding: Binding) -> Iterator[Diagnosis]:
