@@ -229,22 +229,6 @@ class Agent(ABC):
         """Return what to print so that `response` reaches its readers, or "" for nothing."""
 
     @abstractmethod
-    def transcripts(self, project: Project) -> list[str]:
-        """List the paths of the project's transcripts, oldest first."""
-
-    @abstractmethod
-    def history_folder(self) -> str:
-        """Return the folder under which the agent keeps its transcripts."""
-
-    @abstractmethod
-    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> Transcript:
-        """Open a transcript. `batch_bytes` is the size of all that the caller is about to read."""
-
-    @abstractmethod
-    def conversation_of(self, path: str) -> str:
-        """Return the id of the conversation whose transcript is at `path`."""
-
-    @abstractmethod
     def settings(self, project: Project) -> Settings:
         """Read the variables that a hook would see in `project`."""
 
@@ -355,4 +339,7 @@ class Call(Workspace):
         """Open the transcript of the event's conversation."""
         if not self.event.transcript:
             raise KnomitError(reasons.NO_TRANSCRIPT, "the payload has no transcript_path")
-        return self.agent.open_transcript(self.event.transcript)
+        # Most hooks read none, and are spared this import.
+        from knomit_hooks.agents.transcripts import open_transcript
+
+        return open_transcript(self.event.transcript)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 
 TYPE_CHECKING = False
@@ -20,10 +21,12 @@ class Transcript(ABC):
 
     `offset` is the end of the last line whose events were all given; set it to read from elsewhere.
     `rows_read` and `broken_lines` count what has been understood, and what has been passed over.
+    `conversation` is the id that the agent's hooks are given for it.
     """
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.conversation = os.path.basename(path).removesuffix(".jsonl")
         self.offset = 0
         self.rows_read = 0
         self.broken_lines = 0
@@ -247,4 +250,16 @@ class Compaction(ResultsCleared):
 
 
 class Rewind(ResultsCleared):
-    """The person went back to before an earlier turn. No row says so; a Timeline infers it."""
+    """The person went back to before the turn whose row is `to`, or by a number of `turns`.
+
+    Where no row says so, a Timeline infers it, and gives neither.
+    """
+
+    def __init__(self, origin: Source, to: str = "", turns: int = 0) -> None:
+        self.origin = origin
+        self.to = to
+        self.turns = turns
+
+
+class Rewritten(Event):
+    """The row that began a turn was written again, so its earlier words no longer stand."""

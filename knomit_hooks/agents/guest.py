@@ -18,7 +18,6 @@ from knomit_hooks.base.text import Room
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.agents.events import Transcript
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
     from knomit_hooks.project.settings import Settings
@@ -68,18 +67,6 @@ class GuestAgent(JsonAgent):
         """Put reworded texts into the agent's form of output."""
         hook = "session-start" if isinstance(event, api.SessionStarted) else "post-edit"
         return as_reply(self.triggers[hook][0].event, for_model, for_user)
-
-    def transcripts(self, project: Project) -> list[str]:
-        return []
-
-    def history_folder(self) -> str:
-        return ""
-
-    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> Transcript:
-        raise KnomitError(reasons.OTHER_AGENT, f"{self.title}'s transcripts are not read")
-
-    def conversation_of(self, path: str) -> str:
-        return os.path.basename(path).removesuffix(".jsonl")
 
     def settings(self, project: Project) -> Settings:
         return read_settings(project)

@@ -168,6 +168,9 @@ TOO_LARGE = _declare(FAULT, "too_large", "An input is past one of the [limits](p
 NO_TRANSCRIPT = _declare(FAULT, "no_transcript", "The transcript is missing")
 UNREADABLE_TRANSCRIPT = _declare(FAULT, "unreadable_transcript", "The transcript cannot be read")
 INVALID_TRANSCRIPT = _declare(FAULT, "invalid_transcript", "The file is not a transcript")
+UNKNOWN_FORMAT = _declare(
+    FAULT, "unknown_format", "The transcript is in a format that this release does not read"
+)
 UNSAFE_PATH = _declare(
     FAULT, "unsafe_path", "A folder that we write to, or something in it, is a symbolic link"
 )

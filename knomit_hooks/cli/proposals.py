@@ -1,11 +1,11 @@
 """`knomit-hooks proposals`: the arguments of its actions, and what each prints."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from knomit_hooks.agents import transcripts
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
@@ -181,8 +181,8 @@ def _backfill(options: argparse.Namespace) -> None:
         result = backfill(workspace, report)
     warn(*result.warnings)
     if not result.transcripts:
-        folder = os.path.join(workspace.agent.history_folder(), "")
-        print(f"There is no transcript of {workspace.project.root} in {folder}.")
+        folders = ", ".join(transcripts.history_folders())
+        print(f"There is no transcript of {workspace.project.root} in {folders}.")
         return
     read = text.counted(result.transcripts, "transcript")
     print(f"Read {read} and added {text.counted(result.findings, 'finding')}.")

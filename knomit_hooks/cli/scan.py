@@ -58,10 +58,10 @@ def _print_for_people(found: dict[Signal, list[Finding]], intents: list[Intent])
 
 
 SCAN = Command(
-    description="""Show what the detectors see in a Claude Code transcript. Nothing is written.
+    description="""Show what the detectors see in a transcript. Nothing is written.
 
-Claude Code keeps transcripts in ~/.claude/projects/. The settings are those of the project
-that you run this in.
+Claude Code keeps transcripts in ~/.claude/projects/, Codex in ~/.codex/sessions/ and Gemini CLI
+in ~/.gemini/tmp/. The settings are those of the project that you run this in.
 """,
     example="knomit-hooks scan ~/.claude/projects/-home-dev-shop/SESSION.jsonl --json",
     add_arguments=_add_arguments,

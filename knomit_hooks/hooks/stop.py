@@ -11,8 +11,8 @@ _NOTICE = (
 
 def respond(call: Call, event: TurnEnded | SessionEnded) -> Response:
     """Read what is new in the transcript, and file any findings."""
-    conversation = event.conversation or call.agent.conversation_of(event.transcript)
     with call.open_transcript() as transcript:
+        conversation = event.conversation or transcript.conversation
         gathered = gather(call, conversation, transcript, is_ending=isinstance(event, SessionEnded))
     if gathered.has_filed:
         notice = _NOTICE.format(gathered.to_review) if gathered.to_review else ""

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from knomit_hooks.agents.api import Agent, Workspace
+from knomit_hooks.agents import transcripts
+from knomit_hooks.agents.api import Workspace
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.filing import file_findings, withdraw_findings
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
@@ -22,15 +23,18 @@ class Backfilled:
 
 def backfill(workspace: Workspace, report: Callable[[int, int], None]) -> Backfilled:
     """Read every transcript of the project, calling `report` with how many are done, of all."""
-    agent, project = workspace.agent, workspace.project
-    folder, paths = ProposalFolder(project), agent.transcripts(project)
+    folder = ProposalFolder(workspace.project)
+    paths = transcripts.transcripts_of(workspace.project)
     result = Backfilled(len(paths))
     for done, path in enumerate(paths):
         report(done, len(paths))
-        conversation = agent.conversation_of(path)
-        detectors = Detectors(conversation, workspace.settings, project.root)
-        if problem := _read(agent, path, detectors):
-            result.warnings.append(str(problem))
+        try:
+            conversation, detectors, damage = _read(workspace, path)
+        except KnomitError as error:
+            result.warnings.append(str(error))
+            continue
+        if damage:
+            result.warnings.append(str(damage))
         withdraw_findings(folder, conversation, detectors.taken_back)
         if findings := detectors.finish():
             ended = os.path.getmtime(path)
@@ -43,12 +47,10 @@ def backfill(workspace: Workspace, report: Callable[[int, int], None]) -> Backfi
     return result
 
 
-def _read(agent: Agent, path: str, detectors: Detectors) -> KnomitError | None:
-    """Run the detectors over a transcript, and return what kept any of it from being read."""
-    try:
-        with agent.open_transcript(path) as transcript:
-            for event in transcript.events():
-                detectors.observe(event)
-    except KnomitError as error:
-        return error
-    return transcript.damage()
+def _read(workspace: Workspace, path: str) -> tuple[str, Detectors, KnomitError | None]:
+    """Run detectors over a transcript. Return its conversation, them, and what was passed over."""
+    with transcripts.open_transcript(path) as transcript:
+        detectors = Detectors(transcript.conversation, workspace.settings, workspace.project.root)
+        for event in transcript.events():
+            detectors.observe(event)
+        return transcript.conversation, detectors, transcript.damage()

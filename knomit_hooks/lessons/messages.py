@@ -9,8 +9,8 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from knomit_hooks.agents import events
-from knomit_hooks.agents.api import Agent, Workspace
+from knomit_hooks.agents import events, transcripts
+from knomit_hooks.agents.api import Workspace
 from knomit_hooks.agents.events import Transcript
 from knomit_hooks.base import reasons, state
 from knomit_hooks.base.errors import KnomitError
@@ -80,7 +80,6 @@ class MessagePlace(NamedTuple):
 class TranscriptIndex(NamedTuple):
     """The messages of one transcript, in order, without those that can teach nothing."""
 
-    agent: Agent
     path: str
     conversation: str
     modified: float
@@ -103,11 +102,11 @@ def index_transcripts(
     workspace: Workspace, warnings: list[str], report: Callable[[int, int], None]
 ) -> list[TranscriptIndex]:
     """Index the project's transcripts, oldest first, reading only those that have changed."""
-    agent, project = workspace.agent, workspace.project
+    project = workspace.project
     cache = state.entry("digests", project.shared_root)
     rules, saved = code_stamp("agents", "base", "lessons"), state.load(cache, "places")
     known = saved.get("transcripts") if saved.get("rules") == rules else None
-    paths, records, indexes = agent.transcripts(project), {}, []
+    paths, records, indexes = transcripts.transcripts_of(project), {}, []
     batch_bytes = 0
     for done, path in enumerate(paths):
         report(done, len(paths))
@@ -116,16 +115,14 @@ def index_transcripts(
             stamp = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
             if not (found := _recall(known, path, stamp)):
                 batch_bytes += facts.st_size
-                found = _index(agent, path, batch_bytes)
-            places, damage = found
+                found = _index(path, batch_bytes)
+            conversation, places, damage = found
         except (KnomitError, OSError) as error:
             warnings.append(str(error))
             continue
         warnings += filter(None, [damage])
-        records[path] = [stamp, damage, [list(place) for place in places]]
-        indexes.append(
-            TranscriptIndex(agent, path, agent.conversation_of(path), facts.st_mtime, places)
-        )
+        records[path] = [stamp, conversation, damage, [list(place) for place in places]]
+        indexes.append(TranscriptIndex(path, conversation, facts.st_mtime, places))
     if records and records != known:
         with contextlib.suppress(OSError):
             state.save(cache, "places", {"rules": rules, "transcripts": records})
@@ -166,7 +163,7 @@ def sent_messages(conversation: str, transcript: Transcript) -> list[SentMessage
 
 def read_exchange(index: TranscriptIndex, place: MessagePlace) -> Exchange:
     """Read a message and its context back from the transcript."""
-    with index.agent.open_transcript(index.path) as transcript:
+    with transcripts.open_transcript(index.path) as transcript:
         found = [
             (event, sent.text)
             for event in transcript.events_at(place.offset)
@@ -215,19 +212,21 @@ class _Response:
             self.is_stopped = True
 
 
-def _recall(known: Any, path: str, stamp: str) -> tuple[list[MessagePlace], str] | None:
+def _recall(known: Any, path: str, stamp: str) -> tuple[str, list[MessagePlace], str] | None:
     try:
-        saved_stamp, damage, places = known[path]
-        return ([MessagePlace(*p) for p in places], damage) if saved_stamp == stamp else None
+        saved_stamp, conversation, damage, places = known[path]
+        found = conversation, [MessagePlace(*place) for place in places], damage
+        return found if saved_stamp == stamp else None
     except (TypeError, KeyError, ValueError):
         return None
 
 
-def _index(agent: Agent, path: str, batch_bytes: int) -> tuple[list[MessagePlace], str]:
-    """Read a whole transcript. Return its messages, and what was wrong with it if anything."""
-    with agent.open_transcript(path, batch_bytes=batch_bytes) as transcript:
-        sent = sent_messages(agent.conversation_of(path), transcript)
-        return list(filter(None, map(_place_of, sent))), str(transcript.damage() or "")
+def _index(path: str, batch_bytes: int) -> tuple[str, list[MessagePlace], str]:
+    """Read a whole transcript. Return its conversation, its messages, and what was wrong."""
+    with transcripts.open_transcript(path, batch_bytes=batch_bytes) as transcript:
+        sent = sent_messages(transcript.conversation, transcript)
+        places = list(filter(None, map(_place_of, sent)))
+        return transcript.conversation, places, str(transcript.damage() or "")
 
 
 def _as_message(event: events.Event) -> events.Message | None:

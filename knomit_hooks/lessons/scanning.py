@@ -1,6 +1,6 @@
 """Reading a transcript for what it holds, without filing anything."""
 
-from knomit_hooks.agents import events
+from knomit_hooks.agents import events, transcripts
 from knomit_hooks.agents.api import Workspace
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.signals.detectors import Detectors
@@ -34,7 +34,7 @@ class TranscriptScan:
 
 def scan_whole(workspace: Workspace, path: str) -> TranscriptScan:
     """Run every detector over the transcript at `path`, with the workspace's settings."""
-    with workspace.agent.open_transcript(path) as transcript:
+    with transcripts.open_transcript(path) as transcript:
         return TranscriptScan(transcript, Detectors("", workspace.settings, workspace.project.root))
 
 

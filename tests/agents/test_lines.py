@@ -5,11 +5,11 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from knomit_hooks.agents.claude import transcript
+from knomit_hooks.agents import jsonl
 from tests.support.strategies import json_values
 from tests.support.transcripts import RECORDINGS
 
-parse_quickly = transcript.parser_for(transcript.BULK_BYTES)
+parse_quickly = jsonl.parser_for(jsonl.BULK_BYTES)
 
 ENDS = st.sampled_from([b"", b"\n", b"\r\n", b" ", b"\0", b"\xff", b"\xef\xbb\xbf", b"{}", b"{"])
 
@@ -19,9 +19,9 @@ def test_recorded_lines_give_the_same_rows():
         line for path in RECORDINGS.glob("*.jsonl") for line in path.read_bytes().splitlines()
     ]
 
-    assert parse_quickly is not transcript.parse
+    assert parse_quickly is not jsonl.parse
     assert len(recorded) > 200
-    assert list(map(parse_quickly, recorded)) == list(map(transcript.parse, recorded))
+    assert list(map(parse_quickly, recorded)) == list(map(jsonl.parse, recorded))
 
 
 @given(ENDS, json_values, st.booleans(), ENDS)
@@ -31,4 +31,4 @@ def test_any_line_gives_the_same_rows(before, value, is_escaped, after):
     row = json.dumps({"type": "user", "message": value}, ensure_ascii=is_escaped)
     line = before + row.encode("utf-8", "surrogatepass") + after
 
-    assert parse_quickly(line) == transcript.parse(line)
+    assert parse_quickly(line) == jsonl.parse(line)

@@ -1,11 +1,9 @@
 """An agent with its own tools and its own transcript format feeds the same queue and digest."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from knomit_hooks.agents import events
-from knomit_hooks.agents.api import Workspace
+from knomit_hooks.agents import events, transcripts
+from knomit_hooks.agents.api import Workspace, agent_named
 from knomit_hooks.lessons import review
 from knomit_hooks.lessons.backfill import backfill
 from knomit_hooks.lessons.gathering import gather
@@ -68,13 +66,10 @@ def log(box):
 
 
 @pytest.fixture
-def workspace(box, log):
-    agent = SimpleNamespace(
-        transcripts=lambda project: [str(log)],
-        open_transcript=lambda path, batch_bytes=0: Log(log),
-        conversation_of=lambda path: "talk",
-    )
-    return Workspace(agent, find_project(str(box.project)), Settings({}))
+def workspace(box, log, monkeypatch):
+    monkeypatch.setattr(transcripts, "transcripts_of", lambda project: [str(log)])
+    monkeypatch.setattr(transcripts, "open_transcript", lambda path, batch_bytes=0: Log(log))
+    return Workspace(agent_named(), find_project(str(box.project)), Settings({}))
 
 
 def waiting(workspace):

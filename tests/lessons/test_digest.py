@@ -262,7 +262,7 @@ def test_a_damaged_transcript_is_named_and_hides_no_other(box, review):
     for _ in range(2):
         done = review.run("digest")
         assert RULE in done.stdout
-        assert f"{broken} is not a Claude Code transcript" in done.stderr
+        assert f"{broken} is not a transcript in a known format" in done.stderr
 
 
 @pytest.mark.parametrize("damage", [None, "{", {"transcripts": 7}], ids=str)

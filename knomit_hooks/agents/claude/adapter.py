@@ -31,7 +31,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from knomit_hooks.agents.claude.transcript import ClaudeTranscript
     from knomit_hooks.agents.protocol import Payload
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
@@ -63,24 +62,6 @@ class ClaudeCode(JsonAgent):
             return as_reply("", "", response.for_user)
         name = AFTER_FAILED_TOOL if event.has_failed else AFTER_TOOL
         return as_reply(name, response.for_model, response.for_user)
-
-    def transcripts(self, project: Project) -> list[str]:
-        from knomit_hooks.agents.claude.history import transcripts_of
-
-        return transcripts_of(project)
-
-    def history_folder(self) -> str:
-        from knomit_hooks.agents.claude.history import history_folder
-
-        return history_folder()
-
-    def open_transcript(self, path: str, *, batch_bytes: int = 0) -> ClaudeTranscript:
-        from knomit_hooks.agents.claude.transcript import ClaudeTranscript
-
-        return ClaudeTranscript(path, batch_bytes=batch_bytes)
-
-    def conversation_of(self, path: str) -> str:
-        return os.path.basename(path).removesuffix(".jsonl")
 
     def settings(self, project: Project) -> Settings:
         return read_settings(project)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from knomit_hooks.agents import events
 from knomit_hooks.agents.claude.triggers import EDIT_TOOLS
+from knomit_hooks.agents.jsonl import object_at, text_at, without
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,13 +58,13 @@ _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "pattern", "url", "s
 
 def events_in(row: Row, offset: int | None = None) -> Iterable[events.Event]:
     """Return the events that `row` records, in order. `offset` is where its line starts."""
-    read = _READERS.get(_text(row, "type"))
+    read = _READERS.get(text_at(row, "type"))
     # A sidechain is a subagent's conversation: its "user" is the main agent.
     if read is None or row.get("isSidechain"):
         return ()
     uuid, at, cwd = row.get("uuid"), row.get("timestamp"), row.get("cwd")
     if not (isinstance(uuid, str) and isinstance(at, str) and isinstance(cwd, str)):
-        uuid, at, cwd = _text(row, "uuid"), _text(row, "timestamp"), _text(row, "cwd")
+        uuid, at, cwd = text_at(row, "uuid"), text_at(row, "timestamp"), text_at(row, "cwd")
     return read(row, events.Source(uuid, at, cwd, offset))
 
 
@@ -71,10 +72,10 @@ def typed_words(text: str) -> str:
     """Return the part of a user's text that they typed as prose, which may be none of it."""
     if "<" in text:
         for name in _INSERTED_ELEMENTS:
-            text = _without(text, f"<{name}", f"</{name}", ">")
+            text = without(text, f"<{name}", f"</{name}", ">")
     if "[" in text:
         for placeholder in _PLACEHOLDERS:
-            text = _without(text, placeholder, "]")
+            text = without(text, placeholder, "]")
     text = text.strip().lstrip("\ufeff")
     is_json = text.startswith('{"') and text.endswith("}")
     is_compact = text[:9].rstrip() == "/compact"
@@ -85,24 +86,26 @@ def typed_words(text: str) -> str:
 def options_offered(asked: Row) -> tuple[str, ...]:
     """Return the label of every option in the input or the result of AskUserQuestion."""
     questions = _blocks(asked.get("questions"))
-    return tuple(_text(one, "label") for each in questions for one in _blocks(each.get("options")))
+    return tuple(
+        text_at(one, "label") for each in questions for one in _blocks(each.get("options"))
+    )
 
 
 def _assistant(row: Row, origin: events.Source) -> Iterator[events.Event]:
-    message = _object(row, "message")
+    message = object_at(row, "message")
     if message.get("model") == "<synthetic>" or row.get("isApiErrorMessage"):
         return
     for block in _blocks(message.get("content")):
         if block.get("type") == "tool_use":
             yield _tool_call(block, origin)
             if block.get("name") in _SCHEDULERS:
-                yield events.ScheduledPrompt(origin, _text(_object(block, "input"), "prompt"))
-        elif block.get("type") == "text" and (text := _text(block, "text").strip()):
+                yield events.ScheduledPrompt(origin, text_at(object_at(block, "input"), "prompt"))
+        elif block.get("type") == "text" and (text := text_at(block, "text").strip()):
             yield events.Reply(origin, text)
 
 
 def _tool_call(block: Row, origin: events.Source) -> events.ToolCall:
-    call_id, tool, given = _text(block, "id"), _text(block, "name"), _object(block, "input")
+    call_id, tool, given = text_at(block, "id"), text_at(block, "name"), object_at(block, "input")
     subject = _first_text(given, _SUBJECT_FIELDS)
     if tool in ("Bash", "PowerShell"):
         return events.ShellCommand(
@@ -116,7 +119,7 @@ def _tool_call(block: Row, origin: events.Source) -> events.ToolCall:
         written = _first_text(given, ("new_string", "content", "new_source"))
         return events.FileEdit(origin, call_id, tool, subject, written)
     if tool == "Grep" and subject:
-        return events.Search(origin, call_id, tool, subject, _text(given, "path"))
+        return events.Search(origin, call_id, tool, subject, text_at(given, "path"))
     return events.ToolCall(origin, call_id, tool, subject)
 
 
@@ -125,11 +128,11 @@ def _user(row: Row, origin: events.Source) -> Iterator[events.Event]:
         yield events.Compaction(origin)
         return
     texts, begins_turn = [], True
-    for block in _blocks(_object(row, "message").get("content")):
+    for block in _blocks(object_at(row, "message").get("content")):
         if block.get("type") == "tool_result":
             begins_turn = False
             yield from _tool_result(row, block, origin)
-        elif _is_interruption(text := _text(block, "text")):
+        elif _is_interruption(text := text_at(block, "text")):
             begins_turn = False
             yield events.Interruption(origin)
         else:
@@ -143,8 +146,8 @@ def _user(row: Row, origin: events.Source) -> Iterator[events.Event]:
 
 def _is_scripted(row: Row) -> bool:
     """Say whether a prompt came by `claude -p` or an SDK, with no sign of a keyboard."""
-    is_typed = row.get("promptSource") == "typed" or _object(row, "origin").get("kind") == "human"
-    return _text(row, "entrypoint").startswith("sdk") and not is_typed
+    is_typed = row.get("promptSource") == "typed" or object_at(row, "origin").get("kind") == "human"
+    return text_at(row, "entrypoint").startswith("sdk") and not is_typed
 
 
 def _commands(texts: list[str], origin: events.Source) -> Iterator[events.Event]:
@@ -160,7 +163,7 @@ def _inside(text: str, element: str) -> str:
 def _parent(row: Row) -> str:
     """Return the row that a prompt follows on from, or "" if that is unknown."""
     # Only in the rows of a client that numbers its turns does "no parent" surely mean the start.
-    return _text(row, "parentUuid") or (_BEGINNING if "turnPosition" in row else "")
+    return text_at(row, "parentUuid") or (_BEGINNING if "turnPosition" in row else "")
 
 
 def _sent(holder: Row, origin: events.Source, words: str) -> events.Event:
@@ -172,13 +175,13 @@ def _sent(holder: Row, origin: events.Source, words: str) -> events.Event:
 
 
 def _tool_result(row: Row, block: Row, origin: events.Source) -> Iterator[events.Event]:
-    details = _object(row, "toolUseResult")
+    details = object_at(row, "toolUseResult")
     failed = bool(block.get("is_error"))
-    file = _object(details, "file")
+    file = object_at(details, "file")
     lines = _span(file.get("startLine"), file["numLines"]) if "numLines" in file else None
     diff = details.get("bashEditDiff")
     changed = _strings(diff.get("changedFiles")) if isinstance(diff, dict) else ()
-    yield events.ToolResult(origin, _text(block, "tool_use_id"), failed, lines, changed)
+    yield events.ToolResult(origin, text_at(block, "tool_use_id"), failed, lines, changed)
     if failed:
         yield from _refusal(row, "\n".join(_texts(block.get("content"))), origin)
     elif "answers" in details:
@@ -186,7 +189,7 @@ def _tool_result(row: Row, block: Row, origin: events.Source) -> Iterator[events
 
 
 def _refusal(row: Row, error: str, origin: events.Source) -> Iterator[events.Event]:
-    feedback = _text(row, "userFeedback")
+    feedback = text_at(row, "userFeedback")
     if feedback or _is_refusal(error):
         words = typed_words(feedback or _feedback_in(error))
         yield events.Feedback(origin, words) if words else events.Interruption(origin)
@@ -194,13 +197,13 @@ def _refusal(row: Row, error: str, origin: events.Source) -> Iterator[events.Eve
 
 def _answers(details: Row, origin: events.Source) -> Iterator[events.Event]:
     options = options_offered(details)
-    for question, answer in _object(details, "answers").items():
+    for question, answer in object_at(details, "answers").items():
         if chosen := ", ".join(_strings(answer if isinstance(answer, list) else [answer])).strip():
             yield events.Answer(origin, question, chosen, options)
 
 
 def _attachment(row: Row, origin: events.Source) -> Iterator[events.Event]:
-    attachment = _object(row, "attachment")
+    attachment = object_at(row, "attachment")
     is_queued = attachment.get("type") == "queued_command"
     if is_queued and (words := _queued_words(attachment.get("prompt"))):
         yield _sent(attachment, origin, words)
@@ -227,7 +230,7 @@ def _is_from_person(holder: Row) -> bool:
         not (holder.get("isMeta") or holder.get("planContent") or holder.get("scheduledTaskId"))
         and holder.get("promptSource") != "system"
         and holder.get("commandMode", "prompt") == "prompt"
-        and _object(holder, "origin").get("kind", "human") == "human"
+        and object_at(holder, "origin").get("kind", "human") == "human"
     )
 
 
@@ -262,17 +265,7 @@ def _strings(values: object) -> tuple[str, ...]:
 
 
 def _texts(content: object) -> list[str]:
-    return [_text(block, "text") for block in _blocks(content)]
-
-
-def _object(holder: Row, field: str) -> Row:
-    value = holder.get(field)
-    return value if isinstance(value, dict) else {}
-
-
-def _text(holder: Row, field: str) -> str:
-    value = holder.get(field)
-    return value if isinstance(value, str) else ""
+    return [text_at(block, "text") for block in _blocks(content)]
 
 
 def _first_text(holder: Row, fields: tuple[str, ...]) -> str:
@@ -319,21 +312,6 @@ def _is_slash_command(text: str) -> bool:
         return False
     name = text[:200].split()[0][1:]
     return "/" not in name and "." not in name
-
-
-def _without(text: str, opening: str, *closing: str) -> str:
-    """Cut each span that runs from `opening` through each of `closing` in turn."""
-    kept: list[str] = []
-    position = 0
-    while (start := text.find(opening, position)) >= 0:
-        end = start
-        for mark in closing:
-            if (end := text.find(mark, end)) < 0:
-                return "".join([*kept, text[position:]])
-            end += len(mark)
-        kept.append(text[position:start])
-        position = end
-    return "".join([*kept, text[position:]])
 
 
 _READERS: dict[str, Callable[[Row, events.Source], Iterator[events.Event]]] = {

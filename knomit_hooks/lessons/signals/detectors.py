@@ -146,6 +146,10 @@ class Timeline:
             self._drafts.pop(words_id(event.text), None)
         elif isinstance(event, events.NotSent):
             self._take_back_draft(event)
+        elif isinstance(event, events.Rewind):
+            self._abandon(event.to or next(iter(self._last_turns(event.turns)), ""))
+        elif isinstance(event, events.Rewritten):
+            self.taken_back.update(self._turns.pop(event.origin.uuid, ()))
         return event
 
     def tie(self, key: str) -> None:
@@ -164,17 +168,25 @@ class Timeline:
         row = turn.origin.uuid
         if not row or row in self._turns:
             return turn
-        replaced = self._turn_after.get(turn.parent, "")
-        rows = list(self._turns) if replaced in self._turns else []
-        abandoned = rows[rows.index(replaced) :] if rows else []
-        for earlier in abandoned:
-            self.taken_back.update(self._turns.pop(earlier))
+        abandoned = self._abandon(self._turn_after.get(turn.parent, ""))
         reply = "" if abandoned else self._last_reply
         for parent in filter(None, (turn.parent, reply)):
             remember(self._turn_after, parent, row, 2 * _MOST_TURNS)
         remember(self._turns, row, [], _MOST_TURNS)
         self._last_reply = ""
         return events.Rewind(turn.origin) if abandoned else turn
+
+    def _last_turns(self, count: int) -> list[str]:
+        return list(self._turns)[-count:] if count > 0 else []
+
+    def _abandon(self, first: str) -> bool:
+        """Take back the turn whose row is `first`, and all since. Say whether there was one."""
+        if first not in self._turns:
+            return False
+        rows = list(self._turns)
+        for row in rows[rows.index(first) :]:
+            self.taken_back.update(self._turns.pop(row))
+        return True
 
     def _take_back_draft(self, event: events.NotSent) -> None:
         words = words_id(event.text)

@@ -38,7 +38,8 @@ def test_it_prints_for_people_and_writes_nothing(box, talk):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("gone", "no transcript at"), ("notes", "not a Claude Code transcript")]
+    ("name", "cause"),
+    [("gone", "no transcript at"), ("notes", "not a transcript in a known format")],
 )
 def test_a_failure_names_its_cause(box, name, cause):
     box.write("notes", "Dear diary\n")
