@@ -101,8 +101,18 @@ class FilesEdited(ToolUsed):
         self.edits = edits
 
 
+class FilesRead(ToolUsed):
+    """A reading tool showed files to the model. A shell command that does is a `CommandRan`."""
+
+    def __init__(self, reads: list[ReportedRead], **common: str) -> None:
+        super().__init__(**common)
+        self.reads = reads
+
+
 class CommandRan(ToolUsed):
     """A shell command ran. It may have changed files even if the agent reports no `edits`."""
+
+    is_powershell = False
 
     def __init__(self, command: str, edits: list[ReportedEdit], **common: str) -> None:
         super().__init__(**common)
@@ -159,6 +169,19 @@ class ReportedEdit:
         self.after = after
         self.hunks = hunks or []
         self.replacements = replacements or []
+
+
+class ReportedRead:
+    """One file that was shown, by its absolute `path`.
+
+    `lines` are the first and the last, counted from 1, or back from -1. None is the whole file.
+    """
+
+    __slots__ = ("lines", "path")
+
+    def __init__(self, path: str, lines: tuple[int, int] | None = None) -> None:
+        self.path = path
+        self.lines = lines
 
 
 class Response:

@@ -10,6 +10,7 @@ import re
 from functools import lru_cache
 
 from knomit_hooks.agents.events import DEFAULT_READ_LINES
+from knomit_hooks.agents.printers import KEYWORDS, POWERSHELL_PRINTERS, WHOLE_PRINTERS
 from knomit_hooks.base import shell
 
 TYPE_CHECKING = False
@@ -30,7 +31,6 @@ _OUTPUT_SUFFIXES = (".log", ".out", ".output")
 _ROTATION = ".0123456789"
 
 # Splitting a command line into steps.
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
 _SHELLS = ("sh", "bash", "zsh")
 _POWERSHELLS = ("pwsh", "powershell")
 _CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl")
@@ -40,8 +40,6 @@ _WHOLE_FILE = (1, DEFAULT_READ_LINES)
 # A file's length is unknown, so its last lines are counted back from a line that none has.
 _LAST_LINE = 10**9
 _DEFAULT_COUNT = 10
-_PRINTERS = ("cat", "nl", "bat", "less", "more")
-_POWERSHELL_PRINTERS = ("get-content", "gc", "cat", "type")
 _FIRST, _LAST = ("-totalcount", "-head", "-first"), ("-tail", "-last")
 _WITH_VALUE = ("-n", "-c", "--lines", "-encoding", "-skip", *_FIRST, *_LAST)
 
@@ -99,6 +97,18 @@ class Effects:
 def effects_of(call: ShellCommand) -> Effects:
     """Return what `call` does to files. The result is shared, and must not be changed."""
     return _effects(call.subject[:_MOST_EXAMINED], call.origin.cwd, call.is_powershell)
+
+
+def files_printed(line: str, folder: str, is_powershell: bool) -> list[tuple[str, Lines]]:
+    """List the files that `line` prints, with the lines shown. The last line of a file is -1."""
+    printed = []
+    for path, lines in _reads_in(_steps_in(line[:_MOST_EXAMINED], folder, is_powershell)):
+        first, last = lines
+        if last == _LAST_LINE:
+            first -= _LAST_LINE + 1
+        is_to_the_end = last in (_LAST_LINE, first + DEFAULT_READ_LINES - 1)
+        printed.append((path, (first, -1 if is_to_the_end else last)))
+    return printed
 
 
 class Places:
@@ -188,7 +198,7 @@ def _steps_in(line: str, folder: str, is_powershell: bool = False) -> list[_Step
             folder = step.path(next(iter(step.operands()), "~"))
         elif step.program in _SHELLS and (script := step.value_of("-c", "-lc")):
             steps += _steps_in(script, folder)
-        elif step.program in _POWERSHELLS and (script := step.value_of("-c", "-SimpleCommand")):
+        elif step.program in _POWERSHELLS and (script := step.value_of("-c", "-Command")):
             steps += _steps_in(script, folder, is_powershell=True)
         else:
             steps.append(step)
@@ -196,7 +206,7 @@ def _steps_in(line: str, folder: str, is_powershell: bool = False) -> list[_Step
 
 
 def _precedes_program(word: str) -> bool:
-    return word in _KEYWORDS or "=" in word or word.startswith("$")
+    return word in KEYWORDS or "=" in word or word.startswith("$")
 
 
 def _reads_in(steps: list[_Step]) -> Iterator[tuple[str, Lines]]:
@@ -248,12 +258,12 @@ def _files_read(step: _Step) -> list[str]:
 
 def _lines_shown(step: _Step) -> Lines | None:
     """Return the lines of its input that `step` prints as they are, if that is all it does."""
-    if step.is_powershell and step.program in (*_POWERSHELL_PRINTERS, "select-object", "select"):
+    if step.is_powershell and step.program in (*POWERSHELL_PRINTERS, "select-object", "select"):
         if last := _number(step.value_of(*_LAST)):
             return _LAST_LINE - last + 1, _LAST_LINE
         skipped = _number(step.value_of("-skip"))
         return skipped + 1, skipped + (_number(step.value_of(*_FIRST)) or DEFAULT_READ_LINES)
-    if step.program in _PRINTERS:
+    if step.program in WHOLE_PRINTERS:
         return _WHOLE_FILE
     if step.program in ("head", "tail"):
         return _end_shown(step)

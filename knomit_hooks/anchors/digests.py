@@ -8,10 +8,12 @@ change. Lines that could be mistaken for others have a space and their setting a
 
 from __future__ import annotations
 
+import os
 import posixpath
 from itertools import accumulate
 
 from knomit_hooks.anchors.lines import Edit, Span, as_plain_text, clamped, is_empty, split_lines
+from knomit_hooks.base import limits
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
 from knomit_hooks.facts.refs import SourceRef, parse_ref
@@ -104,6 +106,24 @@ def is_in_working_tree(top: str, written: str, digest: str) -> bool:
     except (OSError, ValueError):
         return False
     return bool(ref and content and find_digest(split_lines(content), ref.lines, digest))
+
+
+def stands_as_cited(top: str, ref: SourceRef, digest: str) -> bool:
+    """Say, without git, whether the file is the pinned blob or has the cited lines in place."""
+    from knomit_hooks.anchors import blobs
+
+    try:
+        path = posixpath.normpath(ref.path)
+        is_small = os.lstat(os.path.join(top, path)).st_size <= limits.MIB
+        content = blobs.read_working_file(top, path) if is_small else None
+    except (OSError, ValueError):
+        return False
+    if content is None:
+        return False
+    if ref.blob and blobs.is_blob(content, ref.blob):
+        return True
+    found = find_digest(split_lines(content), ref.lines, digest) if digest else None
+    return found is not None and ref.lines in (None, found)
 
 
 def _digest_with_setting(lines: list[bytes], span: Span | None) -> str | None:

@@ -56,8 +56,8 @@ def _declare(kind: str, word: str, meaning: str, *, voids_index: bool = False) -
 DISABLED = _declare(
     ROUTINE,
     "disabled",
-    "`KNOMIT_DISABLE_HOOKS` names the hook, or the MCP entry is disabled and has "
-    "variables in its address",
+    "`KNOMIT_DISABLE_HOOKS` names the hook, `KNOMIT_READ_FACTS` is 0, or the MCP entry is disabled "
+    "and has variables in its address",
 )
 OTHER_TOOL = _declare(
     ROUTINE, "other_tool", "The payload is from a tool that this hook does not answer"
@@ -69,12 +69,15 @@ TOOL_FAILED = _declare(ROUTINE, "tool_failed", "The read or the edit did not hap
 REPEATED = _declare(
     ROUTINE, "repeated", "Copilot CLI has run the hook for this event already, from another file"
 )
-OUTSIDE_PROJECT = _declare(ROUTINE, "outside_project", "The edited file is not in the project")
+OUTSIDE_PROJECT = _declare(ROUTINE, "outside_project", "The file is not in the project")
 NO_EDITS = _declare(ROUTINE, "no_edits", "The shell command changed no file that a fact is about")
-FACT_FILE = _declare(ROUTINE, "fact_file", "The edited file is itself a fact")
+FACT_FILE = _declare(ROUTINE, "fact_file", "The file is itself a fact")
 NO_FACTS = _declare(ROUTINE, "no_facts", "No fact is about the file, or the store is empty")
 ALREADY_MENTIONED = _declare(
     ROUTINE, "already_mentioned", "This agent has been told of the file's facts"
+)
+ALLOWANCE_SPENT = _declare(
+    ROUTINE, "allowance_spent", "Reads have told this agent all they may until its next compaction"
 )
 INDEX_BEHIND = _declare(
     ROUTINE, "index_behind", "The index is still being filled; the next edit catches up"
@@ -157,7 +160,9 @@ UNREADABLE_PATCH = _declare(
     FAULT, "unreadable_patch", "The agent's patch cannot be read, so the files' times were used"
 )
 INVALID_SETTING = _declare(
-    FAULT, "invalid_setting", "A threshold is not a whole number of 2 or more"
+    FAULT,
+    "invalid_setting",
+    "A threshold is not a whole number of 2 or more, or `KNOMIT_READ_FACTS` one of 0 or more",
 )
 INVALID_SETTINGS = _declare(
     FAULT,

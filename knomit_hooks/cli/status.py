@@ -103,6 +103,8 @@ def _told(told: Figures) -> list[str]:
         f"{counted(told[activity.BRIEFINGS], 'briefing')} gave Claude "
         f"{counted(told[activity.FACTS_BRIEFED], 'fact')}, "
         f"{told[activity.STALE_MARKED]} marked stale",
+        f"{counted(told[activity.READS_ANSWERED], 'read')} came with "
+        f"{counted(told[activity.FACTS_ON_READS], 'title')}",
         f"{counted(told[activity.NUDGES], 'edit')} brought up "
         f"{counted(told[activity.FACTS_RAISED], 'fact')}, "
         f"{told[activity.FACTS_TOUCHED]} whose cited lines were touched",

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # The folder that a fact's path starts with, unless a server is set to use another.
 ROOT = "kb"
+# With rules, these come first among the facts about a file.
+PRESSING_TOPICS = ("invariants", "gotchas")
 TOPICS = {
     "invariants": "what must stay true",
     "architecture": "how the parts fit together",

@@ -11,6 +11,7 @@ from knomit_hooks.agents.api import (
     skipped,
 )
 from knomit_hooks.base import reasons, text
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import describe
 from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, Notice, Nudge, after_edit
 from knomit_hooks.project import activity
@@ -42,7 +43,31 @@ def respond(call: Call, event: FilesEdited | CommandRan | WorktreeSwitched) -> R
         return skipped(reasons.NO_EDITS, "the agent moved to another checkout")
     listing = _Listing(call.agent.room)
     nudge = after_edit(call, event, call.started_at, call.deadline, listing.fit)
-    return Response(listing.text, cause=nudge.cause, told=_counts(nudge))
+    response = Response(listing.text, cause=nudge.cause, told=_counts(nudge))
+    return _with_titles(call, event, response) if isinstance(event, CommandRan) else response
+
+
+def _with_titles(call: Call, event: CommandRan, nudge: Response) -> Response:
+    """Add what post-read says of the files that the command printed."""
+    from knomit_hooks.agents.printers import may_print_a_file
+
+    if not may_print_a_file(event.command):
+        return nudge
+    from knomit_hooks.hooks.post_read import respond_to_command
+
+    try:
+        titles = respond_to_command(
+            call, event, call.agent.room.after(f"{nudge.for_model}\n\n").size
+        )
+    except KnomitError as failure:
+        titles = Response(cause=failure)
+    if titles is None:
+        return nudge
+    words = text.paragraphs(nudge.for_model, titles.for_model)
+    causes = [cause for cause in (nudge.cause, titles.cause) if cause]
+    fault = next((cause for cause in causes if not reasons.is_routine(cause.reason)), None)
+    cause = fault or (None if words else nudge.cause)
+    return Response(words, cause=cause, told=nudge.told | titles.told)
 
 
 class _Listing:

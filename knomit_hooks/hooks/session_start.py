@@ -48,7 +48,7 @@ def respond(call: Call, event: SessionStarted) -> Response:
     steps = [_candidates, _queue_line] if is_compacted else [_queue_line]
     ending = text.paragraphs(*(_attempt(step, call, problems) for step in steps))
     room = call.agent.room.after(f"\n\n{ending}")
-    opening, told = _describe(briefing, room) if briefing else (notice, {})
+    opening, told = _describe(call, briefing, room) if briefing else (notice, {})
     with contextlib.suppress(OSError):
         state.prune()
     cause = _most_serious([*problems, *filter(None, [call.partial_failure])])
@@ -87,8 +87,8 @@ def _brief(call: Call, binding: Binding) -> Briefing:
             start_refresh_unless_done(binding, since=call.started_at)
 
 
-def _describe(briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]:
-    """Word the briefing within `room`, and count what it tells."""
+def _describe(call: Call, briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]:
+    """Word the briefing within `room`, and remember and count what it tells."""
     introduction = (
         "knomit: titles from the team's shared memory "
         f"(repo {text.one_line(briefing.repo, 80)}). "
@@ -100,6 +100,7 @@ def _describe(briefing: Briefing, room: text.Room) -> tuple[str, dict[str, int]]
     room = room.after(text.paragraphs(introduction, recent, ending, most_advice))
     leading, shown_first = _section(*_leading(briefing), briefing, room)
     shown += shown_first
+    Conversation(call.project, call.event).note_briefing([fact.path for fact in shown])
     verdicts = list(map(briefing.verdict_on, shown))
     stale = sum(bool(verdict.marks(STALE)) for verdict in verdicts)
     words = text.paragraphs(introduction, leading, recent, advice_on(verdicts), ending)

@@ -19,7 +19,9 @@ class AgentRecord:
     """What one agent has done and heard since its last compaction.
 
     edited     the files that it has changed, the latest first
-    mentioned  the facts that it has been told of
+    briefed    the facts that the briefing gave it
+    pointed_to the facts that reads gave it, which took `spent_on_reads` characters
+    mentioned  the facts that nudges gave it
     unchecked  the facts that it is to check, but which did not fit in a nudge
     warned     the unreadable fact files, and the facts whose lines could not be followed, that it
                has been told of
@@ -28,6 +30,10 @@ class AgentRecord:
 
     def __init__(self, saved: dict[str, Any]) -> None:
         self.edited = _strings(saved.get("edited")) or []
+        self.briefed = _strings(saved.get("briefed")) or []
+        self.pointed_to = _strings(saved.get("pointed_to")) or []
+        spent = saved.get("spent_on_reads")
+        self.spent_on_reads = spent if isinstance(spent, int) else 0
         self.mentioned = _strings(saved.get("mentioned")) or []
         self.unchecked = _strings(saved.get("unchecked")) or []
         self.warned = _strings(saved.get("warned")) or []
@@ -86,6 +92,16 @@ class Conversation:
     def save_agent_record(self, record: AgentRecord) -> None:
         """Replace this agent's record, under `agent_lock`."""
         self.save_locked(self._agent, vars(record))
+
+    def note_briefing(self, paths: list[str]) -> None:
+        """Remember the facts that this agent has been briefed on, if state can be written."""
+        try:
+            with self.agent_lock():
+                record = self.agent_record()
+                record.briefed = sorted({*record.briefed, *paths})
+                self.save_agent_record(record)
+        except (OSError, KnomitError):
+            return
 
     def forget_mentions(self) -> None:
         """Forget what this agent was told, since a compaction drops our nudges from its context."""

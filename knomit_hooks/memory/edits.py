@@ -10,10 +10,10 @@ from knomit_hooks.agents.api import CommandRan
 from knomit_hooks.base import reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
-from knomit_hooks.facts.refs import SCHEME, composed, files_named, parse_ref
 from knomit_hooks.memory import freshness
 from knomit_hooks.memory.changes import FileWatch, locate, working_top
 from knomit_hooks.memory.conversation import Conversation
+from knomit_hooks.memory.sources import OwnSources
 from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
@@ -36,7 +36,6 @@ TOUCHED, PERHAPS_TOUCHED, UNTOUCHED = range(3)
 
 # Of the deadline, this many seconds are not spent on waiting for the index.
 _KEPT_FOR_GIT = 0.4
-_SECONDS_FOR_IDS = 1.0
 # How long a command is taken to have run, where the agent does not say.
 _USUAL_SECONDS = 60
 # Seconds allowed between the end of a tool call and the start of its hook.
@@ -146,7 +145,7 @@ class _Lookup:
         self._conversation = conversation
         self._index = index
         self._deadline = deadline
-        self._own_ids: list[str] | None = None
+        self._sources = OwnSources(project, conversation, index, deadline)
         self._guard: Guard | None = None
         self.failure: KnomitError | None = None
 
@@ -282,7 +281,10 @@ class _Lookup:
 
     def _weigh_lines(self, change: ChangedFile, notices: list[Notice]) -> None:
         anchors = {notice.path: self._index.anchors_of(notice.path) for notice in notices}
-        cited = {path: self._refs_to(change, path, refs) for path, (refs, _) in anchors.items()}
+        cited = {
+            path: self._sources.refs_to(change.names, path, refs)
+            for path, (refs, _) in anchors.items()
+        }
         ranges = {ref for refs in cited.values() for ref, is_range in refs.items() if is_range}
         digests = {ref: d for _, known in anchors.values() for ref, d in known.items()}
         touched = self._touched(change, ranges, digests)
@@ -313,18 +315,6 @@ class _Lookup:
         self._conversation.save(_ranges_record(change), tracker.to_remember())
         return touched
 
-    def _refs_to(self, change: ChangedFile, fact: str, refs: list[str]) -> dict[str, bool]:
-        """Map each of `refs` that cites the changed file to whether it cites a range."""
-        names = set(map(composed, change.names))
-        return {
-            written: ref.lines is not None
-            for written in refs
-            if (ref := parse_ref(written))
-            and any(
-                composed(n) in names and self._is_ours(id, fact) for n, id in files_named(written)
-            )
-        }
-
     def _about_earlier_files(self, record: AgentRecord) -> list[Notice]:
         """Look earlier files up again, for facts that did not fit or have arrived since."""
         notices = []
@@ -340,22 +330,8 @@ class _Lookup:
         return [
             Notice(file, path, title, UNTOUCHED)
             for path, title, source_id in rows
-            if self._is_ours(source_id, path)
+            if self._sources.include(source_id, path)
         ]
-
-    def _is_ours(self, source_id: str, fact: str) -> bool:
-        """Say whether a source id in `fact` may be this repository's. If ours are unknown, any may.
-
-        One that was saved with a digest is, though an orphan branch has given it another root.
-        """
-        if source_id and self._own_ids is None:
-            self._own_ids = self._conversation.recall("source-ids")
-        if source_id and self._own_ids is None:
-            self._own_ids = _ask_git_for_ids(self._project, self._deadline)
-            self._conversation.remember("source-ids", self._own_ids)
-        if not source_id or not self._own_ids or source_id in self._own_ids:
-            return True
-        return any(ref.startswith(f"{SCHEME}{source_id}/") for ref in self._index.digested(fact))
 
 
 def _nothing(reason: str, detail: str) -> Nudge:
@@ -379,18 +355,6 @@ def _ranges_record(change: ChangedFile) -> str:
     return f"ranges-{state.fingerprint(change.path)}"
 
 
-def _ask_git_for_ids(project: Project, deadline: Deadline) -> list[str]:
-    """List this repository's source ids, or none if git is missing or slow."""
-    from knomit_hooks.anchors.worktree import proven_ids
-    from knomit_hooks.base import git
-
-    try:
-        with git.time_limit(deadline.at_most(_SECONDS_FOR_IDS)):
-            return proven_ids(project.checkout.top, _SECONDS_FOR_IDS) if project.checkout else []
-    except (KnomitError, git.OutOfTimeError):
-        return []
-
-
 def _marked(due: list[Notice], binding: Binding, index: Index, deadline: Deadline) -> list[Notice]:
     """Give notices their marks. Only a fact that cites a missing one makes it open the store."""
     if in_doubt := index.citing_the_absent(notice.path for notice in due):
@@ -407,9 +371,11 @@ def _marked(due: list[Notice], binding: Binding, index: Index, deadline: Deadlin
 def _due(notices: list[Notice], record: AgentRecord) -> list[Notice]:
     """Keep the most pressing notice of each fact that is new or touched, invariants first.
 
-    One whose lines could not be followed may have been touched, so it is raised once more.
+    One whose lines could not be followed may have been touched, so it is raised once more. One
+    that a read gave is not given again to keep to, but is still to be checked.
     """
-    mentioned = set(record.mentioned)
+    mentioned, pointed_to = set(record.mentioned), set(record.pointed_to)
+    notices = [n for n in notices if n.bearing != UNTOUCHED or n.path not in pointed_to]
     fresh = [
         n
         for n in notices

@@ -17,6 +17,9 @@ UNKNOWN_AGENT = "unknown"
 BRIEFINGS = "briefings"
 FACTS_BRIEFED = "facts_briefed"
 STALE_MARKED = "stale_marked"
+# reads that brought titles, and those titles;
+READS_ANSWERED = "reads_answered"
+FACTS_ON_READS = "facts_on_reads"
 # edits that brought a nudge, the facts in those, and the ones whose cited lines were touched;
 NUDGES = "nudges"
 FACTS_RAISED = "facts_raised"
@@ -31,6 +34,8 @@ COUNTERS = (
     BRIEFINGS,
     FACTS_BRIEFED,
     STALE_MARKED,
+    READS_ANSWERED,
+    FACTS_ON_READS,
     NUDGES,
     FACTS_RAISED,
     FACTS_TOUCHED,

@@ -6,18 +6,22 @@ from knomit_hooks.base.errors import KnomitError
 DEBUG = "KNOMIT_DEBUG"
 DISABLE_HOOKS = "KNOMIT_DISABLE_HOOKS"
 MARKERS_ONLY = "KNOMIT_MARKERS_ONLY"
+READ_FACTS = "KNOMIT_READ_FACTS"
 REREAD_THRESHOLD = "KNOMIT_REREAD_THRESHOLD"
 REGREP_THRESHOLD = "KNOMIT_REGREP_THRESHOLD"
 MODEL_DIR = "KNOMIT_MODEL_DIR"
 SERVER = "KNOMIT_SERVER"
 BASE_URL = "KNOMIT_BASE_URL"
 
+DEFAULT_READ_FACTS = 3
 DEFAULT_THRESHOLD = 3
 DEFAULT_SERVER = "http://localhost:19278"
 
 DESCRIPTIONS = {
     SERVER: f"The knomit server's address. Default: {DEFAULT_SERVER}",
     BASE_URL: f"The same, read where {SERVER} is not set",
+    READ_FACTS: "How many titles come with a file that is read; `0` for none. "
+    f"Default: {DEFAULT_READ_FACTS}",
     REREAD_THRESHOLD: "How many reads of the same lines make a finding; at least 2. "
     f"Default: {DEFAULT_THRESHOLD}",
     REGREP_THRESHOLD: "How many searches for one pattern make a finding; at least 2. "
@@ -60,14 +64,21 @@ class Settings:
 
     def threshold(self, name: str) -> int:
         """Return a count of 2 or more. Any other value is an error."""
+        return self._count(name, DEFAULT_THRESHOLD, least=2)
+
+    def read_facts(self) -> int:
+        """Return how many titles a read may bring. Anything but a whole number is an error."""
+        return self._count(READ_FACTS, DEFAULT_READ_FACTS, least=0)
+
+    def _count(self, name: str, default: int, least: int) -> int:
         value = (self.get(name) or "").strip()
         if not value:
-            return DEFAULT_THRESHOLD
-        if not (value.isdecimal() and len(value) < 10 and int(value) >= 2):
+            return default
+        if not (value.isdecimal() and len(value) < 10 and int(value) >= least):
             shown = text.one_line(value, 40)
             raise KnomitError(
                 reasons.INVALID_SETTING,
-                f'{name} is "{shown}"; set it to a whole number of 2 or more',
+                f'{name} is "{shown}"; set it to a whole number of {least} or more',
             )
         return int(value)
 

@@ -81,6 +81,7 @@ COMMIT;
 
 _FACT_COLUMNS = "path, title, entities, refs, digests, committed_at, type, checks, retiring"
 _IN_FORCE = "NOT expired AND ifnull(retires_at > CAST(strftime('%s') AS INTEGER), 1)"
+_IS_RULE = """type = 'policy' AND instr(checks, '"forbids":')"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 # WAL needs shared memory and locks that a network file system may lack.
 _NO_WAL = (
@@ -142,6 +143,34 @@ class Index:
             ).fetchall()
             if covers(folder, glob.decode("utf-8", "surrogatepass"), file)
         ]
+
+    def facts_checking(self, file: str) -> list[tuple[str, bool]]:
+        """List the live rules whose checks look at `file`, and the facts whose checks name it.
+
+        Each is (path, whether it names the file). A check may still make an exception of it.
+        """
+        own = _file_key(file)
+        places = [own, *map(_file_key, reversed(folders_above(file)))]
+        rows = self._db.execute(
+            "SELECT DISTINCT path, folder, glob FROM scopes JOIN facts ON path = fact"
+            f" WHERE folder IN ({', '.join('?' * len(places))}) AND {_IN_FORCE}"
+            f" AND (folder = ?1 OR {_IS_RULE})"
+            " ORDER BY length(folder) DESC, committed_at DESC, path",
+            places,
+        ).fetchall()
+        return [
+            (path, folder == own) for path, folder, glob in rows if _reaches(folder, glob, file)
+        ]
+
+    def rules_among(self, paths: Iterable[str]) -> set[str]:
+        """Pick those of `paths` that hold a rule."""
+        query = f"SELECT 1 FROM facts WHERE path = ? AND {_IS_RULE}"
+        return {path for path in paths if self._db.execute(query, (path,)).fetchall()}
+
+    def fact_at(self, path: str) -> Fact | None:
+        """Return what is held of one fact."""
+        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ?"
+        return next((_as_fact(*row) for row in self._db.execute(query, (path,)).fetchall()), None)
 
     def has_checks(self) -> bool:
         """Say whether any fact has a check."""
@@ -222,9 +251,7 @@ class Index:
 
     def completed(self, listed: Fact) -> Fact:
         """Give a fact from a listing the refs, type and checks that are held for it."""
-        query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ?"
-        for row in self._db.execute(query, (listed.path,)).fetchall():
-            held = _as_fact(*row)
+        if held := self.fact_at(listed.path):
             return listed.replace(refs=held.refs, type=held.type, checks=held.checks)
         return listed
 

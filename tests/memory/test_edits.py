@@ -14,7 +14,7 @@ from tests.support.sandbox import BIN
 
 BEFORE, AFTER = "rate = 10\n\nlimit = 5\n", "rate = 15\n\nlimit = 5\n"
 # Packages count too. Each module costs every edit 0.1 ms or more, so raise this only for a reason.
-MOST_MODULES = 47
+MOST_MODULES = 48
 
 
 @pytest.fixture

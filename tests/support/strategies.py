@@ -8,6 +8,7 @@ from tests.support.sandbox import FIXTURES
 
 _RECORDINGS = {
     "session-start": ["session_start_*"],
+    "post-read": ["post_tool_use_read*"],
     "post-edit": ["post_tool_use_*edit*", "post_tool_use_write*", "post_tool_use_failure_bash*"],
     "post-ask": ["post_tool_use_ask*"],
     "pre-compact": ["pre_compact_*"],

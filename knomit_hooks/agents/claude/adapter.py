@@ -85,13 +85,25 @@ class ClaudeCode(JsonAgent):
 AGENT = ClaudeCode()
 
 
+def _read(payload: Payload, **common: str) -> api.ToolUsed:
+    asked, result = payload["tool_input"], as_object(payload.get("tool_response"))
+    shown = as_object(result.get("file"))
+    first = _count(shown.get("startLine")) or _count(asked.get("offset")) or 1
+    count = _count(shown.get("numLines")) or _count(asked.get("limit"))
+    lines = (first, first + count - 1 if count else -1)
+    path = file_at(common["cwd"], asked["file_path"])
+    return api.FilesRead([api.ReportedRead(path, lines)], **common)
+
+
 def _edit_or_command(payload: Payload, **common: str) -> api.ToolUsed:
     asked, result = payload["tool_input"], as_object(payload.get("tool_response"))
     if payload.get("tool_name") in WORKTREE_TOOLS:
         return api.WorktreeSwitched(**common)
     if payload.get("tool_name") in SHELL_TOOLS:
         command = text_in(asked, "command") or ""
-        return api.CommandRan(command, _shell_edits(result, common["cwd"]), **common)
+        event = api.CommandRan(command, _shell_edits(result, common["cwd"]), **common)
+        event.is_powershell = payload["tool_name"] == "PowerShell"
+        return event
     return api.FilesEdited([_tool_edit(asked, result, common["cwd"])], **common)
 
 
@@ -106,6 +118,7 @@ def _question(payload: Payload, **common: str) -> api.ToolUsed:
 
 
 _PARSERS: dict[str, Callable[..., api.ToolUsed]] = {
+    "post-read": _read,
     "post-edit": _edit_or_command,
     "post-ask": _question,
 }
@@ -173,6 +186,10 @@ def _answer_text(answer: str | list[str] | None) -> str:
         # An SDK host sends a list where the terminal joins the labels, like this.
         return ", ".join(f'"{label}"' if "," in label else label for label in answer)
     return answer or ""
+
+
+def _count(value: object) -> int:
+    return value if isinstance(value, int) and value > 0 else 0
 
 
 def _seconds(milliseconds: object) -> float | None:

@@ -15,6 +15,7 @@ WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 
 TRIGGERS = {
     "session-start": (Trigger("SessionStart", timeout=10, must_match=("startup",)),),
+    "post-read": (Trigger(AFTER_TOOL, ("Read",), must_match=("Read",)),),
     "post-edit": (
         Trigger(
             AFTER_TOOL, EDIT_TOOLS + SHELL_TOOLS + WORKTREE_TOOLS, must_match=("Edit", "Write")
