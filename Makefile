@@ -4,16 +4,20 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: start setup test test-fast tiers lint docs demo bench revision pins
+.PHONY: start setup test test-fast model tiers lint docs demo bench revision pins
 
-test: lint
+test: lint model
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-fast: $(READY)
 	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
-tiers: $(READY)
+tiers: model
 	$(BIN)/pytest -n auto --record-slow
+
+# Fetched once, into $(VENV). Where it cannot be had, this says why and still succeeds.
+model: $(READY)
+	@$(BIN)/python -m tests.support.embedding
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -29,7 +33,7 @@ docs: $(READY)
 demo: $(READY)
 	@$(BIN)/python -m examples.demo
 
-bench: $(READY)
+bench: model
 	@$(BIN)/python -m benchmarks $(ARGS)
 
 # Only the command line counts: SERVER or REPO in the environment is likely another tool's.

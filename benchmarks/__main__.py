@@ -7,7 +7,17 @@ import platform
 
 from benchmarks.harness import Figure
 
-GROUPS = ("hooks", "local", "search", "stale", "checks", "proposals", "transcripts", "relay")
+GROUPS = (
+    "hooks",
+    "local",
+    "search",
+    "meaning",
+    "stale",
+    "checks",
+    "proposals",
+    "transcripts",
+    "relay",
+)
 
 
 def as_row(figure: Figure) -> str:

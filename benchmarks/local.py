@@ -45,7 +45,7 @@ class Prose:
 
 def measure() -> Iterable[Figure]:
     prose = Prose()
-    with _project(FACTS, prose) as small:
+    with filled_project(FACTS, prose) as small:
         first_index = seconds(lambda: small.run(*SEARCH, timeout=600).check_returncode())
         yield Figure("local: first index", first_index, "s", at_most=15)
         calls = list(_tool_calls(small, prose))
@@ -54,7 +54,7 @@ def measure() -> Iterable[Figure]:
         peak = peak_megabytes(small, *SEARCH)
         yield Figure("local: peak memory of a first index", peak, "MB", at_most=200)
         yield start_up("local", small, *ENTRY)
-        with _project(FACTS * GROWTH, prose) as large:
+        with filled_project(FACTS * GROWTH, prose) as large:
             many, few = side_by_side(lambda: _index_anew(large), lambda: _index_anew(small))
             yield _growth("local: CPU time of a first index", few, many, "s")
             for before, after in zip(calls, _tool_calls(large, prose), strict=True):
@@ -92,7 +92,7 @@ def _tool_calls(box: Sandbox, prose: Prose) -> Iterator[Figure]:
 
 
 @contextmanager
-def _project(count: int, prose: Prose) -> Iterator[Sandbox]:
+def filled_project(count: int, prose: Prose) -> Iterator[Sandbox]:
     """Yield a project of committed facts, 20 to a folder. Each has an anchor; a tenth are stale."""
     with sandbox() as box:
         box.bind(*ENTRY)

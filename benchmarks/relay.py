@@ -62,7 +62,7 @@ def _growth(box: Sandbox, warm_up: int = 500, calls: int = 10_000) -> Figure:
         for count in (warm_up, calls):
             for id in itertools.islice(ids, count):
                 ask(QUERY | {"id": id})
-            sizes.append(_resident_megabytes(pid))
+            sizes.append(resident_megabytes(pid))
     note = f"{sizes[0]:.1f} MB, then {sizes[1]:.1f} MB"
     name = f"relay: memory growth over {calls:,} calls"
     return Figure(name, sizes[1] - sizes[0], "MB", at_most=2, note=note)
@@ -119,5 +119,5 @@ def _direct(url: str) -> Iterator[Ask]:
         yield ask
 
 
-def _resident_megabytes(pid: int) -> float:
+def resident_megabytes(pid: int) -> float:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6

@@ -24,6 +24,10 @@ With no server, these work now: `knomit-hooks proposals`, and /octopus:review-pr
 earlier conversations. For facts, run this again with SERVER=local, or with SERVER=URL if your team
 has a knomit server. To run one, see github.com/knomit/knomit."""
 
+NO_EXTRA = """\
+Search will go by words alone, since pip could not install the extra: {cause}
+To add it, run this again with a network, or on a Python that onnxruntime has a build for."""
+
 
 def main(target: str = "setup") -> int:
     """Do the work of the make target `target`, and return the exit code."""
@@ -35,7 +39,10 @@ def main(target: str = "setup") -> int:
         sys.exit("This needs Python 3.11 or later; name one with PYTHON=python3.11.")
     programs = install(environment_folder())
     warnings = [warning for name in COMMANDS if (warning := expose(programs / name))]
+    has_extra = install_extra(programs)
     code = set_up(programs, project, target)
+    if not code and has_extra:
+        index_facts(programs, project)
     if not code and target == "setup" and not names_a_store(Path(project)):
         print(NO_SERVER)
     for warning in dict.fromkeys(warnings):
@@ -53,7 +60,7 @@ def environment_folder() -> Path:
 def install(environment: Path) -> Path:
     """Install this checkout, and return the folder that has its commands."""
     print(f"Installing knomit-claude in {environment}", flush=True)
-    pip = [str(environment / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
+    pip = pip_of(environment / "bin")
     # An upgrade of the system's Python leaves an environment that no longer starts.
     if not succeeds([*pip, "--version"]):
         run(
@@ -66,6 +73,32 @@ def install(environment: Path) -> Path:
         "pip could not install knomit-claude, for the reason above. Fix that and run this again.",
     )
     return environment / "bin"
+
+
+def install_extra(programs: Path) -> bool:
+    """Install what search by meaning needs, and say whether that worked. All else works without."""
+    import tomllib
+
+    declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+    needed = declared["project"]["optional-dependencies"]["semantic"]
+    print("Installing the extra for search by meaning", flush=True)
+    # Where there is no build for this Python, compiling one would take long and then fail.
+    command = [*pip_of(programs), "install", "--quiet", "--only-binary", ":all:", *needed]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        print(NO_EXTRA.format(cause=cause), flush=True)
+    return not done.returncode
+
+
+def index_facts(programs: Path, project: str) -> None:
+    """Run `facts index`, which says itself what a failure means and how to make up for it."""
+    command = [str(programs / "knomit-hooks"), "facts", "index"]
+    subprocess.run(command, cwd=project, stdout=sys.stderr, check=False)
+
+
+def pip_of(programs: Path) -> list[str]:
+    return [str(programs / "python"), "-m", "pip", "--disable-pip-version-check"]
 
 
 def expose(program: Path) -> str:

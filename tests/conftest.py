@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from knomit_hooks.cli.commands import run_command
+from tests.support import embedding
 from tests.support.anchors import Shop
 from tests.support.claude import Claude
 from tests.support.kb import KnowledgeBase
@@ -44,6 +45,9 @@ def _own_home(tmp_path_factory, monkeypatch, dead_address):
     monkeypatch.setenv("KNOMIT_SERVER", dead_address)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     monkeypatch.delenv("CLAUDECODE", raising=False)
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    monkeypatch.delenv("KNOMIT_MODEL_DIR", raising=False)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +61,21 @@ def dead_address():
 @pytest.fixture
 def box(tmp_path, dead_address):
     return Sandbox(tmp_path, dead_address)
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real embedding model, as `make model` fetched it."""
+    if reason := embedding.why_absent():
+        (pytest.fail if os.environ.get("KNOMIT_TEST_NEEDS_MODEL") else pytest.skip)(reason)
+    return embedding.FOLDER
+
+
+@pytest.fixture
+def with_model(box, model_folder, monkeypatch):
+    """Give the model to the user of `box`, and to this process."""
+    box.env["KNOMIT_MODEL_DIR"] = str(model_folder)
+    monkeypatch.setenv("KNOMIT_MODEL_DIR", str(model_folder))
 
 
 @pytest.fixture

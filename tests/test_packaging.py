@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.hub import ModelHub
 from tests.support.kb import KnowledgeBase
 from tests.support.sandbox import BIN, REPOSITORY, Sandbox, snapshot
 from tests.support.scaffold import (
@@ -130,7 +131,12 @@ def test_make_start_and_make_setup(box, checkout, standin, dead_address):
         return succeed(box, *command, cwd=checkout, env=env).stdout
 
     first = make("setup", box.home / "web")
-    for words in ("With no server, these work now", "SERVER=local", "export PATH="):
+    for words in (
+        "With no server, these work now",
+        "SERVER=local",
+        "export PATH=",
+        "by words alone",
+    ):
         assert words in first
     assert list(servers(box, "../web/.mcp.json").values()) == [entry("--repo", "web")]
 
@@ -147,6 +153,23 @@ def test_make_start_and_make_setup(box, checkout, standin, dead_address):
     shutil.rmtree(checkout)
     assert list(servers(box).values())[1:] == [entry("--repo", knowledge.repo, standin.url)]
     assert_it_all_runs(box, knowledge)
+
+
+def test_make_start_installs_the_extra_and_the_model(box, checkout, model_folder):
+    declared = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    (extra := box.root / "extra").mkdir()
+    fill_wheelhouse(extra, declared["optional-dependencies"]["semantic"])
+    box.env["PIP_FIND_LINKS"] = f"{box.env['PIP_FIND_LINKS']} {extra.as_uri()}"
+    box.write(".knomit/kb/gotchas/cents.md", "# Money is kept in whole cents\n")
+    put_on_path(box, box.home / ".local" / "bin")
+    python = f"PYTHON={Path(sys.executable).resolve()}"
+    start = ("make", "start", f"PROJECT={box.project}", python)
+
+    assert "Search goes on by words" in succeed(box, *start, cwd=checkout).stderr
+    with ModelHub(model_folder) as hub:
+        assert "1 newly embedded" in succeed(box, *start, cwd=checkout, env=hub.variables).stderr
+
+    assert "whole cents" in succeed(box, "knomit-hooks", "facts", "search", "dollar prices").stdout
 
 
 def test_make_setup_with_no_project_installs_nothing(box, checkout):

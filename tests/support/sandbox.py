@@ -45,6 +45,7 @@ class Sandbox:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             "KNOMIT_SERVER": address,
+            "HF_HUB_OFFLINE": "1",
         }
         self.git("init", "-q")
 

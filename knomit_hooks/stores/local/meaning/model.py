@@ -124,8 +124,11 @@ def _download(file: ModelFile) -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     place = file.place()
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+        # This fails at once where there is no network. A download would retry for half a minute.
+        url = hf_hub_url(NAME, file.name, revision=REVISION)
+        get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         os.makedirs(os.path.dirname(place), exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".download-", dir=folder()) as aside:
             got = hf_hub_download(NAME, file.name, revision=REVISION, cache_dir=aside, token=False)
