@@ -29,7 +29,7 @@ class ChangeSet:
     @classmethod
     def since(cls, tree: Files, revision: str) -> ChangeSet:
         """Return all that was done, committed or not, since this branch left `revision`."""
-        base = _merge_base(tree.top, revision)
+        base = merge_base(tree.top, revision)
         untracked = git.run(tree.top, "ls-files", "-z", "--others", "--exclude-standard")
         return cls(base, tree, _differences(tree.top, base), untracked)
 
@@ -52,7 +52,8 @@ def _commit(top: str, name: str) -> str | None:
     )
 
 
-def _merge_base(top: str, revision: str) -> str:
+def merge_base(top: str, revision: str) -> str:
+    """Return the commit where this branch left `revision`, or raise with the remedy."""
     commit = _commit(top, revision)
     if base := commit and git.ask(top, "merge-base", commit, "HEAD"):
         return base

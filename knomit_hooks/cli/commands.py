@@ -26,6 +26,7 @@ COMMANDS = {
     "scan": ("scan", "show what the detectors see in a transcript"),
     "check": ("check", "list the broken rules and the contradicted facts"),
     "stale": ("stale", "list the facts whose code has changed"),
+    "report": ("report", "write a page of the facts, or the summary of a pull request"),
     "ref": ("ref", "print the anchor that cites a file or some of its lines"),
     "hook": ("hook", "run one hook, as Claude Code does"),
 }

@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
     from knomit_hooks.memory.explain import Explanation
     from knomit_hooks.memory.gate import GateReport
+    from knomit_hooks.memory.impact import Impact
     from knomit_hooks.memory.recall import Dated, Marked
     from knomit_hooks.memory.review import Focus, Review, Syntheses
     from knomit_hooks.memory.save import Retracted, Saved, Updated
     from knomit_hooks.memory.stale import StaleReport
     from knomit_hooks.memory.status import Section
+    from knomit_hooks.memory.survey import Survey
     from knomit_hooks.memory.transfer.ends import Transfer
     from knomit_hooks.memory.transfer.sides import StagedProgress
     from knomit_hooks.project.binding import Binding
@@ -325,6 +327,18 @@ class Memory:
                 return facts_with_checks(self.binding, self._store, progress), self.health()
 
         return run_gate(self.project, read_store, paths, since, staged)
+
+    def impact(self, since: str | None = None) -> Impact:
+        """Say what this branch did to the memory `since` then, or else all that is wrong now."""
+        from knomit_hooks.memory.impact import weigh
+
+        return weigh(self.project, self._store, self._contents, since)
+
+    def survey(self) -> Survey:
+        """Return every fact, whole, with its verdict, checks and history; and the busy folders."""
+        from knomit_hooks.memory.survey import take_survey
+
+        return take_survey(self.project, self._store, self._contents)
 
     def status(self) -> dict[str, Section]:
         """Return the sections of the status by name. One that fails holds its failure."""

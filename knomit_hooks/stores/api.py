@@ -133,6 +133,14 @@ class Store(ABC):
         """
         raise unsupported("list the history of a fact")
 
+    def histories(self) -> dict[str, list[Commit]]:
+        """Map each committed fact to its versions, newest first. Needs `traits.has_history`."""
+        raise unsupported("list the history of a fact")
+
+    def changes_since(self, commit: str) -> list[Change]:
+        """List how the facts differ from those of a commit. Needs `traits.has_history`."""
+        raise unsupported("compare the facts with a commit's")
+
     def last_changes(self, paths: Iterable[str]) -> dict[str, Commit]:
         """Map each path to its fact's latest version. Needs `traits.has_history`."""
         raise unsupported("name the commit of a fact")
@@ -279,6 +287,7 @@ class Commit(NamedTuple):
     id: str
     time: float
     subject: str = ""
+    author: str = ""
 
 
 class Departure(NamedTuple):

@@ -17,6 +17,7 @@ from knomit_hooks.facts.refs import is_hash
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project, find_checkout
 from knomit_hooks.stores.api import (
+    Change,
     Commit,
     Departure,
     Embedded,
@@ -186,6 +187,16 @@ class LocalStore(Store):
         if file and not start and not self._git.holds(path, file.data):
             commits.insert(0, Commit("", file.modified_at, "not committed yet"))
         return commits[:most]
+
+    def histories(self) -> dict[str, list[Commit]]:
+        from knomit_hooks.stores.local.chronicle import histories
+
+        return histories(self.folder.home)
+
+    def changes_since(self, commit: str) -> list[Change]:
+        from knomit_hooks.stores.local.chronicle import changes_since
+
+        return changes_since(self.folder, _commit_id(commit))
 
     def last_changes(self, paths: Iterable[str]) -> dict[str, Commit]:
         wanted = list(paths)

@@ -1,0 +1,86 @@
+"""The whole memory at once: each fact with all that is known of it, and the folders it covers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knomit_hooks.anchors.checked_files import Files
+from knomit_hooks.anchors.checking import Trial, explain_failures, run_checks
+from knomit_hooks.anchors.report import StaleAnchor, list_stale
+from knomit_hooks.anchors.verify import anchors_of
+from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.verdict import RETIRED, STALE, Verdict
+from knomit_hooks.memory.coverage import BusyFolder, busy_folders
+from knomit_hooks.memory.impact import has_commits, history_notes
+from knomit_hooks.memory.recall import Marked, mark
+from knomit_hooks.memory.stale import ReadStore, committed_checkout, own_names
+from knomit_hooks.project.root import Project
+from knomit_hooks.stores.api import Commit, Store, Unreadable
+
+_PLACES_KEPT = 20
+
+
+class Profile(NamedTuple):
+    """A whole fact, how each of its checks fared, what made it stale, and its versions."""
+
+    fact: Fact
+    verdict: Verdict
+    trials: Sequence[Trial]
+    drifts: Sequence[StaleAnchor]
+    history: Sequence[Commit]
+
+
+class Survey(NamedTuple):
+    """The `profiles` come newest first. `notes` say what could not be looked at."""
+
+    repo: str
+    profiles: Sequence[Profile]
+    unreadable: Sequence[Unreadable]
+    folders: Sequence[BusyFolder]
+    has_history: bool
+    notes: Sequence[str]
+
+
+def take_survey(project: Project, store: Store, read_store: ReadStore) -> Survey:
+    """Read every fact, and judge it against the code."""
+    listed, health = read_store()
+    dates = {fact.path: fact.committed_at for fact in listed}
+    facts = [fact.replace(committed_at=dates[fact.path]) for fact in store.readable(dates)]
+    lost = sorted(dates.keys() - {fact.path for fact in facts})
+    unreadable = [Unreadable(path, 1, "it was listed, but could not be read") for path in lost]
+
+    marked = mark(project, store, facts)
+    in_force = [fact for fact, verdict in marked if verdict.grade is not RETIRED]
+    tree, is_committed = Files.of(project), has_commits(project)
+    checks = (check for fact in in_force for check in fact.checks)
+    trials = run_checks(tree, checks, spots=_PLACES_KEPT, count_all=True)
+    explain_failures(tree, trials.values())
+    drifts = _drifts(project, health.repo, marked) if is_committed else {}
+    histories = store.histories() if is_committed and store.traits.has_history else {}
+
+    profiles = [
+        Profile(
+            fact,
+            verdict,
+            [] if verdict.grade is RETIRED else [trials[check] for check in fact.checks],
+            drifts.get(fact.path, ()),
+            histories.get(fact.path, ()),
+        )
+        for fact, verdict in marked
+    ]
+    return Survey(
+        health.repo,
+        profiles,
+        [*health.unreadable, *unreadable],
+        busy_folders(tree, in_force, has_commits=is_committed),
+        store.traits.has_history,
+        history_notes(project),
+    )
+
+
+def _drifts(project: Project, repo: str, marked: list[Marked]) -> dict[str, list[StaleAnchor]]:
+    checkout = committed_checkout(project)
+    anchors = [one for fact, verdict in marked if verdict.marks(STALE) for one in anchors_of(fact)]
+    found: dict[str, list[StaleAnchor]] = {}
+    for row in list_stale(checkout.top, anchors, own_names(checkout, repo), with_diffs=True):
+        found.setdefault(row.fact, []).append(row)
+    return found
