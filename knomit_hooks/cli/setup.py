@@ -3,6 +3,7 @@
 import argparse
 import functools
 import os
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,11 +11,12 @@ from pathlib import Path
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.cli.commands import Command
+from knomit_hooks.install.agents import ADDABLE
 from knomit_hooks.install.answers import read_answers
 from knomit_hooks.install.api import Flags
 from knomit_hooks.install.apply import apply, exclusive_access
 from knomit_hooks.install.init import plan_init, plan_update
-from knomit_hooks.install.layout import SAVED, SKILLS, exclude_file, unmerged_targets
+from knomit_hooks.install.layout import SAVED, exclude_file, unmerged_targets
 from knomit_hooks.install.merge import plan_merge
 from knomit_hooks.install.plan import Plan, PlannedChange
 from knomit_hooks.install.uninstall import plan_uninstall
@@ -40,6 +42,13 @@ def _add_init_arguments(parser: argparse.ArgumentParser) -> None:
     # `knomit-bridge claude init` is knomit's own spelling, and so means a server.
     parser.add_argument("--auto-if-new", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--bridge", metavar="CMD", help="the MCP relay (default: knomit-bridge)")
+    parser.add_argument(
+        "--agent",
+        action="append",
+        choices=["claude", *ADDABLE],
+        metavar="AGENT",
+        help=f"add {', '.join(ADDABLE)} beside Claude Code; can be repeated, and is remembered",
+    )
     parser.add_argument("--merge", action="store_true", help="merge into the files that exist")
 
 
@@ -51,6 +60,7 @@ def _init(options: argparse.Namespace) -> int:
         options.bridge,
         options.local_if_new,
         options.auto_if_new,
+        tuple(name for name in options.agent or () if name in ADDABLE),
     )
     root = _chosen_folder(options.folder, may_be_new=True)
     if options.folder is None and (enclosing := _set_up_folder(None)) != root:
@@ -129,10 +139,11 @@ def _carry_out(plan: Plan, *, dry_run: bool) -> int:
 def _print_changes(changes: list[PlannedChange]) -> None:
     for verb in ("created", "changed", "removed"):
         names = sorted(change.name for change in changes if _verb(change) == verb)
-        skills = [name for name in names if name.startswith(SKILLS)]
-        if len(skills) > 3:
-            names = [name for name in names if name not in skills]
-            names.append(f"{len(skills)} skills in {SKILLS}")
+        skills = [name for name in names if name.endswith("/SKILL.md")]
+        for folder, count in Counter(name.rsplit("/", 2)[0] for name in skills).items():
+            if count > 3:
+                names = [name for name in names if not name.startswith(f"{folder}/")]
+                names.append(f"{count} skills in {folder}")
         for name in names:
             if not name.startswith(SAVED):
                 print(f"  {verb}  {name}")
@@ -146,7 +157,7 @@ INIT = Command(
     description="""\
 Bind a project to a knomit repo or lens, and give it the hooks, skills and CLAUDE.md block.
 
-A .mcp.json, .claude/settings.json or CLAUDE.md that exists is left alone and gets a
+A .mcp.json, CLAUDE.md or settings file of an agent's that exists is left alone and gets a
 companion file, unless you pass --merge. With no --repo or --lens, the project keeps the
 scope that it has, or else takes its folder's name. Run it again with --merge and
 --server to move between the local store and a server. Needs no network.

@@ -1,6 +1,6 @@
-"""What `init`, `merge`, `update`, `uninstall` and `doctor` ask of each coding agent.
+"""What `init`, `merge`, `update`, `uninstall` and `doctor` ask of the template's agent.
 
-An agent's folder, such as claude/, implements `AgentSetup`, and agents.py lists it.
+claude/ implements `AgentSetup`. An agent that is added beside it implements added/api.py.
 """
 
 from abc import ABC, abstractmethod
@@ -31,6 +31,7 @@ class Flags:
     bridge: str | None = None
     local_if_new: bool = False
     auto_if_new: bool = False
+    agents: tuple[str, ...] = ()
 
 
 class Level(StrEnum):

@@ -21,6 +21,7 @@ class Draft:
     before: Before = field(default_factory=Before)
     notes: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)
+    allows_comments: bool = False
 
     def say(self, note: str) -> None:
         """Add a note about this file to the report."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.base.text import decode
+from knomit_hooks.install.adding import place_added_agents
 from knomit_hooks.install.agents import AGENTS, shared_files
 from knomit_hooks.install.answers import (
     address_for,
@@ -54,7 +55,7 @@ def plan_init(root: Path, flags: Flags, *, merge: bool) -> Plan:
     try:
         return _plan(Plan(root), flags, lambda file: _Way.MERGE, merge=True)
     except KnomitError as error:
-        # An error that is not about a target comes up again here.
+        # An error that is not about one of the template's targets comes up again here.
         plan = _plan(Plan(root), flags, lambda file: _Way.COMPANION)
         plan.failure = nothing_merged(error)
         return plan
@@ -105,6 +106,9 @@ def _plan(
     for name, text in rendered.items():
         plan.overwrite(name, text)
     remove_retired(plan)
+    for name in flags.agents:
+        plan.add_agent(name)
+    place_added_agents(plan, lambda file: way_for(file) is _Way.MERGE)
     plan.write_record()
     for agent in AGENTS:
         agent.add_personal(plan, may_edit_tracked=merge)

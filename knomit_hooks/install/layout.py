@@ -16,12 +16,19 @@ class Target:
 
     name: str
     companion: str
+    allows_comments: bool = False
 
 
 MCP = Target(MCP_JSON, MCP_COMPANION)
 SETTINGS = Target(".claude/settings.json", ".claude/settings.json.knomit")
 CLAUDE_MD = Target("CLAUDE.md", "CLAUDE.md.knomit-block")
 TARGETS = (MCP, SETTINGS, CLAUDE_MD)
+# Only a project that has added the agent has a part of ours in these.
+CODEX_CONFIG = Target(".codex/config.toml", ".codex/config.toml.knomit")
+CODEX_HOOKS = Target(".codex/hooks.json", ".codex/hooks.json.knomit")
+GEMINI_SETTINGS = Target(".gemini/settings.json", ".gemini/settings.json.knomit", True)
+CURSOR_MCP = Target(".cursor/mcp.json", ".cursor/mcp.json.knomit")
+ALL_TARGETS = (*TARGETS, CODEX_CONFIG, CODEX_HOOKS, GEMINI_SETTINGS, CURSOR_MCP)
 
 SKILLS = ".claude/skills"
 COMMANDS = ".claude/commands"
@@ -47,7 +54,7 @@ def spoilt_companion(target: Target, holds: str) -> KnomitError:
 
 def unmerged_targets(root: Path) -> list[Target]:
     """List the targets that have a companion beside them."""
-    return [target for target in TARGETS if os.path.lexists(root / target.companion)]
+    return [target for target in ALL_TARGETS if os.path.lexists(root / target.companion)]
 
 
 def is_home(root: Path) -> bool:

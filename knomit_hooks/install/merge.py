@@ -7,6 +7,7 @@ from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.text import decode
 from knomit_hooks.install import bundled
+from knomit_hooks.install.adding import place_added_agents
 from knomit_hooks.install.agents import AGENTS, shared_files
 from knomit_hooks.install.answers import Answers, parse_answers
 from knomit_hooks.install.api import Flags, SharedFile
@@ -14,7 +15,7 @@ from knomit_hooks.install.block import State, block_state, is_mergeable_by_copie
 from knomit_hooks.install.choices import choose_origin
 from knomit_hooks.install.claude.servers import existing_entries, is_local
 from knomit_hooks.install.draft import open_draft
-from knomit_hooks.install.layout import CLAUDE_MD, MCP, unmerged_targets
+from knomit_hooks.install.layout import CLAUDE_MD, MCP, Target, unmerged_targets
 from knomit_hooks.install.owned import remove_retired
 from knomit_hooks.install.plan import Plan, digest_of
 from knomit_hooks.install.render import Findings, render
@@ -30,6 +31,7 @@ def plan_merge(root: Path) -> Plan:
     if not targets:
         plan.notes.append("There is no companion file to merge")
         _renew_older_hooks(plan)
+        _merge_added_agents(plan, targets)
         _add_personal(plan)
         return plan
     if MCP in targets and plan.answers and plan.is_new_to_mcp_json:
@@ -47,7 +49,7 @@ def plan_merge(root: Path) -> Plan:
     if plan.answers and not is_mergeable_by_copier(root):
         _switch_off(plan, plan.answers, b"block_is_mergeable")
     remove_retired(plan)
-    plan.write_record()
+    _merge_added_agents(plan, targets)
     _add_personal(plan)
     add_closing_steps(plan)
     return plan
@@ -60,6 +62,14 @@ def nothing_merged(error: KnomitError) -> KnomitError:
         f"{error}.\nNothing was merged into any of your files, and the companions stay. "
         "Fix that, then run `knomit-hooks merge`.",
     )
+
+
+def _merge_added_agents(plan: Plan, waiting: list[Target]) -> None:
+    """Merge their parts afresh: the project's entry may have changed since any companion."""
+    place_added_agents(
+        plan, lambda file: file.target in waiting or file.is_refreshed_in_place(plan)
+    )
+    plan.write_record()
 
 
 def _add_personal(plan: Plan) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from knomit_hooks.base import files, text
 from knomit_hooks.install import bundled
 from knomit_hooks.install.answers import Answers
+from knomit_hooks.install.api import Level
 from knomit_hooks.install.block import State, block_state
 from knomit_hooks.install.layout import RETIRED, REVIEW_COMMAND, SKILLS
 from knomit_hooks.install.plan import Plan, digest_of, is_reformatted
@@ -22,6 +23,15 @@ class Condition(StrEnum):
     EDITED = "edited"
     # The project's own review command, or a skill that came with a newer block.
     NOT_OURS = "not ours"
+
+
+# How doctor reports each.
+CONDITIONS = {
+    Condition.MISSING: (Level.BROKEN, "missing"),
+    Condition.EDITED: (Level.WARNING, "edited, and an update will overwrite that"),
+    Condition.OUTDATED: (Level.WARNING, "from another revision"),
+    Condition.NOT_OURS: (Level.NOTE, "not ours, and left alone"),
+}
 
 
 def owned_conditions(root: Path, answers: Answers | None) -> dict[str, Condition]:

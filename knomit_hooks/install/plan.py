@@ -13,12 +13,12 @@ from knomit_hooks.base.text import decode, is_wide
 from knomit_hooks.install import bundled
 from knomit_hooks.install.answers import read_answers
 from knomit_hooks.install.draft import Draft, open_draft
-from knomit_hooks.install.layout import MCP, RECORD, SAVED, TARGETS, Target
-from knomit_hooks.install.record import Before, read_record
+from knomit_hooks.install.layout import ALL_TARGETS, MCP, RECORD, SAVED, Target
+from knomit_hooks.install.record import Additions, Before, read_record
 from knomit_hooks.install.wording import is_our_wording, is_same_wording
 from knomit_hooks.project.root import Project, find_checkout
 
-_TARGET_OF = {target.companion: target.name for target in TARGETS}
+_TARGET_OF = {target.companion: target.name for target in ALL_TARGETS}
 # A control character of the project's would reach the terminal.
 _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
@@ -59,6 +59,8 @@ class Plan:
         self.answers = read_answers(root)
         self.record = read_record(root)
         self._recorded = self.record.as_text()
+        self._added_digests = self.record.digests()
+        self.new_agents: list[str] = []
         self.notes: list[str] = []
         self.steps: list[str] = []
         self.tips: list[str] = []
@@ -80,6 +82,12 @@ class Plan:
     def keep_entry_on_uninstall(self) -> None:
         """Record that the project's knomit entry is not of our making."""
         self.record.targets.setdefault(MCP.name, Before()).had_knomit_entry = True
+
+    def add_agent(self, name: str) -> None:
+        """Record that the project has this agent beside Claude Code."""
+        if name not in self.record.agents:
+            self.record.agents[name] = Additions()
+            self.new_agents.append(name)
 
     def read(self, name: str) -> bytes | None:
         """Return a file as it will be once the plan so far is applied."""
@@ -118,13 +126,14 @@ class Plan:
     def digests_of(self, name: str) -> list[str]:
         """List the digest of what the last run rendered for a file or a companion, if it did."""
         digest = self.answers.digests.get(_TARGET_OF.get(name, name)) if self.answers else None
-        return [digest] if digest else []
+        return list(filter(None, [digest, self._added_digests.get(name)]))
 
     def draft(self, target: Target) -> Draft | None:
         """Start an edit of a target, if it exists. Nothing changes until `accept`."""
         if (data := self.read(target.name)) is None:
             return None
         draft = open_draft(target.name, data)
+        draft.allows_comments = target.allows_comments
         draft.before = copy.deepcopy(self.record.targets.get(target.name, Before()))
         return draft
 
@@ -140,7 +149,10 @@ class Plan:
     def write_record(self) -> None:
         """Plan to write the record. Call this last: it notes the empty folders that we fill."""
         # After a first set-up, an empty folder may be one that we made.
-        for change in self.changes if self.answers is None else ():
+        new_folders = tuple(f".{name}/" for name in self.new_agents)
+        for change in self.changes:
+            if self.answers and not change.name.startswith(new_folders):
+                continue
             folder = next(parent for parent in change.path.parents if parent.exists())
             if self.root in folder.parents and folder.is_dir() and not any(folder.iterdir()):
                 self.record.empty_folders.add(folder.relative_to(self.root).as_posix())
@@ -165,6 +177,13 @@ class Plan:
         else:
             return path
         raise KnomitError("unmergeable", f"{name} {problem}; replace the link with a copy")
+
+
+def nothing_changed(error: KnomitError) -> KnomitError:
+    """Add to `error` that the plan is dropped, and how to go on."""
+    return KnomitError(
+        error.reason, f"{error}.\nNothing was changed. Fix that, then run this again."
+    )
 
 
 def is_reformatted(name: str, data: bytes, ours: str) -> bool:

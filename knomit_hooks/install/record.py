@@ -1,7 +1,8 @@
 """The record that lets `uninstall` tell what we created from what was already there.
 
 `uninstall` removes our parts, then each container, file and folder that this leaves empty.
-The record lists the exceptions, so a project that needs none has no record.
+The record lists the exceptions, and the agents added beside Claude Code: stock Copier would drop
+those from the answers. A project with neither has no record.
 """
 
 import json
@@ -25,6 +26,16 @@ class Before:
     empty_containers: dict[str, str] = field(default_factory=dict)
     lacked_final_newline: bool = False
     had_knomit_entry: bool = False
+    disabled_skills: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Additions:
+    """What is ours for one added agent: the keys of MCP entries, and files, with their digests."""
+
+    entries: list[str] = field(default_factory=list)
+    copies: dict[str, str] = field(default_factory=dict)
+    companions: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -33,16 +44,22 @@ class Record:
 
     empty_folders: set[str] = field(default_factory=set)
     targets: dict[str, Before] = field(default_factory=dict)
+    agents: dict[str, Additions] = field(default_factory=dict)
+
+    def digests(self) -> dict[str, str]:
+        """Map each file that we wrote whole for an added agent to its digest."""
+        written = (one.copies | one.companions for one in self.agents.values())
+        return {name: digest for files in written for name, digest in files.items()}
 
     def as_text(self, *, is_shared: bool = True) -> str | None:
         """Return the record's file, or None when there is nothing to record."""
-        usual = asdict(Before())
         targets = {
-            name: {key: value for key, value in asdict(before).items() if value != usual[key]}
+            name: _unusual(before)
             for name, before in sorted(self.targets.items())
             if before != Before()
         }
-        if not (targets or self.empty_folders):
+        agents = {name: _unusual(additions) for name, additions in sorted(self.agents.items())}
+        if not (targets or self.empty_folders or agents):
             return None
         advice = "Commit this file." if is_shared else "This file is yours alone."
         content = {
@@ -51,7 +68,7 @@ class Record:
             "empty_folders": sorted(self.empty_folders),
             "targets": targets,
         }
-        return json.dumps(content, indent=2) + "\n"
+        return json.dumps(content | ({"agents": agents} if agents else {}), indent=2) + "\n"
 
 
 def read_record(root: Path, name: str = RECORD) -> Record:
@@ -67,7 +84,13 @@ def read_record(root: Path, name: str = RECORD) -> Record:
             raise
         raise KnomitError(_INVALID, f"{error}; restore it from git, or delete it") from None
     targets = {name: Before(**fields) for name, fields in content["targets"].items()}
-    return Record(set(content["empty_folders"]), targets)
+    agents = {name: Additions(**fields) for name, fields in content.get("agents", {}).items()}
+    return Record(set(content["empty_folders"]), targets, agents)
+
+
+def _unusual(fields: Before | Additions) -> dict[str, object]:
+    usual = asdict(type(fields)())
+    return {key: value for key, value in asdict(fields).items() if value != usual[key]}
 
 
 def _refuse_newer(content: object, name: str) -> None:

@@ -9,8 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from knomit_hooks.base import files
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.install import bundled
-from knomit_hooks.install.layout import ANSWERS_FILES, RECORD, RETIRED, SAVED, TARGETS, exclude_file
+from knomit_hooks.install.agents import ADDABLE
+from knomit_hooks.install.layout import (
+    ALL_TARGETS,
+    ANSWERS_FILES,
+    RECORD,
+    RETIRED,
+    SAVED,
+    exclude_file,
+)
 
 _FOLDER = ".knomit-new"
 _IGNORE = ".gitignore"
@@ -41,8 +50,11 @@ class Staging:
 
 def remove_leftovers(root: Path) -> None:
     """Remove what a run that was killed had staged in the project at `root`."""
-    shared = [name for target in TARGETS for name in (target.name, target.companion)]
+    shared = [name for target in ALL_TARGETS for name in (target.name, target.companion)]
     names = [*shared, *bundled.owned_files(), *RETIRED, *ANSWERS_FILES, RECORD]
+    for agent in ADDABLE.values():
+        with suppress(KnomitError):
+            names += agent.copies(root) if (root / f".{agent.name}").is_dir() else ()
     exclude = exclude_file(root)
     folders = set(exclude.parents[:2]) if exclude else set()
     for name in (*names, f"{SAVED}/{_IGNORE}"):

@@ -4,9 +4,11 @@ import shutil
 from contextlib import suppress
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.agents import AGENTS
+from knomit_hooks.base.text import is_wide
+from knomit_hooks.install.agents import AGENTS, added_agents
 from knomit_hooks.install.claude.servers import is_local, planned_entry
 from knomit_hooks.install.layout import (
+    ALL_TARGETS,
     ANSWERS_FILES,
     FACTS,
     MCP,
@@ -35,7 +37,7 @@ def add_closing_steps(plan: Plan) -> None:
     """Fill in the plan's steps and tips. Call this once it holds all of its changes."""
     for agent in AGENTS:
         plan.steps += agent.obstacles(plan)
-    companions = [target.companion for target in TARGETS if plan.read(target.companion) is not None]
+    companions = [one.companion for one in ALL_TARGETS if plan.read(one.companion) is not None]
     if not plan.changes and not companions:
         return
     if companions:
@@ -51,8 +53,25 @@ def add_closing_steps(plan: Plan) -> None:
             plan.steps += agent.approvals(plan)
             plan.tips += agent.tips
         plan.steps += _store_steps(plan, coming) if coming else []
+    plan.steps += _added_agents_steps(plan)
     plan.steps.append("Run `knomit-hooks doctor`, which checks that it all works")
     plan.steps.append(_sharing_step(plan, has_local_facts=bool(coming and is_local(coming))))
+
+
+def _added_agents_steps(plan: Plan) -> list[str]:
+    """Say what to approve in each agent that is new, or whose settings change."""
+    changed = {change.name for change in plan.changes}
+    steps = []
+    for agent in added_agents(plan.record):
+        names = [file.target.name for file in agent.files]
+        steps += [
+            f"Save {name} as UTF-8, or {agent.title} may not read it"
+            for name in names
+            if is_wide(plan.read(name) or b"")
+        ]
+        if agent.name in plan.new_agents or changed.intersection(names):
+            steps.append(agent.approval)
+    return steps
 
 
 def _store_steps(plan: Plan, entry: McpEntry) -> list[str]:
@@ -84,6 +103,8 @@ def _has_address(entry: McpEntry) -> bool:
 
 def _sharing_step(plan: Plan, *, has_local_facts: bool) -> str:
     needed = {name: label for name, label in _SHARED.items() if plan.read(name) is not None}
+    for agent in added_agents(plan.record):
+        needed |= {file.target.name: file.target.name for file in agent.files}
     needed |= {_A_FACT: f"the facts in {FACTS}"} if has_local_facts else {}
     ignored = [needed[name] for name in ignored_by_git(plan.root, list(needed))]
     if not ignored:

@@ -4,26 +4,30 @@ import os
 from pathlib import Path
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.agents import AGENTS, shared_files
+from knomit_hooks.install.added.copies import remove_copies
+from knomit_hooks.install.agents import AGENTS, added_agents, shared_files
 from knomit_hooks.install.api import SharedFile
 from knomit_hooks.install.layout import FACTS, RECORD, SAVED, Target
 from knomit_hooks.install.owned import remove_owned
-from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.plan import Plan, nothing_changed
 from knomit_hooks.project.root import queue_path
 
 
 def plan_uninstall(root: Path) -> Plan:
     """Plan to remove our parts of a project. Facts, proposals and saved texts stay."""
     plan = Plan(root)
+    for added in added_agents(plan.record):
+        for file in added.files:
+            _withdraw(plan, file)
+        remove_copies(plan, added)
     if plan.answers is None:
         # Whatever knomit files are here came from another tool, or from a run that was killed.
         plan.notes.append(f"{root} has no answers file of knomit-claude's, so is not set up by it")
     else:
         if plan.is_new_to_mcp_json:
             plan.keep_entry_on_uninstall()
-        for file in shared_files():
-            _withdraw(plan, file)
-            plan.overwrite(file.target.companion, None)
+        for shared in shared_files():
+            _withdraw(plan, shared)
         remove_owned(plan)
         plan.write(plan.answers.file, None)
     for agent in AGENTS:
@@ -38,12 +42,10 @@ def _withdraw(plan: Plan, file: SharedFile) -> None:
     try:
         _take_out(plan, file)
     except KnomitError as error:
-        # We have never been able to merge into this file, so nothing of ours is in it.
-        if plan.read(target.companion) is not None and not _mentions_knomit(plan, target):
-            return
-        raise KnomitError(
-            error.reason, f"{error}.\nNothing was changed. Fix that, then run this again."
-        ) from None
+        # Nothing of ours is in a file that we have never been able to merge into.
+        if plan.read(target.companion) is None or _mentions_knomit(plan, target):
+            raise nothing_changed(error) from None
+    plan.overwrite(target.companion, None)
 
 
 def _take_out(plan: Plan, file: SharedFile) -> None:

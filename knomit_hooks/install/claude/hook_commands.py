@@ -62,6 +62,15 @@ def command_line(hook: str) -> str:
     return powershell_half(hook, notice) + _sh_half(hook, notice)
 
 
+def command_line_for(agent: str, hook: str) -> str:
+    """Return the command that runs `hook` for an added agent. Without the package it is silent.
+
+    It must stay as it is: that is how we know it for ours, and Codex asks again if it changes.
+    """
+    call = f"{hook} --agent {agent}"
+    return powershell_half(call, "") + _sh_half(call, "")
+
+
 def powershell_half(hook: str, notice: str) -> str:
     """Return the start of a command line, in syntax that Windows PowerShell 5.1 also has."""
     call = f"knomit-hooks hook {hook}"

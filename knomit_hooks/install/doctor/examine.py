@@ -8,6 +8,7 @@ from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.base.errors import conceal
 from knomit_hooks.install.agents import AGENTS
 from knomit_hooks.install.api import Diagnosis, Level
+from knomit_hooks.install.doctor.added_agents import check_added_agents
 from knomit_hooks.install.doctor.connection import check_connection
 from knomit_hooks.install.doctor.project_files import check_project_files
 from knomit_hooks.install.doctor.runs import check_runs
@@ -41,6 +42,7 @@ def examine(start: str) -> Report:
     checks += [
         *check_runs(runs, shown=" ".join(check.detail for check in checks)),
         *(check for doctor in doctors for check in doctor.check_start(start)),
+        *check_added_agents(project, start),
     ]
     variables = settings.variables()
     concealed = [replace(check, detail=conceal(check.detail, variables)) for check in checks]

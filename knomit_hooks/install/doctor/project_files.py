@@ -10,15 +10,9 @@ from knomit_hooks.install.agents import AGENTS
 from knomit_hooks.install.answers import Answers, read_answers
 from knomit_hooks.install.api import SET_UP, UPDATE, Diagnosis, Level
 from knomit_hooks.install.layout import SKILLS, TARGETS, ignored_by_git, unmerged_targets
-from knomit_hooks.install.owned import Condition, owned_conditions
+from knomit_hooks.install.owned import CONDITIONS, Condition, owned_conditions
 
 _UPGRADE = "upgrade knomit-claude"
-_CONDITIONS = {
-    Condition.MISSING: (Level.BROKEN, "missing"),
-    Condition.EDITED: (Level.WARNING, "edited, and an update will overwrite that"),
-    Condition.OUTDATED: (Level.WARNING, "from another revision"),
-    Condition.NOT_OURS: (Level.NOTE, "not ours, and left alone"),
-}
 
 
 def check_project_files(root: Path) -> Iterator[Diagnosis]:
@@ -71,7 +65,7 @@ def _check_skills(root: Path, answers: Answers | None, refresh: str) -> Iterator
     conditions = owned_conditions(root, answers)
     if set(conditions.values()) == {Condition.CURRENT}:
         yield Diagnosis("skills", Level.OK, f"{text.counted(len(conditions), 'file')}, all current")
-    for condition, (level, what) in _CONDITIONS.items():
+    for condition, (level, what) in CONDITIONS.items():
         if names := [_short(name) for name, found in conditions.items() if found is condition]:
             fix = "" if level is Level.NOTE else refresh
             yield Diagnosis("skills", level, f"{what}: {', '.join(names)}", fix)

@@ -19,12 +19,13 @@ def check_runs(runs: dict[str, Run | None], shown: str = "") -> Iterator[Diagnos
         detail = f"cannot write to {existing}, so there is no index and no record of runs"
         yield Diagnosis("state", Level.BROKEN, detail, "set XDG_STATE_HOME to a writable folder")
     for hook, run in runs.items():
-        check = _check_run(f"last {hook}", run, shown)
+        check = check_run(f"last {hook}", run, shown)
         shown += check.detail
         yield check
 
 
-def _check_run(name: str, run: Run | None, shown: str) -> Diagnosis:
+def check_run(name: str, run: Run | None, shown: str = "") -> Diagnosis:
+    """Word one last run."""
     if run is None:
         return Diagnosis(name, Level.OK, "has not run yet")
     detail = f"{_ago(time.time() - run.at)}, in {run.duration_ms:.0f} ms"
