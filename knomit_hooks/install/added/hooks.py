@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from knomit_hooks.agents.api import agent_named
-from knomit_hooks.agents.hook_table import Trigger
+from knomit_hooks.agents.hook_table import HOOKS, Trigger
 from knomit_hooks.install.added.api import Part, lacking
 from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.claude.hook_commands import command_line_for
@@ -28,7 +28,7 @@ class HooksPart(Part):
     def __init__(self, agent: str, fields: Callable[[str, Trigger], dict[str, Any]]) -> None:
         triggers = agent_named(agent).triggers
         self._agent = agent
-        self._wanted = [(hook, trigger) for hook in triggers for trigger in triggers[hook]]
+        self._wanted = [(hook, trigger) for hook in HOOKS for trigger in triggers.get(hook, ())]
         self._fields = fields
 
     def registered(self, document: JsonDraft) -> list[Registration]:

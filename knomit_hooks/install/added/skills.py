@@ -1,5 +1,6 @@
 """Our skills and the review command, from their one text in the template, for another agent."""
 
+import functools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +51,7 @@ def found_already(root: Path, skill: Prompt, own_folder: str) -> str | None:
     return None
 
 
+@functools.cache
 def _prompt(name: str, text: str) -> Prompt:
     _, front, body = text.split("---\n", 2)
     fields = YAML(typ="safe", pure=True).load(front)
