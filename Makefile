@@ -4,20 +4,24 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: start setup test test-fast model tiers lint docs demo bench revision pins
+.PHONY: start setup test test-fast model clients tiers lint docs demo bench revision pins
 
-test: lint model
+test: lint model clients
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-fast: $(READY)
 	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
-tiers: model
+tiers: model clients
 	$(BIN)/pytest -n auto --record-slow
 
 # Fetched once, into $(VENV). Where it cannot be had, this says why and still succeeds.
 model: $(READY)
 	@$(BIN)/python -m tests.support.embedding
+
+# The same, for Codex, Gemini CLI and Copilot CLI, which need npm.
+clients: $(READY)
+	@$(BIN)/python -m tests.support.clients.packages
 
 lint: $(READY)
 	$(BIN)/ruff check .

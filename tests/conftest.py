@@ -14,6 +14,7 @@ from tests.support.claude import Claude
 from tests.support.kb import KnowledgeBase
 from tests.support.local import Tools
 from tests.support.model import ScriptedModel
+from tests.support.needs import need
 from tests.support.sandbox import Sandbox
 from tests.support.standin import StandIn
 
@@ -66,8 +67,7 @@ def box(tmp_path, dead_address):
 @pytest.fixture(scope="session")
 def model_folder():
     """The real embedding model, as `make model` fetched it."""
-    if reason := embedding.why_absent():
-        (pytest.fail if os.environ.get("KNOMIT_TEST_NEEDS_MODEL") else pytest.skip)(reason)
+    need(embedding.why_absent())
     return embedding.FOLDER
 
 

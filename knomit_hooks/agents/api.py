@@ -224,12 +224,17 @@ class Agent(ABC):
     title     what people call it
     triggers  what runs each of the hooks that it has
     room      how much a hook may tell the model, counted as this agent counts it
+
+    With `keeps_briefing_on_resume`, a resumed conversation still holds what session start said.
+    With `starts_after_compaction`, session start runs again once a compaction has dropped that.
     """
 
     name: str
     title: str
     triggers: dict[str, tuple[Trigger, ...]]
     room: Room
+    keeps_briefing_on_resume = False
+    starts_after_compaction = True
 
     def tools_for(self, hook: str) -> tuple[str, ...]:
         """List the tools that `hook` answers, or none if it does not follow a tool call."""
@@ -266,6 +271,10 @@ class Agent(ABC):
     @abstractmethod
     def process_id(self) -> int | None:
         """Return the agent's process id, if it has told this process."""
+
+    def instructions(self, project: Project) -> str:
+        """Return the block of instructions, if the agent has no file that gives it."""
+        return ""
 
     def launch_conversation(self) -> str:
         """Return the id of the conversation that this process was started for, if it was told."""

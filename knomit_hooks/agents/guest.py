@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # Codex takes 10,000 bytes, and Copilot about as many characters. Gemini takes more than it needs.
 _MOST_OUTPUT = 9_900
 # A path can begin in the same way.
-_SKILL = r" /(knomit-[a-z]++)(?![-/.]\w)"
+_SKILL = r"(?<=[ `])/(knomit-[a-z]++)(?![-/.]\w)"
 REVIEW = "/octopus:review-proposals"
 
 
@@ -51,9 +51,9 @@ class GuestAgent(JsonAgent):
     def reworded(self, text: str) -> str:
         """Name skills and the review in this agent's way."""
         text = text.replace(REVIEW, self.review_form)
-        if " /knomit-" not in text:
+        if "/knomit-" not in text:
             return text
-        return re.sub(_SKILL, lambda skill: " " + self.skill_form.format(skill[1]), text)
+        return re.sub(_SKILL, lambda skill: self.skill_form.format(skill[1]), text)
 
     def schema_for(self, hook: str) -> str:
         return "tool-use" if self.tools_for(hook) else hook
@@ -81,6 +81,28 @@ class GuestAgent(JsonAgent):
     def own_servers(self, project: Project, settings: Settings) -> list[McpEntry]:
         """List the knomit entries in the strongest of the agent's own files that has any."""
         return []
+
+    def instructions(self, project: Project) -> str:
+        try:
+            if self.has_block(project):
+                return ""
+        except KnomitError:
+            # The same broken file keeps the facts from being read, and is reported for that.
+            pass
+        from knomit_hooks.agents.instructions import block
+
+        return block()
+
+    def has_block(self, project: Project) -> bool:
+        """Say whether the files of instructions that the agent reads give it the block."""
+        return True
+
+    def current_project(self, cwd: str | None = None) -> Project:
+        # Its tools stay with the worktree where it was started, so its hooks do too.
+        return self.locate_project(self.starting_folder(cwd))
+
+    def note_whereabouts(self, project: Project, event: api.HookEvent) -> None:
+        """Leave no word, since nothing follows this agent."""
 
     def launch_folder(self) -> str | None:
         return os.environ.get(self.folder_variable)

@@ -113,6 +113,11 @@ def as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else []
 
 
+def as_count(value: object) -> int:
+    """Return `value` if it is a whole number above zero, and else zero."""
+    return value if type(value) is int and value > 0 else 0
+
+
 def text_in(holder: Payload, *keys: str) -> str | None:
     """Return the first of these fields that is a string."""
     return next((value for key in keys if isinstance(value := holder.get(key), str)), None)

@@ -26,6 +26,9 @@ from knomit_hooks.project.settings import DEBUG, DISABLE_HOOKS, Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from knomit_hooks.agents.api import HookEvent
     from knomit_hooks.project.root import Project
 
 _SOURCE = "the payload"
@@ -74,13 +77,23 @@ def dispatch(name: str, payload: object, workspace: Workspace) -> Outcome:
     try:
         event = workspace.agent.parse(name, payload)
         workspace.agent.note_whereabouts(workspace.project, event)
-        call = Call(workspace, event)
-        # Each hook pays only for its own imports, and importlib would be one more.
-        response = __import__(HOOKS[name].module, fromlist=["respond"]).respond(call, event)
+        response = _respond(name, Call(workspace, event))
     except KnomitError as fault:
         return Outcome(failed(fault))
     response.cause = event.flaw or response.cause
     return Outcome(response, workspace.agent.render(event, response))
+
+
+def _respond(name: str, call: Call) -> Response:
+    # Each hook pays only for its own imports, and importlib would be one more.
+    module = __import__(HOOKS[name].module, fromlist=["respond"])
+    respond: Callable[[Call, HookEvent], Response] = module.respond
+    if call.agent.starts_after_compaction:
+        return respond(call, call.event)
+    from knomit_hooks.hooks import rebriefing
+
+    rebriefing.note_context(call)
+    return rebriefing.with_any_briefing(call, respond(call, call.event))
 
 
 def _note_whereabouts(payload: object, name: str, workspace: Workspace) -> None:

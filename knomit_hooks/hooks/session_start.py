@@ -19,6 +19,7 @@ from knomit_hooks.memory.stock import take_stock
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 
+_HELD, _BLOCK, _FACTS = "held", "block", "facts"
 _MOST_AREAS = 30
 _AREA_LENGTH = 40
 _MOST_MARKS = 3
@@ -46,13 +47,31 @@ def respond(call: Call, event: SessionStarted) -> Response:
         problems.append(failure)
         notice = _notice(failure) if event.is_new and needs_a_person(failure, binding) else ""
     steps = [_candidates, _queue_line] if is_compacted else [_queue_line]
+    held = _still_held(call, event)
+    block = "" if _BLOCK in held else call.agent.instructions(call.project)
+    if _FACTS in held:
+        briefing, steps = None, []
     ending = text.paragraphs(*(_attempt(step, call, problems) for step in steps))
-    room = call.agent.room.after(f"\n\n{ending}")
+    room = call.agent.room.after(f"{block}\n\n\n\n{ending}")
     opening, told = _describe(call, briefing, room) if briefing else (notice, {})
+    _note_held(call, [_BLOCK, _FACTS] if briefing else [_BLOCK, *held])
     with contextlib.suppress(OSError):
         state.prune()
     cause = _most_serious([*problems, *filter(None, [call.partial_failure])])
-    return Response(text.paragraphs(opening, ending), cause=cause, told=told)
+    return Response(text.paragraphs(block, opening, ending), cause=cause, told=told)
+
+
+def _still_held(call: Call, event: SessionStarted) -> list[str]:
+    """List the parts of an earlier start that a resumed agent still has in its context."""
+    if event.is_new or event.is_compacted or not call.agent.keeps_briefing_on_resume:
+        return []
+    return Conversation(call.project, event).recall(_HELD) or []
+
+
+def _note_held(call: Call, parts: list[str]) -> None:
+    if call.agent.keeps_briefing_on_resume:
+        with contextlib.suppress(OSError):
+            Conversation(call.project, call.event).remember(_HELD, sorted(set(parts)))
 
 
 def _begin_conversation(call: Call, is_compacted: bool) -> None:

@@ -21,6 +21,8 @@ from knomit_hooks.project.root import Project, find_checkout
 # Newest last. The methods that we serve are the same in all of them.
 _PROTOCOLS = ("2024-11-05", "2025-06-18", "2025-11-25")
 _READ_ONLY = ("knomit_query", "knomit_explain", "knomit_repos", "knomit_hypothesize")
+# These overwrite or delete facts, where knomit_learn only adds. Codex asks before it runs one.
+_DESTRUCTIVE = ("knomit_update", "knomit_retract", "knomit_review")
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 _INSTRUCTIONS = f"""\
@@ -90,7 +92,11 @@ class LocalService:
             "name": name,
             "description": arguments.pop("description"),
             "inputSchema": arguments,
-            "annotations": {"readOnlyHint": name in _READ_ONLY, "openWorldHint": False},
+            "annotations": {
+                "readOnlyHint": name in _READ_ONLY,
+                "destructiveHint": name in _DESTRUCTIVE,
+                "openWorldHint": False,
+            },
         }
 
     def _call(self, name: object, arguments: object) -> Fields:

@@ -105,7 +105,7 @@ def outer_projects(project: Project) -> list[Project]:
     return [
         Project(folder, checkout.in_main(folder), checkout)
         for folder in lineage(project.root)[1:]
-        if files.is_inside(folder, checkout.top) and _is_configured(folder)
+        if files.is_inside(folder, checkout.top) and is_configured(folder)
     ]
 
 
@@ -129,6 +129,11 @@ def queue_path(project: Project) -> str:
     return os.path.join(
         project.checkout.in_common(root) if project.checkout else root, QUEUE_FOLDER
     )
+
+
+def is_configured(folder: str) -> bool:
+    """Say whether `folder` has a .mcp.json, or the companion of one."""
+    return any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION))
 
 
 def _read_checkout(top: str, dot_git: str) -> Checkout:
@@ -170,13 +175,9 @@ def _checkout_holding(own: Checkout, folder: str) -> Checkout | None:
     return checkout
 
 
-def _is_configured(folder: str) -> bool:
-    return any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION))
-
-
 def _nearest_configured(start: str, top: str | None) -> str | None:
     for folder in lineage(start):
-        if _is_configured(folder):
+        if is_configured(folder):
             return folder
         if folder == top:
             break

@@ -72,13 +72,14 @@ class Sandbox:
         assert "bug in knomit-claude" not in done.stderr, done.stderr
         return done
 
-    def hook(self, event, payload, env=None, **options):
+    def hook(self, event, payload, env=None, agent=None, **options):
         """Run a hook. The result's `reason` is why it skipped, or None."""
         if isinstance(payload, dict):
             whole = {"session_id": "s1", "cwd": str(self.project)} | payload
             payload = json.dumps(whole, ensure_ascii=False, default=str).encode()
         debug = {"KNOMIT_DEBUG": "1"} | (env or {})
-        done = self.cli("hook", event, stdin=payload, env=debug, **options)
+        flags = ("--agent", agent) if agent else ()
+        done = self.cli("hook", event, *flags, stdin=payload, env=debug, **options)
         assert done.returncode == 0, done.stderr
         done.reason = done.stderr.split(": ")[1] if done.stderr else None
         return done

@@ -18,6 +18,7 @@ from knomit_hooks.agents.claude.triggers import (
 )
 from knomit_hooks.agents.protocol import (
     JsonAgent,
+    as_count,
     as_list,
     as_object,
     as_reply,
@@ -88,8 +89,8 @@ AGENT = ClaudeCode()
 def _read(payload: Payload, **common: str) -> api.ToolUsed:
     asked, result = payload["tool_input"], as_object(payload.get("tool_response"))
     shown = as_object(result.get("file"))
-    first = _count(shown.get("startLine")) or _count(asked.get("offset")) or 1
-    count = _count(shown.get("numLines")) or _count(asked.get("limit"))
+    first = as_count(shown.get("startLine")) or as_count(asked.get("offset")) or 1
+    count = as_count(shown.get("numLines")) or as_count(asked.get("limit"))
     lines = (first, first + count - 1 if count else -1)
     path = file_at(common["cwd"], asked["file_path"])
     return api.FilesRead([api.ReportedRead(path, lines)], **common)
@@ -186,10 +187,6 @@ def _answer_text(answer: str | list[str] | None) -> str:
         # An SDK host sends a list where the terminal joins the labels, like this.
         return ", ".join(f'"{label}"' if "," in label else label for label in answer)
     return answer or ""
-
-
-def _count(value: object) -> int:
-    return value if isinstance(value, int) and value > 0 else 0
 
 
 def _seconds(milliseconds: object) -> float | None:

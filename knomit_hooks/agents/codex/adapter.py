@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from knomit_hooks.agents import api
+from knomit_hooks.agents.codex import config
 from knomit_hooks.agents.codex.triggers import SHELL_TOOL, TRIGGERS
 from knomit_hooks.agents.guest import GuestAgent
 from knomit_hooks.agents.protocol import as_object, text_in
 from knomit_hooks.base.text import encode
+from knomit_hooks.project.root import find_project, is_configured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +28,7 @@ class Codex(GuestAgent):
     triggers = TRIGGERS
     skill_form = "${}"
     review_form = "$review-proposals"
+    keeps_briefing_on_resume = True
 
     def length(self, text: str) -> int:
         return len(encode(text))
@@ -37,9 +42,15 @@ class Codex(GuestAgent):
         return patch_applied(command, **common)
 
     def own_servers(self, project: Project, settings: Settings) -> list[McpEntry]:
-        from knomit_hooks.agents.codex.config import own_entries
+        return config.own_entries(project)
 
-        return own_entries(project)
+    def has_block(self, project: Project) -> bool:
+        return config.reads_block(project, self.starting_folder())
+
+    def launch_folder(self) -> str | None:
+        # It runs a hook where it was started, while a payload has the folder of one command.
+        here = os.getcwd()
+        return here if is_configured(find_project(here).root) else None
 
 
 AGENT = Codex()

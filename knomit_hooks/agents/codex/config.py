@@ -1,4 +1,4 @@
-"""The knomit entries in Codex's config.toml files: the project's, over the user's.
+"""Codex's config.toml files, the project's over the user's, and what they make it load.
 
 Importing tomllib would add a fifth to a hook, so what a file holds for knomit is kept in the state
 directory until the file changes.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from knomit_hooks.agents.protocol import as_object
+from knomit_hooks.agents.protocol import as_list, as_object
 from knomit_hooks.base import files, reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
 
-PROJECT_CONFIG = os.path.join(".codex", "config.toml")
-_RECORD = "servers"
+_FALLBACKS = "project_doc_fallback_filenames"
+_RECORD = "extract"
 # Codex expands no variable in an entry.
 _NO_VARIABLES = Settings({})
 
@@ -35,34 +35,50 @@ def codex_home() -> str:
 
 def own_entries(project: Project) -> list[McpEntry]:
     """List the enabled knomit entries of the project's file or, failing those, of the user's."""
-    for path in (
-        os.path.join(project.root, PROJECT_CONFIG),
-        os.path.join(codex_home(), "config.toml"),
-    ):
-        if servers := _knomit_servers(path):
+    for path in _config_files(project):
+        if servers := as_object(_extract(path).get(SERVERS)):
             return entries_from(path, servers, _NO_VARIABLES)
     return []
 
 
-def _knomit_servers(path: str) -> dict[str, Any]:
+def reads_block(project: Project, start: str) -> bool:
+    """Say whether a file of instructions that Codex reads, started in `start`, has the block."""
+    from knomit_hooks.agents import instructions
+
+    chosen = (as_list(_extract(path).get(_FALLBACKS)) for path in _config_files(project))
+    names = ["AGENTS.override.md", "AGENTS.md", *next(filter(None, chosen), [])]
+    for folder in (*instructions.folders_read(project, start), codex_home()):
+        # Of each folder's files, it takes the first that says anything.
+        texts = (instructions.read(os.path.join(folder, str(name))) for name in names)
+        if instructions.holds_block(next(filter(str.strip, texts), "")):
+            return True
+    return False
+
+
+def _config_files(project: Project) -> list[str]:
+    folders = (os.path.join(project.root, ".codex"), codex_home())
+    return [os.path.join(folder, "config.toml") for folder in folders]
+
+
+def _extract(path: str) -> dict[str, Any]:
+    """Return what a file holds for knomit, from the state directory if it has not changed."""
     content = files.read_bytes(path) or b""
-    if b"mcp_servers" not in content:
+    if b"mcp_servers" not in content and _FALLBACKS.encode() not in content:
         return {}
     folder, digest = state.entry("configs", path), hex_digest(content, 12)
-    record = state.load(folder, _RECORD)
-    if record.get("digest") == digest:
-        return as_object(record.get(SERVERS))
-    servers = _parse(content, path)
+    if (record := state.load(folder, _RECORD)).get("digest") == digest:
+        return record
+    record = _parse(content, path) | {"digest": digest}
     try:
-        state.save(folder, _RECORD, {"digest": digest, SERVERS: servers})
+        state.save(folder, _RECORD, record)
     except OSError:
         # The next hook parses it again.
-        return servers
-    return servers
+        return record
+    return record
 
 
 def _parse(content: bytes, path: str) -> dict[str, Any]:
-    """Return knomit's servers in the form of .mcp.json. Others may hold secrets, and are left."""
+    """Take knomit's servers, in the form of .mcp.json. Others may hold secrets, and are left."""
     import tomllib
 
     try:
@@ -75,7 +91,10 @@ def _parse(content: bytes, path: str) -> dict[str, Any]:
         if isinstance(server, dict) and server.get("enabled") is not False
     }
     ours = find_entries({SERVERS: servers}, path, _NO_VARIABLES)
-    return {entry.key: entry.definition for entry in ours}
+    return {
+        SERVERS: {entry.key: entry.definition for entry in ours},
+        _FALLBACKS: list(map(str, as_list(config.get(_FALLBACKS)))),
+    }
 
 
 def _in_usual_form(server: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import os
 from knomit_hooks.agents import api
 from knomit_hooks.agents.claude import triggers as claude
 from knomit_hooks.agents.guest import GuestAgent, failed_tool
-from knomit_hooks.agents.protocol import as_object, file_at, text_in
+from knomit_hooks.agents.protocol import as_count, as_list, as_object, file_at, text_in
 from knomit_hooks.base import jsondata, reasons
 
 TYPE_CHECKING = False
@@ -41,6 +41,7 @@ class CopilotCli(GuestAgent):
     name = "copilot"
     title = "Copilot CLI"
     folder_variable = "COPILOT_PROJECT_DIR"
+    starts_after_compaction = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -62,7 +63,9 @@ class CopilotCli(GuestAgent):
             given = jsondata.parse(given, "the tool's input", reasons.INVALID_PAYLOAD)
         asked = as_object(given)
         if payload["tool_name"] in claude.SHELL_TOOLS:
-            return api.CommandRan(text_in(asked, "command") or "", [], **common)
+            event = api.CommandRan(text_in(asked, "command") or "", [], **common)
+            event.is_powershell = payload["tool_name"] == "PowerShell"
+            return event
         if _has_failed(payload):
             raise failed_tool()
         if patch := given if isinstance(given, str) else text_in(asked, "input", "patch"):
@@ -70,6 +73,9 @@ class CopilotCli(GuestAgent):
 
             return patch_applied(patch, **common)
         path = file_at(common["cwd"], text_in(asked, "path"))
+        if payload["tool_name"] == "Read":
+            first, last, *_ = map(as_count, [*as_list(asked.get("view_range")), 0, 0])
+            return api.FilesRead([api.ReportedRead(path, (first or 1, last or -1))], **common)
         if (created := text_in(asked, "file_text")) is not None:
             # It refuses to create a file that exists.
             return api.FilesEdited([api.ReportedEdit(path, "", created)], **common)

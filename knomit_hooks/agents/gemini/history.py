@@ -4,7 +4,7 @@ import glob
 import hashlib
 import os
 
-from knomit_hooks.agents.gemini.adapter import gemini_home
+from knomit_hooks.agents.gemini.config import gemini_home
 from knomit_hooks.agents.gemini.transcript import project_root_of
 from knomit_hooks.agents.jsonl import first_rows, text_at
 from knomit_hooks.agents.roots import Roots
