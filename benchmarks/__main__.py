@@ -9,6 +9,7 @@ from benchmarks.harness import Figure
 
 GROUPS = (
     "hooks",
+    "reads",
     "agents",
     "local",
     "search",

@@ -100,7 +100,7 @@ _LIST = Command(
 List the project's facts by path, marking those whose cited code has changed.
 
 With --file, list those that an edit to that file would raise: the facts that name it, or a
-folder or a glob that covers it.
+folder or a glob that covers it, and the rules that do.
 """,
     example="knomit-hooks facts list --file src/cart.py",
     add_arguments=_list_arguments,
@@ -140,6 +140,43 @@ _SEARCH = Command(
     example='knomit-hooks facts search "rounding of refunds" --limit 5',
     add_arguments=_search_arguments,
     run=_search,
+)
+
+
+def _recall_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", metavar="TEXT", nargs="*", help="an area, a task or a question")
+    parser.add_argument(
+        "--file",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="a file or folder that the work touches, even a new one; can be repeated",
+    )
+
+
+def _recall(options: argparse.Namespace) -> int:
+    from knomit_hooks.cli.recall_view import recalled
+
+    words = text.one_line(" ".join(options.words))
+    with open_memory() as memory:
+        files = [_names(memory.project, _locate(memory.project, one)) for one in options.file]
+        found = memory.recall(words, [name for names in files for name in names])
+        warn(*memory.search_warnings())
+    print(recalled(found, list(dict.fromkeys(names[0] for names in files))))
+    return 0
+
+
+_RECALL = Command(
+    description="""\
+Print what to know before some work: the area's principles, the facts about the files, and the
+best matches of TEXT, with their bodies and marks.
+
+It prints at most 6,000 characters, or about 1,500 tokens. What does not fit is listed by title, or
+counted. With neither TEXT nor --file, it prints the principles.
+""",
+    example='knomit-hooks facts recall "rounding of refunds" --file src/cart.py',
+    add_arguments=_recall_arguments,
+    run=_recall,
 )
 
 
@@ -320,6 +357,7 @@ confirmed, as a contradicted one cannot.
 _ACTIONS = {
     "list": (_LIST, "list the facts, or those that cover a file"),
     "search": (_SEARCH, "find facts by their meaning and their words"),
+    "recall": (_RECALL, "print what to know about an area and its files, briefly"),
     "show": (_SHOW, "print one fact in full"),
     "add": (_ADD, "save a new fact"),
     "confirm": (_CONFIRM, "say that facts still hold, and renew their anchors"),

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.gate import GateReport
     from knomit_hooks.memory.impact import Impact
     from knomit_hooks.memory.recall import Dated, Marked
+    from knomit_hooks.memory.recollection import Recollection
     from knomit_hooks.memory.review import Focus, Review, Syntheses
     from knomit_hooks.memory.save import Retracted, Saved, Updated
     from knomit_hooks.memory.stale import StaleReport
@@ -157,6 +158,16 @@ class Memory:
     def search_warnings(self) -> list[str]:
         """Say what kept the last search, or look for similar facts, from going by meaning."""
         return self._store.search_warnings()
+
+    def recall(self, words: str, names: Sequence[str]) -> Recollection:
+        """Gather what is known of a subject and of some files, which need not exist yet."""
+        from knomit_hooks.memory.recall import about_files
+        from knomit_hooks.memory.recollection import MATCHES, recollect
+
+        store = self._store
+        about = about_files(self.project, self.binding, store, self.facts(), names) if names else []
+        matches = self.search(words, MATCHES) if words else []
+        return recollect(store, self.mark_briefly, words, matches, names, about)
 
     def get(self, name: str) -> Marked:
         """Return the fact that a person names: by its path, its file, or the end of either."""

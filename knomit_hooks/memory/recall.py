@@ -12,7 +12,7 @@ from knomit_hooks.base import text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
-from knomit_hooks.facts.refs import files_named
+from knomit_hooks.facts.refs import composed, files_named
 from knomit_hooks.facts.retirement import retirement_marks
 from knomit_hooks.facts.verdict import Grade, Mark, Verdict
 from knomit_hooks.memory.freshness import LONGEST_REFRESH, refresh_lock
@@ -173,7 +173,7 @@ def about_files(
     checkout = project.checkout
     own = proven_ids(checkout.top, _GIT_SECONDS) if checkout and any(s for _, s in found) else []
     paths = {path for path, source in found if not source or not own or source in own}
-    return [fact for fact in facts if fact.path in paths]
+    return [f for f in facts if f.path in paths or any(_is_checked_by(f, name) for name in names)]
 
 
 def fact_path(given: str) -> str:
@@ -190,6 +190,32 @@ def _check_marks(
     from knomit_hooks.memory.checks import check_marks
 
     return check_marks(project, facts, anchors, deadline)
+
+
+def _is_checked_by(fact: Fact, name: str) -> bool:
+    """Say whether a rule covers a file, or another fact's check names it. A folder is its files."""
+    if not fact.checks or retirement_marks(fact.written):
+        return False
+    from knomit_hooks.facts.checks import places_of
+
+    name = composed(name).removeprefix("./")
+    if name and not name.endswith("/"):
+        return any(
+            check.covers(name) and (fact.is_rule or (name, "") in places_of(check.within))
+            for check in fact.checks
+        )
+    for check in fact.checks:
+        if any(_is_below(name, path) and not glob for path, glob in places_of(check.excepted)):
+            continue
+        for path, glob in places_of(check.within):
+            reaches_down = fact.is_rule and _is_below(name, path) and (not glob or "/" in glob)
+            if reaches_down or f"{path}/".startswith(name):
+                return True
+    return False
+
+
+def _is_below(folder: str, path: str) -> bool:
+    return not path or folder.startswith(f"{path}/")
 
 
 def _read_if_valid(store: Store, path: str) -> Fact | None:

@@ -63,10 +63,10 @@ class Workshop:
         whole = {"session_id": "s1", "cwd": str(self.box.project)} | payload
         return dispatch(hook, json.loads(json.dumps(whole, default=str)), self.workspace())
 
-    def learn(self, title, topic="gotchas", **fields):
+    def learn(self, title, topic="gotchas", body="", **fields):
         path = f"kb/{topic}/area/fact-{next(self._numbers)}.md"
         with open_store(self.workspace().binding(), 10) as store:
-            store.write([Change(None, Fact(path, title, "", **fields))])
+            store.write([Change(None, Fact(path, title, body, **fields))])
         return path
 
     def start(self, **payload):
