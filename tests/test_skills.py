@@ -120,6 +120,8 @@ def test_a_description_is_short_and_leads_with_its_trigger(name):
 @pytest.mark.parametrize("name", INVOCABLE)
 def test_front_matter_has_known_keys_and_a_hint_that_is_text(name):
     header, _ = split_front_matter(name)
+    # With this key, the model must ask before it starts the skill.
+    assert bool(header.pop("allowed-tools", "")) == (name == "knomit-recall")
     assert set(header) <= {"name", "description", "argument-hint", "disable-model-invocation"}
     # Unquoted, `[area]` would be a YAML list.
     assert isinstance(header["argument-hint"], str)
