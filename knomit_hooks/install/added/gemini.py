@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from knomit_hooks.agents.gemini.adapter import gemini_home
+from knomit_hooks.agents.gemini.config import gemini_home
 from knomit_hooks.agents.hook_table import HOOKS, Trigger
 from knomit_hooks.install.added import skills
 from knomit_hooks.install.added.api import AddedAgent, AddedFile, Part, lacking
