@@ -11,7 +11,8 @@ from knomit_hooks.lessons.dispositions import Disposition
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.lessons.grouping import SET_ASIDE, Item, verb_of
 from knomit_hooks.lessons.proposal import FiledFinding
-from knomit_hooks.lessons.verdicts import SiftedPage
+from knomit_hooks.lessons.verdicts import Quotation, SiftedPage
+from knomit_hooks.project.root import Project
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
@@ -26,13 +27,14 @@ _NARROWEST = 20
 # In fewer columns than this, the signal makes way for the text.
 _WIDTH_WITH_SIGNAL = 60
 _MOST_SHOWN = 8
+_HOMES = proposal.HOMES | {"history": "a knomit fact, if today's code still bears it out"}
 
 
 def as_json(item: Item) -> dict[str, object]:
     """Describe an item for scripts. Only what a sift has touched has more than five keys."""
     fields: dict[str, object] = {
         "id": item.id,
-        "signal": item.signal,
+        "signal": signal_of(item),
         "text": item.text,
         "sessions": item.sessions,
         "recurred": item.recurred,
@@ -42,6 +44,24 @@ def as_json(item: Item) -> dict[str, object]:
     if item.status == SET_ASIDE:
         fields["set_aside"] = True
     return fields
+
+
+def signal_of(item: Item) -> str:
+    return "history" if item.is_from_history else item.signal
+
+
+def reach_of(item: Item) -> str:
+    """Say in how many places an item came up."""
+    return f"in {text.counted(item.sessions, 'place' if item.is_from_history else 'conversation')}"
+
+
+def files_of(quotation: Quotation, project: Project) -> str:
+    """List the files of a commit or a comment, marking those that are no longer there."""
+    top = project.checkout.top if project.checkout else project.root
+    return ", ".join(
+        name + " (gone)" * (not os.path.lexists(os.path.join(top, name)))
+        for name in quotation.files
+    )
 
 
 def listing(items: list[Item], more: int = 0, set_aside: int = 0) -> str:
@@ -55,29 +75,30 @@ def listing(items: list[Item], more: int = 0, set_aside: int = 0) -> str:
     return "\n".join([*_table(items, width), "", *footer] if items else footer)
 
 
-def sifted(verdict: SiftedPage, left: int) -> str:
+def sifted(verdict: SiftedPage, left: int, is_history: bool) -> str:
     """Say what a verdict recorded, and what to do next."""
     found = text.counted(len(verdict.lessons), "lesson")
     lines = [f"Sifted page {verdict.page}: {found}. Its other entries are set aside."]
     lines += [f"{lesson.id} {lesson.text}" for lesson in verdict.lessons]
     if left:
-        lines.append(f"Entries left: {left}. `knomit-hooks proposals digest` prints the next page.")
+        command = f"knomit-hooks proposals digest{' --history' * is_history}"
+        lines.append(f"Entries left: {left}. `{command}` prints the next page.")
     else:
         lines.append("Nothing is left to sift. `knomit-hooks proposals list` shows the lessons.")
     return "\n".join(lines)
 
 
-def details(item: Item, folder: ProposalFolder) -> str:
+def details(item: Item, folder: ProposalFolder, project: Project) -> str:
     """Describe an item with its decisions and its latest quotations, each with its date."""
     lines = [
-        f"{item.id}: {item.signal}, in {text.counted(item.sessions, 'conversation')}",
+        f"{item.id}: {signal_of(item)}, {reach_of(item)}",
         f"Text: {item.text}",
         *(
             f"Also worded: {w}"
             for w in dict.fromkeys(x.text for x in item.lessons)
             if w != item.text
         ),
-        f"Suggested home: {proposal.HOMES.get(item.signal, 'none')}",
+        f"Suggested home: {_HOMES.get(signal_of(item), 'none')}",
         *([f"Already written in: {item.written_in}"] if item.written_in else []),
         *map(_decision, item.decisions),
     ]
@@ -87,9 +108,13 @@ def details(item: Item, folder: ProposalFolder) -> str:
         lines.append("Recurred: it is written down, before or after the dates below.")
     elif item.status == SET_ASIDE:
         lines.append("Set aside: a sift found no lesson in it.")
-    said_at = {q.key: q.at for lesson in item.lessons for q in lesson.quotations}
+    quotations = item.quotations
     for entry in item.entries[::-1][:_MOST_SHOWN]:
-        lines += ["", _source(entry, said_at.get(entry.finding.key, entry.finding.at), folder)]
+        quoted = quotations.get(entry.finding.key)
+        if quoted and quoted.source:
+            lines += ["", *_from_repository(quoted, project)]
+            continue
+        lines += ["", _source(entry, quoted.at if quoted else entry.finding.at, folder)]
         lines += [f"  {line}" for line in _evidence(entry, folder)]
     if len(item.entries) > _MOST_SHOWN:
         lines += ["", f"({len(item.entries) - _MOST_SHOWN} earlier ones left out)"]
@@ -104,7 +129,9 @@ def _width() -> int:
 
 def _table(items: list[Item], width: int) -> list[str]:
     rows = [("ID", "SIGNAL", "SESSIONS", "TEXT")]
-    rows += [(item.id, item.signal, str(item.sessions), _flag(item) + item.text) for item in items]
+    rows += [
+        (item.id, signal_of(item), str(item.sessions), _flag(item) + item.text) for item in items
+    ]
     wide, narrow = "{0:<8}  {1:<10}  {2:>8}  {3}", "{0:<8}  {2:>8}  {3}"
     layout = wide if width >= _WIDTH_WITH_SIGNAL else narrow
     return [_fitted(layout.format(*row), width) for row in rows]
@@ -132,6 +159,17 @@ def _source(entry: FiledFinding, at: str, folder: ProposalFolder) -> str:
     date = f"Date: {timestamp(moment)[:10]}" if moment else ""
     lines = (date, place or f"Conversation: {entry.conversation}")
     return "\n".join(map(text.one_line, filter(None, lines)))
+
+
+def _from_repository(quotation: Quotation, project: Project) -> list[str]:
+    is_comment = quotation.source == "comment"
+    return [
+        f"Date: {quotation.at[:10]}",
+        f"{'Comment' if is_comment else 'Commit'}: {quotation.conversation}",
+        f"Files: {files_of(quotation, project) or 'unknown'}",
+        f"  The {quotation.source} says: {quotation.text}",
+        *[f"  It is on: {quotation.did}"] * bool(quotation.did),
+    ]
 
 
 def _decision(decided: Disposition) -> str:

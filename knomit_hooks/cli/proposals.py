@@ -55,8 +55,14 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         return action
 
     digest = add("digest", "print the next page of messages and findings to sift", _digest)
+    digest.add_argument(
+        "--history",
+        action="store_true",
+        help="instead, page through reverts, fixes that say why, and comments that warn",
+    )
     sift = add("sift < verdict.json", "record the lessons that were found on a page", _sift)
     sift.epilog = f"{_VERDICT_HELP}\n\n{sift.epilog}"
+    sift.add_argument("--next", action="store_true", help="then print the next page")
     listing = add("list --json", "list what is waiting, best first", _list)
     listing.add_argument(
         "--limit",
@@ -92,7 +98,7 @@ def _positive(value: str) -> int:
 
 
 def _digest(options: argparse.Namespace) -> None:
-    page = _sifting().offer()
+    page = _sifting(options.history).offer()
     if options.json:
         print_json(page.as_json())
     else:
@@ -100,19 +106,24 @@ def _digest(options: argparse.Namespace) -> None:
 
 
 def _sift(options: argparse.Namespace) -> None:
-    from knomit_hooks.lessons.sifting import parse_verdict
+    from knomit_hooks.lessons.sifting import is_history_page, parse_verdict
 
     given = parse_verdict(_read_stdin())
-    sifting = _sifting()
+    sifting = _sifting(history := is_history_page(given["page"]))
     verdict = sifting.record(given)
-    print(proposal_views.sifted(verdict, sifting.left_after(verdict)))
+    left = sifting.left_after(verdict)
+    if options.next and left:
+        found = text.counted(len(verdict.lessons), "lesson")
+        print(f"Sifted page {verdict.page}: {found}.\n{_sifting(history).offer().as_text()}")
+    else:
+        print(proposal_views.sifted(verdict, left, history))
 
 
-def _sifting() -> "Sifting":
+def _sifting(history: bool) -> "Sifting":
     from knomit_hooks.lessons.sifting import Sifting
 
     with progress_bar("Reading transcripts") as report:
-        sifting = Sifting(agent_named().workspace(), report)
+        sifting = Sifting(agent_named().workspace(), report, history=history)
     warn(*sifting.warnings)
     return sifting
 
@@ -139,11 +150,12 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def _show(options: argparse.Namespace) -> None:
-    folder = ProposalFolder(agent_named().current_project())
+    project = agent_named().current_project()
+    folder = ProposalFolder(project)
     queue = Queue(folder)
     warn(*queue.warnings)
     items = dict.fromkeys(map(queue.find, options.ids))
-    print("\n\n".join(proposal_views.details(item, folder) for item in items))
+    print("\n\n".join(proposal_views.details(item, folder, project) for item in items))
 
 
 def _promote(options: argparse.Namespace) -> None:
@@ -191,7 +203,7 @@ def _backfill(options: argparse.Namespace) -> None:
 
 
 PROPOSALS = Command(
-    description="""Review the lessons that conversations have proposed.
+    description="""Review the lessons in earlier conversations, and in the repository's history.
 
 In Claude Code, /octopus:review-proposals takes you through these commands.
 """,

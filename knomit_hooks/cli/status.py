@@ -95,7 +95,10 @@ def _unanchored(figures: Figures) -> list[str]:
 
 def _review(figures: Figures) -> list[str]:
     sifted = f", with {counted(figures['lessons'], 'sifted lesson')}" if figures["lessons"] else ""
-    return [f"{counted(figures['count'], 'item')} waiting{sifted}"]
+    lines = [f"{counted(figures['count'], 'item')} waiting{sifted}"]
+    if "history" in figures:
+        lines.append(f"git's history may hold more: `{figures['history']}`")
+    return lines
 
 
 def _told(told: Figures) -> list[str]:

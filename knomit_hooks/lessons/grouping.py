@@ -56,6 +56,17 @@ class Item:
         return len({entry.conversation for entry in self.entries})
 
     @property
+    def quotations(self) -> dict[str, Quotation]:
+        """Map the key of each entry that a sift has quoted to the quotation."""
+        return {each.key: each for lesson in self.lessons for each in lesson.quotations}
+
+    @property
+    def is_from_history(self) -> bool:
+        """Say whether all that shows it is in the repository, and none in a conversation."""
+        sourced = {key for key, quotation in self.quotations.items() if quotation.source}
+        return bool(sourced) and all(entry.finding.key in sourced for entry in self.entries)
+
+    @property
     def promotion(self) -> Disposition | None:
         return next((d for d in reversed(self.decisions) if d.decision == PROMOTED), None)
 
@@ -72,7 +83,8 @@ class Item:
     @property
     def recurred(self) -> bool:
         """Say whether the lesson is written down, and has come up all the same."""
-        return bool((self.promotion or self.written_in) and self.waiting())
+        is_written = self.promotion or (self.written_in and not self.is_from_history)
+        return bool(is_written and self.waiting())
 
     @property
     def status(self) -> str:

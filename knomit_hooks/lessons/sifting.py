@@ -1,20 +1,23 @@
 """Offering a page of the digest, and recording a model's verdict on it."""
 
 import contextlib
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from knomit_hooks.agents.api import Workspace
 from knomit_hooks.base import jsondata, schema, secrets, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons import excerpts
-from knomit_hooks.lessons.digest import DigestPage, choose_layout, next_page
+from knomit_hooks.lessons.digest import HISTORY_MARK, DigestPage, choose_layout, next_page
 from knomit_hooks.lessons.folder import ProposalFolder, timestamp
 from knomit_hooks.lessons.grouping import ID_LENGTH
+from knomit_hooks.lessons.history.clues import Clues
+from knomit_hooks.lessons.layout import Layout
 from knomit_hooks.lessons.messages import index_transcripts
 from knomit_hooks.lessons.queue import Queue
 from knomit_hooks.lessons.signals.finding import TEXT_LENGTH, short_id
-from knomit_hooks.lessons.unsifted import settled_keys, unsifted
+from knomit_hooks.lessons.unsifted import Occurrence, settled_keys, unsifted
 from knomit_hooks.lessons.verdicts import (
     Quotation,
     SiftedLesson,
@@ -24,7 +27,7 @@ from knomit_hooks.lessons.verdicts import (
 )
 
 _SOURCE = "the verdict"
-_PRINT_AGAIN = "run `knomit-hooks proposals digest` for the current page"
+_HISTORY_LAYOUT = Layout(500, counts_bytes=True)
 
 
 def parse_verdict(data: bytes) -> dict[str, Any]:
@@ -37,15 +40,28 @@ def parse_verdict(data: bytes) -> dict[str, Any]:
     return verdict
 
 
-class Sifting:
-    """A project's queue and all that is left to sift. `report` is told how far reading has got."""
+def is_history_page(page: str) -> bool:
+    """Say whether a page's id is one that `Sifting` gives with `history`."""
+    return page.strip().startswith(HISTORY_MARK)
 
-    def __init__(self, workspace: Workspace, report: Callable[[int, int], None]) -> None:
+
+class Sifting:
+    """A project's queue, and all that is left to sift of its conversations or of its `history`.
+
+    `report` is told how far the reading of transcripts has got.
+    """
+
+    def __init__(
+        self, workspace: Workspace, report: Callable[[int, int], None], *, history: bool = False
+    ) -> None:
         self._folder = ProposalFolder(workspace.project)
         self._queue = Queue(self._folder)
         self.warnings = list(self._queue.warnings)
-        self._transcripts = index_transcripts(workspace, self.warnings, report)
-        self._unsifted = unsifted(self._queue, self._transcripts)
+        self._clues = Clues(workspace.project, settled_keys(self._queue)) if history else None
+        self._transcripts = [] if history else index_transcripts(workspace, self.warnings, report)
+        self._unsifted: Sequence[Occurrence] = (
+            self._clues.found if self._clues else unsifted(self._queue, self._transcripts)
+        )
         self._by_key = {key: each for each in self._unsifted for key in each.keys}
 
     def offer(self) -> DigestPage:
@@ -77,11 +93,21 @@ class Sifting:
     def left_after(self, verdict: SiftedPage) -> int:
         """Count the entries that are still to be sifted once `verdict` is recorded."""
         read = set(verdict.read)
-        return len({each.repeat_id for each in self._unsifted if read.isdisjoint(each.keys)})
+        left = len({each.repeat_id for each in self._unsifted if read.isdisjoint(each.keys)})
+        return left + (self._clues.unranked if self._clues else 0)
 
     def _next_page(self) -> DigestPage:
-        layout = choose_layout(self._queue, self._transcripts)
-        return next_page(self._queue, self._unsifted, layout)
+        if not self._clues:
+            layout = choose_layout(self._queue, self._transcripts)
+            return next_page(self._queue, self._unsifted, layout)
+        page = next_page(self._queue, self._unsifted, _HISTORY_LAYOUT)
+        remaining = page.remaining + self._clues.unranked
+        return page._replace(
+            remaining=remaining,
+            pages_after=math.ceil(remaining / max(1, len(page.entries))),
+            is_history=True,
+            notes=tuple(self._clues.notes),
+        )
 
     def _note_of(self, page: str) -> str:
         return state.entry("pages", self._folder.path, page)
@@ -94,7 +120,7 @@ class Sifting:
             return noted
         if (current := self._next_page()).id == page:
             return current.keys
-        message = f'no page "{text.one_line(page, 40)}" was printed here; {_PRINT_AGAIN}'
+        message = f'no page "{text.one_line(page, 40)}" was printed here; {_print_again(page)}'
         raise KnomitError("unknown_page", message)
 
     def _lesson(
@@ -108,7 +134,7 @@ class Sifting:
             if (keys := entries.get(cited.strip().lower())) is None:
                 problem = f'"{text.one_line(cited, 40)}" is not an entry of page {page}'
                 raise KnomitError("invalid_verdict", f"{where}.entries, {problem}")
-            quotations |= {quotation.key: quotation for quotation in self._quote(cited, keys)}
+            quotations |= {quotation.key: quotation for quotation in self._quote(page, cited, keys)}
         identifier = (
             self._joined(given.get("joins"), where)
             or self._worded_alike(words)
@@ -119,14 +145,17 @@ class Sifting:
             identifier[:ID_LENGTH], words, list(quotations.values()), given.get("sure"), written_in
         )
 
-    def _quote(self, cited: str, keys: list[str]) -> list[Quotation]:
+    def _quote(self, page: str, cited: str, keys: list[str]) -> list[Quotation]:
         """Quote an entry's occurrences, without any that the person has decided on meanwhile."""
         present = [self._by_key[key] for key in keys if key in self._by_key]
         if not present and settled_keys(self._queue).isdisjoint(keys):
             message = f"entry {cited.strip()} is no longer in any transcript or proposal"
-            raise KnomitError("unknown_page", f"{message}; {_PRINT_AGAIN}")
+            raise KnomitError("unknown_page", f"{message}; {_print_again(page)}")
         quotations = (occurrence.quote() for occurrence in present)
-        return [q._replace(text=excerpts.head_and_tail(q.text, TEXT_LENGTH)) for q in quotations]
+        return [
+            q if q.source else q._replace(text=excerpts.head_and_tail(q.text, TEXT_LENGTH))
+            for q in quotations
+        ]
 
     def _joined(self, identifier: str | None, where: str) -> str | None:
         if not identifier:
@@ -147,8 +176,13 @@ class Sifting:
 def _refuse_if_sifted(page: str, keys: list[str], verdicts: list[SiftedPage]) -> None:
     shown = set(keys)
     if any(verdict.page == page or not shown.isdisjoint(verdict.read) for verdict in verdicts):
-        message = f"page {page}, or part of it, is already sifted; {_PRINT_AGAIN}"
+        message = f"page {page}, or part of it, is already sifted; {_print_again(page)}"
         raise KnomitError("unknown_page", message)
+
+
+def _print_again(page: str) -> str:
+    flag = " --history" * is_history_page(page)
+    return f"run `knomit-hooks proposals digest{flag}` for the current page"
 
 
 def _safe(words: str) -> str:

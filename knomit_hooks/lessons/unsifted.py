@@ -10,6 +10,7 @@ from knomit_hooks.lessons import excerpts
 from knomit_hooks.lessons.excerpts import Extent
 from knomit_hooks.lessons.folder import moment_of, timestamp
 from knomit_hooks.lessons.grouping import verb_of
+from knomit_hooks.lessons.history.clues import Clue
 from knomit_hooks.lessons.messages import MessagePlace, TranscriptIndex, read_exchange, repeat_id
 from knomit_hooks.lessons.proposal import FiledFinding
 from knomit_hooks.lessons.queue import Queue
@@ -107,7 +108,7 @@ class QueuedOnly(NamedTuple):
         return quotation._replace(times=found.count, is_scripted=found.is_scripted)
 
 
-Occurrence = Spoken | QueuedOnly
+Occurrence = Spoken | QueuedOnly | Clue
 
 
 def settled_keys(queue: Queue) -> set[str]:

@@ -18,6 +18,10 @@ class Quotation(NamedTuple):
 
     `at` is when it happened, and `queued_at` when the Stop hook filed it, if it did. `said` and
     `did` are the agent's last words and last tool call before it.
+
+    One from the repository has a `source`, which is "revert", "fix" or "comment", and `files`.
+    Its `conversation` is then the commit's id, or the comment's FILE:LINE, and `did` the code that
+    a comment is on.
     """
 
     key: str
@@ -30,6 +34,8 @@ class Quotation(NamedTuple):
     times: int = 1
     queued_at: str = ""
     is_scripted: bool = False
+    source: str = ""
+    files: tuple[str, ...] = ()
 
 
 class SiftedLesson(NamedTuple):
@@ -67,13 +73,20 @@ def read_verdicts(folder: ProposalFolder, warnings: list[str]) -> list[SiftedPag
 def save_verdict(folder: ProposalFolder, verdict: SiftedPage) -> None:
     """Write a verdict under the next free number. Call it inside `folder.writing()`."""
     lessons = [
-        lesson._asdict() | {"quotations": [each._asdict() for each in lesson.quotations]}
+        lesson._asdict() | {"quotations": list(map(_as_stored, lesson.quotations))}
         for lesson in verdict.lessons
     ]
     record = {"version": VERSION, **verdict._asdict(), "lessons": lessons}
     number = max((number for number, _ in _numbered_names(folder)), default=0) + 1
     content = json.dumps(record, ensure_ascii=False, indent=1)
     folder.revise(f"verdict-{number:04}.json", lambda _: content + "\n")
+
+
+def _as_stored(quotation: Quotation) -> dict[str, Any]:
+    fields = quotation._asdict()
+    if not quotation.source:
+        del fields["source"], fields["files"]
+    return fields
 
 
 def _numbered_names(folder: ProposalFolder) -> list[tuple[int, str]]:
@@ -108,7 +121,11 @@ def _quotation(fields: dict[str, Any], path: str) -> Quotation:
     at, queued_at = _time(fields["at"], path), fields.get("queued_at", "")
     times, queued_at = fields.get("times", 1), queued_at and _time(queued_at, path)
     quotation = Quotation(key, signal, conversation, at, words, said, did, times, queued_at)
-    return quotation._replace(is_scripted=fields.get("is_scripted", False))
+    return quotation._replace(
+        is_scripted=fields.get("is_scripted", False),
+        source=text.one_line(fields.get("source", "")),
+        files=tuple(map(text.one_line, fields.get("files", ()))),
+    )
 
 
 def _time(written: str, path: str) -> str:

@@ -22,6 +22,9 @@ from knomit_hooks.project import activity
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Health
 
+# With fewer, the lessons in the history are worth a look.
+FEW_FACTS = 20
+
 _DOCTOR = "knomit-hooks doctor"
 _DOCUMENTS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md", "README.md")
 # Our own block, comments, headings and imports.
@@ -46,18 +49,20 @@ def gather_status(
     project: Project, read_store: ReadStore, mark: Callable[[list[Fact]], list[Marked]]
 ) -> dict[str, Section]:
     """Return each section by name. One that fails holds its failure, and the others still run."""
+    has_few_facts = False
     try:
         facts, health = read_store()
     except (KnomitError, OSError) as error:
         sections = dict.fromkeys(("facts", "stale", "unanchored"), _failed(error))
     else:
+        has_few_facts = len(facts) < FEW_FACTS
         sections = {
             "facts": _facts(project, health, facts),
             "stale": _attempt(lambda: _stale(project, mark(facts), health)),
             "unanchored": _unanchored(project, facts),
         }
     return sections | {
-        "review": _attempt(functools.partial(_review, project)),
+        "review": _attempt(functools.partial(_review, project, has_few_facts)),
         "told": _attempt(functools.partial(_told, project)),
     }
 
@@ -129,10 +134,13 @@ def _is_anchored(fact: Fact) -> bool:
     return any(ref and ref.commit for ref in map(parse_ref, fact.refs + fact.entities))
 
 
-def _review(project: Project) -> Section:
+def _review(project: Project, has_few_facts: bool) -> Section:
     queue = Queue(ProposalFolder(project))
     waiting = queue.waiting()
-    figures = {"count": len(waiting), "lessons": sum(bool(item.lessons) for item in waiting)}
+    lessons = sum(bool(item.lessons) for item in waiting)
+    figures: dict[str, Any] = {"count": len(waiting), "lessons": lessons}
+    if has_few_facts and project.checkout:
+        figures["history"] = "knomit-hooks proposals digest --history"
     return Section(figures, "/octopus:review-proposals", tuple(queue.warnings))
 
 

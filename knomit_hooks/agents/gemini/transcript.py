@@ -34,6 +34,9 @@ _MOST_REMEMBERED = 2000
 # How far before the place where reading starts a message's earlier row is looked for.
 _LOOK_BACK_BYTES = 256 * 1024
 
+_HEAD_BYTES = 160
+_RESULT_ROW = b'"type":"user","content":[{"functionResponse"'
+
 _SUMMARY = "<state_snapshot>"
 _INSERTED_ELEMENTS = ("hook_context", "session_context")
 _BEFORE_ATTACHED_FILES = "--- Content from referenced files ---"
@@ -77,10 +80,15 @@ class GeminiTranscript(JsonlTranscript):
         return super().events(seconds)
 
     def is_surely_unwanted(self, line: bytes) -> bool:
-        return line.startswith(b'{"$set":{"lastUpdated"') and b'{"id"' not in line
+        if line.startswith(b'{"$set":{"lastUpdated"'):
+            return b'{"id"' not in line
+        # A result is in its call's row too. In a string, a quotation mark would be escaped.
+        is_result = line.find(_RESULT_ROW, 0, _HEAD_BYTES) > 0
+        return is_result and line.endswith(b"}}}]}\n") and b'{"tex' not in line
 
     def events_in(self, row: Row, offset: int) -> Iterable[Event]:
-        if self._is_subagents:
+        # Most rows are of a message that has neither words nor a call yet.
+        if self._is_subagents or (row.get("content") == "" and "toolCalls" not in row):
             return ()
         origin = events.Source(text_at(row, "id"), text_at(row, "timestamp"), self._cwd, offset)
         kind = row.get("type")
@@ -105,7 +113,7 @@ class GeminiTranscript(JsonlTranscript):
             del self._given[next(iter(self._given))]
         if given and isinstance(found[0], events.Turn) and given != set(marks):
             return [events.Rewritten(found[0].origin), *found]
-        return [event for event, mark in zip(found, marks, strict=True) if mark not in given]
+        return [e for e, mark in zip(found, marks, strict=True) if mark not in given]
 
     def _given_before(self, message: str) -> set[int]:
         """Mark the events of a message's last row before the place where reading started."""

@@ -1,0 +1,1 @@
+"""Lessons that the repository already holds: in reverts, fixes and warning comments."""
