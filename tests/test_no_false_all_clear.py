@@ -56,12 +56,18 @@ def nudge(shop):
         return Workshop(shop.box).edit("cart.py", "tax.on(", "tax.at(").text
 
 
+def read(shop):
+    with inside(shop.box):
+        return Workshop(shop.box).dispatch("post-read", tool_input={"file_path": "cart.py"}).output
+
+
 # Those that tell of the store as a whole, and then those that only show some facts.
 WHOLE_STORE = {
     "session start": briefing,
     "facts list": command("facts", "list"),
     "facts list --json": command("facts", "list", "--json"),
     "facts search": command("facts", "search", "totals"),
+    "facts recall": command("facts", "recall", "totals", "--file", "cart.py"),
     "facts show": command("facts", "show", PATH),
     "stale": gate("stale"),
     "status": command("status"),
@@ -73,6 +79,7 @@ WHOLE_STORE = {
 SURFACES = WHOLE_STORE | {
     "similar": tool("learn", moment_name="test", facts=[fact(f"{TITLE}, always", body="Why.")]),
     "knomit_review": tool("review"),
+    "read": read,
 }
 
 
@@ -160,9 +167,9 @@ def all_but(*names, among=SURFACES):
     return {name: show for name, show in among.items() if name not in names}
 
 
-# The nudge judges an edit and `stale` the code; the nudge leaves a retired fact out.
+# The nudge judges an edit and `stale` the code; the nudge and a read leave a retired fact out.
 BY_CODE = SURFACES, f"{DOUBTED}|may no longer hold"
-RETIRED = all_but("nudge", "stale"), "no longer in force|retired"
+RETIRED = all_but("nudge", "read", "stale"), "no longer in force|retired"
 UNREADABLE = WHOLE_STORE, r"totals\.md, line \d"
 HINDRANCES = {
     "nothing but a change": (change_the_code, *BY_CODE),
@@ -172,7 +179,7 @@ HINDRANCES = {
     "outside git": (outside_git, *BY_CODE),
     "offline blobless clone": (offline_blobless_clone, *BY_CODE),
     "failing git and no digest": (failing_git_and_no_digest, *BY_CODE),
-    "another repository": (another_repository, all_but("nudge"), "another repository"),
+    "another repository": (another_repository, all_but("nudge", "read"), "another repository"),
     "conflict": (conflict, *UNREADABLE),
     "bad front matter": (lambda shop: add_to_front_matter(shop, "note: see: tax"), *UNREADABLE),
     "sparse": (sparse, all_but("nudge", among=WHOLE_STORE), "git sparse-checkout add"),

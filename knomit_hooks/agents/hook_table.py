@@ -51,11 +51,11 @@ HOOKS = {
         "session_start",
         "Briefs the agent on the team's facts, and says how many proposals are waiting",
     ),
-    "post-read": Hook("post_read", "Gives the titles of a few facts about a file that was read"),
     "post-edit": Hook("post_edit", "Lists the facts about a file that the agent has just changed"),
     "post-ask": Hook(
         "post_ask", "Repeats each question with its answer, and points to `/knomit-decided`"
     ),
+    "post-read": Hook("post_read", "Gives the titles of a few facts about a file that was read"),
     "pre-compact": Hook(
         "pre_compact",
         "Asks the summariser to keep corrections, discoveries, decisions, fixes and gotchas",

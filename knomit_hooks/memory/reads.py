@@ -88,11 +88,21 @@ def after_read(
     if not (code := [(file, lines) for file, lines in located if not file.is_fact_file]):
         return _nothing(reasons.FACT_FILE, "the file that was read is itself a fact")
     conversation = Conversation(call.project, call.event)
-    with conversation.agent_lock():
-        record = conversation.agent_record()
-    if record.spent_on_reads >= ALLOWANCE:
-        return _spent()
     binding = call.binding()
+
+    def choose(leads: list[Lead], index: Index, sources: OwnSources) -> Hint:
+        with conversation.agent_lock():
+            record = conversation.agent_record()
+        if record.spent_on_reads >= ALLOWANCE:
+            return _spent()
+        told = _told(record)
+        if new := [lead for lead in leads if lead.path not in told]:
+            from knomit_hooks.memory.pointers import Picker
+
+            deadline = call.deadline.at_most(_SECONDS_FOR_MARKS)
+            if pointers := Picker(call.project, binding, index, sources, deadline).best(new, most):
+                return _tell(call, conversation, pointers, word)
+        return _already_told() if len(new) < len(leads) else _no_facts()
 
     def look_up(index: Index) -> Hint:
         wait = call.deadline.earlier_by(_SECONDS_FOR_MARKS)
@@ -101,18 +111,7 @@ def after_read(
             raise behind
         sources = OwnSources(call.project, conversation, index, call.deadline)
         leads = [lead for file, lines in code for lead in _leads(index, sources, file, lines)]
-        told, pointers = _told(record), []
-        if new := [lead for lead in leads if lead.path not in told]:
-            from knomit_hooks.memory.pointers import Picker
-
-            deadline = call.deadline.at_most(_SECONDS_FOR_MARKS)
-            pointers = Picker(call.project, binding, index, sources, deadline).best(new, most)
-        if pointers:
-            hint = _tell(call, conversation, pointers, word)
-        elif len(new) < len(leads):
-            hint = _already_told()
-        else:
-            hint = _nothing(reasons.NO_FACTS, "no fact is about the file")
+        hint = choose(leads, index, sources) if leads else _no_facts()
         hint.cause = behind or hint.cause
         return hint
 
@@ -162,6 +161,10 @@ def _tell(
 
 def _told(record: AgentRecord) -> set[str]:
     return {*record.briefed, *record.pointed_to, *record.mentioned}
+
+
+def _no_facts() -> Hint:
+    return _nothing(reasons.NO_FACTS, "no fact is about the file")
 
 
 def _already_told() -> Hint:

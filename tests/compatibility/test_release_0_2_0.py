@@ -180,6 +180,8 @@ def test_doctor_finds_nothing_broken(box):
     checks = {check["name"]: check for check in report["checks"]}
     assert report["ok"]
     assert {checks[name]["status"] for name in ("store", "repo", "stale", "relay")} == {"ok"}
+    assert checks["post-read"]["status"] == "warning"
+    assert "knomit-hooks update" in checks["post-read"]["fix"]
     assert f"{len(PROJECT['facts'])} facts" in checks["repo"]["detail"]
 
 

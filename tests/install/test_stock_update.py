@@ -69,7 +69,7 @@ def test_the_block_and_skills_are_refreshed_and_the_rest_is_kept(box, copier, co
     assert releases.second[:7] in box.read(ANSWERS)
 
     assert run_from(releases.source, box, "merge").returncode == 0
-    assert [": ||" in command for command in commands(box, "PostToolUse")] == [False, True]
+    assert [": ||" in command for command in commands(box, "PostToolUse")] == [False, True, False]
     assert companions(box) == []
 
 

@@ -43,7 +43,7 @@ def test_all_that_is_ours_is_refreshed_whatever_the_state_of_git(box, cli, relea
     assert box.read(CLAUDE_MD) == f"{THEIRS[CLAUDE_MD]}\n{releases.new_block}"
     for name in (SKILL, COMMAND, ".claude/skills/knomit-recall/SKILL.md"):
         assert box.read(name) == (releases.source / "template" / name).read_text()
-    assert [": ||" in command for command in commands(box, "PostToolUse")] == [False, True]
+    assert [": ||" in command for command in commands(box, "PostToolUse")] == [False, True, False]
     assert commands(box, "SessionStart")[0] == "./warm-up.sh"
     assert contents(box, kept) == kept
     assert companions(box) == saved_texts(box) == []

@@ -15,7 +15,6 @@ WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 
 TRIGGERS = {
     "session-start": (Trigger("SessionStart", timeout=10, must_match=("startup",)),),
-    "post-read": (Trigger(AFTER_TOOL, ("Read",), must_match=("Read",)),),
     "post-edit": (
         Trigger(
             AFTER_TOOL, EDIT_TOOLS + SHELL_TOOLS + WORKTREE_TOOLS, must_match=("Edit", "Write")
@@ -23,6 +22,7 @@ TRIGGERS = {
         Trigger(AFTER_FAILED_TOOL, SHELL_TOOLS, is_optional=True),
     ),
     "post-ask": (Trigger(AFTER_TOOL, ("AskUserQuestion",), must_match=("AskUserQuestion",)),),
+    "post-read": (Trigger(AFTER_TOOL, ("Read",), is_optional=True),),
     "pre-compact": (Trigger("PreCompact", timeout=10, must_match=("auto",)),),
     "propose-knowledge-update": (Trigger("Stop", timeout=10), Trigger("SessionEnd")),
 }
