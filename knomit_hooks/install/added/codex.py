@@ -66,10 +66,13 @@ class CodexSetup(AddedAgent):
                 copies[f"{folder}/agents/openai.yaml"] = _HIDDEN_FROM_THE_MODEL
         review = skills.review()
         named = review.text.replace("---\n", f"---\nname: {review.name}\n", 1)
-        return copies | {
-            f"{_SKILLS}/{review.name}/SKILL.md": named,
-            f"{_SKILLS}/{review.name}/agents/openai.yaml": _HIDDEN_FROM_THE_MODEL,
-        }
+        folder = f"{_SKILLS}/{review.name}"
+        copies[f"{folder}/SKILL.md"] = named
+        # A skill of the project's own may have this name, and must not be hidden.
+        found = files.read_bytes(root / folder / "SKILL.md")
+        if found is None or b"knomit-hooks proposals" in found:
+            copies[f"{folder}/agents/openai.yaml"] = _HIDDEN_FROM_THE_MODEL
+        return copies
 
     def check_approvals(self, plan: Plan, start: str) -> Iterator[Diagnosis]:
         path = Path(codex_home(), "config.toml")

@@ -53,10 +53,10 @@ def _conditions(plan: Plan, agent: AddedAgent) -> dict[str, Condition]:
 def _judge(name: str, data: bytes | None, wanted: str, recorded: str | None) -> Condition:
     if data is None:
         return Condition.MISSING
-    if recorded is None:
-        return Condition.NOT_OURS
     if digest_of(data) == bundled.digest(wanted) or is_reformatted(name, data, wanted):
         return Condition.CURRENT
+    if recorded is None:
+        return Condition.NOT_OURS
     return Condition.OUTDATED if digest_of(data) == recorded else Condition.EDITED
 
 

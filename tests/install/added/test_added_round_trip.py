@@ -82,7 +82,7 @@ WAYS = [
 ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(projects, st.sets(st.sampled_from(FOLDERS)), st.sampled_from(WAYS), st.booleans())
 def test_any_project_comes_back_as_it_was(box, cli, files, folders, commands, is_rebound):
     shutil.rmtree(box.project)

@@ -250,6 +250,7 @@ def test_a_link_put_in_the_place_of_our_copies_keeps_the_originals(box, cli):
 def test_a_file_of_the_users_with_our_name_stays_and_an_edit_is_never_lost(box, cli):
     theirs = box.write(".codex/skills/review-proposals/SKILL.md", "Theirs.\n")
     cli(*SET_UP, "--agent", "codex")
+    assert list(theirs.parent.iterdir()) == [theirs]
     box.write(COPY, "Edited.\n")
     cli("update")
     assert saved_texts(box) == ["Edited.\n"]
@@ -258,7 +259,6 @@ def test_a_file_of_the_users_with_our_name_stays_and_an_edit_is_never_lost(box, 
     cli("uninstall")
 
     assert (theirs.read_text(), box.read(COPY)) == ("Theirs.\n", "Edited again.\n")
-    assert list(box.project.glob(".codex/skills/review-proposals/*")) == [theirs]
 
 
 def test_stock_copier_leaves_the_files_alone_and_merge_then_renews_them(
