@@ -34,6 +34,8 @@ _ROTATION = ".0123456789"
 _SHELLS = ("sh", "bash", "zsh")
 _POWERSHELLS = ("pwsh", "powershell")
 _CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl")
+# From where a command ended to where it may have begun. `_` is a folder that `cd ..` has left.
+_WAYS_BACK = (".", *("../" * depth for depth in range(1, 7)), "_", "_/_", "_/_/_")
 
 # Programs that print files.
 _WHOLE_FILE = (1, DEFAULT_READ_LINES)
@@ -100,9 +102,17 @@ def effects_of(call: ShellCommand) -> Effects:
 
 
 def files_printed(line: str, folder: str, is_powershell: bool) -> list[tuple[str, Lines]]:
-    """List the files that `line` prints, with the lines shown. The last line of a file is -1."""
+    """List the files that `line` printed, with the lines shown. The last line of a file is -1.
+
+    `folder` is where it began or, as some agents report, where its `cd` has led.
+    """
+    line = f"{line[:_MOST_EXAMINED]}\npwd"
+    starts = (os.path.normpath(os.path.join(folder, way)) for way in _WAYS_BACK)
+    readings = (_steps_in(line, start, is_powershell) for start in starts)
+    ending_there = (one for one in readings if one and one[-1].folder == os.path.normpath(folder))
+    steps = next(ending_there, None) or _steps_in(line, folder, is_powershell)
     printed = []
-    for path, lines in _reads_in(_steps_in(line[:_MOST_EXAMINED], folder, is_powershell)):
+    for path, lines in _reads_in(steps):
         first, last = lines
         if last == _LAST_LINE:
             first -= _LAST_LINE + 1

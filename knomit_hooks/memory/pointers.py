@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
+_UNFETCHED = "the index is still being filled"
+
 
 class Pointer:
     """A fact about a `file` that was read. It has no `verdict` if there is nothing to warn of."""
@@ -104,6 +106,8 @@ class Picker:
                     lead.closeness = THE_LINES
 
     def _mark(self, top: str, pointers: list[Pointer]) -> None:
+        if self._index.status().is_underway:
+            self._mark_the_unfetched(pointers)
         undermined = self._index.citing_the_absent(pointer.fact.path for pointer in pointers)
         paths = {fact.path for fact in undermined}
         doubtful = [p for p in pointers if p.fact.path in paths or not _is_sound(top, p.fact)]
@@ -117,6 +121,14 @@ class Picker:
             marked = mark(project, store, [pointer.fact for pointer in doubtful], self._deadline)
         for pointer, (_, verdict) in zip(doubtful, marked, strict=True):
             pointer.verdict = verdict
+
+    def _mark_the_unfetched(self, pointers: list[Pointer]) -> None:
+        """A server lists its facts first, and gives their refs and checks only later."""
+        for pointer in pointers:
+            if not (pointer.fact.refs or self._index.holds_refs_of(pointer.fact)):
+                from knomit_hooks.facts.verdict import NOT_CHECKED, Mark, Verdict
+
+                pointer.verdict = Verdict([Mark(NOT_CHECKED, "", _UNFETCHED)])
 
 
 def _overlap(cited: tuple[int, int], read: tuple[int, int] | None, length: int) -> bool:

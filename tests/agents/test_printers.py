@@ -37,3 +37,17 @@ def test_the_glance_passes_every_command_that_prints_a_file(line, lines):
 )
 def test_the_glance_stops_the_usual_commands_that_print_none(line):
     assert not may_print_a_file(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "reported", "file"),
+    [
+        ("cd src/tax && cat a.py", "/shop", "/shop/src/tax/a.py"),
+        ("cd src/tax && cat a.py", "/shop/src/tax", "/shop/src/tax/a.py"),
+        ("cat a.py; cd src", "/shop/src", "/shop/a.py"),
+        ("cd .. && cat a.py", "/shop", "/shop/a.py"),
+        ("cd /shop/src && cat a.py", "/shop", "/shop/src/a.py"),
+    ],
+)
+def test_the_folder_that_is_reported_may_be_the_one_before_a_cd_or_after_it(line, reported, file):
+    assert files_printed(line, reported, is_powershell=False) == [(file, (1, -1))]

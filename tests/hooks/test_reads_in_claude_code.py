@@ -55,6 +55,17 @@ def test_the_title_arrives_before_the_edit_in_a_subagent_too(box, claude, tool):
     assert "max" in box.read("cart.py")
 
 
+def test_a_file_that_is_printed_after_a_cd_is_found(box, claude):
+    box.write("src/tax.py", "rate = 20\n")
+    box.write(".knomit/kb/gotchas/tax/a.md", "---\nentities: [src/tax.py]\n---\n# Whole rates\n")
+    box.commit()
+    brief_on_others(box)
+
+    session = claude.run("Look", use("Bash", command="cd src && cat tax.py"))
+
+    assert "facts about src/tax.py:\n- Whole rates" in session.prompts[-1].news
+
+
 def test_a_typed_recall_asks_for_no_permission_and_runs_none_of_its_words(box, claude):
     learn(box)
 
