@@ -57,8 +57,9 @@ def nudge(shop):
 
 
 def read(shop):
+    unbriefed = {"agent_id": "a1", "tool_input": {"file_path": "cart.py"}}
     with inside(shop.box):
-        return Workshop(shop.box).dispatch("post-read", tool_input={"file_path": "cart.py"}).output
+        return Workshop(shop.box).dispatch("post-read", **unbriefed).output
 
 
 # Those that tell of the store as a whole, and then those that only show some facts.

@@ -11,7 +11,7 @@ from tests.support.scaffold import HOOKS, SETTINGS, commands, group, parsed
 
 START = HOOKS["SessionStart"][0]["hooks"][0]
 OURS = START["command"]
-EDIT, ASK = HOOKS["PostToolUse"]
+EDIT, ASK, READ = HOOKS["PostToolUse"]
 POST_EDIT = EDIT["hooks"][0]["command"]
 ADDED = "Bash|PowerShell|EnterWorktree|ExitWorktree"
 OLD_MATCHER = "Edit|Write|MultiEdit|NotebookEdit"
@@ -139,7 +139,8 @@ def test_a_narrow_matcher_is_widened_for_our_hook_alone(box, cli):
 def test_a_matcher_gains_the_tools_that_it_misses_where_it_stands(box, cli, before, after, command):
     hooks = merged(box, cli, {"PostToolUse": [group(command, matcher=before), ASK]})
 
-    assert [one.get("matcher") for one in hooks["PostToolUse"]] == [after, ASK["matcher"]]
+    matchers = [one.get("matcher") for one in hooks["PostToolUse"]]
+    assert matchers == [after, ASK["matcher"], READ["matcher"]]
     assert commands(box, "PostToolUse")[:1] == commands(box, "PostToolUseFailure") == [command]
 
 
