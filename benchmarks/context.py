@@ -23,7 +23,7 @@ class Loading(NamedTuple):
     baseline: int
 
 
-LOADINGS = (Loading("tools loaded", "false", 0), Loading("tools deferred", "true", 0))
+LOADINGS = (Loading("tools loaded", "false", 16_448), Loading("tools deferred", "true", 8_035))
 
 # As many facts as a briefing names, with titles of a usual length.
 _FACTS = {
@@ -38,6 +38,7 @@ _PARTS = {
     "briefing": r"(?s)knomit: titles.*?(?=\n\n# Environment)",
 }
 _DEFERRED_TOOL = r"(?m)^mcp__knomit.*\n"
+_TRIES = 5
 
 
 def measure() -> Iterator[Figure]:
@@ -57,16 +58,24 @@ def _added(checkout: str | None = None) -> dict[Loading, dict[str, int]]:
     with sandbox() as box, ScriptedModel() as model:
         if checkout:
             box.env["PYTHONPATH"] = checkout
+        claude = Claude(box, model)
+        box.commit()
+        bare = {loading: _size(_first_request(claude, loading)) for loading in LOADINGS}
+        _set_up(box)
+        return {
+            loading: _by_part(_first_request(claude, loading), bare[loading])
+            for loading in LOADINGS
+        }
 
-        def first_request(loading: Loading) -> Prompt:
-            session = Claude(box, model).run("Hi", env={"ENABLE_TOOL_SEARCH": loading.tool_search})
+
+def _first_request(claude: Claude, loading: Loading) -> Prompt:
+    """On a busy machine the client may ask the model before the tools are there, so try again."""
+    for _ in range(_TRIES):
+        session = claude.run("Hi", env={"ENABLE_TOOL_SEARCH": loading.tool_search})
+        if all(server["status"] == "connected" for server in session.init["mcp_servers"]):
             prompt: Prompt = session.prompts[0]
             return prompt
-
-        box.commit()
-        bare = {loading: _size(first_request(loading)) for loading in LOADINGS}
-        _set_up(box)
-        return {loading: _by_part(first_request(loading), bare[loading]) for loading in LOADINGS}
+    raise RuntimeError(f"the tools did not start: {session.init['mcp_servers']}")
 
 
 def _set_up(box: Sandbox) -> None:

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
 import uuid
 
 import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
+from knomit_hooks.base import schema
 from knomit_hooks.cli.commands import COMMANDS, build_parser
 from tests.support.relay import RelayProcess, tool_call, tool_result
 from tests.support.sandbox import FIXTURES, REPOSITORY
@@ -38,7 +40,12 @@ TOOLS = {
     tool["name"]: tool["inputSchema"]
     for tool in json.loads((FIXTURES / "knomit" / "tools.json").read_bytes())
 }
-FULL_ANCHOR = r"src://[0-9a-f]{12}/[^@]+@[0-9a-f]{40}:[0-9a-f]{40}(#L\d+-L\d+)?"
+# The relay adds this argument to a server's own.
+TOOLS["knomit_learn"]["properties"]["facts"]["items"]["properties"]["checks"] = schema.load(
+    "checks"
+)
+TOOLS["knomit_update"]["properties"]["updates"]["properties"]["checks"] = schema.load("checks")
+FULL_ANCHOR = r"src://[0-9a-f]{12}/[^@]+@[0-9a-f]{40}:[0-9a-f]{40}#L\d+-L\d+"
 FACT_PATH = r"kb(/[a-z-]+){2,}/[0-9a-f]{8}\.md"
 
 
@@ -83,20 +90,24 @@ def faults(schema, value):
     return [error.message for error in Draft202012Validator(closed(schema)).iter_errors(value)]
 
 
-def citing_section(name):
-    return read(name).split("## Citing code\n")[1].split("\n## ")[0].strip()
+def section(name, heading):
+    return read(name).split(f"## {heading}\n")[1].split("\n## ")[0].strip()
+
+
+def skills_named(text):
+    return set(re.findall(r"(?<![\w.-])knomit-[a-z]+", text)) - {"knomit-hooks", "knomit-saved"}
 
 
 def anchor_by_hand(box, path, cwd):
     """Follow the skills' recipe for a machine that lacks `knomit-hooks`."""
-    section = citing_section("knomit-remember")
+    recipe = section("knomit-remember", "Citing code")
     file = os.path.relpath(box.project / path, cwd)
     printed = {
         part: box.git(*[word.replace("FILE", file) for word in command.split()], cwd=cwd)
-        for part, command in re.findall(r"(ID|COMMIT|BLOB) is [^`]*`git ([^`]+)`", section)
+        for part, command in re.findall(r"(ID|COMMIT|BLOB) is [^`]*`git ([^`]+)`", recipe)
     }
     parts = printed | {"ID": printed["ID"].splitlines()[-1][:12], "PATH": path}
-    form = re.search(r"write `(src://\S+)#L3-L9` yourself", section)[1]
+    form = re.search(r"write `(src://\S+)#L3-L9` yourself", recipe)[1]
     return re.sub("[A-Z]+", lambda part: parts[part[0]], form)
 
 
@@ -206,6 +217,8 @@ def test_the_prediction_example_is_a_hypothesis_filed_apart_from_its_source():
         ("retract", ["other than the old one", "stays valid", "**old path**", "**Retract**"]),
         ("recall", ["other words", "at 500 facts", "`stale` field", "knomit-hooks stale"]),
         ("remember", ["`similar`", "against today's code", "save nothing until", "they approve"]),
+        ("remember", ["Source:", "no anchor in the document", "only on a yes", "hooks stale"]),
+        ("update", ['"contradicted": true', "read each such `diff`", "confirm --holding"]),
     ],
 )
 def test_a_skill_keeps_its_safeguards_in_the_order_that_they_are_needed(name, in_order):
@@ -225,7 +238,7 @@ def test_the_review_example_merges_into_a_new_path_and_gives_a_type():
 @pytest.mark.parametrize("name", PATHS)
 def test_every_skill_tool_and_command_named_exists(name):
     text = read(name)
-    assert set(re.findall(r"(?<![\w/])/(knomit-[a-z]+)", text)) <= set(SKILLS)
+    assert skills_named(text) <= set(SKILLS)
     assert set(re.findall(r"/octopus:([a-z-]+)", text)) <= {"review-proposals"}
     assert set(re.findall(r"\w*knomit_\w+", text)) <= set(TOOLS)
     assert set(re.findall(r"knomit-hooks ([a-z-]+)", text)) <= set(COMMANDS)
@@ -234,13 +247,33 @@ def test_every_skill_tool_and_command_named_exists(name):
 @pytest.mark.parametrize("name", [*SKILLS, "block"])
 def test_every_command_line_is_one_that_the_program_takes(name):
     for line in re.findall(r"`knomit-hooks ([^`]+)`", read(name)):
-        words = line.split()
-        build_parser(chosen=words[:1]).parse_args(words)
+        words = shlex.split(line)
+        if words[-1] != "--help":
+            build_parser(chosen=words[:1]).parse_args(words)
 
 
-def test_skills_that_cite_code_do_it_in_the_same_words():
-    assert {n for n in SKILLS if "## Citing code" in read(n)} == set(CITING_SKILLS)
-    assert len({citing_section(name) for name in CITING_SKILLS}) == 1
+@pytest.mark.parametrize("name", [*SKILLS, "block"])
+def test_nothing_is_named_as_only_claude_code_names_it(name):
+    only_there = r"mcp__|AskUserQuestion|ToolSearch|(?<![\w/])/(?:knomit-|octopus:)"
+    assert re.findall(only_there, read(name)) == []
+
+
+@pytest.mark.parametrize("heading", ["Checks", "Citing code"])
+def test_skills_that_cite_code_do_it_in_the_same_words(heading):
+    assert {n for n in SKILLS if f"## {heading}\n" in read(n)} == set(CITING_SKILLS)
+    assert len({section(name, heading) for name in CITING_SKILLS}) == 1
+
+
+def test_the_trial_of_a_rule_lists_what_breaks_it_and_saves_nothing(box):
+    box.bind("--repo", "shop", "local")
+    for name in ("billing/clock.py", "billing/refunds.py", "jobs/queue.py"):
+        box.write(name, "today = datetime.now()\n")
+    (trial,) = re.findall(r"`knomit-hooks (.+ --dry-run)`", section("knomit-remember", "Checks"))
+
+    done = box.cli(*shlex.split(trial))
+
+    assert (done.returncode, re.findall(r"\S+\.py:1", done.stderr)) == (0, ["billing/refunds.py:1"])
+    assert not (box.project / ".knomit").exists()
 
 
 @pytest.mark.parametrize("folder", [".", "billing", "jobs"])
@@ -267,7 +300,7 @@ def test_the_block_is_short_plain_text_between_its_markers():
 
 @pytest.mark.parametrize("name", ["block", "manual"])
 def test_all_ten_skills_are_introduced(name):
-    assert set(re.findall(r"`/(knomit-[a-z]+)", read(name))) == set(SKILLS)
+    assert skills_named(read(name)) == set(SKILLS)
 
 
 def test_the_review_command_is_marked_as_ours():
@@ -311,6 +344,11 @@ def tools(box, request):
     is_server = getattr(request, "param", None) == "server"
     arguments = [request.getfixturevalue("kb").repo] if is_server else ["shop", "local"]
     box.bind("--repo", *arguments)
+    # What the examples' checks look for.
+    box.write(
+        "billing/refunds.py", "idempotency_key=refund.key\nidempotency_key=first_attempt.key\n"
+    )
+    box.write("jobs/queue.py", "RETRIES = 3\nif job.idempotent: retry()\n")
     with RelayProcess(box, "--repo", *arguments) as relay:
         yield Tools(relay.shake_hands())
 
@@ -340,6 +378,7 @@ def test_the_examples_that_update_and_retract_take_effect(tools):
         tools.call("knomit_update", **arguments)
         (fact,) = tools.call("knomit_query", path=arguments["file"], include_body=True)["facts"]
         assert fact["body"].strip() == arguments["updates"]["body"]
+        assert fact["checks"] == arguments["updates"]["checks"]
 
     arguments = tools.example("knomit-retract", "knomit_retract")
     before = tools.titles()

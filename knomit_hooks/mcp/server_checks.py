@@ -241,7 +241,8 @@ def _with_checks_offered(response: RpcMessage | None) -> RpcMessage | None:
             pass
         case _:
             return response
-    offered = schema.load("tools", "knomit_update")["properties"]["updates"]["properties"]["checks"]
+    fact = schema.load("tools", "knomit_learn")["properties"]["facts"]["items"]
+    offered = fact["properties"]["checks"]
     is_changed = False
     for tool in _objects(tools):
         match tool.get("name"), tool.get("inputSchema"):
