@@ -215,7 +215,7 @@ def test_the_prediction_example_is_a_hypothesis_filed_apart_from_its_source():
         ("decided", ["a slug of its own", "`commits[].file`", "`distinct_from`"]),
         ("hypothesize", ["none new", "never the source's", "`commits[].file`"]),
         ("retract", ["other than the old one", "stays valid", "**old path**", "**Retract**"]),
-        ("recall", ["other words", "at 500 facts", "`stale` field", "knomit-hooks stale"]),
+        ("recall", ["facts recall", "never shell", "cannot run", "not an empty memory"]),
         ("remember", ["`similar`", "against today's code", "save nothing until", "they approve"]),
         ("remember", ["Source:", "no anchor in the document", "only on a yes", "hooks stale"]),
         ("update", ['"contradicted": true', "read each such `diff`", "confirm --holding"]),
@@ -272,7 +272,7 @@ def test_the_trial_of_a_rule_lists_what_breaks_it_and_saves_nothing(box):
 
     done = box.cli(*shlex.split(trial))
 
-    assert (done.returncode, re.findall(r"\S+\.py:1", done.stderr)) == (0, ["billing/refunds.py:1"])
+    assert (done.returncode, re.findall(r"\S+\.py:1", done.stdout)) == (0, ["billing/refunds.py:1"])
     assert not (box.project / ".knomit").exists()
 
 

@@ -46,8 +46,9 @@ tools.call("review", session_id=step["session_id"], response=response)
 
 
 def shape(schema):
-    """Reduce a schema to its names, types and required keys."""
-    children = {name: shape(child) for name, child in schema.get("properties", {}).items()}
+    """Reduce a schema to its names, types and required keys, less `checks`, which is ours."""
+    properties = schema.get("properties", {})
+    children = {name: shape(child) for name, child in properties.items() if name != "checks"}
     items = schema.get("items", {})
     rules = (schema["type"], schema.get("required", []), schema.get("enum"))
     return rules, children, shape(items) if "properties" in items else None
