@@ -19,6 +19,7 @@ GROUPS = (
     "proposals",
     "transcripts",
     "relay",
+    "context",
 )
 
 
