@@ -11,7 +11,6 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.memory import freshness
 from knomit_hooks.memory.changes import locate
 from knomit_hooks.memory.conversation import Conversation
-from knomit_hooks.memory.sources import OwnSources
 from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
@@ -36,10 +35,11 @@ _SECONDS_FOR_MARKS = 0.6
 class Lead:
     """One way that the fact at `path` is about a `file`, of which `lines` were read.
 
-    With `is_by_check`, it is only that a check looks there, and that may except the file.
+    With `is_by_check`, it is only that a check looks there, and that may except the file. With a
+    `source_id`, it may mean a file of that name in another repository.
     """
 
-    __slots__ = ("closeness", "file", "is_by_check", "lines", "path")
+    __slots__ = ("closeness", "file", "is_by_check", "lines", "path", "source_id")
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class Lead:
         file: ChangedFile,
         lines: tuple[int, int] | None,
         closeness: int,
+        source_id: str = "",
         *,
         is_by_check: bool = False,
     ) -> None:
@@ -54,6 +55,7 @@ class Lead:
         self.file = file
         self.lines = lines
         self.closeness = closeness
+        self.source_id = source_id
         self.is_by_check = is_by_check
 
 
@@ -90,11 +92,15 @@ def after_read(
     conversation = Conversation(call.project, call.event)
     binding = call.binding()
 
-    def choose(leads: list[Lead], index: Index, sources: OwnSources) -> Hint:
+    def choose(leads: list[Lead], index: Index) -> Hint:
+        from knomit_hooks.memory.sources import OwnSources
+
         with conversation.agent_lock():
             record = conversation.agent_record()
         if record.spent_on_reads >= ALLOWANCE:
             return _spent()
+        sources = OwnSources(call.project, conversation, index, call.deadline)
+        leads = [lead for lead in leads if sources.include(lead.source_id, lead.path)]
         told = _told(record)
         if new := [lead for lead in leads if lead.path not in told]:
             from knomit_hooks.memory.pointers import Picker
@@ -109,26 +115,22 @@ def after_read(
         behind = freshness.catch_up(index, binding, conversation, wait)
         if behind and reasons.lookup(behind.reason).voids_index:
             raise behind
-        sources = OwnSources(call.project, conversation, index, call.deadline)
-        leads = [lead for file, lines in code for lead in _leads(index, sources, file, lines)]
-        hint = choose(leads, index, sources) if leads else _no_facts()
+        leads = [lead for file, lines in code for lead in _leads(index, file, lines)]
+        hint = choose(leads, index) if leads else _no_facts()
         hint.cause = behind or hint.cause
         return hint
 
     return with_index(binding, look_up)
 
 
-def _leads(
-    index: Index, sources: OwnSources, file: ChangedFile, lines: tuple[int, int] | None
-) -> list[Lead]:
+def _leads(index: Index, file: ChangedFile, lines: tuple[int, int] | None) -> list[Lead]:
     leads = []
     for name in file.names:
         named = {THE_FILE: index.facts_citing(name), AROUND_IT: index.facts_covering(name)}
         leads += [
-            Lead(path, file, lines, closeness)
+            Lead(path, file, lines, closeness, source_id)
             for closeness, rows in named.items()
             for path, _, source_id in rows
-            if sources.include(source_id, path)
         ]
         leads += [
             Lead(path, file, lines, THE_FILE if names_it else AROUND_IT, is_by_check=True)
