@@ -3,7 +3,7 @@
 import itertools
 import random
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from benchmarks.corpus import FACTS_PER_FILE, file_name
@@ -30,13 +30,14 @@ GROWTH = 10
 
 
 class Prose:
-    """Made-up words, as unevenly frequent as real ones: the commonest is in nearly every fact."""
+    """Words, made up unless given, as unevenly frequent as real ones."""
 
-    def __init__(self, vocabulary: int = 20_000) -> None:
+    def __init__(self, words: Sequence[str] = ()) -> None:
         self._random = random.Random(0)
+        vocabulary = len(words) or 20_000
         syllables = [c + v for c in "bcdfghklmnprstvz" for v in "aeiou"]
         lengths = (self._random.randint(1, 4) for _ in range(vocabulary))
-        self._words = ["".join(self._random.choices(syllables, k=n)) for n in lengths]
+        self._words = words or ["".join(self._random.choices(syllables, k=n)) for n in lengths]
         self._weights = list(itertools.accumulate(1 / rank for rank in range(10, vocabulary + 10)))
 
     def words(self, count: int) -> str:

@@ -1,5 +1,6 @@
 """Search by meaning with 10,000 facts: embedding them, a query, memory, and a review's growth."""
 
+import json
 import statistics
 from collections.abc import Iterable
 
@@ -14,19 +15,24 @@ from tests.support.sandbox import Sandbox
 def measure() -> Iterable[Figure]:
     if reason := embedding.why_absent():
         raise SystemExit(f"cannot measure search by meaning: {reason}")
-    prose = Prose()
+    prose = Prose(_english_words())
     with filled_project(FACTS, prose) as large, filled_project(FACTS // GROWTH, prose) as small:
         for box in (large, small):
             box.cli("facts", "list", timeout=600).check_returncode()
         yield review_growth("by words", large, small)
         for box in (large, small):
             box.env["KNOMIT_MODEL_DIR"] = str(embedding.FOLDER)
-        # Made-up words split into many tokens, so each fact is as long as the model reads.
         taken = seconds(lambda: large.cli("facts", "index", timeout=1200).check_returncode())
         yield Figure("meaning: embedding 1,000 facts", taken * 1000 / FACTS, "s", at_most=10)
         small.cli("facts", "index", timeout=600).check_returncode()
         yield review_growth("by meaning", large, small)
         yield from searches(large, prose)
+
+
+def _english_words() -> list[str]:
+    """List the model's own words, the commonest first. A made-up one would take several tokens."""
+    tokens = json.loads((embedding.FOLDER / "tokenizer.json").read_bytes())["model"]["vocab"]
+    return [word for word in tokens if word.isascii() and word.isalpha() and len(word) > 1]
 
 
 def searches(box: Sandbox, prose: Prose) -> Iterable[Figure]:
@@ -57,7 +63,7 @@ def review_growth(how: str, large: Sandbox, small: Sandbox) -> Figure:
     review = tool_call(1, "knomit_review")
     with running_relay(large, *ENTRY) as (long, _), running_relay(small, *ENTRY) as (short, _):
         for ask in (long, short):
-            ask(tool_call(1, "knomit_query", text="ba"))
+            ask(tool_call(1, "knomit_query", text="water"))
         many, few = side_by_side(
             lambda: statistics.mean(seconds(lambda: long(review)) for _ in range(2)),
             lambda: seconds(lambda: short(review)),

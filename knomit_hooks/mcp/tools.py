@@ -1,7 +1,7 @@
 """The tools that read and write single facts, with the arguments and replies of knomit's own."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from knomit_hooks.base import limits, text
@@ -23,7 +23,7 @@ _PAGE_SIZES = {False: (20, 100), True: (3, 5)}
 _BODY_CHARACTERS = 400
 _FILES_NAMED = 10
 # Every fact has some score, so the tail of a text query is noise.
-_BEST_MATCHES = 500
+_FIRST_MATCHES, _BEST_MATCHES = 100, 500
 _FILTERS = ("text", "entities", "domain", "applies_to", "path", "type", "origin", "min_confidence")
 _JUDGE_SIMILAR = (
     "Nothing was merged, and likeness does not tell a repeat from a contradiction. Read each and "
@@ -33,11 +33,15 @@ _JUDGE_SIMILAR = (
 
 
 class _Cursor(NamedTuple):
-    """The hits that are still to come, and the arguments that shape their pages."""
+    """The hits that are still to come, and the arguments that shape their pages.
+
+    `deeper` finds the rest, where `hits` are only the first.
+    """
 
     hits: Sequence[Hit]
     start: int
     arguments: Fields
+    deeper: Callable[[], Sequence[Hit]] | None = None
 
 
 class FactTools:
@@ -50,20 +54,22 @@ class FactTools:
     def query(self, arguments: Fields) -> Fields:
         """Return a page of the facts that match, and a cursor if there are more."""
         if arguments.get("cursor"):
-            hits, start, earlier = self._cursors.get(arguments["cursor"])
-            arguments = earlier | arguments
+            hits, start, earlier, deeper = self._cursors.get(arguments["cursor"])
         else:
-            hits, start = self._memory.find(_query(arguments), _most_results(arguments)), 0
+            hits, start, earlier, deeper = self._search(arguments)
+        arguments = earlier | arguments
         is_whole = arguments.get("include_body", False)
         usual, largest = _PAGE_SIZES[is_whole]
         end = start + min(_positive(arguments, "limit") or usual, largest)
+        if deeper and end >= len(hits):
+            hits, deeper = deeper(), None
         scores = dict(hits[start:end])
         page = self._memory.read(scores)
         left_out = list(map(str, self._memory.unreadable()))
-        has_more = end < len(hits)
+        has_more, rest = end < len(hits), _Cursor(hits, end, arguments, deeper)
         return {
             "facts": [_row(dated, scores[dated.marked.fact.path], is_whole) for dated in page],
-            "cursor": self._cursors.add(_Cursor(hits, end, arguments)) if has_more else None,
+            "cursor": self._cursors.add(rest) if has_more else None,
             "has_more": has_more,
             **({"unreadable_files": left_out[:_FILES_NAMED]} if left_out else {}),
             **self._search_warnings(bool(arguments.get("text"))),
@@ -128,6 +134,20 @@ class FactTools:
         cited_by, receipt = self._memory.retract(path)
         outcome = self._outcome(receipt, "retracted 1 fact")
         return {"file": path, "commit": "", "cited_by": cited_by, **outcome}
+
+    def _search(self, arguments: Fields) -> _Cursor:
+        """Find the first hits. Ranking costs for each, and few callers page through them all."""
+        query, most = _query(arguments), _most_results(arguments)
+        if not query.text or query.sort == "recent" or not most or most <= _FIRST_MATCHES:
+            return _Cursor(self._memory.find(query, most), 0, arguments)
+        first = self._memory.find(query, _FIRST_MATCHES)
+
+        def deeper() -> list[Hit]:
+            known = dict(first)
+            others = [hit for hit in self._memory.find(query, most) if hit.path not in known]
+            return [*first, *others][:most]
+
+        return _Cursor(first, 0, arguments, deeper if len(first) == _FIRST_MATCHES else None)
 
     def _similar(self, facts: list[Fact]) -> list[Fields]:
         """List what new facts resemble. They are saved by now, so a failure here is not theirs."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from knomit_hooks.base import state
@@ -11,7 +12,7 @@ from knomit_hooks.facts.fact import topic_of
 from knomit_hooks.stores.api import DISTILL, FEWEST, PRUNE, Group
 from knomit_hooks.stores.local.catalog import DOMAIN, ENTITY, Catalog
 from knomit_hooks.stores.local.meaning.model import can_read
-from knomit_hooks.stores.local.scoring import ALIKE, Corpus, WordScorer, likeness, weighted_counts
+from knomit_hooks.stores.local.scoring import ALIKE, Corpus, WordScorer, likeness
 from knomit_hooks.stores.local.terms import function_terms
 
 if TYPE_CHECKING:
@@ -31,24 +32,30 @@ _WORTH_OF_SHARING = {ENTITY: 0.25, DOMAIN: 0.1}
 
 
 class _Profile(NamedTuple):
-    """What is compared of a fact: its terms, as a text and as a match, and its tags."""
+    """What is compared of a fact. `columns` stay text, which takes a tenth of the memory."""
 
     id: int
     path: str
     duplicate_key: str
-    title: str
-    is_legible: bool
-    scorer: WordScorer
-    counts: dict[str, float]
     length: int
-    rare_words: list[str]
-    tags: dict[str, set[str]]
+    columns: Sequence[str]
+    is_legible: bool
+    tags: Sequence[tuple[str, str]]
+
+    def words(self) -> set[str]:
+        """Return the telling terms of its title and body."""
+        title, _, body, _ = self.columns
+        return set(f"{title} {body}".split()) - function_terms()
 
 
 def find_groups(catalog: Catalog, vectors: FactVectors, paths: Iterable[str]) -> list[Group]:
     """Group the facts at `paths`, the likeliest duplicates first. Principles stay out."""
-    facts = _profiles(catalog, {path for path in paths if topic_of(path) != "principles"})
-    alike = _clusters(facts, vectors.space(catalog, urgent=[fact.id for fact in facts]))
+    wanted = {path for path in paths if topic_of(path) != "principles"}
+    everything = _profiles(catalog)
+    holders = Counter(chain.from_iterable(set(" ".join(f.columns).split()) for f in everything))
+    facts = [fact for fact in everything if fact.path in wanted]
+    space = vectors.space(catalog, urgent=[fact.id for fact in facts])
+    alike = _clusters(facts, _related(facts, Corpus(*catalog.size(), holders), space))
     broad = _without_repeats(g for g in _tag_groups(facts) + alike if len(g) >= FEWEST[DISTILL])
     return [_group(PRUNE, group) for group in alike] + [_group(DISTILL, group) for group in broad]
 
@@ -68,79 +75,86 @@ def _group(type: str, members: list[_Profile]) -> Group:
     return Group(type, [fact.path for fact in members], key)
 
 
-def _profiles(catalog: Catalog, paths: set[str]) -> list[_Profile]:
+def _profiles(catalog: Catalog) -> list[_Profile]:
+    tags = defaultdict(list)
+    for kind, name, id in catalog.rows("SELECT kind, name, id FROM tags WHERE name != 'global'"):
+        if kind in _WORTH_OF_SHARING:
+            tags[id].append((kind, name))
     rows = catalog.rows(
         "SELECT id, path, essence, length, title, tags, body, near"
-        " FROM files JOIN words ON words.rowid = id ORDER BY path"
+        " FROM words CROSS JOIN files ON words.rowid = id"
     )
-    all_counts = [weighted_counts(row[4:]) for row in rows]
-    holders = Counter(term for counts in all_counts for term in counts)
-    corpus, common, profiles = Corpus(*catalog.size(), holders), function_terms(), {}
-    for (id, path, key, length, title, _, body, near), counts in zip(rows, all_counts, strict=True):
-        if path in paths:
-            words = set(f"{title} {body}".split()) - common
-            shared = sorted((holders[word], word) for word in words if holders[word] > 1)
-            rare = [word for _, word in shared[:_RARE_WORDS]]
-            scorer = WordScorer(words.union(near.split()), corpus)
-            tags: dict[str, set[str]] = {ENTITY: set(), DOMAIN: set()}
-            about = (id, path, key, title, can_read(f"{title} {body}"))
-            profiles[id] = _Profile(*about, scorer, counts, length, rare, tags)
-    for kind, name, id in catalog.rows("SELECT kind, name, id FROM tags WHERE name != 'global'"):
-        if id in profiles and kind in _WORTH_OF_SHARING:
-            profiles[id].tags[kind].add(name)
-    return list(profiles.values())
+    profiles = (
+        _Profile(id, path, key, length, columns, can_read(columns[0] + columns[2]), tags[id])
+        for id, path, key, length, *columns in rows
+    )
+    return sorted(profiles, key=lambda fact: fact.path)
 
 
-def _clusters(facts: list[_Profile], space: Space | None) -> list[list[_Profile]]:
+def _related(facts: list[_Profile], corpus: Corpus, space: Space | None) -> list[tuple[int, int]]:
+    """List the pairs that are related, as places in `facts`, the closest first."""
+    pairs = chain(_pairs_by_words(facts, corpus), _pairs_by_meaning(facts, space) if space else ())
+    # The shorter fact is scored as the text, since the longer may say all of it and more.
+    matches = defaultdict(set)
+    for pair in pairs:
+        shorter, longer = sorted(pair, key=lambda place: (facts[place].length, place))
+        matches[shorter].add(longer)
+    scored = []
+    for a, others in matches.items():
+        scorer = WordScorer(facts[a].words().union(facts[a].columns[3].split()), corpus)
+        for b in others:
+            if (score := _closeness(scorer, facts[a], facts[b], space)) >= 1:
+                scored.append((-round(score, 6), min(a, b), max(a, b)))
+    return [(a, b) for _, a, b in sorted(scored)]
+
+
+def _clusters(facts: list[_Profile], related: list[tuple[int, int]]) -> list[list[_Profile]]:
     """Join related facts, the closest pairs first, for as long as a group has room."""
-    pairs = {*_pairs_by_words(facts), *(_pairs_by_meaning(facts, space) if space else ())}
-    scored = ((_closeness(facts[a], facts[b], space), a, b) for a, b in sorted(pairs))
-    related = sorted((-score, a, b) for score, a, b in scored if score >= 1)
     cluster_of = [[number] for number in range(len(facts))]
-    for _, a, b in related:
+    for a, b in related:
         first, second = cluster_of[a], cluster_of[b]
         if first is not second and len(first) + len(second) <= _LARGEST_GROUP:
             first += second
             for number in second:
                 cluster_of[number] = first
-    in_order = {cluster_of[a][0]: cluster_of[a] for _, a, _ in related}.values()
+    in_order = {cluster_of[a][0]: cluster_of[a] for a, _ in related}.values()
     return [[facts[n] for n in cluster] for cluster in in_order if len(cluster) >= FEWEST[PRUNE]]
 
 
-def _pairs_by_words(facts: list[_Profile]) -> Iterator[tuple[int, int]]:
-    """Pair each fact with the earlier ones that share most with it, as places in `facts`."""
-    holders: dict[object, list[int]] = defaultdict(list)
-    for number, fact in enumerate(facts):
-        tags = [(kind, name) for kind, names in fact.tags.items() for name in sorted(names)]
-        sharing = []
-        for feature in (("title", fact.title), *fact.rare_words, *tags):
-            sharing += holders[feature][-_LATEST:]
-            holders[feature].append(number)
-        yield from ((other, number) for other, _ in Counter(sharing).most_common(_COMPARED))
+def _pairs_by_words(facts: list[_Profile], corpus: Corpus) -> Iterator[tuple[int, int]]:
+    """Pair each fact with the earlier ones that share most with it."""
+    latest: dict[object, tuple[int, ...]] = {}
+    for place, fact in enumerate(facts):
+        shared = sorted(word for word in fact.words() if corpus.holders[word] > 1)
+        rare = sorted(shared, key=corpus.holders.__getitem__)[:_RARE_WORDS]
+        sharing: list[int] = []
+        for feature in (("title", fact.columns[0]), *rare, *fact.tags):
+            earlier = latest.get(feature, ())
+            sharing += earlier
+            latest[feature] = (place, *earlier[: _LATEST - 1])
+        yield from ((other, place) for other, _ in Counter(sharing).most_common(_COMPARED))
 
 
 def _pairs_by_meaning(facts: list[_Profile], space: Space) -> Iterator[tuple[int, int]]:
-    places = {fact.id: number for number, fact in enumerate(facts) if fact.is_legible}
-    for first, second in space.neighbours(places, _NEAR):
-        yield min(places[first], places[second]), max(places[first], places[second])
+    places = {fact.id: place for place, fact in enumerate(facts) if fact.is_legible}
+    return ((places[first], places[second]) for first, second in space.neighbours(places, _NEAR))
 
 
-def _closeness(first: _Profile, second: _Profile, space: Space | None) -> float:
-    """Give 1 or more to facts that are related. Either may be the one that resembles the other."""
-    both_ways = ((first, second), (second, first))
-    by_words = max(one.scorer.score(other.counts, other.length) for one, other in both_ways)
-    shared = (w for kind, w in _WORTH_OF_SHARING.items() if first.tags[kind] & second.tags[kind])
+def _closeness(scorer: WordScorer, first: _Profile, second: _Profile, space: Space | None) -> float:
+    """Give 1 or more to facts that are related. `scorer` has the terms of the first."""
     has_meaning = first.is_legible and second.is_legible
     cosine = space.between(first.id, second.id) if space and has_meaning else None
-    return likeness(by_words, cosine) + sum(shared)
+    shared = {kind for kind, _ in set(first.tags).intersection(second.tags)}
+    worth = sum(_WORTH_OF_SHARING[kind] for kind in shared)
+    return likeness(scorer.score(second.columns, second.length), cosine) + worth
 
 
 def _tag_groups(facts: list[_Profile]) -> list[list[_Profile]]:
     """Group the facts by each domain, by each top-level domain and by each entity."""
     holders: dict[tuple[str, str], list[_Profile]] = defaultdict(list)
     for fact in facts:
-        areas = fact.tags[DOMAIN] | {area.partition("/")[0] for area in fact.tags[DOMAIN]}
-        for tag in [(DOMAIN, a) for a in areas] + [(ENTITY, e) for e in fact.tags[ENTITY]]:
+        tops = [(kind, name.partition("/")[0]) for kind, name in fact.tags if kind == DOMAIN]
+        for tag in {*fact.tags, *tops}:
             holders[tag].append(fact)
     return [
         members[start : start + _LARGEST_GROUP]

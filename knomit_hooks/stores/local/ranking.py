@@ -101,7 +101,7 @@ def _score(
         f" CROSS JOIN words ON words.rowid = id WHERE id IN ({candidates})"
     )
     return [
-        _Scored(path, date, scorer.score_columns(columns, length), cosines.get(id))
+        _Scored(path, date, scorer.score(columns, length), cosines.get(id))
         for id, path, date, length, *columns in rows
     ]
 

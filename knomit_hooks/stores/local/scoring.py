@@ -37,38 +37,18 @@ class WordScorer:
     """The part of the score that is for words. A term that is given twice counts twice."""
 
     def __init__(self, terms: Iterable[str], corpus: Corpus) -> None:
-        self.idf = {term: times * corpus.idf(term) for term, times in Counter(terms).items()}
-        self._scale = _WORDS_WEIGHT * (_K1 + 1) / (_SHORT_QUERY + sum(self.idf.values()))
+        self._idf = {term: times * corpus.idf(term) for term, times in Counter(terms).items()}
+        self._scale = _WORDS_WEIGHT * (_K1 + 1) / (_SHORT_QUERY + sum(self._idf.values()))
         self._mean_length = corpus.mean_length or 1
 
-    def score(self, counts: Mapping[str, float], length: int) -> float:
-        """Score a fact of `length` terms, given its `weighted_counts`."""
+    def score(self, columns: Sequence[str], length: int) -> float:
+        """Score a fact of `length` terms, given its columns as the catalog holds them."""
+        counts: dict[str, float] = {}
+        for weight, column in zip(COLUMN_WEIGHTS, columns, strict=True):
+            for term in filter(self._idf.__contains__, column.split()):
+                counts[term] = counts.get(term, 0) + weight
         damping = _K1 * (1 - _B + _B * length / self._mean_length)
-        shared = self.idf.keys() & counts.keys()
-        return self._scale * math.fsum(
-            self.idf[term] * counts[term] / (counts[term] + damping) for term in shared
-        )
-
-    def score_columns(self, columns: Sequence[str], length: int) -> float:
-        """Score a fact as the catalog holds it. Few terms are in it, and only they are counted."""
-        whole, counts = f" {' '.join(columns)} ", {}
-        for term in self.idf:
-            if f" {term} " in whole:
-                counts[term] = sum(
-                    weight * column.split().count(term)
-                    for weight, column in zip(COLUMN_WEIGHTS, columns, strict=True)
-                    if term in column
-                )
-        return self.score(counts, length) if counts else 0
-
-
-def weighted_counts(columns: Sequence[str]) -> dict[str, float]:
-    """Count each term of a fact, by where it is."""
-    counts: dict[str, float] = {}
-    for weight, column in zip(COLUMN_WEIGHTS, columns, strict=True):
-        for term in column.split():
-            counts[term] = counts.get(term, 0) + weight
-    return counts
+        return self._scale * sum(self._idf[term] * n / (n + damping) for term, n in counts.items())
 
 
 def likeness(by_words: float, cosine: float | None) -> float:

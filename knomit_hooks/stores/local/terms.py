@@ -63,6 +63,7 @@ def telling_terms(text: str) -> Terms:
     return Terms(list(dict.fromkeys(exact)), list(dict.fromkeys(near)))
 
 
+@functools.cache
 def function_terms() -> frozenset[str]:
     """Return the exact terms of words such as "the", which say nothing of a subject."""
     return frozenset(map(_stem, _word_list(_FUNCTION)))

@@ -195,3 +195,15 @@ def test_an_unsaved_fact_can_be_compared(tools, with_model):
     found = tools.store.similar(Fact("kb/gotchas/new.md", SAME_CAR["title"]))
 
     assert [other.title for other in found] == [CAR["title"]]
+
+
+@pytest.mark.parametrize("count", [100, 130])
+def test_pages_go_on_past_the_first_matches_and_repeat_none(box, tools, count):
+    pull(box, count)
+
+    pages = [tools.call("query", text="warehouse", limit=50)]
+    while pages[-1]["has_more"]:
+        pages.append(tools.call("query", cursor=pages[-1]["cursor"]))
+
+    paths = [row["file"] for page in pages for row in page["facts"]]
+    assert (len(paths), len(set(paths)), len(pages)) == (count, count, math.ceil(count / 50))
