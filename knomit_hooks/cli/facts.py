@@ -6,29 +6,17 @@ import os
 import re
 import sys
 
-from knomit_hooks.anchors.cite import cite
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError, UsageError
-from knomit_hooks.cli import check_flags, embedding, facts_views, transfer
+from knomit_hooks.cli import check_flags, embedding, fact_drafts, facts_views, transfer
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, positive_number, print_json, warn
-from knomit_hooks.cli.ref import binding_at, split_place
 from knomit_hooks.facts import rules
 from knomit_hooks.facts.fact import TOPICS, Fact, topic_of
-from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.project.root import Project, names_in_project
 
 _HOW_TO_ADD = "Save one with /knomit-remember in Claude Code, or with `knomit-hooks facts add`."
-_NO_CATEGORY = "general"
-# A cited file that can have no anchor for one of these reasons is named in the fact instead.
-_NO_ANCHOR = {
-    "not_in_git": "it is not in a git repository",
-    "no_commit": "the repository has no commit yet",
-    "shallow_clone": "this is a shallow clone",
-    "in_submodule": "it is in a submodule",
-    "uncommitted": "git ignores it",
-}
 
 
 def _list_arguments(parser: argparse.ArgumentParser) -> None:
@@ -209,7 +197,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--category",
         metavar="C",
-        help=f"the area, such as billing/refunds (default: {_NO_CATEGORY})",
+        help=f"the area, such as billing/refunds (default: {fact_drafts.NO_CATEGORY})",
     )
     parser.add_argument("--body", metavar="TEXT", default="", help="the reasons and the details")
     parser.add_argument(
@@ -227,7 +215,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add(options: argparse.Namespace) -> int:
     # The topic and the category are checked before any server is asked.
-    path = rules.new_path(options.topic, options.category or _NO_CATEGORY, options.title)
+    path = fact_drafts.path_for(options.topic, options.category, options.title)
     with open_memory() as memory:
         draft = _draft(memory.project, path, options)
         if options.dry_run:
@@ -258,14 +246,8 @@ def _try_out(memory: Memory, draft: Fact) -> int:
 
 
 def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
-    citations = [_citation(project, place) for place in options.cite]
-    fact = Fact(
-        path,
-        options.title.strip(),
-        tidy_body(options.body),
-        domain=["/".join(path.split("/")[2:-1])] if options.category else [],
-        entities=list(dict.fromkeys(file for file, _ in citations if file)),
-        refs=list(dict.fromkeys(ref for _, ref in citations if ref)),
+    fact = fact_drafts.new_fact(
+        project, path, options.title, options.body, options.cite, has_area=bool(options.category)
     )
     fact = fact.replace(checks=check_flags.checks_given(project, options, fact.entities))
     if options.forbids:
@@ -273,21 +255,6 @@ def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:
     if topic_of(path) == "principles":
         return fact.replace(type="policy", domain=["global"], entities=["designer", *fact.entities])
     return fact
-
-
-def _citation(project: Project, place: str) -> tuple[str | None, str | None]:
-    """Return the project's name for the file in FILE[:A-B], and its anchor. It may lack one."""
-    file, lines = split_place(place)
-    name = next(iter(names_in_project(project, os.path.abspath(file))), None)
-    try:
-        ref = cite(file, lines, binding_at, uncommitted=True)
-    except KnomitError as error:
-        if error.reason not in _NO_ANCHOR or not (name and os.path.exists(file)):
-            raise
-        warn(f"{name} is named in the fact, but has no anchor: {_NO_ANCHOR[error.reason]}")
-        return name, None
-    # A path that is not there from the working folder was found from the checkout's top.
-    return name if os.path.exists(file) else ref.path, str(ref)
 
 
 _ADD = Command(

@@ -10,6 +10,7 @@ from knomit_hooks.lessons import proposal
 from knomit_hooks.lessons.dispositions import Disposition
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.lessons.grouping import SET_ASIDE, Item, verb_of
+from knomit_hooks.lessons.layout import SHORT_BYTES
 from knomit_hooks.lessons.proposal import FiledFinding
 from knomit_hooks.lessons.verdicts import Quotation, SiftedPage
 from knomit_hooks.project.root import Project
@@ -27,6 +28,8 @@ _NARROWEST = 20
 # In fewer columns than this, the signal makes way for the text.
 _WIDTH_WITH_SIGNAL = 60
 _MOST_SHOWN = 8
+_MOST_IN_BRIEF = 2
+_LONGEST_IN_BRIEF = 600
 _HOMES = proposal.HOMES | {"history": "a knomit fact, if today's code still bears it out"}
 
 
@@ -119,6 +122,26 @@ def details(item: Item, folder: ProposalFolder, project: Project) -> str:
     if len(item.entries) > _MOST_SHOWN:
         lines += ["", f"({len(item.entries) - _MOST_SHOWN} earlier ones left out)"]
     return "\n".join(lines)
+
+
+def brief(item: Item, project: Project) -> list[str]:
+    """Describe an item in the few lines that it takes to judge it, with its latest quotations."""
+    written = item.written_in or (item.promotion.to if item.promotion else None)
+    notes = [signal_of(item), reach_of(item), *["unsure"] * (item.sure is False)]
+    notes += ["recurred"] * item.recurred + [f"written in {written}"] * bool(written)
+    lines, quotations = [f"{item.id} {item.text} {{{', '.join(notes)}}}"], item.quotations
+    for entry in item.entries[::-1][:_MOST_IN_BRIEF]:
+        finding, quoted = entry.finding, quotations.get(entry.finding.key)
+        words = text.clip(finding.text, _LONGEST_IN_BRIEF)
+        if quoted and quoted.source:
+            place = quoted.conversation[: None if quoted.source == "comment" else 12]
+            words = f"{quoted.source} {place}: {words} {{files: {files_of(quoted, project)}}}"
+        elif verb := verb_of(finding.signal):
+            words = f"{verb} {finding.count} times: {words}"
+        elif len(words) <= SHORT_BYTES and (before := finding.did or finding.said):
+            words += f" {{after: {text.clip(before, SHORT_BYTES * 2)}}}"
+        lines.append(f"{(quoted.at if quoted else finding.at)[:10]} {words}")
+    return [text.one_line(line) for line in lines]
 
 
 def _width() -> int:

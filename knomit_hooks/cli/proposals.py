@@ -14,6 +14,7 @@ from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import print_json, progress_bar, warn
 from knomit_hooks.lessons import review
 from knomit_hooks.lessons.dispositions import ARCHIVED, DISCARDED, PROMOTED
+from knomit_hooks.lessons.drafts import parse_draft
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from knomit_hooks.lessons.sifting import Sifting
 
 _ROWS_IN_A_TERMINAL = 20
+_LESSONS_IN_A_REVIEW = 20
 _AFTERWARDS = {
     PROMOTED: "If it happens again, it comes back flagged.",
     ARCHIVED: "It comes back only if it happens again.",
@@ -35,6 +37,12 @@ the verdict, on stdin:
   {"page": ID, "lessons": [{"text": TEXT, "entries": [ID, ...]}]}
   A lesson may also have "sure": true, "joins": LESSON_ID and
   "written_in": WHERE. The page's other entries are set aside."""
+_DRAFT_HELP = """\
+the draft, on stdin:
+  {"lessons": [{"id": ID, "facts": [FACT, ...]}, {"id": ID, "to": WHERE},
+               {"id": ID, "drop": "archive" or "discard"}]}
+  A FACT has "topic" and "title", and may have "category", "body",
+  "cite": ["FILE:A-B"], "checks": [...] and "rule": true."""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +71,28 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     sift = add("sift < verdict.json", "record the lessons that were found on a page", _sift)
     sift.epilog = f"{_VERDICT_HELP}\n\n{sift.epilog}"
     sift.add_argument("--next", action="store_true", help="then print the next page")
+    batch = add("review", "show the best lessons, with their evidence and like facts", _review)
+    batch.add_argument("ids", metavar="ID", nargs="*", help="only these, sifted or not")
+    batch.add_argument(
+        "--limit",
+        metavar="N",
+        type=_positive,
+        default=_LESSONS_IN_A_REVIEW,
+        help="show the first N (default: %(default)s)",
+    )
+    draft = add("draft < draft.json", "try what is proposed for them, and write nothing", _draft)
+    draft.epilog = f"{_DRAFT_HELP}\n\n{draft.epilog}"
+    apply = add("apply 5d0c77e1a9b2", "save a draft's facts, and record its decisions", _apply)
+    apply.add_argument("draft", metavar="DRAFT", nargs="?", help="its id (default: read stdin)")
+    apply.add_argument(
+        "--except",
+        dest="left_out",
+        metavar="ID",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="leave these lessons waiting",
+    )
     listing = add("list --json", "list what is waiting, best first", _list)
     listing.add_argument(
         "--limit",
@@ -108,7 +138,7 @@ def _digest(options: argparse.Namespace) -> None:
 def _sift(options: argparse.Namespace) -> None:
     from knomit_hooks.lessons.sifting import is_history_page, parse_verdict
 
-    given = parse_verdict(_read_stdin())
+    given = parse_verdict(_read_stdin("sift", "verdict"))
     sifting = _sifting(history := is_history_page(given["page"]))
     verdict = sifting.record(given)
     left = sifting.left_after(verdict)
@@ -128,12 +158,32 @@ def _sifting(history: bool) -> "Sifting":
     return sifting
 
 
-def _read_stdin() -> bytes:
+def _review(options: argparse.Namespace) -> None:
+    from knomit_hooks.cli.review import print_review
+
+    print_review(options)
+
+
+def _draft(options: argparse.Namespace) -> None:
+    from knomit_hooks.cli.review import try_draft
+
+    try_draft(parse_draft(_read_stdin("draft", "draft")))
+
+
+def _apply(options: argparse.Namespace) -> None:
+    from knomit_hooks.cli.review import apply_draft
+
+    apply_draft(options.draft or parse_draft(_read_stdin("apply", "draft")), options.left_out)
+
+
+def _read_stdin(action: str, what: str) -> bytes:
     if sys.stdin is None or sys.stdin.isatty():
-        raise UsageError("sift reads a verdict from stdin: knomit-hooks proposals sift < FILE")
+        raise UsageError(
+            f"{action} reads a {what} from stdin: knomit-hooks proposals {action} < FILE"
+        )
     data = sys.stdin.buffer.read(limits.VERDICT_BYTES + 1)
     if len(data) > limits.VERDICT_BYTES:
-        raise KnomitError(reasons.TOO_LARGE, limits.too_large("the verdict", limits.VERDICT_BYTES))
+        raise KnomitError(reasons.TOO_LARGE, limits.too_large(f"the {what}", limits.VERDICT_BYTES))
     return data
 
 

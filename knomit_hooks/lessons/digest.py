@@ -97,7 +97,7 @@ class DigestPage(NamedTuple):
         }
 
     def as_text(self) -> str:
-        lines = [self.summary(), *self.notes]
+        lines = [self._summary(), *self.notes]
         if self.lessons:
             lines += ["", "Lessons known so far (ID [status] text):"]
             lines += [lesson.line() for lesson in self.lessons]
@@ -126,8 +126,7 @@ class DigestPage(NamedTuple):
         key = "{Braces} at the end say where each is from."
         return ["", heading, key, "", *(entry.line() for entry in self.entries)]
 
-    def summary(self) -> str:
-        """Say in one line how much there is to sift."""
+    def _summary(self) -> str:
         if not self.entries:
             where = " in the history" * self.is_history
             listing = "`knomit-hooks proposals list` shows what is waiting"

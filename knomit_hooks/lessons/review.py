@@ -35,14 +35,22 @@ def decide(
     project: Project, identifiers: list[str], decision: str, to: str | None = None
 ) -> list[Item]:
     """Record one decision on all that these items hold, or on none if any id is unknown."""
+    return decide_each(project, [(identifier, decision, to) for identifier in identifiers])
+
+
+def decide_each(project: Project, choices: list[tuple[str, str, str | None]]) -> list[Item]:
+    """Record each (id, decision, where it was written) in one write, or none."""
     folder = ProposalFolder(project)
     queue, now = Queue(folder), timestamp()
-    items = list(dict.fromkeys(map(queue.find, identifiers)))
-    records = [Disposition(i.id, decision, now, to, i.signal, _texts_by_key(i)) for i in items]
+    chosen = {queue.find(identifier): (decision, to) for identifier, decision, to in choices}
+    records = [
+        Disposition(item.id, decision, now, to, item.signal, _texts_by_key(item))
+        for item, (decision, to) in chosen.items()
+    ]
     records = queue.limit_to_shown(records)
     with folder.writing():
         dispositions.append(folder, *records)
-    return items
+    return list(chosen)
 
 
 def is_destination(project: Project, where: str) -> bool:

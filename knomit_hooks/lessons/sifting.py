@@ -66,7 +66,7 @@ class Sifting:
 
     def offer(self) -> DigestPage:
         """Return the next page, and note its keys so that its verdict covers nothing said later."""
-        page = self._next_page()
+        page = self.next_page()
         if page.entries:
             # Without the note, a verdict still holds as long as the page would be the same.
             with contextlib.suppress(OSError):
@@ -96,7 +96,8 @@ class Sifting:
         left = len({each.repeat_id for each in self._unsifted if read.isdisjoint(each.keys)})
         return left + (self._clues.unranked if self._clues else 0)
 
-    def _next_page(self) -> DigestPage:
+    def next_page(self) -> DigestPage:
+        """Return the next page, without noting that it was offered."""
         if not self._clues:
             layout = choose_layout(self._queue, self._transcripts)
             return next_page(self._queue, self._unsifted, layout)
@@ -118,7 +119,7 @@ class Sifting:
         noted = state.load(self._note_of(page), "keys")
         if noted and all(isinstance(keys, list) for keys in noted.values()):
             return noted
-        if (current := self._next_page()).id == page:
+        if (current := self.next_page()).id == page:
             return current.keys
         message = f'no page "{text.one_line(page, 40)}" was printed here; {_print_again(page)}'
         raise KnomitError("unknown_page", message)

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from knomit_hooks.lessons.sifting import parse_verdict
+from knomit_hooks.lessons.signals.finding import short_id
 from tests.support.model import use
 from tests.support.sandbox import REPOSITORY
 from tests.support.transcripts import corrected, proposal_files, proposals, queue, texts
@@ -73,32 +74,33 @@ def test_the_review_command_expands_and_each_command_in_it_works(box, claude):
     page = json.loads(proposals(box, "digest", "--json"))
     cents, push, server, _ = (entry["id"] for entry in page["entries"][1:])
     written = COMMAND.read_text()
-    example = textwrap.dedent(re.search(r"(?s)```sh\n(.*?) *```", written)[1])
-    opening, *verdict, closing = example.splitlines()
-    assert parse_verdict("".join(verdict).encode())
+    drafting, sifting = map(textwrap.dedent, re.findall(r"(?s)```sh\n(.*?) *```", written))
+    assert parse_verdict("".join(sifting.splitlines()[1:-1]).encode())
+
+    def filled(example, content):
+        opening, *_, closing = example.splitlines()
+        return "\n".join([opening, json.dumps(content), closing])
+
     lesson = {"text": "Money is in integer cents.", "entries": [cents]}
-    sift = "\n".join([opening, json.dumps({"page": page["page"], "lessons": [lesson]}), closing])
-    named = re.findall(r"`(knomit-hooks proposals (\w+)[^`]*)`", written.split("## Sifting")[0])
-    subjects = {"archive": push, "discard": server}
-    lines = {
-        action: line.replace("ID", subjects.get(action, cents)).replace("WHERE", "knomit")
-        for line, action in named
-    }
-    lines = {"digest": lines.pop("digest"), "sift": sift} | lines
+    choices = [{"id": cents, "to": "knomit"}, {"id": push, "drop": "archive"}]
+    draft = {"lessons": [*choices, {"id": server, "drop": "discard"}]}
+    lines = [
+        "knomit-hooks proposals review",
+        filled(sifting, {"page": page["page"], "lessons": [lesson]}),
+        "knomit-hooks proposals review",
+        filled(drafting, draft),
+        f"knomit-hooks proposals apply {short_id(json.dumps(draft))}",
+    ]
 
-    session = claude.run("/octopus:review-proposals", *map(bash, lines.values()))
+    session = claude.run("/octopus:review-proposals", *map(bash, lines))
 
-    expanded, *results = (prompt.news for prompt in session.prompts)
-    assert [line for line, _ in named if line not in expanded] == []
-    said = dict(zip(lines, results, strict=True))
-    assert "5 entries" in said["digest"]
-    assert "1 lesson" in said["sift"]
-    listed, _ = json.JSONDecoder().raw_decode(said["list"], said["list"].index("["))
-    assert texts(listed) == [lesson["text"]]
-    assert "The agent said: I added the total." in said["show"]
-    assert f"Promoted {listed[0]['id']} to knomit" in said["promote"]
-    assert f"Archived {push}" in said["archive"]
-    assert f"Discarded {server}" in said["discard"]
+    expanded, counted, sifted, shown, tried, applied = (prompt.news for prompt in session.prompts)
+    assert "knomit-hooks proposals review" in expanded
+    assert "from conversations: 5" in counted
+    assert "1 lesson" in sifted
+    assert lesson["text"] in shown
+    assert lines[-1] in tried
+    assert f"to knomit\nArchived {push}\nDiscarded {server}" in applied
     assert queue(box) == []
 
 
