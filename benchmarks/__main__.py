@@ -18,6 +18,8 @@ GROUPS = (
     "checks",
     "proposals",
     "transcripts",
+    "history",
+    "review",
     "relay",
     "context",
 )

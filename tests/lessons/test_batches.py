@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.review import lesson
 from tests.support.sandbox import REPOSITORY, snapshot
+from tests.support.transcripts import Conversation
 
 COMMAND = REPOSITORY / "template" / ".claude" / "commands" / "octopus" / "review-proposals.md"
 SAID = {"cents": "no, money is in cents", "push": "don't push", "server": "stop the server"}
@@ -167,3 +168,10 @@ def test_a_sift_can_print_the_next_page(review):
 
     assert said.partition("\n")[2] == review("digest")
     assert "This is the last page" in said
+
+
+@pytest.mark.parametrize("action", ["review", "draft"])
+def test_the_answer_to_a_review_is_no_correction(box, action):
+    talk = Conversation(box).begin().bash(f"knomit-hooks proposals {action}").agent("Keep these?")
+
+    assert talk.correct("no, leave out the third").findings() == []

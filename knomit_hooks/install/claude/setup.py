@@ -25,7 +25,8 @@ from knomit_hooks.project.settings import Settings
 _TIPS = (
     "Save a first fact: type `/knomit-remember` and something that a newcomer should know, or "
     "name a document such as CLAUDE.md",
-    "Your earlier conversations here can be reviewed for lessons now: `/octopus:review-proposals`",
+    "Find lessons in your earlier conversations here or, with few facts yet, in git's history "
+    "(`knomit-hooks proposals digest --history`): `/octopus:review-proposals`",
 )
 
 

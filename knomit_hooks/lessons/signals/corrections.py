@@ -39,7 +39,9 @@ _DID_LENGTH = 200
 
 _MOST_QUEUED = 20
 _MOST_OPEN_CALLS = 10
-_REVIEW_COMMANDS = ("knomit-hooks proposals list", "knomit-hooks proposals digest")
+_REVIEW_COMMANDS = tuple(
+    f"knomit-hooks proposals {action}" for action in ("list", "digest", "review", "draft")
+)
 
 
 class Corrections(Detector):
