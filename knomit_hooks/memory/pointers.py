@@ -9,7 +9,6 @@ import os
 
 from knomit_hooks.facts.fact import PRESSING_TOPICS, topic_of
 from knomit_hooks.facts.refs import parse_ref
-from knomit_hooks.memory.reads import THE_FILE, THE_LINES
 from knomit_hooks.project.root import in_worktree
 
 TYPE_CHECKING = False
@@ -56,14 +55,12 @@ class Picker:
 
     def best(self, leads: list[Lead], most: int) -> list[Pointer]:
         """Return the `most` closest facts and, of those as close, invariants, rules and gotchas."""
-        if len(leads) > 1:
-            self._promote_those_on_the_lines(leads)
+        on_the_lines = self._on_the_lines(leads) if len(leads) > 1 else set()
         rules = self._index.rules_among({lead.path for lead in leads})
 
-        def rank(lead: Lead) -> tuple[int, bool]:
-            return lead.closeness, not (
-                lead.path in rules or topic_of(lead.path) in PRESSING_TOPICS
-            )
+        def rank(lead: Lead) -> tuple[bool, bool, bool]:
+            is_pressing = lead.path in rules or topic_of(lead.path) in PRESSING_TOPICS
+            return lead not in on_the_lines, not lead.names_file, not is_pressing
 
         chosen: dict[str, Pointer] = {}
         by_checkout: dict[str, list[Pointer]] = {}
@@ -84,8 +81,10 @@ class Picker:
             return fact if is_covered else None
         return fact
 
-    def _promote_those_on_the_lines(self, leads: list[Lead]) -> None:
-        citing = [lead for lead in leads if lead.closeness == THE_FILE and not lead.is_by_check]
+    def _on_the_lines(self, leads: list[Lead]) -> set[Lead]:
+        """Pick the leads that cite lines which were read, wherever those have moved to."""
+        found = set()
+        citing = [lead for lead in leads if lead.names_file and not lead.is_by_check]
         for file in {lead.file for lead in citing}:
             ranges: list[tuple[Lead, str]] = []
             digests: dict[str, str] = {}
@@ -103,7 +102,8 @@ class Picker:
             length = content.count(b"\n") + (not content.endswith(b"\n"))
             for lead, ref in ranges:
                 if ref in places and _overlap(places[ref], lead.lines, length):
-                    lead.closeness = THE_LINES
+                    found.add(lead)
+        return found
 
     def _mark(self, top: str, pointers: list[Pointer]) -> None:
         if self._index.status().is_underway:

@@ -26,27 +26,25 @@ if TYPE_CHECKING:
 # The characters that reads may add to one agent's context between compactions.
 ALLOWANCE = 6000
 
-# How closely a fact is about what was read, the closest first.
-THE_LINES, THE_FILE, AROUND_IT = range(3)
-
 _SECONDS_FOR_MARKS = 0.6
 
 
 class Lead:
     """One way that the fact at `path` is about a `file`, of which `lines` were read.
 
-    With `is_by_check`, it is only that a check looks there, and that may except the file. With a
-    `source_id`, it may mean a file of that name in another repository.
+    names_file   whether it names the file itself, and not a folder or a glob
+    source_id    the repository that it says the file is in, which may be another
+    is_by_check  whether it is only that a check looks there, which may except the file
     """
 
-    __slots__ = ("closeness", "file", "is_by_check", "lines", "path", "source_id")
+    __slots__ = ("file", "is_by_check", "lines", "names_file", "path", "source_id")
 
     def __init__(
         self,
         path: str,
         file: ChangedFile,
         lines: tuple[int, int] | None,
-        closeness: int,
+        names_file: bool,
         source_id: str = "",
         *,
         is_by_check: bool = False,
@@ -54,7 +52,7 @@ class Lead:
         self.path = path
         self.file = file
         self.lines = lines
-        self.closeness = closeness
+        self.names_file = names_file
         self.source_id = source_id
         self.is_by_check = is_by_check
 
@@ -126,14 +124,14 @@ def after_read(
 def _leads(index: Index, file: ChangedFile, lines: tuple[int, int] | None) -> list[Lead]:
     leads = []
     for name in file.names:
-        named = {THE_FILE: index.facts_citing(name), AROUND_IT: index.facts_covering(name)}
+        named = {True: index.facts_citing(name), False: index.facts_covering(name)}
         leads += [
-            Lead(path, file, lines, closeness, source_id)
-            for closeness, rows in named.items()
+            Lead(path, file, lines, names_it, source_id)
+            for names_it, rows in named.items()
             for path, _, source_id in rows
         ]
         leads += [
-            Lead(path, file, lines, THE_FILE if names_it else AROUND_IT, is_by_check=True)
+            Lead(path, file, lines, names_it, is_by_check=True)
             for path, names_it in index.facts_checking(name)
         ]
     return leads
