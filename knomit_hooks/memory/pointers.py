@@ -16,13 +16,41 @@ if TYPE_CHECKING:
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.facts.verdict import Verdict
-    from knomit_hooks.memory.reads import Lead
+    from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.sources import OwnSources
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
 _UNFETCHED = "the index is still being filled"
+
+
+class Lead:
+    """One way that the fact at `path` is about a `file`, of which `lines` were read.
+
+    names_file   whether it names the file itself, and not a folder or a glob
+    source_id    the repository that it says the file is in, which may be another
+    is_by_check  whether it is only that a check looks there, which may except the file
+    """
+
+    __slots__ = ("file", "is_by_check", "lines", "names_file", "path", "source_id")
+
+    def __init__(
+        self,
+        path: str,
+        file: ChangedFile,
+        lines: tuple[int, int] | None,
+        names_file: bool,
+        source_id: str = "",
+        *,
+        is_by_check: bool = False,
+    ) -> None:
+        self.path = path
+        self.file = file
+        self.lines = lines
+        self.names_file = names_file
+        self.source_id = source_id
+        self.is_by_check = is_by_check
 
 
 class Pointer:

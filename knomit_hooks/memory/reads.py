@@ -20,41 +20,13 @@ if TYPE_CHECKING:
     from knomit_hooks.agents.api import Call, ReportedRead
     from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import AgentRecord
-    from knomit_hooks.memory.pointers import Pointer
+    from knomit_hooks.memory.pointers import Lead, Pointer
     from knomit_hooks.stores.index import Index
 
 # The characters that reads may add to one agent's context between compactions.
 ALLOWANCE = 6000
 
 _SECONDS_FOR_MARKS = 0.6
-
-
-class Lead:
-    """One way that the fact at `path` is about a `file`, of which `lines` were read.
-
-    names_file   whether it names the file itself, and not a folder or a glob
-    source_id    the repository that it says the file is in, which may be another
-    is_by_check  whether it is only that a check looks there, which may except the file
-    """
-
-    __slots__ = ("file", "is_by_check", "lines", "names_file", "path", "source_id")
-
-    def __init__(
-        self,
-        path: str,
-        file: ChangedFile,
-        lines: tuple[int, int] | None,
-        names_file: bool,
-        source_id: str = "",
-        *,
-        is_by_check: bool = False,
-    ) -> None:
-        self.path = path
-        self.file = file
-        self.lines = lines
-        self.names_file = names_file
-        self.source_id = source_id
-        self.is_by_check = is_by_check
 
 
 class Hint:
@@ -122,19 +94,19 @@ def after_read(
 
 
 def _leads(index: Index, file: ChangedFile, lines: tuple[int, int] | None) -> list[Lead]:
-    leads = []
+    rows = []
     for name in file.names:
-        named = {True: index.facts_citing(name), False: index.facts_covering(name)}
-        leads += [
-            Lead(path, file, lines, names_it, source_id)
-            for names_it, rows in named.items()
-            for path, _, source_id in rows
-        ]
-        leads += [
-            Lead(path, file, lines, names_it, is_by_check=True)
-            for path, names_it in index.facts_checking(name)
-        ]
-    return leads
+        rows += [(path, True, source, False) for path, _, source in index.facts_citing(name)]
+        rows += [(path, False, source, False) for path, _, source in index.facts_covering(name)]
+        rows += [(path, names_it, "", True) for path, names_it in index.facts_checking(name)]
+    if not rows:
+        return []
+    from knomit_hooks.memory.pointers import Lead
+
+    return [
+        Lead(path, file, lines, names_it, source, is_by_check=is_by_check)
+        for path, names_it, source, is_by_check in rows
+    ]
 
 
 def _tell(
