@@ -14,7 +14,7 @@ from tests.support.sandbox import Sandbox
 
 AGENTS = ("claude", "codex", "gemini", "copilot")
 WITHIN = 1.1
-ROUNDS = 30
+ROUNDS = 32
 OLD, NEW = "_5 = 0", "_5 = 1"
 
 # A hook, its payload, and words that it must print or give as its reason.
@@ -25,7 +25,7 @@ def measure() -> Iterator[Figure]:
     with project(LOCAL, 2_000, files=1_000) as box:
         _give_each_its_entry(box)
         work = _Work(box)
-        yield from _compare(box, "session-start", work.start, rounds=10)
+        yield from _compare(box, "session-start", work.start, rounds=12)
         index.settle(box)
         yield from _compare(box, "a command that changed nothing", work.command)
         yield from _compare(box, "an edit of cited lines", work.edit)
@@ -78,8 +78,10 @@ def _compare(
 ) -> Iterator[Figure]:
     """Time the agents turn about, and compare each run with Claude Code's in the same round."""
     times: dict[str, list[float]] = {agent: [] for agent in AGENTS}
-    for _ in range(rounds + 1):
-        for agent in AGENTS:
+    for number in range(rounds + 1):
+        # The order turns, since a run can leave a refresh of the index to slow the next.
+        first = number % len(AGENTS)
+        for agent in AGENTS[first:] + AGENTS[:first]:
             times[agent].append(_time(box, agent, step_for(agent), times[agent]))
     # The first round compiles bytecode, and fills what is kept from one run to the next.
     claude = times.pop("claude")[1:]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # Codex takes 10,000 bytes, and Copilot about as many characters. Gemini takes more than it needs.
 _MOST_OUTPUT = 9_900
 # A path can begin in the same way.
-_SKILL = r"(?<=[ `])/(knomit-[a-z]++)(?![-/.]\w)"
+_SKILL = r"(?<= )/(knomit-[a-z]++)(?![-/.]\w)"
 REVIEW = "/octopus:review-proposals"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from knomit_hooks.base import files, limits, text
 from knomit_hooks.base.errors import KnomitError
@@ -11,6 +12,8 @@ from knomit_hooks.base.errors import KnomitError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+STRING_OR_COMMENT = r'"(?:[^"\\]++|\\.)*+"|(//[^\r\n]*+|/\*(?s:.*?)\*/)'
 
 
 class TooDeepError(KnomitError):
@@ -47,6 +50,15 @@ def read(
     if data is None or may_be_blank:
         return {}
     raise KnomitError(reason, f"{path} is empty; restore it, or run `knomit-hooks init --merge`")
+
+
+def without_comments(content: str) -> str:
+    """Turn the comments in a settings file into spaces, so that all else keeps its place."""
+    if "/*" not in content and "//" not in content:
+        return content
+    return re.sub(
+        STRING_OR_COMMENT, lambda m: re.sub(r"[^\r\n]", " ", m[0]) if m[1] else m[0], content
+    )
 
 
 def _is_too_deep(value: object) -> bool:

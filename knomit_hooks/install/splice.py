@@ -16,7 +16,7 @@ Place = tuple[str | int, ...]
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_END = re.compile(r"\r\n|\n|\r")
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(//[^\r\n]*+|/\*(?s:.*?)\*/)')
+_STRING_OR_COMMENT = re.compile(jsondata.STRING_OR_COMMENT)
 
 _OF_CLAUDE_CODE = (".mcp.json", ".claude/")
 _IGNORED = "Claude Code ignores such a file, as it allows no comment or trailing comma"
@@ -163,11 +163,7 @@ class JsonText:
         return [match for match in found if match[1]]
 
     def _blanked(self, text: str) -> str:
-        if not self._allows_comments:
-            return text
-        return _STRING_OR_COMMENT.sub(
-            lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], text
-        )
+        return jsondata.without_comments(text) if self._allows_comments else text
 
     def _fill(self, container: _Item, value: Any, key: str | None, is_root: bool) -> None:
         padding = self.text[container.value + 1 : container.end - 1]

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 SERVER = "knomit-repo-shop"
 BLOCK, BRIEFING = "## Shared memory (knomit)", "titles from the team's shared memory"
+CORRECTION = "no, use pnpm for the lockfile"
 FARE = "    return km * 120"
 SAVED = {"topic": "gotchas", "category": "ports", "title": "Dover shuts at midnight", "body": "So."}
 
@@ -49,7 +50,7 @@ def test_the_memory_serves_a_whole_conversation(box, client):
         client.shell("echo 'print(PORT)' >> src/port.py"),
         client.knomit(SERVER, "knomit_learn", moment_name="A test", facts=[SAVED]),
     )
-    (resumed,) = client.run("Go on", resume=True)
+    (resumed,) = client.run(CORRECTION, resume=True)
 
     for heard in (start, saved, resumed):
         assert (heard.count(BLOCK), heard.count(BRIEFING)) == (1, 1)
@@ -62,6 +63,7 @@ def test_the_memory_serves_a_whole_conversation(box, client):
     assert "saved 1 fact" in saved
     found = json.loads(box.cli("facts", "search", "midnight", "--json").stdout)
     assert SAVED["title"] in str(found)
+    assert (CORRECTION in box.cli("proposals", "list").stdout) == (client.name != "copilot")
 
 
 def test_without_the_package_the_agent_works_as_if_we_were_not_there(box, client):

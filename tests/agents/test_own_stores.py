@@ -14,6 +14,10 @@ CODEX, GEMINI = ".codex/config.toml", ".gemini/settings.json"
 BRIDGE = '[mcp_servers.knomit]\ncommand = "knomit-bridge"\n'
 FERRY = {"command": "knomit-bridge", "args": ["--repo", "ferry", "local"]}
 IN_TOML = BRIDGE + 'args = ["--repo", "ferry", "local"]\n'
+THROUGH_SH = """[mcp_servers.knomit]
+command = "sh"
+args = ["-c", 'exec env "knomit-bridge" "--repo" "${REPO}" "local"']
+"""
 ROUTE = "http://127.0.0.1:9/api/v1/repos/ferry/branches/main/mcp"
 
 
@@ -36,6 +40,7 @@ def repo_of(box, monkeypatch):
         ("codex", f"../{CODEX}", IN_TOML, "ferry"),
         ("codex", CODEX, IN_TOML + "enabled = false", "shop"),
         ("codex", CODEX, BRIDGE, "shop"),
+        ("codex", CODEX, THROUGH_SH, "ferry"),
         ("codex", CODEX, f'mcp_servers.kb.url = "{ROUTE}"', "ferry"),
         ("gemini", GEMINI, {"mcpServers": {"other": {"command": "x"}}}, "shop"),
         (

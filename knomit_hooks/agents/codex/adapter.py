@@ -11,13 +11,13 @@ from knomit_hooks.agents.guest import GuestAgent
 from knomit_hooks.agents.protocol import as_object, text_in
 from knomit_hooks.base.text import encode
 from knomit_hooks.project.root import find_project, is_configured
+from knomit_hooks.project.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.agents.protocol import Payload
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
-    from knomit_hooks.project.settings import Settings
 
 
 class Codex(GuestAgent):
@@ -42,7 +42,8 @@ class Codex(GuestAgent):
         return patch_applied(command, **common)
 
     def own_servers(self, project: Project, settings: Settings) -> list[McpEntry]:
-        return config.own_entries(project)
+        # Codex expands no variable, so set-up has a shell do it, which sees no settings file.
+        return config.own_entries(project, Settings({"the environment": dict(os.environ)}))
 
     def has_block(self, project: Project) -> bool:
         return config.reads_block(project, self.starting_folder())

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 _FALLBACKS = "project_doc_fallback_filenames"
 _RECORD = "extract"
-# Codex expands no variable in an entry.
-_NO_VARIABLES = Settings({})
 
 
 def codex_home() -> str:
@@ -33,11 +31,11 @@ def codex_home() -> str:
     return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
 
 
-def own_entries(project: Project) -> list[McpEntry]:
+def own_entries(project: Project, settings: Settings) -> list[McpEntry]:
     """List the enabled knomit entries of the project's file or, failing those, of the user's."""
     for path in _config_files(project):
         if servers := as_object(_extract(path).get(SERVERS)):
-            return entries_from(path, servers, _NO_VARIABLES)
+            return entries_from(path, servers, settings)
     return []
 
 
@@ -90,7 +88,7 @@ def _parse(content: bytes, path: str) -> dict[str, Any]:
         for key, server in as_object(config.get("mcp_servers")).items()
         if isinstance(server, dict) and server.get("enabled") is not False
     }
-    ours = find_entries({SERVERS: servers}, path, _NO_VARIABLES)
+    ours = find_entries({SERVERS: servers}, path, Settings({}))
     return {
         SERVERS: {entry.key: entry.definition for entry in ours},
         _FALLBACKS: list(map(str, as_list(config.get(_FALLBACKS)))),

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from knomit_hooks.project.settings import Settings
 
 _FOLDER = ".gemini"
-_STRING_OR_COMMENT = r'("(?:[^"\\]++|\\.)*+")|//[^\n]*+|/\*(?s:.*?)\*/'
 _IMPORT = r"(?<!\S)@(\S+)"
 
 
@@ -69,8 +68,7 @@ def _setting(path: str, key: str) -> object:
     content = text.decode(files.read_bytes(path) or b"")
     if f'"{key}"' not in content:
         return None
-    if "/*" in content or "//" in content.replace("://", ""):
-        content = re.sub(_STRING_OR_COMMENT, lambda m: m[1] or "\n" * m[0].count("\n"), content)
+    content = jsondata.without_comments(content)
     return as_object(jsondata.parse(content, path, reasons.INVALID_MCP_JSON)).get(key)
 
 
