@@ -35,11 +35,13 @@ class GuestAgent(JsonAgent):
     skill_form       how it is told to use a skill, with {} for the name
     review_form      what its user types to review proposals
     folder_variable  the variable in which it tells a hook where it was started, if it has one
+    reads_mcp_json   whether it loads .mcp.json itself, before any file of its own
     """
 
     skill_form = "/{}"
     review_form = "`knomit-hooks proposals list`"
     folder_variable = ""
+    reads_mcp_json = False
 
     def __init__(self) -> None:
         self.room = Room(_MOST_OUTPUT, lambda text: self.length(self.reworded(text)))
@@ -75,6 +77,8 @@ class GuestAgent(JsonAgent):
         from knomit_hooks.agents.claude.config import ClientServers
 
         team = ClientServers(project, settings)
+        if self.reads_mcp_json and team.shared:
+            return team.shared
         own = team.with_teams_scope(self.own_servers(project, settings))
         return own or team.shared or team.in_use()
 

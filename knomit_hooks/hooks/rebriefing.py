@@ -5,8 +5,6 @@ The first hook that can reach the model afterwards adds the briefing to whatever
 
 from __future__ import annotations
 
-import contextlib
-
 from knomit_hooks.agents.api import Call, Compacting, Response, SessionStarted, ToolUsed, Workspace
 from knomit_hooks.base import text
 from knomit_hooks.memory.conversation import Conversation
@@ -45,5 +43,8 @@ def with_any_briefing(call: Call, response: Response) -> Response:
 
 
 def _set_due(call: Call, is_due: bool) -> None:
-    with contextlib.suppress(OSError):
+    try:
         Conversation(call.project, call.event).save(_RECORD, {"is_due": True} if is_due else {})
+    except OSError:
+        # State that cannot be written must not cost a hook its output.
+        return

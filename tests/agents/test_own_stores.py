@@ -61,6 +61,14 @@ def test_an_agents_own_entry_comes_before_the_projects(box, repo_of, agent, file
     assert repo_of(agent) == repo
 
 
+def test_copilots_personal_entry_serves_only_where_the_project_has_none(box, repo_of):
+    box.write("../.copilot/mcp-config.json", {"mcpServers": {"knomit": FERRY}})
+    assert repo_of("copilot") == "shop"
+
+    box.write(".mcp.json", {"mcpServers": {}})
+    assert repo_of("copilot") == "ferry"
+
+
 @pytest.mark.parametrize("agent", ["codex", "gemini", "copilot"])
 def test_what_only_claude_code_has_been_told_does_not_count(box, repo_of, agent):
     local = {"projects": {str(box.project): {"mcpServers": {"knomit": FERRY}}}}

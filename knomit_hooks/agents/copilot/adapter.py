@@ -41,6 +41,7 @@ class CopilotCli(GuestAgent):
     name = "copilot"
     title = "Copilot CLI"
     folder_variable = "COPILOT_PROJECT_DIR"
+    reads_mcp_json = True
     starts_after_compaction = False
 
     def __init__(self) -> None:
@@ -87,11 +88,8 @@ class CopilotCli(GuestAgent):
         return json.dumps({"additionalContext": for_model}, ensure_ascii=False) if for_model else ""
 
     def own_servers(self, project: Project, settings: Settings) -> list[McpEntry]:
-        from knomit_hooks.project.entries import SERVERS, entries_from, read_entries
-        from knomit_hooks.project.root import MCP_JSON
+        from knomit_hooks.project.entries import SERVERS, entries_from
 
-        if read_entries(os.path.join(project.root, MCP_JSON), settings):
-            return []
         home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
         path = os.path.join(home, "mcp-config.json")
         config = as_object(jsondata.read(path, reasons.INVALID_MCP_JSON))
