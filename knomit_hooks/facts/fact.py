@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 ROOT = "kb"
 # With rules, these come first among the facts about a file.
 PRESSING_TOPICS = ("invariants", "gotchas")
-TOPICS = {
-    "invariants": "what must stay true",
-    "architecture": "how the parts fit together",
-    "conventions": "how the team works",
-    "decisions": "what was chosen, and why",
-    "gotchas": "traps",
-    "incidents": "what went wrong",
-    "principles": "the designer's intent",
-    "meta": "lessons about method, and about these topics",
-}
+TOPICS = (
+    "invariants",  # what must stay true
+    "architecture",  # how the parts fit together
+    "conventions",  # how the team works
+    "decisions",  # what was chosen, and why
+    "gotchas",  # traps
+    "incidents",  # what went wrong
+    "principles",  # the designer's intent
+    "meta",  # lessons about method, and about these topics
+)
 EPISTEMIC = "epistemic"
 PRAGMATIC = "pragmatic"
 TYPES = {
