@@ -38,7 +38,7 @@ _PARTS = {
     "briefing": r"(?s)knomit: titles.*?(?=\n\n# Environment)",
 }
 _DEFERRED_TOOL = r"(?m)^mcp__knomit.*\n"
-_TRIES = 5
+_TRIES = 10
 
 
 def measure() -> Iterator[Figure]:
@@ -72,8 +72,8 @@ def _first_request(claude: Claude, loading: Loading) -> Prompt:
     """On a busy machine the client may ask the model before the tools are there, so try again."""
     for _ in range(_TRIES):
         session = claude.run("Hi", env={"ENABLE_TOOL_SEARCH": loading.tool_search})
-        if all(server["status"] == "connected" for server in session.init["mcp_servers"]):
-            prompt: Prompt = session.prompts[0]
+        prompt: Prompt = session.prompts[0]
+        if not session.init["mcp_servers"] or _found(_PARTS["instructions"], prompt):
             return prompt
     raise RuntimeError(f"the tools did not start: {session.init['mcp_servers']}")
 
