@@ -10,7 +10,7 @@ from knomit_hooks.install.layout import Target
 from knomit_hooks.install.plan import Plan
 
 
-class Part(ABC):
+class SettingsPart(ABC):
     """One thing of ours in an agent's settings file, such as its MCP entry."""
 
     @abstractmethod
@@ -29,7 +29,7 @@ class Part(ABC):
 class AddedFile(SharedFile):
     """An agent's settings file. Its parts are worked out from the plan, and not rendered."""
 
-    def __init__(self, target: Target, *parts: Part) -> None:
+    def __init__(self, target: Target, *parts: SettingsPart) -> None:
         self.target = target
         self.parts = parts
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.install.added.api import Part, lacking
+from knomit_hooks.install.added.api import SettingsPart, lacking
 from knomit_hooks.install.added.launch import RelayCommand, relay_command
 from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.draft import Draft
@@ -61,7 +61,7 @@ class JsonServers:
         return JsonDraft(self._draft).has_comment((SERVERS, key))
 
 
-class EntryPart(Part):
+class EntryPart(SettingsPart):
     """The entry of `agent`. `define` words the project's entry as that agent needs it."""
 
     def __init__(

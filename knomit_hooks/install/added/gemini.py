@@ -10,7 +10,7 @@ import tomlkit
 from knomit_hooks.agents.gemini.config import gemini_home
 from knomit_hooks.agents.hook_table import HOOKS, Trigger
 from knomit_hooks.install.added import skills
-from knomit_hooks.install.added.api import AddedAgent, AddedFile, Part, lacking
+from knomit_hooks.install.added.api import AddedAgent, AddedFile, SettingsPart, lacking
 from knomit_hooks.install.added.entries import EntryPart, JsonServers
 from knomit_hooks.install.added.hooks import HooksPart
 from knomit_hooks.install.added.launch import RelayCommand
@@ -27,7 +27,7 @@ _COMMANDS = ".gemini/commands"
 _DISABLED = ("skills", "disabled")
 
 
-class _HiddenSkills(Part):
+class _HiddenSkills(SettingsPart):
     """Switches off a skill for people only, where Gemini would offer it to the model."""
 
     def put_in(self, plan: Plan, draft: Draft) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.hook_table import HOOKS, Trigger
-from knomit_hooks.install.added.api import Part, lacking
+from knomit_hooks.install.added.api import SettingsPart, lacking
 from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.claude.hook_commands import command_line_for
 from knomit_hooks.install.claude.registrations import (
@@ -22,7 +22,7 @@ from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.splice import JsonDraft, editing_json
 
 
-class HooksPart(Part):
+class HooksPart(SettingsPart):
     """The hooks of `agent`. `fields` gives what a handler holds beside its command."""
 
     def __init__(self, agent: str, fields: Callable[[str, Trigger], dict[str, Any]]) -> None:

@@ -284,7 +284,8 @@ def test_doctor_sees_drift_and_set_up_mends_it(box, cli):
     assert findings(cli, "gemini") == []
     settings = parsed(box, GEMINI_SETTINGS)
     settings["mcpServers"][KEY]["args"][1] = "other"
-    settings["hooks"]["AfterTool"][-1]["matcher"] = "replace"
+    for one in settings["hooks"]["AfterTool"]:
+        one["matcher"] = "replace"
     settings["hooks"]["SessionStart"] *= 2
     del settings["hooks"]["AfterAgent"]
     box.write(GEMINI_SETTINGS, settings)

@@ -26,16 +26,10 @@ def _clients_are_installed():
 
 
 @pytest.mark.parametrize(
-    ("driver", "is_linked", "prompt"),
-    [
-        (Codex, False, "Hello"),
-        (Codex, True, "Hello"),
-        (Gemini, False, "/knomit-principle"),
-        (Gemini, True, "Hello"),
-        (Copilot, False, "Hello"),
-    ],
+    ("driver", "is_linked"),
+    [(Codex, False), (Codex, True), (Gemini, False), (Gemini, True), (Copilot, False)],
 )
-def test_the_block_and_each_skill_come_once(box, cli, driver, is_linked, prompt):
+def test_the_block_and_each_skill_come_once(box, cli, driver, is_linked):
     box.write("GEMINI.md", "Prices are in cents.\n")
     if is_linked:
         (box.project / "AGENTS.md").symlink_to(box.write("CLAUDE.md", "# Shop\n").name)
@@ -47,12 +41,12 @@ def test_the_block_and_each_skill_come_once(box, cli, driver, is_linked, prompt)
 
     with driver(box) as client:
         client.approve_hooks()
-        (heard,) = client.run(prompt)
+        (heard,) = client.run("Hello")
 
     assert heard.count("## Shared memory (knomit)") == 1
     listed = re.findall(r"<name>(knomit-\w+)</name>|^- (knomit-\w+):", heard, re.MULTILINE)
     assert Counter(map("".join, listed)) == dict.fromkeys(FOR_THE_MODEL, 1)
-    assert (PRINCIPLE in heard) == (prompt != "Hello")
+    assert PRINCIPLE not in heard
 
 
 def test_a_person_can_start_the_hidden_skills_in_codex(box, cli):
@@ -63,6 +57,17 @@ def test_a_person_can_start_the_hidden_skills_in_codex(box, cli):
 
     assert PRINCIPLE in heard
     assert "knomit-hooks proposals digest" in heard
+
+
+def test_a_person_can_start_the_principle_in_gemini(box, cli):
+    cli(*SET_UP)
+
+    with Gemini(box) as gemini:
+        # With no terminal, Gemini puts a briefing before the prompt, which is then no command.
+        gemini.env["KNOMIT_DISABLE_HOOKS"] = "session-start"
+        (heard,) = gemini.run("/knomit-principle")
+
+    assert PRINCIPLE in heard
 
 
 def test_doctor_sees_which_hooks_codex_has_approved(box, cli):
