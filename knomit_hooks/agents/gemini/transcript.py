@@ -35,6 +35,7 @@ _MOST_REMEMBERED = 2000
 _LOOK_BACK_BYTES = 256 * 1024
 
 _HEAD_BYTES = 160
+_SILENT_ROW = b'"type":"gemini","content":""'
 _RESULT_ROW = b'"type":"user","content":[{"functionResponse"'
 
 _SUMMARY = "<state_snapshot>"
@@ -49,6 +50,7 @@ _MACHINE_OPENINGS = (
 )
 _MACHINE_PROMPT = "Please continue."
 _ENDINGS = ("success", "error", "cancelled")
+_ENDED = tuple(f'"{status}"'.encode() for status in _ENDINGS)
 
 
 def project_root_of(path: str) -> str:
@@ -82,13 +84,15 @@ class GeminiTranscript(JsonlTranscript):
     def is_surely_unwanted(self, line: bytes) -> bool:
         if line.startswith(b'{"$set":{"lastUpdated"'):
             return b'{"id"' not in line
+        if line.find(_SILENT_ROW, 0, _HEAD_BYTES) > 0:
+            # Until one of its calls ends. Any other `content` could be a second row's.
+            return not any(map(line.__contains__, _ENDED)) and line.count(b'"content"') == 1
         # A result is in its call's row too. In a string, a quotation mark would be escaped.
         is_result = line.find(_RESULT_ROW, 0, _HEAD_BYTES) > 0
         return is_result and line.endswith(b"}}}]}\n") and b'{"tex' not in line
 
     def events_in(self, row: Row, offset: int) -> Iterable[Event]:
-        # Most rows are of a message that has neither words nor a call yet.
-        if self._is_subagents or (row.get("content") == "" and "toolCalls" not in row):
+        if self._is_subagents:
             return ()
         origin = events.Source(text_at(row, "id"), text_at(row, "timestamp"), self._cwd, offset)
         kind = row.get("type")
@@ -111,14 +115,17 @@ class GeminiTranscript(JsonlTranscript):
         self._given[message] = set(marks)
         if len(self._given) > _MOST_REMEMBERED:
             del self._given[next(iter(self._given))]
-        if given and isinstance(found[0], events.Turn) and given != set(marks):
+        if not given:
+            return found
+        if isinstance(found[0], events.Turn) and given != set(marks):
             return [events.Rewritten(found[0].origin), *found]
         return [e for e, mark in zip(found, marks, strict=True) if mark not in given]
 
     def _given_before(self, message: str) -> set[int]:
         """Mark the events of a message's last row before the place where reading started."""
-        before, needle = self._before, json.dumps(message).encode()
-        end = len(before)
+        if not (before := self._before):
+            return set()
+        needle, end = json.dumps(message).encode(), len(before)
         while (position := before.rfind(needle, 0, end)) >= 0:
             end = before.rfind(b"\n", 0, position) + 1
             for row in parse(before[end : before.find(b"\n", position) + 1])[0]:
