@@ -42,19 +42,26 @@ def busy_folders(tree: Files, facts: Iterable[Fact], *, has_commits: bool) -> li
 
 
 def _facts_by_folder(tree: Files, facts: Iterable[Fact]) -> dict[str, list[str]]:
-    """A glob over the whole repository counts for no folder, or it would hide every gap."""
+    """Map each folder to the facts that name it, or a file in it.
+
+    One wide glob or rule would hide every gap. So a glob over the whole repository counts for no
+    folder, and a check for none below the one that it names.
+    """
 
     @functools.cache
     def folders_at(place: tuple[str, str]) -> set[str]:
-        return _holding(map(composed, tree.at(place))) if place[0] else set()
+        path, glob = place
+        return _holding(map(composed, tree.at((composed(path), glob)))) if path else set()
 
     about: dict[str, list[str]] = {}
     for fact in facts:
         named = (file for one in fact.entities + fact.refs for file, _ in files_named(one))
         places = {(file, "") for file in tree.among(named)}
         places.update(place for entity in fact.entities for place in patterns_of(entity))
-        places.update(place for check in fact.checks for place in places_of(check.within))
-        for folder in set().union(*(folders_at((composed(at), glob)) for at, glob in places)):
+        folders = {folder for place in places for folder in folders_at(place)}
+        for path, glob in (place for check in fact.checks for place in places_of(check.within)):
+            folders |= {one for one in folders_at((path, glob)) if not one.startswith(f"{path}/")}
+        for folder in folders:
             about.setdefault(folder, []).append(fact.path)
     return about
 

@@ -9,14 +9,13 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
 from knomit_hooks.anchors.checking import Trial
-from knomit_hooks.anchors.lines import describe_span
 from knomit_hooks.anchors.report import StaleAnchor
 from knomit_hooks.base import text
 from knomit_hooks.base.secrets import excerpt, redact
 from knomit_hooks.facts import verdict as grades
 from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact, root_of, topic_of
-from knomit_hooks.facts.refs import parse_ref
+from knomit_hooks.facts.refs import SourceRef, parse_ref
 from knomit_hooks.memory.survey import Profile
 
 # JSON for page.js. A key whose value would be empty is left out.
@@ -67,7 +66,7 @@ def card_of(profile: Profile) -> Card:
         "saved": int(fact.committed_at),
         "states": states,
         "why": _why(profile),
-        "about": list(dict.fromkeys(map(_cited, fact.entities + fact.refs))),
+        "about": _subjects(fact),
         "checks": list(map(_check, profile.trials)),
         "drifts": [_drift(row) for row in profile.drifts if not row.is_cosmetic],
         "history": [
@@ -137,7 +136,7 @@ def _next_steps(profile: Profile, state: str) -> Iterator[tuple[str, str]]:
 
 def _quoted(path: str) -> str:
     # A server chooses the first folder, which could otherwise be taken for an option.
-    return shlex.quote(text.one_line(f"./{path}" if path.startswith("-") else path))
+    return shlex.quote(text.inert(f"./{path}" if path.startswith("-") else path))
 
 
 def _areas(fact: Fact) -> list[str]:
@@ -145,10 +144,16 @@ def _areas(fact: Fact) -> list[str]:
     return fact.domain or fact.path.removeprefix(root_of(fact.path)).split("/")[2:-1][:1]
 
 
-def _cited(written: str) -> str:
-    if ref := parse_ref(written):
-        written = f"{ref.path}, {describe_span(ref.lines)}" if ref.lines else ref.path
-    return text.one_line(written, 2 * _LONGEST_LINE)
+def _subjects(fact: Fact) -> list[str]:
+    """List its refs and entities without hashes. A file is not named again beside its lines."""
+    refs = {written: parse_ref(written) for written in fact.refs + fact.entities}
+    files = {ref.path for ref in refs.values() if ref}
+    names = (_place(ref) if ref else name for name, ref in refs.items() if name not in files)
+    return list(dict.fromkeys(text.one_line(name, 2 * _LONGEST_LINE) for name in names))
+
+
+def _place(ref: SourceRef) -> str:
+    return f"{ref.path}:{'-'.join(map(str, dict.fromkeys(ref.lines)))}" if ref.lines else ref.path
 
 
 def _check(trial: Trial) -> Card:

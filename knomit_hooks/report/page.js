@@ -2,7 +2,8 @@
 // All that comes from the data goes in as text, but for a fact's body, which is safe HTML.
 "use strict";
 
-const PAGE_SIZE = 100;
+const PAGE_SIZE = 50;
+const FACTS_AT_A_TIME = 500;
 const RESULTS = { holds: "Holds", fails: "Fails", doubt: "Not checked" };
 
 const byId = (id) => document.getElementById(id);
@@ -40,7 +41,7 @@ function withCode(words) {
 }
 
 function linkTo(fact) {
-  const href = `#/fact/${fact.path.toWellFormed().split("/").map(encodeURIComponent).join("/")}`;
+  const href = `#/fact/${fact.path.split("/").map(encodeURIComponent).join("/")}`;
   return make("a", { href }, withCode(fact.title));
 }
 
@@ -51,7 +52,8 @@ function section(title, tag, className, children) {
 
 // The list
 
-const folded = (words) => words.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const unaccented = (letters) => letters.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+const folded = (words) => words.replace(/[^\0-\x7f]+/g, unaccented).toLowerCase();
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
 
 function wordsOf(fact) {
@@ -62,6 +64,15 @@ function wordsOf(fact) {
     fact.words = folded(parts.join(" "));
   }
   return fact.words;
+}
+
+/** Gather each fact's words ahead of the first search, a few at a time between frames. */
+function prepareSearch(start) {
+  if (start >= facts.length) return;
+  setTimeout(() => {
+    facts.slice(start, start + FACTS_AT_A_TIME).forEach(wordsOf);
+    prepareSearch(start + FACTS_AT_A_TIME);
+  });
 }
 
 function matching(query) {
@@ -125,7 +136,7 @@ function check({ result, check, detail, places, more }) {
     "li",
     styled("p", "check", styled("span", `badge ${result}`, RESULTS[result]), " ", withCode(check)),
     detail && styled("p", "evidence", withCode(detail)),
-    places.length && plain("pre", places.map(([place, line]) => `${place}  ${line}\n`)),
+    places.length && styled("pre", "places", places.map(([place, line]) => `${place}  ${line}\n`)),
     more && styled("p", "evidence", `and ${counted(more, "more place")}`),
   );
 }
@@ -174,21 +185,23 @@ function factPage(path) {
     const why = "It may have been retracted or moved, or saved after this page was made.";
     return [back, heading("There is no such fact"), plain("p", plain("code", path)), plain("p", why)];
   }
+  const body = make("div", { className: "card padded body", innerHTML: fact.body });
   const story = plain(
     "div",
-    fact.states.map((state) => verdict(fact, state)),
-    fact.body && make("div", { className: "card padded body", innerHTML: fact.body }),
+    fact.body && plain("section", plain("h2", "What it says"), body),
     section("What changed in the code", "ul", "rows", fact.drifts?.map(drift)),
     section("Checks", "ul", "rows", fact.checks?.map(check)),
+    section("History", "ol", "rows", versions(fact)),
   );
   const side = plain(
     "div",
     section("What to do next", "div", "padded", fact.next.map(command)),
     section("Details", "dl", "padded", details(fact)),
-    section("History", "ol", "rows", versions(fact)),
   );
   const name = styled("p", "quiet", plain("code", path));
-  return [back, heading(withCode(fact.title)), name, styled("div", "columns", story, side)];
+  const verdicts = fact.states.map((state) => verdict(fact, state));
+  const columns = styled("div", "columns", story, side);
+  return [back, heading(withCode(fact.title)), name, ...verdicts, columns];
 }
 
 // Moving about
@@ -279,9 +292,8 @@ addEventListener("click", (event) => {
 });
 
 history.scrollRestoration = "manual";
-for (const words of document.querySelectorAll("#overview :is(.rows a, .evidence)")) {
+for (const words of document.querySelectorAll("#overview :is(.rows a, .evidence:not(:has(code)))")) {
   words.replaceChildren(...withCode(words.textContent));
 }
 show();
-// Ahead of the first search, so that it is as quick as the rest.
-setTimeout(() => facts.forEach(wordsOf));
+prepareSearch(0);

@@ -20,8 +20,8 @@ _LONGEST_TEXT = 500
 
 _WORD = re.compile(r"(?:`[^`]+`|\S)+")
 _LETTERS = r"[A-Za-z\x80-\U0010ffff]+"
-# A number with a full stop or a bracket after it could start a list.
-_PLAIN = re.compile(rf"""[("]?(?P<word>{_LETTERS}(?:['-]{_LETTERS})*|\d+(?![.)]))[)"]?[,.;:!?]?""")
+_PLAIN = re.compile(rf"""[("]?(?P<word>{_LETTERS}(?:['-]{_LETTERS})*|\d+(?:-\d+)?)[)"]?[,.;:!?]?""")
+_LIST_MARKER = re.compile(r"^\d+[.)](?= |$)")
 _AS_CODE = re.compile(r"`([^`]+)`([,.;:!?]?)")
 
 
@@ -92,7 +92,8 @@ def render_summary(impact: Impact) -> str:
 
 def as_prose(words: str) -> str:
     """Return Markdown that shows `words` on one line, and does nothing else."""
-    return " ".join(map(_as_word, _WORD.findall(text.one_line(words, _LONGEST_TEXT))))
+    line = " ".join(map(_as_word, _WORD.findall(text.one_line(words, _LONGEST_TEXT))))
+    return _LIST_MARKER.sub(r"`\g<0>`", line)
 
 
 def as_code(words: str) -> str:

@@ -145,6 +145,8 @@ PIECES = (
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 @example("`a``@dev`")
+@example("1. one")
+@example("2)")
 def test_other_peoples_text_stays_text(words):
     words = words if text.one_line(words) else "x"
     tokens = PARSER.parse(with_everywhere(words, 2))
