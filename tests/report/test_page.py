@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from knomit_hooks.facts.checks import read_checks
 from tests.support.anchors import TOTAL, run_here
 from tests.support.browser import NO_CHROMIUM, chromium, find_chromium
+from tests.support.needs import need
 from tests.support.sandbox import Sandbox
 from tests.support.showcase import build_showcase
 
@@ -19,8 +20,7 @@ MARKUP = "</script><img src=x onerror=alert(1)> {{ 7 * 7 }}"
 
 @pytest.fixture(scope="module")
 def browser():
-    if not find_chromium():
-        unavailable(NO_CHROMIUM)
+    need("" if find_chromium() else NO_CHROMIUM)
     with chromium() as running:
         yield running
 
