@@ -37,7 +37,7 @@ def measure() -> Iterator[Figure]:
         peak = peak_megabytes(box, *command)
         name = f"report: {FACTS:,} facts, {EDITED * FACTS // FILES} of them stale"
         yield in_milliseconds(name, lambda: box.run(*command).check_returncode(), 10_000, runs=2)
-        note = f"with all to index; the file has {file.stat().st_size / 1e6:.1f} MB"
+        note = f"the file has {file.stat().st_size / 1e6:.1f} MB"
         yield Figure("its peak memory", peak, "MB", at_most=300, note=note)
         yield from _in_the_browser(file)
 
@@ -58,7 +58,9 @@ def _in_the_browser(file: Path) -> Iterator[Figure]:
             page.goto(f"{file.as_uri()}#/facts")
             assert page.evaluate("found.innerText") == f"{FACTS:,} facts"
 
-        yield in_milliseconds("opening it", open_the_list, 2000, lambda: page.goto("about:blank"), 3)
+        yield in_milliseconds(
+            "opening it", open_the_list, 2000, lambda: page.goto("about:blank"), 3
+        )
         times = [page.evaluate(TIME_A_SEARCH, words) for words in SEARCHES * 3]
         note = f"slowest {max(times):.0f} ms"
         yield Figure("filtering it", statistics.median(times), "ms", at_most=100, note=note)

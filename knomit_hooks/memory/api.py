@@ -349,7 +349,7 @@ class Memory:
         """Return every fact, whole, with its verdict, checks and history; and the busy folders."""
         from knomit_hooks.memory.survey import take_survey
 
-        return take_survey(self.project, self._store, self._contents)
+        return take_survey(self.project, self._store)
 
     def status(self) -> dict[str, Section]:
         """Return the sections of the status by name. One that fails holds its failure."""

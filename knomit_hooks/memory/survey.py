@@ -12,7 +12,7 @@ from knomit_hooks.facts.verdict import RETIRED, STALE, Verdict
 from knomit_hooks.memory.coverage import BusyFolder, busy_folders
 from knomit_hooks.memory.impact import has_commits, history_notes
 from knomit_hooks.memory.recall import Marked, mark
-from knomit_hooks.memory.stale import ReadStore, committed_checkout, own_names
+from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Commit, Store, Unreadable
 
@@ -28,6 +28,11 @@ class Profile(NamedTuple):
     drifts: Sequence[StaleAnchor]
     history: Sequence[Commit]
 
+    @property
+    def saved_at(self) -> float:
+        """When its text was last committed or, failing that, written."""
+        return (self.history and self.history[0].time) or self.fact.committed_at
+
 
 class Survey(NamedTuple):
     """The `profiles` come newest first. `notes` say what could not be looked at."""
@@ -40,21 +45,16 @@ class Survey(NamedTuple):
     notes: Sequence[str]
 
 
-def take_survey(project: Project, store: Store, read_store: ReadStore) -> Survey:
+def take_survey(project: Project, store: Store) -> Survey:
     """Read every fact, and judge it against the code."""
-    listed, health = read_store()
-    dates = {fact.path: fact.committed_at for fact in listed}
-    facts = [fact.replace(committed_at=dates[fact.path]) for fact in store.readable(dates)]
-    lost = sorted(dates.keys() - {fact.path for fact in facts})
-    unreadable = [Unreadable(path, 1, "it was listed, but could not be read") for path in lost]
-
+    facts, unreadable = store.everything()
     marked = mark(project, store, facts)
     in_force = [fact for fact, verdict in marked if verdict.grade is not RETIRED]
     tree, is_committed = Files.of(project), has_commits(project)
     checks = (check for fact in in_force for check in fact.checks)
     trials = run_checks(tree, checks, spots=_PLACES_KEPT, count_all=True)
     explain_failures(tree, trials.values())
-    drifts = _drifts(project, health.repo, marked) if is_committed else {}
+    drifts = _drifts(project, store.name, marked) if is_committed else {}
     histories = store.histories() if is_committed and store.traits.has_history else {}
 
     profiles = [
@@ -68,9 +68,9 @@ def take_survey(project: Project, store: Store, read_store: ReadStore) -> Survey
         for fact, verdict in marked
     ]
     return Survey(
-        health.repo,
-        profiles,
-        [*health.unreadable, *unreadable],
+        store.name,
+        sorted(profiles, key=lambda profile: -profile.saved_at),
+        unreadable,
         busy_folders(tree, in_force, has_commits=is_committed),
         store.traits.has_history,
         history_notes(project),

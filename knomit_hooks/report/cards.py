@@ -63,7 +63,7 @@ def card_of(profile: Profile) -> Card:
         "topic": text.one_line(topic_of(fact.path)),
         "areas": list(map(text.one_line, _areas(fact))),
         "authors": list(dict.fromkeys(authors)),
-        "saved": int(fact.committed_at),
+        "saved": int(profile.saved_at),
         "states": states,
         "why": _why(profile),
         "about": _subjects(fact),

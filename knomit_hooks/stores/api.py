@@ -95,6 +95,13 @@ class Store(ABC):
         """Read several facts, leaving out any that has gone or is broken."""
 
     @abstractmethod
+    def everything(self) -> tuple[list[Fact], list[Unreadable]]:
+        """Read every fact whole, without waiting for an index, and list what was left out.
+
+        `committed_at` is when each was last written: for a file, on this disk.
+        """
+
+    @abstractmethod
     def worded_like(self, fact: Fact) -> list[Fact]:
         """Return the saved facts that have the same `duplicate_key` as `fact`."""
 

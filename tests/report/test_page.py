@@ -63,7 +63,9 @@ def test_what_needs_attention_comes_first_beside_the_folders_with_no_facts(visit
     groups = page.get_by_role("region", name="Needs attention").locator(".badge")
     expect(groups).to_have_text(["Contradicted", "Rule broken", "Stale"])
     expect(page.get_by_role("region", name="This branch")).to_contain_text("Added: 1")
-    expect(page.locator(".bare th")).to_have_text(["shop/shipping/", "shop/search/", "web/checkout/"])
+    expect(page.locator(".bare th")).to_have_text(
+        ["shop/shipping/", "shop/search/", "web/checkout/"]
+    )
     page.get_by_role("link", name="4 facts about shop/billing").click()
     expect(page.locator("#results a")).to_have_count(4)
 

@@ -131,6 +131,16 @@ class LocalStore(Store):
         files = filter(None, map(self.folder.load_listed, paths))
         return [file.content for file in files if isinstance(file.content, Fact)]
 
+    def everything(self) -> tuple[list[Fact], list[Unreadable]]:
+        listing = self.folder.scan()
+        facts, unreadable = [], list(listing.skipped)
+        for file in filter(None, map(self.folder.load_listed, sorted(listing.stamps))):
+            if isinstance(file.content, Fact):
+                facts.append(file.content.replace(committed_at=file.modified_at))
+            else:
+                unreadable.append(file.content)
+        return facts, unreadable
+
     def worded_like(self, fact: Fact) -> list[Fact]:
         return self.readable(self._consult(lambda catalog: catalog.worded_like(fact)))
 

@@ -23,6 +23,7 @@ from knomit_hooks.stores.api import (
     Query,
     Store,
     Traits,
+    Unreadable,
     no_progress,
     unsupported,
 )
@@ -35,6 +36,8 @@ from knomit_hooks.stores.server.rest import (
     Server,
     endless,
     in_parallel,
+    kept_changing,
+    list_facts,
     or_its_fault,
 )
 
@@ -94,6 +97,19 @@ class ServerStore(Store):
     def readable(self, paths: Iterable[str]) -> list[Fact]:
         fetched = in_parallel(or_its_fault(self.read), paths)
         return [fact for fact in fetched if isinstance(fact, Fact)]
+
+    def everything(self) -> tuple[list[Fact], list[Unreadable]]:
+        listed, is_whole = list_facts(self._repo)
+        if not is_whole:
+            raise kept_changing(self._repo)
+        paths = [path for path, fact in listed.items() if not fact.expired]
+        facts, unreadable = [], []
+        for path, reply in zip(paths, in_parallel(or_its_fault(self.read), paths), strict=True):
+            if isinstance(reply, Fact):
+                facts.append(reply.replace(committed_at=listed[path].committed_at))
+            elif reply:
+                unreadable.append(Unreadable(path, 1, str(reply)))
+        return facts, unreadable
 
     def worded_like(self, fact: Fact) -> list[Fact]:
         found = self.search(fact.title, _LIKELY_REPEATS)
