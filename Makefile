@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST_COPIER := $(shell sed -n 's/^_min_copier_version: "\(.*\)"/\1/p' copier.yml)
 
-.PHONY: start setup test test-fast model clients tiers lint docs demo bench revision pins
+.PHONY: start setup test test-fast model clients tiers lint docs demo screenshot bench revision pins
 
 test: lint model clients
 	$(BIN)/pytest -n auto $(ARGS)
@@ -36,6 +36,9 @@ docs: $(READY)
 
 demo: $(READY)
 	@$(BIN)/python -m examples.demo
+
+screenshot: $(READY)
+	$(BIN)/python -m scripts.screenshot
 
 bench: model
 	@$(BIN)/python -m benchmarks $(ARGS)

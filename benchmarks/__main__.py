@@ -20,6 +20,7 @@ GROUPS = (
     "transcripts",
     "history",
     "review",
+    "report",
     "relay",
     "context",
 )

@@ -33,7 +33,7 @@ _NO_PAST = (
 _FIELDS = ("title", "body", "type", "checks", "refs", "entities", "domain", "confidence")
 
 
-class Item(NamedTuple):
+class Remark(NamedTuple):
     """Something to say of the fact at `path`, or of a `place` in the code, or of both.
 
     With `is_code`, the `detail` is a line of that code.
@@ -57,14 +57,14 @@ class Impact(NamedTuple):
     since: str | None
     facts: int
     notes: Sequence[str]
-    contradicted: Sequence[Item]
-    broken: Sequence[Item]
-    stale: Sequence[Item]
-    unchecked: Sequence[Item]
-    added: Sequence[Item] = ()
-    changed: Sequence[Item] = ()
-    retracted: Sequence[Item] = ()
-    saved: Sequence[Item] = ()
+    contradicted: Sequence[Remark]
+    broken: Sequence[Remark]
+    stale: Sequence[Remark]
+    unchecked: Sequence[Remark]
+    added: Sequence[Remark] = ()
+    changed: Sequence[Remark] = ()
+    retracted: Sequence[Remark] = ()
+    saved: Sequence[Remark] = ()
 
 
 def weigh(project: Project, store: Store, read_store: ReadStore, since: str | None) -> Impact:
@@ -85,12 +85,12 @@ def weigh(project: Project, store: Store, read_store: ReadStore, since: str | No
     impact = Impact(health.repo, since if base else None, len(facts), notes, *found.lists())
     if base and not store.traits.has_history:
         began = float(git.run(project.root, "log", "-1", "--format=%ct", base, "--"))
-        saved = [Item(fact.path, fact.title) for fact in facts if fact.committed_at >= began]
+        saved = [Remark(fact.path, fact.title) for fact in facts if fact.committed_at >= began]
         return impact._replace(saved=saved, notes=[*notes, _NO_PAST])
     return impact._replace(
-        added=[Item(new.path, new.title) for old, new in changes if new and not old],
+        added=[Remark(new.path, new.title) for old, new in changes if new and not old],
         changed=[_difference(old, new) for old, new in changes if old and new],
-        retracted=[Item(old.path, old.title) for old, new in changes if old and not new],
+        retracted=[Remark(old.path, old.title) for old, new in changes if old and not new],
     )
 
 
@@ -131,25 +131,25 @@ class _Findings:
     """What `check` and `stale` each found, with nothing said twice."""
 
     def __init__(self, gate: GateReport) -> None:
-        self._contradicted: list[Item] = []
-        self._broken: list[Item] = []
-        self._stale: list[Item] = []
-        self._unchecked = [Item("", "", f"{file}:{line}", why) for file, line, why in gate.gaps]
+        self._contradicted: list[Remark] = []
+        self._broken: list[Remark] = []
+        self._stale: list[Remark] = []
+        self._unchecked = [Remark("", "", f"{file}:{line}", why) for file, line, why in gate.gaps]
         for alarm in gate.alarms:
             fact, place = alarm.fact, f"{alarm.file}:{alarm.line}"
-            item = Item(fact.path, fact.title, place, alarm.text, alarm.check.kind == FORBIDS)
+            item = Remark(fact.path, fact.title, place, alarm.text, alarm.check.kind == FORBIDS)
             (self._broken if fact.is_rule else self._contradicted).append(item)
 
     def add_stale(self, report: StaleReport) -> None:
         told = {item.path for item in self._contradicted}
         for lapse in report.checked.lapses:
-            item = Item(lapse.fact.path, lapse.fact.title, detail=redact(lapse.detail))
+            item = Remark(lapse.fact.path, lapse.fact.title, detail=redact(lapse.detail))
             if not lapse.is_contradiction:
                 (self._unchecked if lapse.trial.doubt else self._stale).append(item)
             elif item.path not in told:
                 self._contradicted.append(item)
         for row in report.rows:
-            item = Item(row.fact, row.title, row.file, _drift(row, report))
+            item = Remark(row.fact, row.title, row.file, _drift(row, report))
             if row.status == "unverifiable":
                 self._unchecked.append(item)
             elif not row.is_cosmetic:
@@ -160,7 +160,7 @@ class _Findings:
         for fact, verdict in mark(project, store, facts):
             for grade, items in ((STALE, self._stale), (NOT_CHECKED, self._unchecked)):
                 marks = verdict.marks(grade)
-                items += [Item(fact.path, fact.title, m.subject, redact(m.detail)) for m in marks]
+                items += [Remark(fact.path, fact.title, m.subject, redact(m.detail)) for m in marks]
 
     def add_undermined(self, store: Store, facts: Sequence[Fact], only: set[str] | None) -> None:
         """Add the facts that cite a retracted one: any, or `only` one of these."""
@@ -169,11 +169,11 @@ class _Findings:
             verdict = Verdict(marks.get(fact.path, ()))
             for cited in (one.subject for one in verdict.marks(UNDERMINED)):
                 if only is None or cited in only:
-                    self._stale.append(Item(fact.path, fact.title, cited, "was retracted"))
+                    self._stale.append(Remark(fact.path, fact.title, cited, "was retracted"))
             for doubt in verdict.marks(NOT_CHECKED):
-                self._unchecked.append(Item(fact.path, fact.title, doubt.subject, doubt.detail))
+                self._unchecked.append(Remark(fact.path, fact.title, doubt.subject, doubt.detail))
 
-    def lists(self) -> tuple[list[Item], list[Item], list[Item], list[Item]]:
+    def lists(self) -> tuple[list[Remark], list[Remark], list[Remark], list[Remark]]:
         false = {item.path for item in self._contradicted}
         stale = [item for item in dict.fromkeys(self._stale) if item.path not in false]
         return self._contradicted, self._broken, stale, list(dict.fromkeys(self._unchecked))
@@ -184,9 +184,9 @@ def _drift(row: StaleAnchor, report: StaleReport) -> str:
     return f"{words}, but {CHECKS_HOLD}" if report.holds(row) else words
 
 
-def _difference(old: Fact, new: Fact) -> Item:
+def _difference(old: Fact, new: Fact) -> Remark:
     fields = [name for name in _FIELDS if getattr(old, name) != getattr(new, name)]
     parts = [f"new {', '.join(fields)}"] if fields else []
     parts += [f"moved from {old.path}"] * (old.path != new.path)
     parts += [f"was titled: {old.title}"] * (old.title != new.title)
-    return Item(new.path, new.title, detail="; ".join(parts))
+    return Remark(new.path, new.title, detail="; ".join(parts))

@@ -29,7 +29,7 @@ _SHORT_COMMIT = 10
 _LINKS = ("http://", "https://", "mailto:")
 
 
-class State(NamedTuple):
+class Condition(NamedTuple):
     """One way that a fact can stand, as the page words it."""
 
     label: str
@@ -39,14 +39,18 @@ class State(NamedTuple):
 
 # The gravest first.
 STATES = {
-    grades.CONTRADICTED.name: State("Contradicted", "A check fails, so it is probably false."),
-    _BROKEN: State("Rule broken", "The code has something that a rule forbids."),
-    grades.STALE.name: State("Stale", "The code that it cites has changed since."),
-    grades.UNDERMINED.name: State("Cites a retracted fact", "It may have fallen with that one."),
-    grades.NOT_CHECKED.name: State("Not checked", "It could not be compared with the code."),
-    grades.CURRENT.name: State("Current", "The code still bears it out.", False),
-    grades.UNANCHORED.name: State("Nothing to check", "It cites no code and has no check.", False),
-    grades.RETIRED.name: State("Retired", "It is no longer in force.", False),
+    grades.CONTRADICTED.name: Condition("Contradicted", "A check fails, so it is probably false."),
+    _BROKEN: Condition("Rule broken", "The code has something that a rule forbids."),
+    grades.STALE.name: Condition("Stale", "The code that it cites has changed since."),
+    grades.UNDERMINED.name: Condition(
+        "Cites a retracted fact", "It may have fallen with that one."
+    ),
+    grades.NOT_CHECKED.name: Condition("Not checked", "It could not be compared with the code."),
+    grades.CURRENT.name: Condition("Current", "The code still bears it out.", False),
+    grades.UNANCHORED.name: Condition(
+        "Nothing to check", "It cites no code and has no check.", False
+    ),
+    grades.RETIRED.name: Condition("Retired", "It is no longer in force.", False),
 }
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from knomit_hooks.base import text
 from knomit_hooks.facts.code import WAIVER
 from knomit_hooks.facts.refs import is_hash
-from knomit_hooks.memory.impact import Impact, Item
+from knomit_hooks.memory.impact import Impact, Remark
 
 # Eight sections of this size stay well under the 1 MiB that GitHub shows of a job's summary.
 _SECTION_BYTES = 100_000
@@ -29,7 +29,7 @@ class Part(NamedTuple):
     """One section of the summary. `advice` is our own Markdown."""
 
     heading: str
-    items: Sequence[Item]
+    items: Sequence[Remark]
     advice: str = ""
 
     @property
@@ -124,7 +124,7 @@ def _lines(part: Part) -> Iterator[str]:
         yield line
 
 
-def _line(item: Item) -> str:
+def _line(item: Remark) -> str:
     fact = f"{as_prose(item.title)} ({as_code(item.path)})" if item.path else ""
     detail = as_code(item.detail) if item.is_code else as_prose(item.detail)
     found = ": ".join(filter(None, [as_code(item.place), detail]))

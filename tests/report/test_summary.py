@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from knomit_hooks.base import text
 from knomit_hooks.facts.checks import read_checks
-from knomit_hooks.memory.impact import Impact, Item
+from knomit_hooks.memory.impact import Impact, Remark
 from knomit_hooks.report.summary import render_summary
 from tests.support.anchors import TOTAL
 
@@ -132,7 +132,7 @@ def test_a_mistyped_revision_is_refused(local):
 
 
 def with_everywhere(words, count=1):
-    items = [Item(words, words, words, words, n % 2 == 1) for n in range(count)]
+    items = [Remark(words, words, words, words, n % 2 == 1) for n in range(count)]
     return render_summary(Impact(words, words, 1, [words], *[items] * 8))
 
 
