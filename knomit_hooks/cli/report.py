@@ -1,6 +1,7 @@
 """`report`: its arguments, and where its page or its summary goes."""
 
 import argparse
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from knomit_hooks.report.output import check_free, default_file, write_report
 from knomit_hooks.report.summary import render_summary
 
 _STDOUT = "-"
+# Every fact stays alive to the end, so frequent collections would only walk them again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +32,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     is_page = options.format == "html"
     with open_memory() as memory:
         file = options.output or (default_file(memory.project) if is_page else _STDOUT)

@@ -29,7 +29,7 @@ _SHORT_COMMIT = 10
 _LINKS = ("http://", "https://", "mailto:")
 
 
-class Condition(NamedTuple):
+class StateName(NamedTuple):
     """One way that a fact can stand, as the page words it."""
 
     label: str
@@ -39,25 +39,25 @@ class Condition(NamedTuple):
 
 # The gravest first.
 STATES = {
-    grades.CONTRADICTED.name: Condition("Contradicted", "A check fails, so it is probably false."),
-    _BROKEN: Condition("Rule broken", "The code has something that a rule forbids."),
-    grades.STALE.name: Condition("Stale", "The code that it cites has changed since."),
-    grades.UNDERMINED.name: Condition(
+    grades.CONTRADICTED.name: StateName("Contradicted", "A check fails, so it is probably false."),
+    _BROKEN: StateName("Rule broken", "The code has something that a rule forbids."),
+    grades.STALE.name: StateName("Stale", "The code that it cites has changed since."),
+    grades.UNDERMINED.name: StateName(
         "Cites a retracted fact", "It may have fallen with that one."
     ),
-    grades.NOT_CHECKED.name: Condition("Not checked", "It could not be compared with the code."),
-    grades.CURRENT.name: Condition("Current", "The code still bears it out.", False),
-    grades.UNANCHORED.name: Condition(
+    grades.NOT_CHECKED.name: StateName("Not checked", "It could not be compared with the code."),
+    grades.CURRENT.name: StateName("Current", "The code still bears it out.", False),
+    grades.UNANCHORED.name: StateName(
         "Nothing to check", "It cites no code and has no check.", False
     ),
-    grades.RETIRED.name: Condition("Retired", "It is no longer in force.", False),
+    grades.RETIRED.name: StateName("Retired", "It is no longer in force.", False),
 }
 
 
 def card_of(profile: Profile) -> Card:
     """Return all that the page shows of a fact. Only `body` is HTML."""
     fact, states = profile.fact, _states(profile)
-    authors = [text.one_line(commit.author) for commit in reversed(profile.history) if commit.id]
+    authors = [text.one_line(one.author) for one in reversed(profile.history) if one.author]
     card = {
         "path": fact.path,
         "title": text.one_line(fact.title),

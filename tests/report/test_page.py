@@ -145,3 +145,20 @@ def test_an_empty_memory_with_no_commits_says_so_and_how_to_start(visit, box):
     page = visit(page_of(box))
     expect(page.get_by_role("region", name="How to start")).to_contain_text("/knomit-remember")
     expect(page.get_by_role("main")).to_contain_text("no commits")
+
+
+def test_history_follows_a_move_and_a_shallow_clone_credits_nobody(visit, local):
+    first, path = local.learn("total", TOTAL), "kb/gotchas/cart/total.md"
+    local.box.commit("Learn it")
+    (local.box.project / ".knomit/kb/gotchas/cart").mkdir()
+    local.box.git("mv", f".knomit/{first}", f".knomit/{path}")
+    local.box.git("commit", "-qm", "Move it", "--author", "ops <ops@example.com>")
+    local.edit("Why.", "Because.", f".knomit/{path}")
+    page = visit(page_of(local.box), f"#/fact/{path}")
+    expect(page.locator("ol li")).to_contain_text(["Not committed", "Move it", "Learn it"])
+    expect(page.locator("[href*=author]")).to_have_text(["dev", "ops"])
+    local.clone("--depth=1")
+    page_of(local.box)
+    page.reload()
+    expect(page.locator("ol li")).to_contain_text(["shallow clone"])
+    expect(page.locator("[href*=author]")).to_have_count(0)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from knomit_hooks.anchors.blobs import is_safe_path, read_blobs
-from knomit_hooks.anchors.worktree import split_paths
+from knomit_hooks.anchors.worktree import is_shallow, split_paths
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
@@ -17,20 +17,25 @@ from knomit_hooks.stores.local.history import FactHistory
 from knomit_hooks.stores.local.scan import is_allowed_name, is_fact_name
 
 _FACTS = f"{LOCAL_FOLDER}/{ROOT}"
+_CUT = "Saved at or before the start of this shallow clone"
 
 
 def histories(home: str) -> dict[str, list[Commit]]:
     """Map each fact to its versions, newest first. A file that was only moved keeps its past."""
     past = {path: [Commit("", 0)] for path in FactHistory(home).edited()}
     options = ("-z", "--name-status", "--find-renames=100%", "--relative", "--date-order")
-    layout = "--format=%x01%H%x00%at%x00%aN%x00%s"
+    layout = "--format=%x01%H %P%x00%at%x00%aN%x00%s"
     log = git.run(home, "log", *options, layout, "HEAD", "--", _FACTS)
     fields = iter(log.split(b"\0"))
+    is_cut_short = is_shallow(home)
     later_names: dict[str, str] = {}
     for field in filter(None, map(bytes.strip, fields)):
         if field.startswith(b"\x01"):
             time, author, subject = (next(fields).decode(errors="replace") for _ in range(3))
-            commit = Commit(text.decode(field[1:]), float(time or 0), subject, author)
+            id, *parents = text.decode(field[1:]).split()
+            # A shallow clone's first commit seems to add every fact, whoever wrote it.
+            is_cut = is_cut_short and not parents
+            commit = Commit(id, float(time or 0), *((_CUT,) if is_cut else (subject, author)))
             continue
         former = _path(os.fsdecode(next(fields)))
         path = _path(os.fsdecode(next(fields))) if field.startswith(b"R") else former
