@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.cited import project
 from benchmarks.corpus import file_name
-from benchmarks.harness import Figure, in_milliseconds, peak_megabytes
+from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, seconds
 from tests.support.browser import chromium
 from tests.support.sandbox import Sandbox
 
@@ -36,7 +36,8 @@ def measure() -> Iterator[Figure]:
         command = ("knomit-hooks", "report", "--output", file)
         peak = peak_megabytes(box, *command)
         name = f"report: {FACTS:,} facts, {EDITED * FACTS // FILES} of them stale"
-        yield in_milliseconds(name, lambda: box.run(*command).check_returncode(), 10_000, runs=2)
+        taken = seconds(lambda: box.run(*command).check_returncode())
+        yield Figure(name, taken, "s", at_most=10)
         note = f"the file has {file.stat().st_size / 1e6:.1f} MB"
         yield Figure("its peak memory", peak, "MB", at_most=300, note=note)
         yield from _in_the_browser(file)
