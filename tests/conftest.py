@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import socket
+import tomllib
 from types import SimpleNamespace
 
 import pytest
@@ -15,8 +16,9 @@ from tests.support.kb import KnowledgeBase
 from tests.support.local import Tools
 from tests.support.model import ScriptedModel
 from tests.support.needs import need
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import REPOSITORY, Sandbox
 from tests.support.standin import StandIn
+from tests.support.wheelhouse import fill_wheelhouse
 
 pytest_plugins = ["tests.support.tiers"]
 
@@ -76,6 +78,16 @@ def with_model(box, model_folder, monkeypatch):
     """Give the model to the user of `box`, and to this process."""
     box.env["KNOMIT_MODEL_DIR"] = str(model_folder)
     monkeypatch.setenv("KNOMIT_MODEL_DIR", str(model_folder))
+
+
+@pytest.fixture(scope="session")
+def wheelhouse(tmp_path_factory):
+    """Holds only what pyproject.toml declares, so an import that it forgets fails here."""
+    folder = tmp_path_factory.mktemp("wheelhouse")
+    declared = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
+    needed = declared["project"]["dependencies"] + declared["build-system"]["requires"]
+    fill_wheelhouse(folder, needed)
+    return folder
 
 
 @pytest.fixture

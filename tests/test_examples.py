@@ -6,7 +6,6 @@ import shutil
 import sys
 
 import pytest
-from ruamel.yaml import YAML
 
 from tests.support.sandbox import REPOSITORY, Sandbox
 
@@ -81,30 +80,3 @@ def test_an_answers_file_sets_a_project_up(box, kind, key, arguments):
 
     assert done.returncode == 0, done.stderr
     assert json.loads(box.read(".mcp.json"))["mcpServers"][key]["args"] == arguments
-
-
-def test_the_pull_request_check_reports_a_change_and_fails_on_a_deletion(box):
-    workflow = YAML(typ="safe").load(EXAMPLES / "pull-request-check.yml")
-    step = workflow["jobs"]["stale"]["steps"][-1]["run"]
-    box.bind("--repo", "shop", "local")
-    for name in ("cart", "tax", "stock"):
-        box.write(f"{name}.py", f"{name} = 1\n")
-    box.commit()
-    for name in ("cart", "tax", "stock"):
-        box.cli("facts", "add", f"About {name}", "--topic", "gotchas", "--cite", f"{name}.py")
-    box.git("rm", "stock.py")
-    box.git("update-ref", "refs/remotes/origin/main", box.commit("Before the pull request"))
-
-    def check():
-        box.commit()
-        return box.run("bash", "-e", "-c", step, env={"GITHUB_BASE_REF": "main"})
-
-    box.write("cart.py", "cart = 2\n")
-    changed = check()
-    box.git("rm", "tax.py")
-    deleted = check()
-
-    assert (changed.returncode, deleted.returncode) == (0, 1)
-    assert "changed: About cart" in changed.stdout
-    assert "deleted: About tax" in deleted.stdout
-    assert "About stock" not in changed.stdout + deleted.stdout

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.hub import ModelHub
 from tests.support.kb import KnowledgeBase
-from tests.support.sandbox import BIN, REPOSITORY, Sandbox, snapshot
+from tests.support.sandbox import REPOSITORY, Sandbox, snapshot
 from tests.support.scaffold import (
     ANSWERS,
     BLOCK,
@@ -24,27 +24,16 @@ from tests.support.scaffold import (
     servers,
     write_all,
 )
-from tests.support.wheelhouse import fill_wheelhouse
+from tests.support.wheelhouse import fill_wheelhouse, go_offline
 
 URL = "https://git.example.com/acme/knomit-claude.git"
-
-
-@pytest.fixture(scope="module")
-def wheelhouse(tmp_path_factory):
-    """Holds only what pyproject.toml declares, so an import that it forgets fails here."""
-    folder = tmp_path_factory.mktemp("wheelhouse")
-    declared = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
-    needed = declared["project"]["dependencies"] + declared["build-system"]["requires"]
-    fill_wheelhouse(folder, needed)
-    return folder
 
 
 @pytest.fixture
 def box(tmp_path, dead_address, wheelhouse):
     """A user who has Python, git and make, and not the test environment."""
     user = Sandbox(tmp_path / "Ann O'Neil", dead_address)
-    user.env["PATH"] = user.env["PATH"].replace(f"{BIN}{os.pathsep}", "")
-    user.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheelhouse, "PIP_CONFIG_FILE": os.devnull}
+    go_offline(user, wheelhouse)
     return user
 
 
@@ -88,6 +77,8 @@ def assert_it_all_runs(box, knowledge):
     assert "Totals are integer cents" in run_registered(box, "PostToolUse", 0, edit)
     # This runs every registered command, and the relay.
     succeed(box, "knomit-hooks", "doctor")
+    # The page's template, style and script must be in the wheel.
+    succeed(box, "knomit-hooks", "report")
     assert len(list(box.project.glob(".claude/skills/*/SKILL.md"))) == 10
 
 

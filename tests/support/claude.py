@@ -31,16 +31,16 @@ class Claude:
     def __init__(self, box, model):
         self.box = box
         self.model = model
-
-    def session(self, *flags, cwd=None, env=None, mode="default"):
-        """Start a conversation, to be entered with `with`. In `env`, None removes a variable."""
-        offline = {
+        self.offline = {
             "ANTHROPIC_API_KEY": "not-a-key",
-            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_BASE_URL": model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
-        variables = self.box.environment(offline | (env or {}))
+
+    def session(self, *flags, cwd=None, env=None, mode="default"):
+        """Start a conversation, to be entered with `with`. In `env`, None removes a variable."""
+        variables = self.box.environment(self.offline | (env or {}))
         command = (EXECUTABLE, *_STREAMING, f"--permission-mode={mode}", *flags)
         return Session(self.model, command, cwd or self.box.project, variables)
 

@@ -39,6 +39,7 @@ runpy.run_module("copier", run_name="__main__")
 _PRODUCT = (
     *("knomit_hooks", "schemas", "scripts", "template", "copier.yml"),
     *("pyproject.toml", "hatch_build.py", "Makefile", "README.md", ".gitignore"),
+    *(".pre-commit-hooks.yaml", "action.yml", ".claude-plugin", "plugin"),
 )
 
 

@@ -1,10 +1,13 @@
 """Wheels made again from the test environment, so that a real pip needs no index."""
 
+import os
 import zipfile
 from importlib import metadata
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from tests.support.sandbox import BIN
 
 _FROM_THE_INSTALLER = ("INSTALLER", "REQUESTED", "direct_url.json")
 
@@ -21,6 +24,12 @@ def fill_wheelhouse(folder, requirements):
             distribution = metadata.distribution(name)
             _repack(distribution, folder / _wheel_name(name, distribution))
             waiting += distribution.requires or []
+
+
+def go_offline(box, wheelhouse):
+    """Take the test environment off the PATH of `box`, and give its pip only `wheelhouse`."""
+    box.env["PATH"] = box.env["PATH"].replace(f"{BIN}{os.pathsep}", "")
+    box.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheelhouse, "PIP_CONFIG_FILE": os.devnull}
 
 
 def _wheel_name(name, distribution):
