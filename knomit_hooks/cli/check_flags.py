@@ -52,7 +52,7 @@ def describe_matches(matches: Matches) -> list[str]:
     if not matches.total:
         return ["the rule matches 0 places now", *matches.warnings]
     first = f"the rule matches {text.counted(matches.total, 'place')} now"
-    advice = "only new matches are reported; if these are fine, narrow it or add --except"
+    advice = "a plain `check` fails on these; if they are fine, narrow it or except their files"
     places = "".join(f"\n  {text.one_line(str(spot))}: {spot.text}" for spot in matches.spots)
     return [f"{first}; {advice}{places}", *matches.warnings]
 

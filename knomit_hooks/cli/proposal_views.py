@@ -10,10 +10,10 @@ from knomit_hooks.lessons import proposal
 from knomit_hooks.lessons.dispositions import Disposition
 from knomit_hooks.lessons.folder import ProposalFolder, moment_of, timestamp
 from knomit_hooks.lessons.grouping import SET_ASIDE, Item, verb_of
+from knomit_hooks.lessons.history.moves import Moves
 from knomit_hooks.lessons.layout import SHORT_BYTES
 from knomit_hooks.lessons.proposal import FiledFinding
 from knomit_hooks.lessons.verdicts import Quotation, SiftedPage
-from knomit_hooks.project.root import Project
 
 NEXT_STEP = (
     "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
@@ -58,12 +58,10 @@ def reach_of(item: Item) -> str:
     return f"in {text.counted(item.sessions, 'place' if item.is_from_history else 'conversation')}"
 
 
-def files_of(quotation: Quotation, project: Project) -> str:
-    """List the files of a commit or a comment, marking those that are no longer there."""
-    top = project.checkout.top if project.checkout else project.root
+def files_of(quotation: Quotation, moves: Moves) -> str:
+    """List the files of a commit or a comment by today's names, marking those that are gone."""
     return ", ".join(
-        name + " (gone)" * (not os.path.lexists(os.path.join(top, name)))
-        for name in quotation.files
+        text.one_line(moves.get(name, name) or f"{name} (gone)") for name in quotation.files
     )
 
 
@@ -87,11 +85,11 @@ def sifted(verdict: SiftedPage, left: int, is_history: bool) -> str:
         command = f"knomit-hooks proposals digest{' --history' * is_history}"
         lines.append(f"Entries left: {left}. `{command}` prints the next page.")
     else:
-        lines.append("Nothing is left to sift. `knomit-hooks proposals list` shows the lessons.")
+        lines.append("Nothing is left to sift. `knomit-hooks proposals review` shows the lessons.")
     return "\n".join(lines)
 
 
-def details(item: Item, folder: ProposalFolder, project: Project) -> str:
+def details(item: Item, folder: ProposalFolder, moves: Moves) -> str:
     """Describe an item with its decisions and its latest quotations, each with its date."""
     lines = [
         f"{item.id}: {signal_of(item)}, {reach_of(item)}",
@@ -115,7 +113,7 @@ def details(item: Item, folder: ProposalFolder, project: Project) -> str:
     for entry in item.entries[::-1][:_MOST_SHOWN]:
         quoted = quotations.get(entry.finding.key)
         if quoted and quoted.source:
-            lines += ["", *_from_repository(quoted, project)]
+            lines += ["", *_from_repository(quoted, moves)]
             continue
         lines += ["", _source(entry, quoted.at if quoted else entry.finding.at, folder)]
         lines += [f"  {line}" for line in _evidence(entry, folder)]
@@ -124,7 +122,7 @@ def details(item: Item, folder: ProposalFolder, project: Project) -> str:
     return "\n".join(lines)
 
 
-def brief(item: Item, project: Project) -> list[str]:
+def brief(item: Item, moves: Moves) -> list[str]:
     """Describe an item in the few lines that it takes to judge it, with its latest quotations."""
     written = item.written_in or (item.promotion.to if item.promotion else None)
     notes = [signal_of(item), reach_of(item), *["unsure"] * (item.sure is False)]
@@ -135,7 +133,7 @@ def brief(item: Item, project: Project) -> list[str]:
         words = text.clip(finding.text, _LONGEST_IN_BRIEF)
         if quoted and quoted.source:
             place = quoted.conversation[: None if quoted.source == "comment" else 12]
-            words = f"{quoted.source} {place}: {words} {{files: {files_of(quoted, project)}}}"
+            words = f"{quoted.source} {place}: {words} {{files: {files_of(quoted, moves)}}}"
         elif verb := verb_of(finding.signal):
             words = f"{verb} {finding.count} times: {words}"
         elif len(words) <= SHORT_BYTES and (before := finding.did or finding.said):
@@ -184,12 +182,12 @@ def _source(entry: FiledFinding, at: str, folder: ProposalFolder) -> str:
     return "\n".join(map(text.one_line, filter(None, lines)))
 
 
-def _from_repository(quotation: Quotation, project: Project) -> list[str]:
+def _from_repository(quotation: Quotation, moves: Moves) -> list[str]:
     is_comment = quotation.source == "comment"
     return [
         f"Date: {quotation.at[:10]}",
         f"{'Comment' if is_comment else 'Commit'}: {quotation.conversation}",
-        f"Files: {files_of(quotation, project) or 'unknown'}",
+        f"Files: {files_of(quotation, moves) or 'unknown'}",
         f"  The {quotation.source} says: {quotation.text}",
         *[f"  It is on: {quotation.did}"] * bool(quotation.did),
     ]

@@ -16,6 +16,7 @@ from knomit_hooks.lessons import review
 from knomit_hooks.lessons.dispositions import ARCHIVED, DISCARDED, PROMOTED
 from knomit_hooks.lessons.drafts import parse_draft
 from knomit_hooks.lessons.folder import ProposalFolder
+from knomit_hooks.lessons.history.moves import moves_of
 from knomit_hooks.lessons.queue import Queue
 
 if TYPE_CHECKING:
@@ -205,7 +206,8 @@ def _show(options: argparse.Namespace) -> None:
     queue = Queue(folder)
     warn(*queue.warnings)
     items = dict.fromkeys(map(queue.find, options.ids))
-    print("\n\n".join(proposal_views.details(item, folder, project) for item in items))
+    moves = moves_of(project, items)
+    print("\n\n".join(proposal_views.details(item, folder, moves) for item in items))
 
 
 def _promote(options: argparse.Namespace) -> None:

@@ -59,7 +59,9 @@ def test_review_gives_each_lesson_with_its_evidence_and_the_facts_like_it(box, r
         r"2026-03-01 no, money is in cents {after: I added the total.}\nLike kb/gotchas/",
         shown,
     )
-    assert "Lessons: 2 of 3." in review("review", "--limit", "2")
+    assert "Lessons: 2 of 3." in (some := review("review", "--limit", "2"))
+    assert "The others follow" in some
+    assert "The others follow" not in shown
     assert "About cents" not in review("review", ids["push"])
 
 
@@ -93,6 +95,9 @@ def test_applying_saves_the_facts_and_records_each_decision(box, review, ids, dr
     assert "Promoted to kb/invariants/cart/" in review("show", ids["cents"])
     assert "Never use float for money" in box.cli("check").stdout
     assert "Saved 0 facts" in review("apply", name)
+    assert all(
+        "confidence: 0.9\n" in one.read_text() for one in box.project.glob(".knomit/kb/*/*/*")
+    )
     assert len(facts(box)) == 2
 
 

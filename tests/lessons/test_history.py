@@ -51,6 +51,17 @@ def test_a_fix_goes_through_the_sift_the_queue_and_a_decision(box, review):
     assert review.queue() == page(review)["entries"] == []
 
 
+def test_a_lesson_names_a_file_that_has_moved_by_its_present_name(box, review):
+    change(box, "pay.py", f"Fix double refunds\n\n{WHY}")
+    for old, new in (("pay.py", "paying.py"), ("paying.py", "refunds.py")):
+        box.git("mv", old, new)
+        box.git("commit", "-q", "-m", "Rename")
+    review.sift(page(review), lesson("Retry a refund only with its key.", "gateway"))
+
+    assert "{files: refunds.py}" in review("review")
+    assert "\nFiles: refunds.py\n" in review("show", review.queue()[0]["id"])
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [

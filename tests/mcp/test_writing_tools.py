@@ -89,6 +89,16 @@ def test_a_similar_fact_is_listed_and_never_merged(tools):
     assert len(tools.titles(text="refund")) == 2
 
 
+def test_facts_are_not_similar_for_coming_from_one_document(tools):
+    titles = ["Use cases never print", "Logs rotate nightly"]
+    imported = [
+        fact(title) | {"body": f"Source: CLAUDE.md:{line} at 613dcc0"}
+        for line, title in enumerate(titles, 1)
+    ]
+
+    assert tools.call("learn", moment_name="t", facts=imported)["similar"] == []
+
+
 def test_an_exact_repeat_returns_the_first_path_unless_it_adds_something(tools):
     first, twin = tools.learn(fact(entities=["a.py"]), fact(entities=["a.py"]))
     before = tools.files()

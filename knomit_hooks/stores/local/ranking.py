@@ -3,6 +3,7 @@
 FTS5 and the vectors each put forward their best, and all of those get the whole score.
 """
 
+import re
 import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,6 +30,8 @@ _MOST_SIMILAR = 3
 # Every fact has a cosine. In order of date, one that shares no word needs this much to be listed.
 _ON_THE_SUBJECT = 0.3
 _PEERS = 10
+# An imported fact ends with where it came from, which it shares with facts on any subject.
+_SOURCE_LINE = re.compile(r"(?m)^Source: \S+(?: at [0-9a-f]+)?\.?\s*\Z")
 
 
 class _Scored(NamedTuple):
@@ -65,7 +68,7 @@ def most_similar(catalog: Catalog, vectors: FactVectors, fact: Fact) -> list[str
     """List the few other facts that are alike enough to `fact`, the likest first."""
     if not catalog.can_search:
         return []
-    terms = _terms(f"{fact.title}\n{fact.body}")
+    terms = _terms(f"{fact.title}\n{_SOURCE_LINE.sub('', fact.body)}")
     vector = vectors.of_fact(fact)
     found = _score(catalog, vectors, terms, vector, None, _CANDIDATES_FOR_SIMILAR)
     ranked = sorted((-likeness(o.by_words, o.cosine), o.path) for o in found if o.path != fact.path)
