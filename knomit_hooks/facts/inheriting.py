@@ -1,10 +1,11 @@
-"""What becomes of checks when facts are merged or distilled: none is ever dropped."""
+"""What becomes of checks when facts are merged or distilled: none in force is dropped."""
 
 from collections.abc import Sequence
 
 from knomit_hooks.base import text
 from knomit_hooks.facts.checks import MOST_CHECKS, united
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.rules import invalid
 
 
@@ -13,7 +14,11 @@ def with_checks_of(sources: Sequence[Fact], heir: Fact, stated_type: str | None 
 
     A rule's heir is a policy too. `stated_type` is the type that was asked for, if any.
     """
-    checks = united(heir.checks, *(source.checks for source in sources))
+    inherited = [check for source in sources for check in source.checks]
+    # Nothing has tried such a check against the code.
+    if not set(heir.checks) <= set(inherited):
+        raise invalid("a review adds no check; leave it out, and then give it with knomit_update")
+    checks = united(heir.checks, inherited)
     if len(checks) > MOST_CHECKS:
         raise invalid(
             f"that would make {len(checks)} checks, and a fact has at most {MOST_CHECKS}; keep "
@@ -35,7 +40,8 @@ def bequests(retracted: Sequence[Fact], cited: Sequence[Sequence[str]]) -> list[
     `cited` has the refs of each. A fact's checks go to the first that cites it, or the only one.
     """
     shares: list[list[Fact]] = [[] for _ in cited]
-    for fact in (fact for fact in retracted if fact.checks and cited):
+    in_force = (fact for fact in retracted if not is_retired(fact.written))
+    for fact in (fact for fact in in_force if fact.checks and cited):
         citing = [share for share, refs in zip(shares, cited, strict=True) if fact.path in refs]
         if not citing and len(shares) > 1:
             raise invalid(

@@ -35,6 +35,11 @@ def retires_at(written: Mapping[str, str]) -> float:
     return min((moment for moment in moments if moment is not None), default=math.inf)
 
 
+def is_retired(written: Mapping[str, str]) -> bool:
+    """Say whether a fact is no longer in force. A date that cannot be read retires nothing."""
+    return retires_at(written) <= time.time()
+
+
 def retirement_marks(written: Mapping[str, str]) -> list[Mark]:
     """Mark each key that has retired a fact by now, and each date that cannot be read."""
     marks = []

@@ -155,8 +155,8 @@ class _Translator:
             shares = bequests(self._saved(answer.get("retract")), cited)
             heirs += zip(syntheses, shares, strict=True)
         for fields, sources in heirs:
-            if any(source.checks for source in sources):
-                heir = with_checks_of(sources, _given(Fact("", ""), fields), fields.get("type"))
+            heir = with_checks_of(sources, _given(Fact("", ""), fields), fields.get("type"))
+            if heir.checks:
                 self._move_to_body(fields, heir)
                 fields.update({"type": heir.type} if heir.is_rule else {})
                 arguments["response"] = json.dumps(answer)

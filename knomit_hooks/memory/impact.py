@@ -11,7 +11,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.secrets import redact
 from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.retirement import retirement_marks
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import CHECKS_HOLD, NOT_CHECKED, STALE, UNDERMINED, Verdict
 from knomit_hooks.memory.gate import GateReport, run_gate
 from knomit_hooks.memory.recall import mark
@@ -71,14 +71,14 @@ def weigh(project: Project, store: Store, read_store: ReadStore, since: str | No
     """Work out a branch's impact. Where git cannot say what it did, judge all the code instead."""
     base, notes = _base(project, since)
     facts, health = read_store()
-    in_force = [fact for fact in facts if not retirement_marks(fact.written)]
+    in_force = [fact for fact in facts if not is_retired(fact.written)]
     with_checks = [fact for fact in in_force if fact.checks]
     gate = run_gate(project, lambda: (with_checks, health), (), base, False)
     found = _Findings(gate)
     if has_commits(project):
-        found.add_stale(check_staleness(project, lambda: (facts, health), base, False))
+        found.add_stale(check_staleness(project, lambda: (in_force, health), base, False))
     else:
-        found.add_marks(project, store, facts)
+        found.add_marks(project, store, in_force)
     changes = store.changes_since(base) if base and store.traits.has_history else []
     gone = {old.path for old, new in changes if old and not new}
     found.add_undermined(store, in_force, gone if base else None)

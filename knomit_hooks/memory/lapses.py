@@ -9,7 +9,7 @@ from knomit_hooks.anchors.report import Branch
 from knomit_hooks.base import git
 from knomit_hooks.facts.checks import Check
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.retirement import retirement_marks
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.memory.checks import standings
 from knomit_hooks.project.address import LOCAL_FOLDER
 
@@ -60,7 +60,7 @@ def check_all(
 
     `stale` are the paths of the facts whose anchors are stale.
     """
-    in_force = (fact for fact in facts if fact.checks and not retirement_marks(fact.written))
+    in_force = (fact for fact in facts if fact.checks and not is_retired(fact.written))
     found = standings(files, in_force, stale=stale).values()
     lapses = [
         Lapse(one.fact, check, trial)

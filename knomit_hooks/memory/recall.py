@@ -13,7 +13,7 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.refs import composed, files_named
-from knomit_hooks.facts.retirement import retirement_marks
+from knomit_hooks.facts.retirement import is_retired, retirement_marks
 from knomit_hooks.facts.verdict import Grade, Mark, Verdict
 from knomit_hooks.memory.freshness import LONGEST_REFRESH, refresh_lock
 from knomit_hooks.memory.retractions import retraction_marks
@@ -194,7 +194,7 @@ def _check_marks(
 
 def _is_checked_by(fact: Fact, name: str) -> bool:
     """Say whether a rule covers a file, or another fact's check names it. A folder is its files."""
-    if not fact.checks or retirement_marks(fact.written):
+    if not fact.checks or is_retired(fact.written):
         return False
     from knomit_hooks.facts.checks import places_of
 

@@ -15,6 +15,7 @@ from knomit_hooks.base import state, text
 from knomit_hooks.facts.checks import as_data
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.facts.inheriting import bequests, with_checks_of
+from knomit_hooks.facts.retirement import retires_at, retiring_keys
 from knomit_hooks.facts.rules import invalid, new_path
 from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.memory.save import naming_part, put_checked, with_fields
@@ -235,6 +236,7 @@ def _merge(changes: Changes, sources: list[Fact], fields: Answer) -> None:
     """Replace `sources` with one fact, which inherits whatever `fields` leaves out."""
     if len(sources) < 2:
         raise invalid("a merge needs two facts or more; change one with knomit_update")
+    _check_retire_together(sources)
     own_paths = {fact.path for fact in sources}
     inherited = Fact(
         _path_for(fields),
@@ -252,6 +254,17 @@ def _merge(changes: Changes, sources: list[Fact], fields: Answer) -> None:
     put_checked(changes, heir, known_refs=inherited.refs)
     for fact in sources:
         changes.delete(fact.path)
+
+
+def _check_retire_together(sources: list[Fact]) -> None:
+    """Refuse a merge whose heir, having the keys of all its sources, would retire one early."""
+    first, *_, last = sorted(sources, key=lambda fact: retires_at(fact.written))
+    if retires_at(first.written) != retires_at(last.written):
+        keys = text.one_line(", ".join(f"`{key}`" for key in retiring_keys(first.written)), 200)
+        raise invalid(
+            f"{text.one_line(first.path, 300)} has {keys}, which would retire the merged fact "
+            "too; keep the facts apart, or retract that one"
+        )
 
 
 def _domains(facts: list[Fact]) -> list[str]:

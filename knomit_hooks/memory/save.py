@@ -16,6 +16,7 @@ from knomit_hooks.facts.checks_block import lifted
 from knomit_hooks.facts.fact import Fact, default_origin, duplicate_key, is_fact_ref
 from knomit_hooks.facts.file import tidy_body
 from knomit_hooks.facts.refs import SourceRef, parse_ref
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.facts.screening import visible_fact
 from knomit_hooks.memory.recall import fact_path
@@ -191,7 +192,9 @@ def _as_draft(number: int) -> Iterator[None]:
 
 
 def _repeats(project: Project, fact: Fact, other: Fact) -> bool:
-    """Say whether `other` has the topic, type and text of `fact`, and all of its tags."""
+    """Say whether `other` is in force, with the topic, type, text and all the tags of `fact`."""
+    if is_retired(other.written):
+        return False
     fact = fact.replace(refs=[_as_cited_by(project, other, ref) for ref in fact.refs])
     has_tags = all(set(getattr(fact, name)) <= set(getattr(other, name)) for name in _TAGS)
     return has_tags and duplicate_key(other) == duplicate_key(fact)

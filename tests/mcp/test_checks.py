@@ -212,3 +212,18 @@ def test_a_merge_that_would_make_nine_checks_is_refused(tools):
     merged = {"path": paths[0], "title": "Both", "body": "Why."}
     response = json.dumps({"decisions": [], "merges": [{"paths": paths, "merged": merged}]})
     assert "9 checks" in tools.refusal("review", **review_item(tools, "prune"), response=response)
+
+
+def test_a_review_cannot_save_a_check_that_was_never_tried(tools):
+    paths = tools.learn(fact("The price cache lags a sale"), fact("The price cache lags the sale"))
+    body = with_block("Why.", read_checks([{"in": "retry.py", "contains": "LIMIT = 9"}]))
+    merged = {"path": paths[0], "title": "Both", "body": body}
+    response = json.dumps({"decisions": [], "merges": [{"paths": paths, "merged": merged}]})
+    refusal = tools.refusal("review", **review_item(tools, "prune"), response=response)
+    assert "a review adds no check" in refusal
+
+
+def test_nor_can_a_servers_review(server, relay):
+    heir = {"path": "kb/gotchas/retry/x.md", "title": "Both", "body": "Why.", "checks": [LIMIT]}
+    reply = Client(relay).ask("review", session_id="s", response=json.dumps({"synthesize": [heir]}))
+    assert "a review adds no check" in reply["result"]["content"][0]["text"]

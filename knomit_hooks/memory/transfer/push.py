@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.rules import check_for_server
 from knomit_hooks.facts.screening import check_shareable
 from knomit_hooks.memory.transfer.sides import (
@@ -91,7 +92,10 @@ class _Push:
             due = self._without_retracted(due)
         for path, theirs in self._before.items():
             ours = self._facts[path]
-            if not (fields := differences(ours, theirs, self._retracted(ours))):
+            if is_retired(ours.written) and not is_retired(theirs.written):
+                note = "it is no longer in force here, but is on the server; retract it there"
+                self._report.notes.append((self._local_paths[path], note))
+            elif not (fields := differences(ours, theirs, self._retracted(ours))):
                 self._report.unchanged.append(self._local_paths[path])
             elif self._is_unfinished(ours, theirs):
                 due.append(path)
@@ -263,6 +267,10 @@ class _Push:
 
 def _is_fit(fact: Fact, local_path: str, report: TransferReport) -> bool:
     """Say whether `fact` may be shared, and meets the server's rules, which a PUT skips."""
+    # A server drops the keys that retire a fact, and would have it in force again.
+    if is_retired(fact.written):
+        report.notes.append((local_path, "not copied, as it is no longer in force"))
+        return False
     try:
         check_shareable(fact)
         check_for_server(fact)
