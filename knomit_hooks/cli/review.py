@@ -82,7 +82,12 @@ def _what_is_left(fact_count: int | None) -> list[str]:
 
 
 def _like(facts: list[Marked]) -> list[str]:
-    return [text.one_line(f"Like {one.fact.path}: {one.fact.title}") for one in facts]
+    """Name facts with their marks: one that is retired or false does not make a lesson known."""
+    lines = []
+    for fact, verdict in facts:
+        marks = verdict.in_words(most=1)
+        lines.append(text.one_line(f"Like {fact.path}: {fact.title}") + f" [{marks}]" * bool(marks))
+    return lines
 
 
 def try_draft(draft: dict[str, Any]) -> None:

@@ -180,3 +180,11 @@ def test_the_answer_to_a_review_is_no_correction(box, action):
     talk = Conversation(box).begin().bash(f"knomit-hooks proposals {action}").agent("Keep these?")
 
     assert talk.correct("no, leave out the third").findings() == []
+
+
+def test_a_fact_that_is_like_a_lesson_comes_with_its_mark(box, review, ids):
+    added = box.cli("facts", "add", "About cents.", "--topic", "gotchas")
+    file = f".knomit/{added.stdout.strip()}"
+    box.write(file, box.read(file).replace("\n", "\nstatus: superseded\n", 1))
+
+    assert "About cents. [no longer in force: status superseded]" in review("review")
