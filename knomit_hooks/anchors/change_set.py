@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from knomit_hooks.anchors.checked_files import CommittedFiles, Files, StagedFiles, index_variables
-from knomit_hooks.anchors.worktree import is_shallow, split_paths
+from knomit_hooks.anchors.worktree import commit_named, is_shallow, split_paths
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 
@@ -36,7 +36,7 @@ class ChangeSet:
     @classmethod
     def staged(cls, top: str) -> list[ChangeSet]:
         """Return what the next commit does to each of its parents. The first has an empty one."""
-        parents = [commit for name in ("HEAD", "MERGE_HEAD") if (commit := _commit(top, name))]
+        parents = [one for name in ("HEAD", "MERGE_HEAD") if (one := commit_named(top, name))]
         bases = parents or [git.run(top, "hash-object", "-t", "tree", "--stdin").decode().strip()]
         return [cls(base, StagedFiles(top), _differences(top, base, "--cached")) for base in bases]
 
@@ -46,15 +46,9 @@ def _differences(top: str, base: str, *options: str) -> bytes:
     return git.run(top, *command, variables=index_variables() if options else None)
 
 
-def _commit(top: str, name: str) -> str | None:
-    return git.ask(
-        top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
-    )
-
-
 def merge_base(top: str, revision: str) -> str:
     """Return the commit where this branch left `revision`, or raise with the remedy."""
-    commit = _commit(top, revision)
+    commit = commit_named(top, revision)
     if base := commit and git.ask(top, "merge-base", commit, "HEAD"):
         return base
     # If git refuses the whole repository, this says why.

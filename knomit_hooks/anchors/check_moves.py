@@ -44,10 +44,10 @@ def _exists(files: Files, path: str) -> bool:
 def _moves(files: Files, missing: set[str]) -> dict[str, str]:
     from knomit_hooks.anchors.history import former_files
     from knomit_hooks.anchors.renames import trails
-    from knomit_hooks.anchors.worktree import WorkingTree, pathspec, split_paths
+    from knomit_hooks.anchors.worktree import WorkingTree, commit_named, pathspec, split_paths
     from knomit_hooks.base import git
 
-    if not git.ask(files.top, "rev-parse", "--verify", "--quiet", "HEAD"):
+    if not commit_named(files.top, "HEAD"):
         return {}
     tree = WorkingTree(files.top)
     listing = ("ls-tree", "-z", "-r", "--name-only", "HEAD", *pathspec(missing))

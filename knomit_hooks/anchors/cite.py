@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
 from knomit_hooks.anchors.lines import split_lines
-from knomit_hooks.anchors.worktree import WorkingTree, is_submodule, own_id
+from knomit_hooks.anchors.worktree import WorkingTree, commit_named, is_submodule, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SourceRef
@@ -75,7 +75,7 @@ def in_conflict(path: str) -> str:
 
 def head_commit(top: str) -> str:
     """Return HEAD's id, or raise an error that says why there is none."""
-    if commit := git.ask(top, "rev-parse", "--verify", "--quiet", "HEAD"):
+    if commit := commit_named(top, "HEAD"):
         return commit
     # Unlike the last question, this one passes git's own complaint on, such as a foreign owner.
     git.run(top, "rev-parse", "--git-dir")

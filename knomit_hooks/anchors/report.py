@@ -14,7 +14,7 @@ from knomit_hooks.anchors.verify import (
     find_drift,
     history_of,
 )
-from knomit_hooks.anchors.worktree import WorkingTree, split_paths
+from knomit_hooks.anchors.worktree import WorkingTree, commit_named, split_paths
 from knomit_hooks.base import git
 from knomit_hooks.base.errors import UsageError
 from knomit_hooks.facts.refs import paths_meant
@@ -26,9 +26,7 @@ class Branch:
     """The work done here since leaving `revision`, as a pull request against it would show it."""
 
     def __init__(self, top: str, revision: str) -> None:
-        name = f"{revision}^{{commit}}"
-        commit = git.ask(top, "rev-parse", "--verify", "--quiet", "--end-of-options", name)
-        if not commit:
+        if not (commit := commit_named(top, revision)):
             raise UsageError(f'git knows no commit "{revision}"; check the name, or fetch it first')
         self.base = git.ask(top, "merge-base", commit, "HEAD") or commit
         walk = ("HEAD", f"^{self.base}")
@@ -87,6 +85,11 @@ class StaleAnchor(NamedTuple):
     is_cosmetic: bool
     is_named: bool
     diff: str | None
+
+    @property
+    def in_words(self) -> str:
+        """Its status, with any detail."""
+        return f"{self.status} ({self.detail})" if self.detail else self.status
 
 
 def list_stale(

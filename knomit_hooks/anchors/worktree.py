@@ -30,6 +30,12 @@ def own_id(top: str) -> str | None:
     return None if is_shallow(top) else next(reversed(root_ids(top)), None)
 
 
+def commit_named(top: str, revision: str) -> str | None:
+    """Return the id of a commit, or None if git knows none by that name. Any text may be given."""
+    name = f"{revision}^{{commit}}"
+    return git.ask(top, "rev-parse", "--verify", "--quiet", "--end-of-options", name)
+
+
 def is_shallow(top: str) -> bool:
     return git.ask(top, "rev-parse", "--is-shallow-repository") == "true"
 

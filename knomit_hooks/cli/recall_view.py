@@ -126,6 +126,4 @@ def _details(fact: Fact) -> list[str]:
 
 def _place(written: str) -> str:
     """Shorten an anchor to its file and lines."""
-    if not (ref := parse_ref(written)):
-        return written
-    return f"{ref.path}:{'-'.join(map(str, dict.fromkeys(ref.lines)))}" if ref.lines else ref.path
+    return ref.place if (ref := parse_ref(written)) else written

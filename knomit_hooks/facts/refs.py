@@ -42,6 +42,12 @@ class SourceRef:
         self.blob = blob
         self.lines = lines
 
+    @property
+    def place(self) -> str:
+        """Its file and lines as a person writes them: FILE, FILE:A or FILE:A-B."""
+        lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
+        return f"{self.path}:{lines}" if lines else self.path
+
     def __str__(self) -> str:
         ref = f"{SCHEME}{self.source}/{self.path}"
         if self.commit:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from knomit_hooks.anchors.change_set import merge_base
 from knomit_hooks.anchors.report import StaleAnchor
-from knomit_hooks.anchors.worktree import is_shallow
+from knomit_hooks.anchors.worktree import commit_named, is_shallow
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.secrets import redact
@@ -100,7 +100,7 @@ def has_commits(project: Project) -> bool:
         return False
     # If git refuses the whole repository, this says why.
     git.run(project.root, "rev-parse", "--git-dir")
-    return bool(git.ask(project.root, "rev-parse", "--verify", "--quiet", "HEAD"))
+    return bool(commit_named(project.root, "HEAD"))
 
 
 def history_notes(project: Project) -> list[str]:
@@ -180,8 +180,7 @@ class _Findings:
 
 
 def _drift(row: StaleAnchor, report: StaleReport) -> str:
-    words = f"{row.status} ({row.detail})" if row.detail else row.status
-    return f"{words}, but {CHECKS_HOLD}" if report.holds(row) else words
+    return f"{row.in_words}, but {CHECKS_HOLD}" if report.holds(row) else row.in_words
 
 
 def _difference(old: Fact, new: Fact) -> Remark:

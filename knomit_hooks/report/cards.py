@@ -15,7 +15,7 @@ from knomit_hooks.base.secrets import excerpt, redact
 from knomit_hooks.facts import verdict as grades
 from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact, root_of, topic_of
-from knomit_hooks.facts.refs import SourceRef, parse_ref
+from knomit_hooks.facts.refs import parse_ref
 from knomit_hooks.memory.survey import Profile
 
 # JSON for page.js. A key whose value would be empty is left out.
@@ -152,12 +152,8 @@ def _subjects(fact: Fact) -> list[str]:
     """List its refs and entities without hashes. A file is not named again beside its lines."""
     refs = {written: parse_ref(written) for written in fact.refs + fact.entities}
     files = {ref.path for ref in refs.values() if ref}
-    names = (_place(ref) if ref else name for name, ref in refs.items() if name not in files)
+    names = (ref.place if ref else name for name, ref in refs.items() if name not in files)
     return list(dict.fromkeys(text.one_line(name, 2 * _LONGEST_LINE) for name in names))
-
-
-def _place(ref: SourceRef) -> str:
-    return f"{ref.path}:{'-'.join(map(str, dict.fromkeys(ref.lines)))}" if ref.lines else ref.path
 
 
 def _check(trial: Trial) -> Card:
@@ -175,7 +171,7 @@ def _drift(row: StaleAnchor) -> Card:
     lines = (row.diff or "").splitlines()[2:]
     return {
         "file": text.one_line(row.file),
-        "what": text.one_line(f"{row.status} ({row.detail})" if row.detail else row.status),
+        "what": text.one_line(row.in_words),
         "commit": (row.commit or "")[:_SHORT_COMMIT],
         "diff": _redacted(lines[:_MOST_DIFF_LINES]),
         "more": max(len(lines) - _MOST_DIFF_LINES, 0),

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from statistics import mean
 from typing import NamedTuple
 
+from knomit_hooks.anchors.worktree import commit_named, is_shallow
 from knomit_hooks.base import files, git, secrets, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.lessons.excerpts import Extent, head_and_tail
@@ -116,11 +117,11 @@ class Clues:
         self.found.sort(key=self._promise, reverse=True)
 
     def _read_log(self) -> list[LoggedCommit]:
-        if git.ask(self._top, "rev-parse", "--verify", "--quiet", "HEAD") is None:
+        if commit_named(self._top, "HEAD") is None:
             self.notes.append("The repository has no commits yet, so only comments were read.")
             return []
         log = commits.read_log(self._top, self._folder)
-        if git.ask(self._top, "rev-parse", "--is-shallow-repository") == "true":
+        if is_shallow(self._top):
             read = f"only {text.counted(len(log), 'commit')} could be read"
             self.notes.append(f"This is a shallow clone: {read}. `git fetch --unshallow` gets all.")
         if len(log) == commits.MOST_COMMITS:
