@@ -8,6 +8,7 @@ import json
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from benchmarks.corpus import file_name
 from benchmarks.harness import (
@@ -34,7 +35,8 @@ SINCE = (*CHECK, "--since", "main")
 # Every rule covers every file, which is the most that they can cost.
 PATTERNS = (r"\blegacy_%d\(", r"(?i)import\s+old%d\b", r"(get|set)Global%d\s*\(")
 BREACH = "legacy_0()\n"
-LISTING = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+# For a command that changed nothing. After one that might have, each file is asked for its time.
+PER_COMMAND = {"git status | head": 1.8, "make": 3.5}
 
 
 def measure() -> Iterator[Figure]:
@@ -65,8 +67,18 @@ def _hooks(box: Sandbox) -> Iterator[Figure]:
         name = f"{setting}: post-edit, an Edit that breaks {case}"
         yield against_floor(name, box, answer, at_most, prepare, runs=30)
     box.git("checkout", "--quiet", ".")
-    name = f"{setting}: post-edit, a command that changed nothing, {FILES:,} covered files"
-    yield against_floor(name, box, lambda: box.hook("post-edit", LISTING), None, runs=10)
+    box.hook("post-edit", _ran("git checkout ."))
+    for command, most in PER_COMMAND.items():
+        name = f"{setting}: post-edit, `{command}` changed none of {FILES:,} covered files"
+        yield against_floor(name, box, partial(_find_nothing, box, command), most, runs=30)
+
+
+def _ran(command: str) -> dict[str, object]:
+    return {"tool_name": "Bash", "tool_input": {"command": command}}
+
+
+def _find_nothing(box: Sandbox, command: str) -> None:
+    assert box.hook("post-edit", _ran(command)).reason in ("no_edits", "index_behind")
 
 
 def _edits(

@@ -16,16 +16,18 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from knomit_hooks.agents.api import ReportedEdit
+    from knomit_hooks.agents.api import CommandRan, ReportedEdit
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.memory.conversation import Conversation
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
 # In seconds. The clock that stamps files can lag the one that we read.
-_CLOCK_LAG = 0.01
+CLOCK_LAG = 0.01
 # The stamp of a file that is not there.
 _GONE = 0.0
+# A look at more files than this takes longer than the rest of the hook.
+_MANY_FILES = 2000
 
 
 class ChangedFile:
@@ -100,8 +102,8 @@ class FileWatch:
     """When a conversation last looked at one checkout, and which changes there it has dealt with.
 
     Each worktree has its own, since subagents work in several at once. It looks after every shell
-    command, so it only asks the system for times, and starts git only to list a folder that facts
-    cover. With no earlier look on record, it goes back to `began_at`.
+    command, so it only asks the system for times, and starts git only when files come or go in a
+    folder that facts cover. With no earlier look on record, it goes back to `began_at`.
     """
 
     def __init__(self, conversation: Conversation, top: str, began_at: float) -> None:
@@ -124,27 +126,35 @@ class FileWatch:
             self._conversation.save_locked(self._name, record)
 
     def changes(
-        self, index: Index, deadline: Deadline, *, is_index_whole: bool
+        self, index: Index, command: CommandRan | None, deadline: Deadline, *, is_index_whole: bool
     ) -> list[ChangedFile]:
-        """List the files that facts are about and that changed or went since the last look."""
+        """List the files that facts are about and that changed or went since the last look.
+
+        After a `command` that only reads, a long look is left to the next, which covers its time.
+        """
         top = self._top
         with self._conversation.lock(self._name):
             record, now = self._load(), time.time()
+            if command and record.get("is_long") and _only_reads(command):
+                return []
             since, stamps = record["since"], record["stamps"]
             listing = _listing(top)
             outermost = _changed(top, {*listing, *record["listing"]}, since)
             recent = {name: stamp for name, stamp in outermost if index.facts_citing(name)}
             places = set(index.places())
-            named, folders = _changed_nested(top, places.union(index.nested_files()), since)
+            names = places.union(index.nested_files())
+            named, folders = _changed_nested(top, names, since)
             # A folder that has gone is known only by its name.
             gone = (text.encode(name) for name in named if named[name] == _GONE)
-            if covered := places.intersection([*folders, *gone]):
-                named |= _changed_nested(top, self._files_below(covered, deadline), since)[0]
+            covered = places.intersection([*folders, *gone])
+            others = self._files_below(covered, deadline) - names if covered else set()
+            named |= _changed_nested(top, others, since)[0]
+            record["is_long"] = len(names) + len(others) > _MANY_FILES
             recent.update((name, named[name]) for name in named if _matters(name, index))
             found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]
             # Until the index is whole, the next look must cover this stretch of time again.
             if is_index_whole and not self.failure:
-                record["since"] = since = max(since, now - _CLOCK_LAG)
+                record["since"] = since = max(since, now - CLOCK_LAG)
                 record["listing"] = listing
             stamps.update(recent)
             record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}
@@ -153,7 +163,7 @@ class FileWatch:
 
     def _files_below(self, folders: set[bytes], deadline: Deadline) -> set[bytes]:
         """List the files in `folders`, now and at the last look. If git fails, none are known."""
-        from knomit_hooks.memory.listing import files_below
+        from knomit_hooks.memory.kept_listing import files_below
 
         try:
             return files_below(self._top, folders, self._conversation, deadline)
@@ -168,6 +178,12 @@ class FileWatch:
                 return record
         # No session has started here, so only this tool call is known to be the conversation's.
         return {"since": self._began_at, "stamps": {}, "listing": []}
+
+
+def _only_reads(command: CommandRan) -> bool:
+    from knomit_hooks.agents.readers import only_reads
+
+    return only_reads(command.command, powershell=command.is_powershell)
 
 
 def _changed(top: str, names: set[str], since: float) -> Iterator[tuple[str, float]]:

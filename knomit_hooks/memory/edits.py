@@ -159,7 +159,7 @@ class _Lookup:
         self, reported: list[ChangedFile], event: FilesEdited | CommandRan, heard_at: float
     ) -> list[ChangedFile]:
         """Return the files that the agent edited, once the guard has seen them."""
-        changes = self._all_changes(reported, event.cwd, _began_at(event, heard_at))
+        changes = self._all_changes(reported, event, _began_at(event, heard_at))
         if changes and isinstance(event, CommandRan):
             began_at = _began_at(event, heard_at, _USUAL_SECONDS)
             return self._real_edits(changes, event.command, began_at)
@@ -226,7 +226,7 @@ class _Lookup:
             self._conversation.save_agent_record(record)
 
     def _all_changes(
-        self, reported: list[ChangedFile], cwd: str, began_at: float
+        self, reported: list[ChangedFile], event: FilesEdited | CommandRan, began_at: float
     ) -> list[ChangedFile]:
         """Return the `reported` changes or, if there are none, those that files' times show."""
         for top in {change.top for change in reported}:
@@ -234,10 +234,11 @@ class _Lookup:
             FileWatch(self._conversation, top, began_at).dealt_with(names)
         if reported:
             return reported
-        watch = FileWatch(self._conversation, working_top(self._project, cwd), began_at)
+        watch = FileWatch(self._conversation, working_top(self._project, event.cwd), began_at)
         status = self._index.status()
         is_whole = bool(status.repo and status.ended_at) and not status.is_underway
-        noticed = watch.changes(self._index, self._deadline, is_index_whole=is_whole)
+        command = event if isinstance(event, CommandRan) else None
+        noticed = watch.changes(self._index, command, self._deadline, is_index_whole=is_whole)
         self.failure = watch.failure
         if self._guard and watch.failure:
             self._guard.unchecked["whatever the command changed"] = str(watch.failure)

@@ -2,36 +2,50 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 
 from knomit_hooks.anchors.checked_files import Files, is_ours
 from knomit_hooks.base import git, reasons, state
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.refs import folders_above
+from knomit_hooks.memory.changes import CLOCK_LAG
+from knomit_hooks.memory.kept_listing import entries_in, mark_of
 from knomit_hooks.project.address import LOCAL_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from knomit_hooks.base.deadline import Deadline
-    from knomit_hooks.memory.conversation import Conversation
+
+_IGNORE_FILE = ".gitignore"
+# Past this, a listing is used without being kept.
+_SECONDS_FOR_KEEPING = 0.4
+# Some file systems keep times to no better than this many seconds.
+_COARSEST_TICK = 2.0
 
 
-def files_below(
-    top: str, folders: set[bytes], conversation: Conversation, deadline: Deadline
-) -> set[bytes]:
-    """List the files that are in `folders`, or were when the conversation last asked."""
-    files, record = Files.at_top(top), f"files-{state.fingerprint(top)}"
-    earlier = conversation.load(record).get("names")
+def list_again(
+    top: str, roots: list[str], kept: dict[str, Any], deadline: Deadline
+) -> tuple[dict[str, Any], str]:
+    """Return a record of the files in `roots` to replace `kept`, and the names from before it."""
+    files, began_at, earlier = Files.at_top(top), time.time() - CLOCK_LAG, kept.get("names")
     try:
         with git.time_limit(deadline):
-            names = "\0".join(files.names_below(sorted(map(os.fsdecode, folders))))
-            gone = earlier if isinstance(earlier, str) else _lately_committed(files)
+            names = files.names_below(roots)
+            earlier = earlier if isinstance(earlier, str) else _lately_committed(files)
     except git.OutOfTimeError:
         raise KnomitError(reasons.GIT_FAILED, "listing the files took too long") from None
-    if names != earlier:
-        conversation.save(record, {"names": names})
-    both = names if names == gone else f"{names}\0{gone}"
-    store = os.fsencode(f"{LOCAL_FOLDER}/")
-    return {name for name in os.fsencode(both).split(b"\0") if name and not name.startswith(store)}
+    fresh: dict[str, Any] = {"names": "\0".join(names), "roots": roots}
+    if files.is_in_git:
+        limit = git.time_limit(deadline.at_most(_SECONDS_FOR_KEEPING))
+        with contextlib.suppress(git.OutOfTimeError, KnomitError), limit:
+            known = kept.get("gits")
+            fresh["gits"] = own = known if isinstance(known, list) else _gits_own_files(top)
+            fresh |= _grounds(top, roots, _folders(files, roots, names), own, began_at)
+    return fresh, earlier
 
 
 def uncommitted_files(top: str) -> list[str]:
@@ -51,3 +65,51 @@ def _lately_committed(files: Files) -> str:
     commits = ("HEAD", "HEAD~") if files.is_in_git else ()
     listings = (git.ask(files.top, "ls-tree", "-rz", "--name-only", one) for one in commits)
     return "".join(filter(None, listings))
+
+
+def _gits_own_files(top: str) -> list[str]:
+    """List the files outside the working tree that decide what git lists."""
+    asked = [word for name in ("index", "info/exclude", "config") for word in ("--git-path", name)]
+    paths = os.fsdecode(git.run(top, "rev-parse", *asked)).splitlines()
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    paths += [os.path.expanduser("~/.gitconfig"), f"{settings}/git/config"]
+    paths.append(git.ask(top, "config", "--path", "core.excludesFile") or f"{settings}/git/ignore")
+    return [os.path.join(top, path) for path in paths]
+
+
+def _folders(files: Files, roots: list[str], names: list[str]) -> dict[str, list[str]]:
+    """Give the entries of each folder where git would list a new file, empty ones included."""
+    parents = {name.rpartition("/")[0] for name in names}
+    in_use = parents.union(*map(folders_above, parents))
+    found: dict[str, list[str]] = {}
+    waiting, in_doubt = set(roots), set[str]()
+    while waiting:
+        git.check_time()
+        folder = waiting.pop()
+        found[folder] = entries = entries_in(f"{files.top}/{folder}")
+        # git does not look inside another repository.
+        if not (folder and {".git", ".git/"}.intersection(entries)):
+            below = {f"{folder}/{name}".strip("/") for name in entries if name.endswith("/")}
+            below -= {".git", LOCAL_FOLDER}
+            waiting |= below & in_use
+            in_doubt |= below - in_use
+        if not waiting:
+            waiting, in_doubt = in_doubt - files.ignored(in_doubt), set()
+    return found
+
+
+def _grounds(
+    top: str, roots: list[str], folders: dict[str, list[str]], gits: list[str], began_at: float
+) -> dict[str, Any]:
+    """Record what a listing rests on, unless some of that has changed since it was begun."""
+    ignoring = {above for root in roots for above in folders_above(root)}
+    ignoring.update(folder for folder, entries in folders.items() if _IGNORE_FILE in entries)
+    paths = [*gits, *(os.path.join(top, folder, _IGNORE_FILE) for folder in ignoring)]
+    inputs = {str(path): mark_of(str(path)) for path in paths}
+    marks = {folder: mark_of(f"{top}/{folder}") for folder in folders}
+    if any(changed_at > began_at for changed_at, _ in (*inputs.values(), *marks.values())):
+        return {}
+    # A folder that has only just changed could change again and keep its time.
+    settled = {name: mark for name, mark in marks.items() if mark[0] < began_at - _COARSEST_TICK}
+    seen = {name: [settled.get(name), state.fingerprint(*folders[name])] for name in folders}
+    return {"folders": seen, "inputs": inputs}
