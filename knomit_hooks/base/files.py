@@ -22,6 +22,8 @@ if not os.path.isdir(BUNDLE):
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
+# In seconds. The clock that stamps files can lag the one that we read.
+CLOCK_LAG = 0.01
 
 _DRAFT_SUFFIX = ".knomit.tmp"
 

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
 
-# In seconds. The clock that stamps files can lag the one that we read.
-CLOCK_LAG = 0.01
 # The stamp of a file that is not there.
 _GONE = 0.0
 # A look at more files than this takes longer than the rest of the hook.
@@ -154,7 +152,7 @@ class FileWatch:
             found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]
             # Until the index is whole, the next look must cover this stretch of time again.
             if is_index_whole and not self.failure:
-                record["since"] = since = max(since, now - CLOCK_LAG)
+                record["since"] = since = max(since, now - files.CLOCK_LAG)
                 record["listing"] = listing
             stamps.update(recent)
             record["stamps"] = {n: at for n, at in stamps.items() if at > since or at == _GONE}

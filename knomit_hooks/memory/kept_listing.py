@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from knomit_hooks.base import state
+from knomit_hooks.base.stamps import entries_in, mark_of
 from knomit_hooks.project.address import LOCAL_FOLDER
 
 TYPE_CHECKING = False
@@ -34,24 +35,6 @@ def files_below(
     if fresh != kept:
         conversation.save(record, fresh)
     return _split(fresh["names"]) | _split(earlier)
-
-
-def mark_of(path: str) -> list[float]:
-    """Return when a file or folder last changed, and its inode. Both are 0 if it is not there."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return [0, 0]
-    return [max(status.st_ctime, status.st_mtime), status.st_ino]
-
-
-def entries_in(folder: str) -> list[str]:
-    """List the names in a folder in order, with a slash after each folder's."""
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(one.name + "/" * one.is_dir(follow_symlinks=False) for one in entries)
-    except (OSError, ValueError):
-        return []
 
 
 def _still_stands(top: str, folders: dict[str, object], inputs: dict[str, object]) -> bool:

@@ -9,9 +9,9 @@ import time
 from knomit_hooks.anchors.checked_files import Files, is_ours
 from knomit_hooks.base import git, reasons, state
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.base.files import CLOCK_LAG
+from knomit_hooks.base.stamps import entries_in, mark_of
 from knomit_hooks.facts.refs import folders_above
-from knomit_hooks.memory.changes import CLOCK_LAG
-from knomit_hooks.memory.kept_listing import entries_in, mark_of
 from knomit_hooks.project.address import LOCAL_FOLDER
 
 TYPE_CHECKING = False
