@@ -63,9 +63,11 @@ _REFERENCE = r"""(?x)
   | (?:~|\.{0,2})(?:/[\w.-]++)++/?$(?<!\w{24}) | [a-z\d_.-]++(?:[/][a-z\d_.\#-]++)++/?$
   | (?i:(?:[a-z]++[-_+]){0,3}
         (?:sha|md|aes|rsa|[eprh]s|base|utf|argon|pbkdf|oauth|ed|x|v|tls|ipv|u?int|uuidv?|chacha
-          |blake|fido|rfc|iso|pkcs|latin|bytes?|varchar|hmacsha)
+          |blake|fido|rfc|iso|pkcs|latin|bytes?|varchar|hmacsha|https?|err(?:no)?)
         [\#-]?\d++[a-z]{0,4}(?:[-+/_]\w++)*+$ | 1password)
-  | \d[\d.,+-]*+(?:[A-Za-z%]{0,3}|-[a-z-]++)$(?<!\d{6})
+  | \d[\d.,+-]*+(?:[A-Za-z%]{0,3}|(?<=-)[a-z-]++)$(?<!\d{6})
+  | [A-Za-z_.]++[<>]=?[\d.]++$ | (?:/[a-z_-]++)++[?#]
+  | [A-Za-z\d]{1,10}+-(?:[a-z]{3,}ed|specific|compliant|compatible|only|style|like|safe|side)$
   | [A-Z]{2,8}-\d++$ | (?i:bug|issue|pr|ticket)\#\d++$ | [\w.+-]++@[\w-]++\.[a-z.]{2,12}$
 """
 # The words that describe a password, or name its type, where its value could stand.
@@ -318,8 +320,9 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a password",
         "pass",
-        r"(?i)(?:(?:(?<![^\n])|-|\b(?:with|and|use|using|the|\w{1,30},) )password "
-        r"|\bpassword to |\bpass[:=] ?"
+        r"(?i)(?:\b(?:(?:re)?set|changed?|rotated?|updated?) (?:\w++ ){0,3}password to "
+        r"|(?:(?<![^\n])|-|/ |\b(?:with|and|use|using|the|\w{1,30},) )password "
+        r"|\bpass[:=] ?"
         rf"|\| ?password {{0,40}}+\| ?|password>)(?P<value>{_QUOTED}|[^\s<\"'`]++)",
         _is_made_up,
     ),

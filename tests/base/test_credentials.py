@@ -327,6 +327,13 @@ The admin password is yours.
 secret_key_base: <%= ENV["SECRET_KEY_BASE"] %>
 The private key is ~/.ssh/id_ed25519.
 The token is RFC7519-compliant.
+The password is 72-byte limited under bcrypt.
+The token is 32-byte-random, stored as SHA-256.
+The secret is k8s-managed; do not edit it by hand.
+Forgot password: /account/reset?step=2
+The password is zxcvbn>=3 or it is refused.
+The response to a wrong password is HTTP401, never 404.
+Send the password to auth-svc2 over mTLS only.
 """)
 
 
@@ -354,6 +361,8 @@ def test_what_would_be_refused_is_redacted_too(place):
         ("Authorization: Basic Ym9iOndvbWJhdA==", "an Authorization header"),
         (f"https://{RANDOM}@host/shop.git", "a token in a URL"),
         ("https://bob:1234/kiwi@host/x", "a password in a URL"),
+        ("I reset the password to Autumn2031! for the demo user.", "a password"),
+        ("Test account: qa@shop.io / password Tul1p$2023", "a password"),
         ("JWT_SECRET=wombatkiwiwombat", "a secret key"),
         ("the root pass\u200bword is hunter2", "a password"),
         ("The wifi password is correct-horse-battery-staple.", "a password"),
