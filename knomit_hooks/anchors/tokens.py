@@ -37,6 +37,9 @@ _CLOSED_ELSEWHERE = re.compile(
 )
 _STILL_OPEN = re.compile(rb"[\"'`]|/\*|\$\w*\$|#\s*if\s+0|\\\Z")
 
+# In these scalars of YAML's, a blank line is a line break in the value.
+_FOLDED = frozenset({Literal.Scalar.Plain, String, String.Escape, Name.Variable})
+
 # The first that fits counts. YAML's lexer calls the text of a `|` block a constant.
 _ROLES = (
     (Comment.Preproc, "preprocessor"),
@@ -220,6 +223,8 @@ def _with_meaningful_space(language: Syntax, pieces: Iterator[_Piece]) -> Iterat
     for space, kind, value, line in pieces:
         if language.name == "YAML" and kind == last_kind == Name.Constant:
             kept = space
+        elif language.name == "YAML" and space.count("\n") > 1 and {kind, last_kind} <= _FOLDED:
+            kept = "\n" * space.count("\n")
         elif "\n" in space and _ends_a_statement(language, last, value, depth):
             kept = "\n" + space.rpartition("\n")[2] * language.has_indentation
         else:
