@@ -10,6 +10,7 @@ from knomit_hooks.anchors import blobs, conversions
 from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git, reasons
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.project.root import git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +38,8 @@ def real_edits(
     for top in {change.top for change in changes} if project.checkout else ():
         try:
             with git.time_limit(deadline):
-                made = _commits_made(top, command, began_at)
                 here = [change for change in changes if change.top == top]
-                _read_committed(top, here, made)
+                _read_committed(top, here, _commits_made(top, command, began_at, here))
                 left_out = _left_out(top, here)
                 changes = [change for change in changes if change not in left_out]
         except KnomitError as error:
@@ -75,20 +75,43 @@ def _left_out(top: str, changes: list[ChangedFile]) -> set[ChangedFile]:
     return {gone[row[2:]] for row in rows if row.startswith("S ") and row[2:] in gone}
 
 
-def _commits_made(top: str, command: str, began_at: float) -> list[tuple[str, str]]:
-    """List HEAD before and after each commit that the command made, the earliest first."""
-    if not (most := command.count("commit")):
+def _commits_made(
+    top: str, command: str, began_at: float, changes: list[ChangedFile]
+) -> list[tuple[str, str]]:
+    """List HEAD before and after each commit that the command made, in the order to try them.
+
+    An alias or a script does not say that it commits. Its commits are those that came after it
+    wrote a file, if HEAD has gone nowhere else since.
+    """
+    if most := command.count("commit"):
+        moves = _moves_since(top, began_at)
+        return [(old, new) for old, new, is_commit in moves if is_commit][:most][::-1]
+    written_at = min(filter(None, (_changed_at(change.path) for change in changes)), default=None)
+    if not written_at or written_at > _changed_at(os.path.join(git_folder(top), "logs", "HEAD")):
         return []
+    moves = [move for move in _moves_since(top, max(began_at, written_at)) if move[0] != move[1]]
+    return [(old, new) for old, new, _ in itertools.takewhile(lambda move: move[2], moves)]
+
+
+def _moves_since(top: str, since: float) -> list[tuple[str, str, bool]]:
+    """List HEAD before and after each of its moves, the latest first, and whether it committed."""
     options = ("--walk-reflogs", f"-{_MOST_MOVES}", "--date=unix", "--format=%H %gd %gs")
     log = git.ask(top, "log", *options, "HEAD", "--") or ""
     moves = re.findall(r"^(\w+) HEAD@\{(\d+)\} (.*)", log, re.MULTILINE)
-    made = [
-        (old, new)
+    return [
+        (old, new, action.startswith(("commit:", "commit (amend):", "commit (initial):")))
         for (new, at, action), (old, _, _) in itertools.pairwise([*moves, _BEFORE_ALL])
-        if action.startswith(("commit:", "commit (amend):", "commit (initial):"))
-        if int(at) >= int(began_at)
+        if int(at) >= int(since)
     ]
-    return made[:most][::-1]
+
+
+def _changed_at(path: str) -> float:
+    """Return when a file was last written or renamed, or 0 if it is not there."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return 0
+    return max(status.st_mtime, status.st_ctime)
 
 
 def _differs(change: ChangedFile) -> bool:

@@ -51,8 +51,8 @@ def lineage(folder: str) -> list[str]:
 def find_checkout(folder: str) -> Checkout | None:
     """Return the innermost checkout that holds `folder`, which must be a real path."""
     for top in lineage(folder):
-        if os.path.exists(dot_git := os.path.join(top, ".git")):
-            return _read_checkout(top, dot_git)
+        if os.path.exists(os.path.join(top, ".git")):
+            return _read_checkout(top)
     return None
 
 
@@ -136,8 +136,14 @@ def is_configured(folder: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in (MCP_JSON, MCP_COMPANION))
 
 
-def _read_checkout(top: str, dot_git: str) -> Checkout:
-    git_dir = _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
+def git_folder(top: str) -> str:
+    """Return the folder that holds the HEAD of the checkout at `top`."""
+    dot_git = os.path.join(top, ".git")
+    return _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
+
+
+def _read_checkout(top: str) -> Checkout:
+    git_dir = git_folder(top)
     repository = _follow(os.path.join(git_dir, "commondir")) or git_dir
     if repository == git_dir:
         return Checkout(top, repository, top)

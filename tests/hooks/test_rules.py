@@ -118,6 +118,17 @@ def test_a_shell_edit_is_told_once(shop, listed, then):
     assert shop.shell("touch src/a.py").text == ""
 
 
+@pytest.mark.parametrize("listed", [[], ["old.py"]])
+@pytest.mark.parametrize("then", ["git save", "sh ../ship.sh"])
+def test_a_commit_by_an_alias_or_a_script_hides_no_edit(shop, listed, then):
+    shop.box.git("config", "alias.save", "commit -qam Work")
+    script = "git commit -qam One; touch b; git add b; git commit -qm Two; git checkout -qb next"
+    shop.box.write("../ship.sh", script)
+
+    assert places(shop.shell(f"{ADD} old.py; {then}", listed)) == ["old.py:7"]
+    assert places(shop.shell("touch old.py")) == []
+
+
 def test_the_first_commit_of_all_is_an_edit_too(work):
     learn(work, "Never call os.getcwd", NO_GETCWD, type="policy")
     work.start()
