@@ -12,7 +12,7 @@ import pytest
 
 from knomit_hooks.facts.verdict import CURRENT, NOT_CHECKED, UNANCHORED, Mark, Verdict
 from knomit_hooks.memory import recall
-from tests.support.anchors import TOTAL, inside
+from tests.support.anchors import TOTAL, Shop, inside
 from tests.support.editing import Workshop
 from tests.support.local import Tools, fact
 
@@ -168,9 +168,9 @@ def all_but(*names, among=SURFACES):
     return {name: show for name, show in among.items() if name not in names}
 
 
-# The nudge judges an edit and `stale` the code; the nudge and a read leave a retired fact out.
+# The nudge and a read leave a retired fact out.
 BY_CODE = SURFACES, f"{DOUBTED}|may no longer hold"
-RETIRED = all_but("nudge", "read", "stale"), "no longer in force|retired"
+RETIRED = all_but("nudge", "read"), "no longer in force|retired"
 UNREADABLE = WHOLE_STORE, r"totals\.md, line \d"
 HINDRANCES = {
     "nothing but a change": (change_the_code, *BY_CODE),
@@ -191,7 +191,7 @@ HINDRANCES = {
     ),
     "expired": (lambda shop: add_to_front_matter(shop, "expires: 2024-06-30"), *RETIRED),
     "superseded": (lambda shop: add_to_front_matter(shop, "status: superseded by 12"), *RETIRED),
-    "retracted source": (retracted_source, all_but("stale"), "cites.(a )?retracted"),
+    "retracted source": (retracted_source, SURFACES, "cites.(a )?retracted"),
 }
 
 
@@ -204,6 +204,39 @@ def test_no_surface_gives_the_all_clear(shop, hindrance):
 
     assert {name: out for name, out in shown.items() if not re.search(warning, out)} == {}
     assert {name: out for name, out in shown.items() if re.search(ALL_CLEAR, out)} == {}
+
+
+ON_A_SERVER = all_but("knomit_query", "knomit_explain", among=WHOLE_STORE) | {
+    "check": gate("check"),
+    "report": command("report", "--format", "markdown"),
+}
+SERVER_FAULTS = {
+    "down": lambda server, repo: server.stop(),
+    "indexing": lambda server, repo: server.start_indexing(repo),
+}
+
+
+@pytest.mark.parametrize("was_listed", [False, True])
+@pytest.mark.parametrize("fault", SERVER_FAULTS)
+def test_a_server_that_cannot_list_its_facts_gives_no_all_clear(standin, box, fault, was_listed):
+    standin.add_repo("shop")
+    box.bind("--repo", "shop")
+    shop = Shop(box)
+    standin.put("shop", PATH, TITLE, refs=[shop.ref(TOTAL)])
+    if was_listed:
+        shop.run("facts", "list")
+    change_the_code(shop)
+    SERVER_FAULTS[fault](standin, "shop")
+
+    shown = {name: show(shop) for name, show in ON_A_SERVER.items()}
+
+    # A hook that has nothing to go by is silent, and claims nothing.
+    silent = {"session start", *([] if was_listed else ["nudge"])}
+    assert {name for name, out in shown.items() if not out} == silent
+    warning = "cannot reach|still indexing|stale: cart|may no longer hold|^$"
+    assert {name: out for name, out in shown.items() if not re.search(warning, out)} == {}
+    assert {name: out for name, out in shown.items() if re.search(ALL_CLEAR, out)} == {}
+    assert [shown[gate][:6] for gate in ("stale", "check")] == ["exit 1", "exit 1"]
 
 
 def test_with_no_hindrance_no_surface_warns(shop):
@@ -252,6 +285,17 @@ def test_an_unreadable_file_fails_stale_unless_nothing_is_to(shop):
     conflict(shop)
 
     assert [shop.run("stale", *flags)[0] for flags in ([], ["--fail-on", "none"])] == [1, 0]
+
+
+def test_stale_names_what_rests_on_a_retracted_fact_in_every_format(shop):
+    retracted_source(shop)
+
+    code, out, err = shop.run("stale", "--json")
+
+    assert (code, json.loads(out), f"cites a retracted fact: {SOURCE}" in err) == (0, [], True)
+    assert f"::warning file={FILE}" in shop.run("stale", "--format", "github", "--since", "HEAD")[1]
+    shop.box.commit()
+    assert "This branch made nothing stale" in shop.run("stale", "--since", "HEAD")[1]
 
 
 def test_the_nudge_names_an_unreadable_file_once(shop):

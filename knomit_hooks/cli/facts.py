@@ -16,7 +16,7 @@ from knomit_hooks.facts.fact import TOPICS, Fact, topic_of
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.project.root import Project, names_in_project
 
-_HOW_TO_ADD = "Save one with /knomit-remember in Claude Code, or with `knomit-hooks facts add`."
+_HOW_TO_ADD = "Save one with /knomit-remember in your agent, or with `knomit-hooks facts add`."
 
 
 def _list_arguments(parser: argparse.ArgumentParser) -> None:
@@ -312,9 +312,9 @@ _CONFIRM = Command(
     description="""\
 Say that facts still hold, and renew their anchors.
 
-An anchor follows its file and its lines to where they now are, committed or not, and a file that
-the fact only names gets one. Checks follow their files too. Exits 1 if a fact could not be
-confirmed, as a contradicted one cannot.
+An anchor follows its file and its lines to where they now are, committed or not. Checks follow
+their files too. A file that the fact only names gets an anchor, unless the fact has checks. Exits 1
+if a fact could not be confirmed, as a contradicted one cannot.
 """,
     example="knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md",
     add_arguments=_confirm_arguments,

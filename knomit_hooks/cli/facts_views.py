@@ -88,12 +88,14 @@ def print_confirmation(result: Confirmation) -> None:
         refusal = text.one_line(result.refusal)
         print(f"knomit-hooks: cannot confirm {name}: {refusal}", file=sys.stderr)
         return
-    is_changed = result.renewed or result.outlived or result.followed
+    is_changed = result.renewed or result.outlived or result.followed or result.renamed
     print(f"Confirmed {name}" if is_changed else f"Nothing to renew in {name}")
     for ref in result.renewed:
         lines = describe_span(ref.lines) if ref.lines else "the whole file"
         detail = _NEWLY_ANCHORED if ref in result.added else lines
         print(f"  cites {text.one_line(ref.path)}, {detail}")
+    for path in result.renamed:
+        print(f"  names {text.one_line(path)} now")
     for check in result.followed:
         print(f"  checks {check.scope} now")
     for path in result.outlived:
@@ -118,7 +120,7 @@ def _advice(facts: Sequence[Marked]) -> list[str]:
     wrong = sum(bool(marked.verdict.marks(CONTRADICTED)) for marked in facts)
     stale = sum(bool(v.marks(STALE) and not v.marks(CONTRADICTED)) for _, v in facts)
     remarks = (
-        (wrong, "contradicted: /knomit-update or /knomit-retract in Claude Code puts one right."),
+        (wrong, "contradicted: /knomit-update or /knomit-retract in your agent puts one right."),
         (
             stale,
             "stale: `knomit-hooks stale --diff` shows what changed, and "

@@ -16,11 +16,11 @@ from knomit_hooks.lessons.proposal import FiledFinding
 from knomit_hooks.lessons.verdicts import Quotation, SiftedPage
 
 NEXT_STEP = (
-    "Review with /octopus:review-proposals in Claude Code, or `knomit-hooks proposals show ID`."
+    "Review with /octopus:review-proposals in your agent, or `knomit-hooks proposals show ID`."
 )
 
 _EMPTY = (
-    "Nothing is waiting. /octopus:review-proposals in Claude Code looks for lessons in earlier "
+    "Nothing is waiting. /octopus:review-proposals in your agent looks for lessons in earlier "
     "conversations, and `knomit-hooks proposals backfill` queues their findings."
 )
 _PIPED_WIDTH = 400

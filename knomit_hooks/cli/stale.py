@@ -14,24 +14,29 @@ from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, print_json, warn, warn_if_unnamed
 from knomit_hooks.cli.github import annotate
 from knomit_hooks.facts.fact import describe
-from knomit_hooks.facts.verdict import CHECKS_HOLD
+from knomit_hooks.facts.verdict import CHECKS_HOLD, NOT_CHECKED, RETIRED, UNDERMINED
 from knomit_hooks.memory.lapses import Lapse
+from knomit_hooks.memory.recall import Marked
 from knomit_hooks.memory.stale import StaleReport
+from knomit_hooks.project.address import LOCAL_FOLDER
 
 _CONTRADICTED = "contradicted"
 _FAILURES = (_CONTRADICTED, *STATUSES, "named")
 _CONFIRM = "`knomit-hooks facts confirm FACT`"
 _NEXT_STEPS = {
-    _CONTRADICTED: "probably false; run /knomit-update FACT in Claude Code, or /knomit-retract",
-    "outdated": "a rule's own check fails; run /knomit-update FACT in Claude Code",
-    "changed": f"if the fact still holds, run {_CONFIRM}; if not, /knomit-update in Claude Code",
+    _CONTRADICTED: "probably false; run /knomit-update FACT in your agent, or /knomit-retract",
+    "outdated": "a rule's own check fails; run /knomit-update FACT in your agent",
+    "changed": f"if the fact still holds, run {_CONFIRM}; if not, /knomit-update in your agent",
     "holding": "its checks hold; run `knomit-hooks facts confirm --holding`",
     "cosmetic": "only comments or layout changed; run `knomit-hooks facts confirm --cosmetic`",
-    "removed": "run /knomit-update FACT in Claude Code to cite other lines, or /knomit-retract",
+    "removed": "run /knomit-update FACT in your agent to cite other lines, or /knomit-retract",
     "moved": f"run {_CONFIRM} to cite the new path",
-    "deleted": "run /knomit-retract FACT in Claude Code, or /knomit-update FACT if it still holds",
-    "unverifiable": "not known to be stale; /knomit-why FACT in Claude Code looks closer",
-    "not checked": "put its check right with /knomit-update FACT in Claude Code",
+    "renamed": "run /knomit-update FACT in your agent to name the new path, and cite its lines",
+    "deleted": "run /knomit-retract FACT in your agent, or /knomit-update FACT if it still holds",
+    "unverifiable": "not known to be stale; /knomit-why FACT in your agent looks closer",
+    NOT_CHECKED.words: "put the cause right, if need be with /knomit-update FACT in your agent",
+    UNDERMINED.words: f"if the fact still holds, run {_CONFIRM}; if not, /knomit-retract",
+    RETIRED.words: "keep it as history, or run /knomit-retract FACT in your agent",
 }
 _SHORT_COMMIT = 10
 _LONGEST_DIFF_LINE = 300
@@ -75,12 +80,15 @@ def _run(options: argparse.Namespace) -> int:
     else:
         warn(*(f"not checked: {file}" for file in result.unreadable))
     if options.json:
+        warn(*map(_unsound_line, result.unsound))
         print_json(_with_checks(_as_json(result, options.diff), result, options.diff))
     else:
         if not options.format:
             _print_lapses(result, contradictions=True)
             _print_by_file(result)
             _print_lapses(result, contradictions=False)
+            for one in result.unsound:
+                print(_unsound_line(one), end="\n\n")
         _print_summary(result, options.since)
     is_incomplete = bool(result.unreadable or result.no_git) and options.fail_on != {"none"}
     has_failed = any(map(fails, result.checked.lapses)) or any(map(fails, result.rows))
@@ -90,9 +98,11 @@ def _run(options: argparse.Namespace) -> int:
 STALE = Command(
     description="""\
 List the facts that the code contradicts, as one of their checks fails, and then those whose code
-has changed, moved or been deleted since they cited it.
+has changed, moved or been deleted since they cited it. Facts that are no longer in force, or cite
+a retracted one, are named too (with --json, on stderr), and do not change the exit code.
 
-Exits 1 when there are any, when the facts cannot be fetched, and when a fact file cannot be read.
+Exits 1 on a contradicted or stale fact, when the facts cannot be fetched, and when a fact file
+cannot be read.
 """,
     example="knomit-hooks stale --since origin/main --fail-on deleted",
     add_arguments=_add_arguments,
@@ -187,6 +197,10 @@ def _lapse_kind(lapse: Lapse) -> str:
     return "not checked" if lapse.trial.doubt else "outdated"
 
 
+def _unsound_line(one: Marked) -> str:
+    return f"{describe(one.fact.path, one.fact.title)} [{one.verdict.in_words()}]"
+
+
 def _print_by_file(result: StaleReport) -> None:
     for file, in_file in itertools.groupby(result.rows, lambda row: row.file):
         print(text.one_line(file))
@@ -207,6 +221,7 @@ def _print_summary(result: StaleReport, since: str | None) -> None:
     lapses = {(_lapse_kind(lapse), lapse.fact.path) for lapse in result.checked.lapses}
     others = (row for row in result.rows if row.fact not in result.checked.contradicted)
     counts = Counter([*(kind for kind, _ in lapses), *(_kind(row, result) for row in others)])
+    counts.update(one.verdict.grade.words for one in result.unsound)
     all_clear = "This branch made nothing stale." if since else "Nothing is stale."
     if result.no_git:
         all_clear = "Nothing is contradicted."
@@ -232,6 +247,12 @@ def _print_annotations(
         place = {"line": trial.spots[0].line} if trial.spots else {}
         file = trial.subject if trial.spots else trial.file or trial.subject
         _annotate(level, message, file=file, **place, title=f"Fact to check: {kind}")
+    for one in result.unsound:
+        path = os.path.normpath(os.path.join(folder, LOCAL_FOLDER, one.fact.path))
+        kind = one.verdict.grade.words
+        level = "warning" if one.verdict.grade is UNDERMINED else "notice"
+        message = f"{_unsound_line(one)}\nNext: {_NEXT_STEPS[kind]}"
+        _annotate(level, message, file=path.replace(os.sep, "/"), title=f"Fact to check: {kind}")
     for row in result.rows:
         kind = _kind(row, result)
         is_harmless = kind in ("cosmetic", "unverifiable")
@@ -250,6 +271,9 @@ def _kind(row: StaleAnchor, result: StaleReport) -> str:
         return "removed"
     if row.is_cosmetic:
         return "cosmetic"
+    if row.is_named and row.status == "moved":
+        # Confirming would anchor the whole file.
+        return "renamed"
     return "holding" if result.holds(row) and not row.is_named else row.status
 
 

@@ -68,7 +68,7 @@ def _print_screen(sections: dict[str, Section]) -> None:
 
 
 def _next_line(section: Section) -> str:
-    where = " (in Claude Code)" if section.next_command.startswith("/") else ""
+    where = " (in your agent)" if section.next_command.startswith("/") else ""
     return f"→ {section.next_command}{where}"
 
 

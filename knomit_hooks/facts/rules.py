@@ -111,7 +111,7 @@ def _ref_problems(refs: list[str]) -> Iterator[str]:
         if ref.startswith("kb://") and not re.fullmatch(r"kb://[\da-f]{12}/.+", ref):
             yield f"{shown} lacks a repo's 12-digit id; cite a fact of this repo by its path"
         if is_fact_ref(ref) and not (ref.endswith(".md") and "/" in ref):
-            yield f"{shown} is no fact's path; to cite code, use `knomit-hooks ref FILE:A-B`"
+            yield f"{shown} is no fact or file; to cite code, use `knomit-hooks ref FILE:A-B`"
 
 
 def _is_source_ref(ref: str) -> bool:

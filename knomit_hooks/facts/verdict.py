@@ -113,6 +113,10 @@ class Verdict:
         """List the marks of one grade."""
         return [mark for mark in self._marks if mark.grade is grade]
 
+    def with_marks(self, marks: Iterable[Mark]) -> Verdict:
+        """Return the verdict that further marks make of this one."""
+        return Verdict([*self._marks, *marks])
+
     @property
     def holds(self) -> bool:
         """Whether cited lines have changed, but every check still passes."""

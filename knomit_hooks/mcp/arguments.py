@@ -108,3 +108,13 @@ def _cleaned(value: Any, rule: Fields, source: str) -> Any:
         choices = ", ".join(known) or "none"
         raise refusal(f'{source}: unknown key "{text.one_line(unknown[0], 80)}"; it has {choices}')
     return {key: _cleaned(child, known[key], source) for key, child in given.items()}
+
+
+def objects_in(value: object) -> list[Fields]:
+    """List the objects in a value that no schema has checked, if it is a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def strings_in(value: object) -> list[str]:
+    """List the strings in a value that no schema has checked, if it is a list."""
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

@@ -1,6 +1,6 @@
 """Giving a server's tools `checks`, which the server itself keeps as a block in the body.
 
-A message that has nothing to do with checks keeps its bytes. A server also merges facts by itself,
+A message that needs no translation keeps its bytes. A server also merges facts by itself,
 when it learns a near-duplicate and when a review starts, so what that drops is put back.
 """
 
@@ -12,26 +12,23 @@ from typing import Any
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import schema, text
-from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import LIST_TOOLS, RpcMessage
 from knomit_hooks.facts.checks import as_data, check_checks, read_checks
-from knomit_hooks.facts.checks_block import FENCE, lifted, split_block, with_block
+from knomit_hooks.facts.checks_block import lifted, with_block
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.inheriting import bequests, with_checks_of
 from knomit_hooks.facts.rules import invalid
-from knomit_hooks.facts.verdict import CURRENT, Verdict
-from knomit_hooks.mcp.arguments import Fields
+from knomit_hooks.mcp.arguments import Fields, objects_in, strings_in
 from knomit_hooks.mcp.destination import Destination
 from knomit_hooks.mcp.screening import refusal_of
+from knomit_hooks.mcp.server_marks import mark_rows
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.checks import check_marks
+from knomit_hooks.memory.named_files import bare_files
 
 Send = Callable[[RpcMessage], RpcMessage | None]
 # Changes a tool's result, and says whether it did.
 _Finish = Callable[[Fields], bool]
-
-_MARKING_SECONDS = 5
 
 
 def through_server(
@@ -70,7 +67,7 @@ class _Translator:
         self._seen = seen
 
     def learn(self, arguments: Fields) -> _Finish:
-        given = _objects(arguments.get("facts"))
+        given = objects_in(arguments.get("facts"))
         drafts, matches = [], []
         for number, fields in enumerate(given):
             try:
@@ -79,6 +76,7 @@ class _Translator:
             except KnomitError as error:
                 raise invalid(f"fact {number}: {error}") from error
             self._move_to_body(fields, draft)
+            self._move_to_entities(fields)
         folders = {f"{fields.get('topic')}/{fields.get('category')}".lower() for fields in given}
         # A repo that has no checks is spared the requests.
         before = self._if_possible(
@@ -90,7 +88,7 @@ class _Translator:
         )
 
         def finish(result: Fields) -> bool:
-            paths = [str(commit.get("file")) for commit in _objects(result.get("commits"))]
+            paths = [str(commit.get("file")) for commit in objects_in(result.get("commits"))]
             saved = list(zip(paths, drafts, matches, strict=False))
             owed = [(fact.path, fact) for fact in before if fact.path in paths]
             owed += [(path, draft) for path, draft, _ in saved if draft.checks]
@@ -101,6 +99,8 @@ class _Translator:
 
     def update(self, arguments: Fields) -> _Finish:
         path, updates = str(arguments.get("file")), arguments.get("updates")
+        if isinstance(updates, dict):
+            self._move_to_entities(updates, path)
         if not (isinstance(updates, dict) and {"body", "checks", "type"} & updates.keys()):
             return _unchanged
         before = self._memory.as_saved(path)
@@ -119,7 +119,14 @@ class _Translator:
         return lambda result: _add(result, rules=rules)
 
     def read(self, arguments: Fields) -> _Finish:
-        return lambda result: self._show(_objects(result.get("facts")))
+        def finish(result: Fields) -> bool:
+            rows = objects_in(result.get("facts"))
+            is_changed = mark_rows(self._memory, rows)
+            if any("checks" in row for row in rows):
+                self._seen.set()
+            return is_changed
+
+        return finish
 
     def review(self, arguments: Fields) -> _Finish:
         if arguments.get("session_id"):
@@ -147,11 +154,11 @@ class _Translator:
             return
         heirs = [
             (merge["merged"], self._saved(merge.get("paths")))
-            for merge in _objects(answer.get("merges"))
+            for merge in objects_in(answer.get("merges"))
             if isinstance(merge.get("merged"), dict)
         ]
-        if syntheses := _objects(answer.get("synthesize")):
-            cited = [list(map(_bare, _strings(fields.get("refs")))) for fields in syntheses]
+        if syntheses := objects_in(answer.get("synthesize")):
+            cited = [list(map(_bare, strings_in(fields.get("refs")))) for fields in syntheses]
             shares = bequests(self._saved(answer.get("retract")), cited)
             heirs += zip(syntheses, shares, strict=True)
         for fields, sources in heirs:
@@ -161,35 +168,22 @@ class _Translator:
                 fields.update({"type": heir.type} if heir.is_rule else {})
                 arguments["response"] = json.dumps(answer)
 
-    def _show(self, rows: list[Fields]) -> bool:
-        """Move each row's checks out of its body, and say which of them the code contradicts."""
-        paths = [str(row.get("file") or row.get("path")) for row in rows]
-        cut = [path for path, row in zip(paths, rows, strict=True) if row.get("body_truncated")]
-        whole = {f.path: f for f in self._if_possible(lambda: self._memory.readable(cut), cut)}
-        shown = []
-        for path, row in zip(paths, rows, strict=True):
-            body, checks = split_block(str(row.get("body", "")))
-            if checks := whole[path].checks if path in whole else checks:
-                row["body"] = body.partition(FENCE)[0].rstrip() if path in whole else body
-                self._seen.set()
-                row["checks"] = as_data(checks)
-                shown.append((row, Fact(path, "", type=str(row.get("type")), checks=checks)))
-        # A lens also lists the facts of other repos, whose code is not here.
-        if ours := [fact for _, fact in shown if _bare(fact.path) == fact.path]:
-            marks = check_marks(self._memory.project, ours, {}, Deadline(_MARKING_SECONDS))
-            for row, fact in shown:
-                # Its anchors were not looked at, so passing checks do not make it current.
-                warnings = (m for m in marks.get(fact.path, ()) if m.grade is not CURRENT)
-                row.update(Verdict(warnings).as_json())
-        return bool(shown)
-
     def _move_to_body(self, fields: Fields, fact: Fact) -> None:
         if fields.pop("checks", None) is not None or fact.checks:
             fields["body"] = with_block(fact.body, fact.checks)
             self._seen.set()
 
+    def _move_to_entities(self, fields: Fields, path: str = "") -> None:
+        """Name the files whose bare paths are in `refs`. An update is of the fact at `path`."""
+        if not (named := bare_files(self._memory.project, strings_in(fields.get("refs")))):
+            return
+        before = self._memory.as_saved(path) if path and "entities" not in fields else None
+        entities = before.entities if before else strings_in(fields.get("entities"))
+        fields["entities"] = list(dict.fromkeys([*entities, *named]))
+        fields["refs"] = [ref for ref in fields["refs"] if ref not in named]
+
     def _saved(self, paths: object) -> list[Fact]:
-        return [fact for path in _strings(paths) if (fact := self._memory.as_saved(path))]
+        return [fact for path in strings_in(paths) if (fact := self._memory.as_saved(path))]
 
     def _restore(self, owed: Iterable[tuple[str, Fact]]) -> list[str]:
         """See that the fact at each path has the other's checks. Return what could not be done."""
@@ -205,10 +199,10 @@ class _Translator:
         return warnings
 
     @staticmethod
-    def _if_possible(read: Callable[[], list[Fact]], is_needed: object = True) -> list[Fact]:
+    def _if_possible(read: Callable[[], list[Fact]]) -> list[Fact]:
         """Read facts. If the server is at fault, the call itself will report that."""
         try:
-            return read() if is_needed else []
+            return read()
         except (KnomitError, OSError):
             return []
 
@@ -244,7 +238,7 @@ def _with_checks_offered(response: RpcMessage | None) -> RpcMessage | None:
     fact = schema.load("tools", "knomit_learn")["properties"]["facts"]["items"]
     offered = fact["properties"]["checks"]
     is_changed = False
-    for tool in _objects(tools):
+    for tool in objects_in(tools):
         match tool.get("name"), tool.get("inputSchema"):
             case (
                 "knomit_learn",
@@ -279,14 +273,6 @@ def _add(result: Fields, **lists: list[Any]) -> bool:
     for name in filter(lists.get, lists):
         result[name] = [*(result.get(name) or ()), *lists[name]]
     return any(lists.values())
-
-
-def _objects(value: object) -> list[Fields]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _strings(value: object) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def _bare(ref: str) -> str:

@@ -233,7 +233,7 @@ class Memory:
         """Change the given fields of one fact."""
         from knomit_hooks.memory import save
 
-        return save.update(self._store, path, fields, self.try_out)
+        return save.update(self.project, self._store, path, fields, self.try_out)
 
     def try_out(self, fact: Fact, before: Fact | None = None) -> Matches | None:
         """Raise unless a fact's checks pass. For a rule, return the code that breaks it now.
@@ -324,7 +324,7 @@ class Memory:
         """Check every anchor against the code, or those that this branch changed `since` then."""
         from knomit_hooks.memory.stale import check_staleness
 
-        return check_staleness(self.project, self._contents, since, with_diffs)
+        return check_staleness(self.project, self._contents, since, with_diffs, self._unsound)
 
     def check(
         self, paths: Sequence[str] = (), since: str | None = None, *, staged: bool = False
@@ -393,6 +393,11 @@ class Memory:
         from knomit_hooks.memory.confirm import Confirmer
 
         return Confirmer(self.project, self.binding, self._store)
+
+    def _unsound(self, facts: Sequence[Fact]) -> list[Marked]:
+        from knomit_hooks.memory import recall
+
+        return recall.unsound(self._store, facts)
 
     def _contents(self) -> tuple[list[Fact], Health]:
         return self.facts(), self.health()

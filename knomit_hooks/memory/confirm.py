@@ -34,8 +34,11 @@ from knomit_hooks.stores.api import Change, Store
 
 # A ref that pins no version cannot be checked, but can be given one.
 _RENEWABLE = ("", NO_COMMIT)
-_CITE_AGAIN = "cite the code again with /knomit-update in Claude Code"
-_PUT_RIGHT = "run /knomit-update or /knomit-retract in Claude Code"
+_CITE_AGAIN = "cite the code again with /knomit-update in your agent"
+_PUT_RIGHT = "run /knomit-update or /knomit-retract in your agent"
+
+# An anchor, with the file and the lines that it is to cite.
+_Target = tuple[Anchor, str, Span | None]
 
 
 class Confirmation(NamedTuple):
@@ -44,7 +47,7 @@ class Confirmation(NamedTuple):
     `renewed` are its new anchors, and `added` are those of them for files that it only named.
     `left` has a file and a reason for each anchor that was not touched. `outlived` are the
     retracted facts that it cites, and is no longer marked for. `followed` are its checks that
-    now name a renamed file.
+    now name a renamed file, and `renamed` the new paths of files that it names without an anchor.
     """
 
     fact: Fact
@@ -54,6 +57,7 @@ class Confirmation(NamedTuple):
     refusal: str = ""
     outlived: Sequence[str] = ()
     followed: Sequence[Check] = ()
+    renamed: Sequence[str] = ()
 
 
 class Confirmer:
@@ -75,7 +79,7 @@ class Confirmer:
         )
 
     def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
-        """Renew every anchor of each fact, and anchor the files that it only names."""
+        """Renew every anchor of each fact, and anchor the files that nothing else watches."""
         anchors = {fact.path: anchors_of(fact) for fact in facts}
         drifts = self._drift_by_fact([anchor for own in anchors.values() for anchor in own])
         checked = standings(self._files, facts)
@@ -168,6 +172,7 @@ class Confirmer:
             )
             for anchor in others
         ]
+        wanted = _without_needless(fact, wanted)
         quoting = {d.place for d in drifts if d.change and holds_conflict(d.change.edit.old)}
         for path in sorted({path for _, path, _ in wanted} - quoting):
             if self._is_in_conflict(path):
@@ -178,16 +183,18 @@ class Confirmer:
                 renewed[anchor] = SourceRef(source, path, self._commit, self._blob(path), span)
             else:
                 left.append((path, "a shallow clone cannot name the repository in an anchor"))
-        renewal = _renewal(renewed, _new_names(fact, drifts))
+        names = _new_names(fact, drifts)
+        renewal = _renewal(renewed, names)
         revised = renewal.applied_to(fact)
         try:
-            if renewed and revised != fact:
+            if revised != fact:
                 self._store.renew(fact, revised, renewal)
         except KnomitError as error:
             return Confirmation(fact, refusal=str(error))
+        renamed = sorted(set(names.values()) - {ref.path for ref in renewed.values()})
         distinct = {str(ref): ref for ref in renewed.values()}
         added = [ref for anchor, ref in renewed.items() if anchor.is_named]
-        return Confirmation(fact, list(distinct.values()), added, left)
+        return Confirmation(fact, list(distinct.values()), added, left, renamed=renamed)
 
     def _source_for(self, anchor: Anchor, fact: Fact) -> str | None:
         """Return the source id. A shallow clone borrows one known to be its own, if it can."""
@@ -202,12 +209,23 @@ class Confirmer:
         return clamped(cited, split_lines(self._tree.read(drift.place or drift.file) or b""))
 
 
+def _without_needless(fact: Fact, wanted: list[_Target]) -> list[_Target]:
+    """Give a named file no anchor if checks, or lines cited in it, raise fewer false alarms."""
+    cited = {path for anchor, path, _ in wanted if not anchor.is_named}
+    cited |= {anchor.ref.path for anchor in anchors_of(fact) if anchor.ref.commit}
+    return [
+        (anchor, path, span)
+        for anchor, path, span in wanted
+        if not (anchor.is_named and (fact.checks or path in cited))
+    ]
+
+
 def _obstacle(drift: Drift) -> str:
     """Say why the fact cannot be confirmed, if this anchor has nothing left to point at."""
     file, cited = text.one_line(drift.file), drift.anchor.ref.lines
     if drift.status == "deleted":
         return (
-            f"{file} was deleted; run /knomit-retract in Claude Code, or /knomit-update if the "
+            f"{file} was deleted; run /knomit-retract in your agent, or /knomit-update if the "
             "fact holds without it"
         )
     if not (cited and drift.pin.blob) or drift.status == "unverifiable":

@@ -73,6 +73,13 @@ def mark_briefly(project: Project, store: Store, facts: Sequence[Fact]) -> list[
     return mark(project, store, facts, Deadline(_MARKING_SECONDS))
 
 
+def unsound(store: Store, facts: Sequence[Fact]) -> list[Marked]:
+    """List the facts that `mark` warns of whatever the code says, with those marks alone."""
+    cited = retraction_marks(store, facts, None)
+    found = ((fact, retirement_marks(fact.written) + cited[fact.path]) for fact in facts)
+    return [Marked(fact, Verdict(marks)) for fact, marks in found if marks]
+
+
 def tally(marked: Sequence[Marked], grade: Grade) -> dict[str, list[Mark]]:
     """Map the path of each fact that has marks of `grade` to them."""
     return {fact.path: marks for fact, verdict in marked if (marks := verdict.marks(grade))}

@@ -19,6 +19,7 @@ from knomit_hooks.facts.refs import SourceRef, parse_ref
 from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.rules import check_fact, invalid
 from knomit_hooks.facts.screening import visible_fact
+from knomit_hooks.memory.named_files import with_files_named
 from knomit_hooks.memory.recall import fact_path
 from knomit_hooks.memory.retractions import knowing_of
 from knomit_hooks.project.root import Project
@@ -77,7 +78,7 @@ def save(project: Project, store: Store, drafts: Sequence[Fact], try_out: TryOut
     facts: list[Fact] = []
     new: dict[str, Fact] = {}
     written: dict[str, Fact] = {}
-    drafts = [lifted(visible_fact(draft)) for draft in drafts]
+    drafts = [with_files_named(project, lifted(visible_fact(draft))) for draft in drafts]
     found = []
     # Reading the code can be slow, so it comes before the transaction.
     for number, draft in enumerate(drafts):
@@ -102,12 +103,14 @@ def save(project: Project, store: Store, drafts: Sequence[Fact], try_out: TryOut
     return Saved(facts, list(new.values()), changes.receipt, matches)
 
 
-def update(store: Store, path: str, fields: Mapping[str, Any], try_out: TryOut) -> Updated:
+def update(
+    project: Project, store: Store, path: str, fields: Mapping[str, Any], try_out: TryOut
+) -> Updated:
     """Change the given fields of the fact at `path`."""
     with store.transaction() as changes:
         if not (before := changes.read(path)):
             raise not_found(path)
-        fact = visible_fact(with_fields(before, fields))
+        fact = with_files_named(project, visible_fact(with_fields(before, fields)), before.refs)
         matches = try_out(fact, None if "checks" in fields else before)
         put_checked(changes, fact)
     return Updated(changes.receipt, matches)

@@ -11,18 +11,23 @@ from knomit_hooks.anchors.verify import anchors_of
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import NO_GIT
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.verdict import UNDERMINED
 from knomit_hooks.memory.lapses import Checked, check_all
+from knomit_hooks.memory.recall import Marked, fact_path
 from knomit_hooks.project.root import Checkout, Project
 from knomit_hooks.stores.api import Health, Unreadable
 
 # Reads every fact of the store, and looks the store over.
 ReadStore = Callable[[], tuple[list[Fact], Health]]
+# Picks the facts that are marked for another cause than their code.
+FindUnsound = Callable[[Sequence[Fact]], list[Marked]]
 
 
 class StaleReport(NamedTuple):
     """How many `anchors` were checked, the stale ones, and the fact files that were left out.
 
     `checked` is how the facts' checks fared. `no_git` says why anchors could not be looked at.
+    `unsound` are the facts that are retired, or rest on a retracted one.
     """
 
     repo: str
@@ -31,6 +36,7 @@ class StaleReport(NamedTuple):
     unreadable: Sequence[Unreadable]
     checked: Checked = Checked()
     no_git: str = ""
+    unsound: Sequence[Marked] = ()
 
     def holds(self, row: StaleAnchor) -> bool:
         """Say whether a row's code has changed or moved, while its fact's checks all pass."""
@@ -38,7 +44,11 @@ class StaleReport(NamedTuple):
 
 
 def check_staleness(
-    project: Project, read_store: ReadStore, since: str | None, with_diffs: bool
+    project: Project,
+    read_store: ReadStore,
+    since: str | None,
+    with_diffs: bool,
+    find_unsound: FindUnsound = lambda facts: [],
 ) -> StaleReport:
     """Check every fact, or what this branch did to them `since` then.
 
@@ -47,7 +57,7 @@ def check_staleness(
     try:
         checkout = committed_checkout(project)
     except KnomitError as failure:
-        if since is None and (report := _without_git(project, read_store, failure)):
+        if since is None and (report := _without_git(project, read_store, find_unsound, failure)):
             return report
         raise
     branch = None if since is None else Branch(checkout.top, since)
@@ -57,11 +67,22 @@ def check_staleness(
     pinned = [anchor for anchor in anchors if not anchor.is_named]
     checked = sum(map(branch.touches, pinned)) if branch else len(pinned)
     checks = check_all(Files.of(project), facts, {row.fact for row in rows}, branch)
-    return StaleReport(health.repo, checked, rows, health.unreadable, checks)
+    unsound = _own_doing(branch, find_unsound(facts)) if branch else find_unsound(facts)
+    return StaleReport(health.repo, checked, rows, health.unreadable, checks, unsound=unsound)
+
+
+def _own_doing(branch: Branch, unsound: list[Marked]) -> list[Marked]:
+    """Keep the facts that cite one which this branch retracted."""
+    written = set(map(fact_path, branch.files))
+    return [
+        one
+        for one in unsound
+        if any(mark.subject in written for mark in one.verdict.marks(UNDERMINED))
+    ]
 
 
 def _without_git(
-    project: Project, read_store: ReadStore, failure: KnomitError
+    project: Project, read_store: ReadStore, find_unsound: FindUnsound, failure: KnomitError
 ) -> StaleReport | None:
     """Run the checks, which need no git, if there are any."""
     try:
@@ -72,7 +93,8 @@ def _without_git(
     if not (checks := check_all(files, facts, (), None)).total:
         return None
     has_anchors = any(not anchor.is_named for fact in facts for anchor in anchors_of(fact))
-    return StaleReport(health.repo, 0, [], health.unreadable, checks, str(failure) * has_anchors)
+    no_git = str(failure) * has_anchors
+    return StaleReport(health.repo, 0, [], health.unreadable, checks, no_git, find_unsound(facts))
 
 
 def committed_checkout(project: Project) -> Checkout:

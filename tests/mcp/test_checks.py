@@ -162,6 +162,57 @@ def test_a_row_that_the_server_cut_short_still_has_its_checks(server, relay):
     assert (shown["body"], shown["checks"]) == ("Why.", [LIMIT])
 
 
+def test_a_row_has_the_same_verdict_on_either_store(client, box):
+    box.commit()
+    ref = box.cli("ref", "retry.py:1").stdout.strip()
+    client.learn(fact("Checked", refs=[ref], checks=[LIMIT]), fact("Cited", refs=[ref]), fact())
+
+    def verdicts():
+        rows = sorted(client.rows(), key=lambda row: row["title"])
+        return [(row.get("verdict"), row.get("holds", False)) for row in rows]
+
+    assert verdicts() == [("current", False), ("current", False), (None, False)]
+    box.write("retry.py", "LIMIT = 3; WAIT = 1\n")
+    assert verdicts() == [("stale", True), ("stale", False), (None, False)]
+    box.write("retry.py", "LIMIT = 4\n")
+    assert verdicts() == [("contradicted", False), ("stale", False), (None, False)]
+
+
+def test_each_fact_of_a_servers_explanation_is_judged_as_far_as_it_can_be(server, relay, box):
+    box.commit()
+    old = box.cli("ref", "retry.py:1").stdout.strip()
+    box.write("retry.py", "LIMIT = 4\n")
+    box.commit()
+    new = box.cli("ref", "retry.py:1").stdout.strip()
+    checked = with_block("Why.", read_checks([LIMIT]))
+    rows = [
+        {"path": "kb/a/b/c.md", "body": "Why.", "refs": {"local": [], "external": [new]}},
+        {"path": "kb/a/b/c.md", "body": "Why.", "refs": {"local": [], "external": [old]}},
+        {"path": "kb/a/b/d.md", "body": checked},
+        {"path": "kb://0123456789ab/kb/a/b/d.md", "body": checked},
+        {"path": "kb/a/b/gone.md", "body": "W", "body_truncated": True, "entities": [new]},
+        {"path": "kb/a/b/e.md", "body": "Why.", "expires": "2020-01-01T00:00:00Z"},
+        {"path": "kb/a/b/f.md", "body": None, "refs": 7, "entities": [7], "frontmatter": []},
+    ]
+    answer_next_call(server, lambda _: {"facts": rows})
+
+    shown = tool_result(Client(relay).ask("explain", file="kb/a/b/c.md"))["facts"]
+
+    expected = ["current", "stale", "contradicted", "not_checked", "not_checked", "retired", None]
+    assert [row.get("verdict") for row in shown] == expected
+
+
+def test_a_files_bare_path_in_refs_is_saved_as_an_entity(client, box):
+    box.write("docs/why.md", "Because.\n")
+    link = "https://example.com/why"
+    path = client.save(refs=["retry.py", link], entities=["Retry"])
+    tool_result(client.update(path, refs=[link, "docs/why.md"]))
+
+    saved = client.rows()[0]["frontmatter"]
+
+    assert (saved["entities"], saved["refs"]) == (["Retry", "retry.py", "docs/why.md"], [link])
+
+
 def test_push_and_pull_translate(box, server, tools, facts):
     box.commit()
     (path,) = tools.learn(fact(**RULE))

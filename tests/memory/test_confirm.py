@@ -1,5 +1,6 @@
 import pytest
 
+from knomit_hooks.facts.checks import read_checks
 from tests.support.anchors import TOTAL
 
 
@@ -39,6 +40,36 @@ def test_it_anchors_the_files_that_a_fact_only_names(shop):
     fact = shop.read("named")
     assert sorted(fact.refs) == [shop.ref("basket.py"), shop.ref("tax.py")]
     assert fact.entities[:2] == ["tax.py", "basket.py"]
+
+
+def test_a_fact_with_checks_gets_no_anchor_but_its_names_follow_a_move(shop):
+    checks = read_checks([{"in": "tax.py", "contains": "RATE = 0.2"}])
+    path = shop.learn("rate", entities=["tax.py", "cart.py"], checks=checks)
+    assert "Nothing to renew" in confirm(shop, path)[1]
+    shop.box.git("mv", "cart.py", "basket.py")
+
+    assert "names basket.py now" in confirm(shop, path)[1]
+
+    fact = shop.read("rate")
+    assert (fact.refs, fact.entities, shop.rows()) == ([], ["tax.py", "basket.py"], {})
+
+
+def test_a_file_whose_lines_are_cited_under_its_old_name_is_not_anchored_whole(local):
+    path = local.learn("total", TOTAL, entities=["basket.py"])
+    local.box.git("mv", "cart.py", "basket.py")
+
+    confirm(local, path)
+
+    assert local.read("total").refs == [local.ref("basket.py:4-7")]
+
+
+def test_stale_does_not_advise_confirming_a_file_that_is_only_named(local):
+    local.learn("rate", entities=["tax.py"])
+    local.box.git("mv", "tax.py", "vat.py")
+
+    out = local.run("stale")[1]
+
+    assert ("1 renamed: run /knomit-update" in out, "confirm" in out) == (True, False)
 
 
 def test_it_gives_an_older_ref_a_version(local):
