@@ -36,6 +36,6 @@ def holds_block(content: str) -> bool:
 
 def folders_read(project: Project, start: str) -> list[str]:
     """List the folders whose instructions an agent reads, from `start` up to the checkout's top."""
-    top = project.checkout.top if project.checkout else project.root
     inside = start if files.is_inside(start, project.root) else project.root
-    return [folder for folder in lineage(inside) if files.is_inside(folder, top)] or [project.root]
+    folders = [folder for folder in lineage(inside) if files.is_inside(folder, project.top)]
+    return folders or [project.root]

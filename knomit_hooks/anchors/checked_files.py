@@ -63,8 +63,7 @@ class Files:
     @classmethod
     def of(cls, project: Project, *, trusts_names: bool = False) -> Files:
         """Return the files that the project's facts name theirs from."""
-        top = project.checkout.top if project.checkout else project.root
-        return cls(top, is_in_git=bool(project.checkout), trusts_names=trusts_names)
+        return cls(project.top, is_in_git=bool(project.checkout), trusts_names=trusts_names)
 
     @classmethod
     def at_top(cls, top: str, *, trusts_names: bool = False) -> Files:

@@ -47,12 +47,11 @@ def anchor_marks(
     """Map the path of each fact to a mark for every anchor that it has. Return by `deadline`."""
     citations = {fact.path: _citations(fact) for fact in facts}
     every = [citation for of_one in citations.values() for citation in of_one]
-    top = project.checkout.top if project.checkout else project.root
     marks: dict[_Citation, Mark] = {}
     cause = _NOT_IN_GIT
     try:
         with git.time_limit(deadline):
-            doubtful = _ask_the_files(top, every, marks)
+            doubtful = _ask_the_files(project.top, every, marks)
         if doubtful and project.checkout:
             _ask_git_until(deadline, project.checkout, doubtful, marks)
     except git.OutOfTimeError:

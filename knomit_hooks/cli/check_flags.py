@@ -59,7 +59,7 @@ def describe_matches(matches: Matches) -> list[str]:
 
 def _from_the_top(project: Project, typed: str) -> str:
     """Name from the repository's top a path that is only there from the working folder."""
-    top = project.checkout.top if project.checkout else project.root
+    top = project.top
     is_named_so = not os.path.isabs(typed) and not typed.startswith(".")
     if not os.path.exists(typed) or (is_named_so and os.path.exists(os.path.join(top, typed))):
         return typed

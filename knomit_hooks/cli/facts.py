@@ -53,11 +53,10 @@ def _locate(project: Project, typed: str) -> str:
         raise UsageError("--file needs a path")
     tidy = os.path.expanduser(typed.strip().strip("`'\"").replace("\\", "/"))
     bare = re.sub(r"(?::L?\d+|#L\d+)(?:[-:]L?\d+)?$", "", tidy)
-    top = project.checkout.top if project.checkout else project.root
     places = [
         os.path.normpath(os.path.join(folder, spelling))
         for spelling in (typed, tidy, bare)
-        for folder in (os.getcwd(), top, project.root)
+        for folder in (os.getcwd(), project.top, project.root)
     ]
     gone = places[-3:]
     in_a_folder = (place for place in gone if os.path.isdir(os.path.dirname(place)))

@@ -75,8 +75,7 @@ def _run(options: argparse.Namespace) -> int:
     if result.no_git:
         warn(f"no anchor was checked: {result.no_git}")
     if options.format == "github":
-        top = project.checkout.top if project.checkout else project.root
-        _print_annotations(result, os.path.relpath(project.root, top), fails)
+        _print_annotations(result, os.path.relpath(project.root, project.top), fails)
     else:
         warn(*(f"not checked: {file}" for file in result.unreadable))
     if options.json:

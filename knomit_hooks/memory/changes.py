@@ -93,7 +93,7 @@ def locate(project: Project, path: str, report: ReportedEdit | None = None) -> C
 def working_top(project: Project, cwd: str) -> str:
     """Return the top of the checkout that the agent is in, which may be another worktree."""
     here = locate(project, os.path.join(cwd, "file"))
-    return here.top if here else project.checkout.top if project.checkout else project.root
+    return here.top if here else project.top
 
 
 class FileWatch:

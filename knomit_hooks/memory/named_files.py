@@ -11,7 +11,7 @@ from knomit_hooks.project.root import Project
 
 def bare_files(project: Project, refs: Iterable[str]) -> list[str]:
     """Pick the refs that would be taken for facts' paths, and name a file or folder that exists."""
-    top = project.checkout.top if project.checkout else project.root
+    top = project.top
 
     def exists(path: str) -> bool:
         return is_safe_path(path) and os.path.lexists(os.path.join(top, path))

@@ -121,11 +121,10 @@ def _stale(project: Project, marked: list[Marked], health: Health) -> Section:
 def _unanchored(project: Project, facts: list[Fact]) -> Section:
     """Count the facts with no anchor and no check, and suggest the newest that names a file."""
     unanchored = [fact for fact in facts if not (fact.checks or _is_anchored(fact))]
-    top = project.checkout.top if project.checkout else project.root
     suggestions = (
         f"/knomit-update {fact.path}"
         for fact in unanchored
-        if any(os.path.isfile(os.path.join(top, entity)) for entity in fact.entities)
+        if any(os.path.isfile(os.path.join(project.top, entity)) for entity in fact.entities)
     )
     return Section({"count": len(unanchored)}, next(suggestions, "knomit-hooks facts list"))
 

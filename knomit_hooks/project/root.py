@@ -66,6 +66,11 @@ class Project:
         self.shared_root = shared_root
         self.checkout = checkout
 
+    @property
+    def top(self) -> str:
+        """The folder that facts name files from: the checkout's top or, outside git, `root`."""
+        return self.checkout.top if self.checkout else self.root
+
 
 def find_project(start: str) -> Project:
     """Walk up from `start`, a real path, to the nearest .mcp.json within the repository."""

@@ -68,12 +68,12 @@ def test_deleting_the_whole_folder_clears_the_queue(box, talk):
 
 def test_a_rewording_and_a_note_are_kept_and_shown(box, talk, path):
     reworded = path.read_text().replace("`não, use tabs`", "Makefiles take tabs")
-    path.write_text(reworded.replace("\n## Re-greps", "Ana agrees.\n\n## Re-greps"))
+    path.write_text(reworded.replace("\n## Re-greps", "The team agrees.\n\n## Re-greps"))
 
     talk.correct("don't push").stop()
 
     (item,) = (item for item in queue(box) if item["text"] == "Makefiles take tabs")
-    assert "Ana agrees." in proposals(box, "show", item["id"])
+    assert "The team agrees." in proposals(box, "show", item["id"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

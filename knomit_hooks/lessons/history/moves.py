@@ -15,7 +15,7 @@ Moves = dict[str, str | None]
 
 def moves_of(project: Project, items: Iterable[Item]) -> Moves:
     """Follow the missing files that the items' quotations name, all in one walk of the history."""
-    top = project.checkout.top if project.checkout else project.root
+    top = project.top
     names = {name for item in items for quoted in item.quotations.values() for name in quoted.files}
     missing: Moves = {name: None for name in names if not os.path.lexists(os.path.join(top, name))}
     if not missing or not project.checkout:
