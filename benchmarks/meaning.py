@@ -17,8 +17,6 @@ def measure() -> Iterable[Figure]:
         raise SystemExit(f"cannot measure search by meaning: {reason}")
     prose = Prose(_english_words())
     with filled_project(FACTS, prose) as large, filled_project(FACTS // GROWTH, prose) as small:
-        for box in (large, small):
-            box.cli("facts", "list", timeout=600).check_returncode()
         yield review_growth("by words", large, small)
         for box in (large, small):
             box.env["KNOMIT_MODEL_DIR"] = str(embedding.FOLDER)
@@ -62,6 +60,7 @@ def searches(box: Sandbox, prose: Prose) -> Iterable[Figure]:
 def review_growth(how: str, large: Sandbox, small: Sandbox) -> Figure:
     review = tool_call(1, "knomit_review")
     with running_relay(large, *ENTRY) as (long, _), running_relay(small, *ENTRY) as (short, _):
+        # This brings the index up to date, and loads any model.
         for ask in (long, short):
             ask(tool_call(1, "knomit_query", text="water"))
         many, few = side_by_side(

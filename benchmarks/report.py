@@ -1,12 +1,13 @@
 """`report` with 10,000 facts: making the page, opening it in Chromium, and filtering it."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.cited import project
 from benchmarks.corpus import file_name
-from benchmarks.harness import Figure, in_milliseconds, peak_megabytes, seconds
+from benchmarks.harness import Figure, in_milliseconds, peak_megabytes
 from tests.support.browser import chromium
 from tests.support.sandbox import Sandbox
 
@@ -33,10 +34,11 @@ def measure() -> Iterator[Figure]:
     with project("local", FACTS, FILES) as box:
         _give_bodies_and_edit(box)
         file = box.root / "report.html"
-        command = ("knomit-hooks", "report", "--output", file)
-        peak = peak_megabytes(box, *command)
+        started = time.perf_counter()
+        peak = peak_megabytes(box, "knomit-hooks", "report", "--output", file)
+        taken = time.perf_counter() - started
+        assert file.exists(), "no report was written"
         name = f"report: {FACTS:,} facts, {EDITED * FACTS // FILES} of them stale"
-        taken = seconds(lambda: box.run(*command).check_returncode())
         yield Figure(name, taken, "s", at_most=10)
         note = f"the file has {file.stat().st_size / 1e6:.1f} MB"
         yield Figure("its peak memory", peak, "MB", at_most=300, note=note)

@@ -5,6 +5,7 @@ a string or a comment, a change that looks cosmetic is read again from the top o
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 from itertools import tee, zip_longest
@@ -12,12 +13,17 @@ from itertools import tee, zip_longest
 from knomit_hooks.anchors.directives import literal_lines
 from knomit_hooks.anchors.lines import Edit, Span
 from knomit_hooks.anchors.tokens import CodeToken, Syntax, code_tokens, language_of
+from knomit_hooks.base.hashing import hex_digest
 from knomit_hooks.base.line_diff import common_head
 
 # Pygments reads about 200 kB a second.
 MOST_BYTES = 512 * 1024
 # A formatter that rewraps the neighbours too can leave the lines this far from where a diff says.
 _SLACK_LINES = 3
+_MOST_REMEMBERED = 10_000
+
+# The answers of `find_reformatted`. A stale fact is judged again each time that it is shown.
+_remembered: dict[tuple[Syntax, str, Span, Span], Span | None] = {}
 
 
 def is_same_code(path: str, edit: Edit) -> bool:
@@ -39,6 +45,21 @@ def find_reformatted(path: str, edit: Edit, span: Span, near: Span) -> Span | No
     """
     if (language := _language_for(path, edit)) is None:
         return None
+    question = (language, _digest(edit), span, near)
+    with suppress(KeyError):
+        return _remembered[question]
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    found = _remembered[question] = _reformatted(language, edit, span, near)
+    return found
+
+
+@lru_cache(maxsize=8)
+def _digest(edit: Edit) -> str:
+    return "".join(hex_digest(b"\n".join(lines), 16) for lines in (edit.old, edit.new))
+
+
+def _reformatted(language: Syntax, edit: Edit, span: Span, near: Span) -> Span | None:
     midway = (
         _top_level_line(language, edit.old, span[0] - 1),
         _top_level_line(language, edit.new, near[0] - _SLACK_LINES - 1),

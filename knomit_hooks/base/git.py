@@ -11,6 +11,8 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
 
 _ENVIRONMENT = {
+    # To a pipe, git would otherwise write each record by itself, and wake us for it.
+    "GIT_FLUSH": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",

@@ -35,6 +35,8 @@ _MOST_REMEMBERED = 2000
 _LOOK_BACK_BYTES = 256 * 1024
 
 _HEAD_BYTES = 160
+# A longer row mostly holds a result, and to search it first would only add to parsing it.
+_SHORT_ROW_BYTES = 1024
 _SILENT_ROW = b'"type":"gemini","content":""'
 _RESULT_ROW = b'"type":"user","content":[{"functionResponse"'
 
@@ -84,7 +86,7 @@ class GeminiTranscript(JsonlTranscript):
     def is_surely_unwanted(self, line: bytes) -> bool:
         if line.startswith(b'{"$set":{"lastUpdated"'):
             return b'{"id"' not in line
-        if line.find(_SILENT_ROW, 0, _HEAD_BYTES) > 0:
+        if len(line) <= _SHORT_ROW_BYTES and line.find(_SILENT_ROW, 0, _HEAD_BYTES) > 0:
             # Until one of its calls ends. Any other `content` could be a second row's.
             return not any(map(line.__contains__, _ENDED)) and line.count(b'"content"') == 1
         # A result is in its call's row too. In a string, a quotation mark would be escaped.

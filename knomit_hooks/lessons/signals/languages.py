@@ -171,12 +171,15 @@ class Language:
         return cues.found_in(text.unspaced.translate(self._variants))
 
     def _without_ignored(self, words: list[str]) -> list[str]:
-        if "ignore" not in self.sections:
-            return words
-        line = f"{' '.join(words)} "
-        for phrase in self._phrases(self.sections["ignore"]).split(";"):
-            line = line.replace(f" {phrase.strip()} ", f" {PAUSE} ")
-        return line.split()
+        line = whole = f"{' '.join(words)} "
+        for phrase in self._ignored:
+            line = line.replace(phrase, f" {PAUSE} ")
+        return words if line == whole else line.split()
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        phrases = self._phrases(self._section("ignore")).split(";")
+        return [f" {phrase.strip()} " for phrase in phrases if phrase]
 
     def _index(self, group: str) -> Cues | Fragments:
         classes = {name: self._phrases(body) for name, body in self._under(group).items()}

@@ -75,9 +75,8 @@ def is_question(sentence: str) -> bool:
 def word_count(prose: str) -> int:
     """Count the words of `prose` in any script. Two letters of an East Asian one make a word."""
     if prose.isascii():
-        return sum(
-            word not in (languages.START, languages.PAUSE) for word in languages.words_of(prose)
-        )
+        words = languages.words_of(prose)
+        return len(words) - words.count(languages.START) - words.count(languages.PAUSE)
     unspaced = sum(_is_unspaced(letter) and letter.isalpha() for letter in prose)
     spaced = "".join(" " if _is_unspaced(letter) else letter for letter in prose)
     return (unspaced + 1) // 2 + sum(any(map(str.isalnum, word)) for word in spaced.split())

@@ -7,7 +7,6 @@ text, and so comparable between queries. Without a model, that part is the whole
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 # What a term counts for in each of a fact's columns: title, tags, body and near terms.
 COLUMN_WEIGHTS = (3.0, 2.0, 1.0, 0.3)
@@ -21,23 +20,21 @@ _K1, _B = 1.2, 0.75
 _FEWEST_FACTS = 50
 
 
-class Corpus(NamedTuple):
-    """How many facts there are, their mean number of terms, and how many hold each term."""
+class Corpus:
+    """The facts' mean number of terms, how many hold each term, and so how telling it is."""
 
-    facts: int
-    mean_length: float
-    holders: Mapping[str, int]
-
-    def idf(self, term: str) -> float:
-        """Say how telling a term is."""
-        return math.log((max(self.facts, _FEWEST_FACTS) + 1) / (self.holders[term] + 0.5))
+    def __init__(self, facts: int, mean_length: float, holders: Mapping[str, int]) -> None:
+        self.mean_length = mean_length
+        self.holders = holders
+        total = max(facts, _FEWEST_FACTS) + 1
+        self.idf = {term: math.log(total / (count + 0.5)) for term, count in holders.items()}
 
 
 class WordScorer:
     """The part of the score that is for words. A term that is given twice counts twice."""
 
     def __init__(self, terms: Iterable[str], corpus: Corpus) -> None:
-        self._idf = {term: times * corpus.idf(term) for term, times in Counter(terms).items()}
+        self._idf = {term: times * corpus.idf[term] for term, times in Counter(terms).items()}
         self._scale = _WORDS_WEIGHT * (_K1 + 1) / (_SHORT_QUERY + sum(self._idf.values()))
         self._mean_length = corpus.mean_length or 1
 
