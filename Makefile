@@ -30,7 +30,7 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 
 # Tables in the manual are generated from the code, between cog's markers.
-GENERATED = $(shell grep -l '\[\[\[cog' *.md docs/*.md examples/*.md)
+GENERATED = $(shell grep -l '\[\[\[cog' *.md docs/*.md docs/reference/*.md examples/*.md)
 docs: $(READY)
 	$(if $(GENERATED),$(BIN)/cog -r -n utf-8 -I . --verbosity=1 $(GENERATED))
 

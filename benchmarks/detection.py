@@ -2,8 +2,8 @@
 
     python -m benchmarks.detection MESSAGES.jsonl [--half tuning|held-out]
 
-docs/detection.md describes the file. Each message is replayed as a short transcript through the
-real reader and detectors.
+Each message is replayed as a short transcript through the real reader and detectors. detection.md,
+beside this file, describes the messages and has the results.
 """
 
 import argparse

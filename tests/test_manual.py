@@ -11,9 +11,10 @@ from scripts import reference
 from tests.support.sandbox import REPOSITORY
 
 README = REPOSITORY / "README.md"
-PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 PAGES.append(REPOSITORY / "examples" / "README.md")
 REGION = re.compile(rb"^\W*\[\[\[cog\s", re.MULTILINE)
+FLAG = re.compile(r"--[a-z][a-z-]+")
 
 
 def files_with_generated_regions():
@@ -22,31 +23,35 @@ def files_with_generated_regions():
     return [path for path in paths if path.is_file() and REGION.search(path.read_bytes())]
 
 
-def without_layout(text):
-    """Drop what argparse's versions disagree on: wrapping, and a metavar after each alias."""
-    return "".join(re.sub(r" ([A-Z]+)(, -[\w-]+ \1)", r"\2", text).split())
-
-
 def test_every_generated_region_is_current(box):
     paths = files_with_generated_regions()
 
     def is_current(path):
         done = box.run("cog", "-n", "utf-8", path, cwd=REPOSITORY)
         assert done.returncode == 0, done.stderr
-        return without_layout(done.stdout) == without_layout(path.read_text(encoding="utf-8"))
+        return done.stdout == path.read_text(encoding="utf-8")
 
-    assert REPOSITORY / "docs" / "commands.md" in paths
+    assert REPOSITORY / "docs" / "reference" / "commands.md" in paths
     assert [path.name for path in paths if not is_current(path)] == [], "run `make docs`"
 
 
 def test_the_reference_reaches_every_command_and_its_actions():
-    reached = dict(reference.all_help())
+    reached = {name for name, _, _ in reference.all_commands()}
 
-    assert {f"knomit-hooks {name}" for name in [*COMMANDS, "proposals list"]} <= reached.keys()
+    assert {*COMMANDS, "proposals list"} <= reached
+
+
+def test_the_reference_has_every_flag_that_a_help_text_has(box):
+    page = (REPOSITORY / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
+    helps = [parser.format_help() for _, _, parser in reference.all_commands()]
+    helps.append(box.run("knomit-bridge", "--help").stdout)
+
+    assert set(FLAG.findall("".join(helps))) - set(FLAG.findall(page)) == set()
 
 
 def test_each_command_gives_an_example_of_itself():
-    examples = {name: text.partition("\nexample")[2] for name, text in reference.all_help()}
+    helps = {name: parser.format_help() for name, _, parser in reference.all_commands()}
+    examples = {name: text.partition("\nexample")[2] for name, text in helps.items()}
 
     assert [name for name, example in examples.items() if name not in example] == []
 
