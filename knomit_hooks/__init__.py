@@ -1,8 +1,8 @@
-"""A shared memory for Claude Code projects that stays true."""
+"""A shared memory for coding agents that stays true."""
 
 import sys
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # httpx imports its own command line whenever rich and click are installed, which more than
 # doubles its start-up. None makes that optional import fail, as it does without them.

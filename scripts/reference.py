@@ -74,7 +74,7 @@ def _flag(action: argparse.Action) -> str:
 
 
 def _value(action: argparse.Action) -> str:
-    value = action.metavar or "|".join(action.choices)
+    value = action.metavar or "|".join(action.choices or [action.dest.upper()])
     return f"{value}..." if action.nargs in ("+", "*") else value
 
 
@@ -85,7 +85,9 @@ def settings_table() -> str:
 
 def hooks_table() -> str:
     def events(name: str) -> str:
-        return ", ".join(dict.fromkeys(trigger.event for trigger in TRIGGERS[name]))
+        return ", ".join(
+            f"{on.event} ({', '.join(on.tools)})" if on.tools else on.event for on in TRIGGERS[name]
+        )
 
     rows = ((f"`{name}`", events(name), hook.summary) for name, hook in HOOKS.items())
     return _table(("Hook", "Claude Code's event", "What it does"), rows)
@@ -99,8 +101,8 @@ def skip_reasons() -> str:
 
 
 def signals_table() -> str:
-    rows = ((f"`{signal.name}`", signal.definition) for signal in SIGNALS.values())
-    return _table(("Signal", "What it is"), rows)
+    rows = ((f"`{signal.name}`", signal.definition, signal.home) for signal in SIGNALS.values())
+    return _table(("Signal", "What it is", "Its lesson belongs in"), rows)
 
 
 def limits_table() -> str:

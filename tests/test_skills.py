@@ -33,7 +33,7 @@ CITING_SKILLS = [f"knomit-{n}" for n in ("remember", "decided", "update", "retra
 PATHS = {name: TEMPLATE / ".claude" / "skills" / name / "SKILL.md" for name in SKILLS} | {
     "review-proposals": TEMPLATE / ".claude" / "commands" / "octopus" / "review-proposals.md",
     "block": TEMPLATE / "_parts" / "block.md",
-    "manual": REPOSITORY / "docs" / "skills.md",
+    "manual": REPOSITORY / "docs" / "guide.md",
 }
 INVOCABLE = [*SKILLS, "review-proposals"]
 TOOLS = {
@@ -95,7 +95,8 @@ def section(name, heading):
 
 
 def skills_named(text):
-    return set(re.findall(r"(?<![\w.-])knomit-[a-z]+", text)) - {"knomit-hooks", "knomit-saved"}
+    others = {"knomit-bridge", "knomit-check", "knomit-claude", "knomit-hooks", "knomit-saved"}
+    return set(re.findall(r"(?<![\w.-])knomit-[a-z]+", text)) - others
 
 
 def anchor_by_hand(box, path, cwd):

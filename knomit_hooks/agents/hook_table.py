@@ -61,6 +61,6 @@ HOOKS = {
         "Asks the summariser to keep corrections, discoveries, decisions, fixes and gotchas",
     ),
     "propose-knowledge-update": Hook(
-        "stop", "Files corrections, re-reads and repeated searches as [proposals](proposals.md)"
+        "stop", "Files corrections, re-reads and repeated searches as [proposals](lessons.md)"
     ),
 }

@@ -169,7 +169,7 @@ INVALID_SETTINGS = _declare(
     "invalid_settings",
     "A settings file is not valid JSON. Like Claude Code, the hook goes on without it",
 )
-TOO_LARGE = _declare(FAULT, "too_large", "An input is past one of the [limits](privacy.md#limits)")
+TOO_LARGE = _declare(FAULT, "too_large", "An input is past a [limit](../privacy.md#limits)")
 NO_TRANSCRIPT = _declare(FAULT, "no_transcript", "The transcript is missing")
 UNREADABLE_TRANSCRIPT = _declare(FAULT, "unreadable_transcript", "The transcript cannot be read")
 INVALID_TRANSCRIPT = _declare(FAULT, "invalid_transcript", "The file is not a transcript")

@@ -28,7 +28,7 @@ COMMANDS = {
     "stale": ("stale", "list the facts whose code has changed"),
     "report": ("report", "write a page of the facts, or the summary of a pull request"),
     "ref": ("ref", "print the anchor that cites a file or some of its lines"),
-    "hook": ("hook", "run one hook, as Claude Code does"),
+    "hook": ("hook", "run one hook, as an agent does"),
 }
 
 _INTERRUPTED = 130
@@ -63,7 +63,7 @@ def build_parser(chosen: list[str]) -> argparse.ArgumentParser:
     """Return a parser that lists every command, and knows the arguments of the chosen ones."""
     parser = argparse.ArgumentParser(
         prog="knomit-hooks",
-        description="Give a Claude Code project a shared memory that stays true.",
+        description="Give a project's coding agents a shared memory that stays true.",
         epilog="example:\n  knomit-hooks init --merge --repo shop",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
