@@ -36,6 +36,8 @@ _IS = (
 _QUOTED = r"""[bru]?(?:"[^"\n]{1,256}+"|'[^'\n]{1,256}+'|`[^`\n]{1,256}+`|“[^”\n]{1,256}+”)"""
 _VALUE = rf"""(?P<value>{_QUOTED}|[^\s"'`\u3000-\ud7ff]{{1,512}}+)"""
 _QUOTED_VALUE = rf"(?P<value>{_QUOTED})"
+# "The error for a wrong password is E1042" gives no password. This takes the word, and no value.
+_NOT_THE_SUBJECT = r"\b(?:for|of|to|on) an? (?:[a-z-]{1,20}+ ){0,2}?password(?= is )"
 _CLAUSE_END = r"(?:(?<=[.,;!)])|(?=[ \t]*+(?:\n|\Z)))"
 _ACCOUNT = r"(?:root|admin|db|database|wi-?fi|staging|prod|production|sudo|vpn|ssh|mysql|postgres)"
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,200}?"
@@ -62,13 +64,17 @@ _REFERENCE = r"""(?x)
   | \w++:// | (?:arn|vault|env|file|ssm|secrets?|op|sha\d++): | [A-Za-z]:\\ | \.\w++$
   | (?:~|\.{0,2})(?:/[\w.-]++)++/?$(?<!\w{24}) | [a-z\d_.-]++(?:[/][a-z\d_.\#-]++)++/?$
   | (?i:(?:[a-z]++[-_+]){0,3}
-        (?:sha|md|aes|rsa|[eprh]s|base|utf|argon|pbkdf|oauth|ed|x|v|tls|ipv|u?int|uuidv?|chacha
-          |blake|fido|rfc|iso|pkcs|latin|bytes?|varchar|hmacsha|https?|err(?:no)?)
+        (?:sha|md|aes|rsa|[eprh]s|base|utf|argon|pbkdf|oauth|ed|x|v|tls|ipv|u?int|uuidv?|x?chacha
+          |blake|fido|rfc|iso|pkcs|latin|bytes?|varchar|hmacsha|https?
+          |err(?:no)?|cp|secp)
         [\#-]?\d++[a-z]{0,4}(?:[-+/_]\w++)*+$ | 1password)
-  | \d[\d.,+-]*+(?:[A-Za-z%]{0,3}|(?<=-)[a-z-]++)$(?<!\d{6})
+  | (?!\d{6})\d[\d.,+-]*+[A-Za-z%]{0,3}$(?<!\d{6})
+  | \d[\d+-]{0,8}-(?:bit|byte|char|digit|letter|word|part|factor|sec|min|hour|day|month)[a-z-]*+$
+  | [@#][a-z]++(?:-[a-z]++)++$
   | [A-Za-z_.]++[<>]=?[\d.]++$ | (?:/[a-z_-]++)++[?#]
   | [A-Za-z\d]{1,10}+-(?:[a-z]{3,}ed|specific|compliant|compatible|only|style|like|safe|side)$
-  | [A-Z]{2,8}-\d++$ | (?i:bug|issue|pr|ticket)\#\d++$ | [\w.+-]++@[\w-]++\.[a-z.]{2,12}$
+  | (?:CVE-\d{4}|[A-Z]{2,8})-\d++$ | (?i:bug|issue|pr|ticket)\#\d++$
+  | [\w.+-]++@[\w-]++\.[a-z.]{2,12}$
 """
 # The words that describe a password, or name its type, where its value could stand.
 _DESCRIPTION = r"""(?ix)(?:
@@ -117,7 +123,7 @@ def _secrets_in(content: str) -> Iterator[tuple[int, str]]:
     for kind, telltale, pattern, is_secret in _RULES:
         if re.search(telltale, lowered):
             matches = re.finditer(pattern, content)
-            yield from ((m.start("value"), kind) for m in matches if is_secret(m["value"]))
+            yield from ((m.start("value"), kind) for m in matches if is_secret(m["value"] or ""))
 
 
 def _bare(value: str) -> str:
@@ -303,7 +309,12 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         _is_value,
     ),
     ("a password", _ANY_PASSWORD, rf"(?i){_PASSWORD}{_STAGE}{_EQUALS}{_VALUE}", _is_password),
-    ("a password", _ANY_PASSWORD, rf"(?i){_PASSWORD}{_IS}{_VALUE}", _is_password),
+    (
+        "a password",
+        _ANY_PASSWORD,
+        rf"(?i){_NOT_THE_SUBJECT}|{_PASSWORD}{_IS}{_VALUE}",
+        _is_password,
+    ),
     (
         "a password",
         "pass",

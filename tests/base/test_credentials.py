@@ -334,6 +334,12 @@ Forgot password: /account/reset?step=2
 The password is zxcvbn>=3 or it is refused.
 The response to a wrong password is HTTP401, never 404.
 Send the password to auth-svc2 over mTLS only.
+The password is cp1252 in the legacy export.
+The encryption key is XChaCha20-Poly1305.
+The test for an empty password is test_login_401.
+The CVE for the default password is CVE-2023-27524.
+The owner of the root password is @platform-oncall.
+The channel for the lost password is #it-help.
 """)
 
 
@@ -363,6 +369,7 @@ def test_what_would_be_refused_is_redacted_too(place):
         ("https://bob:1234/kiwi@host/x", "a password in a URL"),
         ("I reset the password to Autumn2031! for the demo user.", "a password"),
         ("Test account: qa@shop.io / password Tul1p$2023", "a password"),
+        ("The root password is 123456-abc.", "a password"),
         ("JWT_SECRET=wombatkiwiwombat", "a secret key"),
         ("the root pass\u200bword is hunter2", "a password"),
         ("The wifi password is correct-horse-battery-staple.", "a password"),
