@@ -54,7 +54,8 @@ _LITERAL = {
         r"\{[{%].*",
     ],
     "JSX": [_ESCAPED_SLASH],
-    "Java": [_LONG_STRING],
+    # An escaped line break ends a comment.
+    "Java": [_LONG_STRING, r"\\u+000[aAdD]"],
     "JavaScript": [_ESCAPED_SLASH],
     "Kotlin": [_LONG_STRING, r'\$\{[^${}\n]*"'],
     "LessCss": [_URL],

@@ -166,6 +166,7 @@ REAL = [
     ("a.yml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
     ("a.yml", "a: |\n  b\n  # c\n", "a: |\n  b\n  # d\n"),
     ("a.yml", "a: |\n  b\n\n  c\n", "a: |\n  b\n  c\n"),
+    ("A.java", "class A { // \\u000a int a = 1;\n}\n", "class A { // \\u000a int a = 2;\n}\n"),
     ("a.yml", "a: b c\n", "a: b  c\n"),
     ("a.yml", "a: b\n  c\n", "a: b\n\n  c\n"),
     ("a.yml", "- b\n\n  c\n", "- b\n\n\n  c\n"),
