@@ -19,7 +19,7 @@ def bare_files(project: Project, refs: Iterable[str]) -> list[str]:
     return [
         ref
         for ref in refs
-        if is_fact_ref(ref) and is_file_ref(ref)
+        if ref.strip("./ ") and is_fact_ref(ref) and is_file_ref(ref)
         if any(exists(path) for path, _ in files_named(ref))
     ]
 

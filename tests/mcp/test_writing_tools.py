@@ -52,6 +52,7 @@ def test_a_learn_writes_one_readable_file_and_stages_nothing(tools, box):
         (fact(origin="distilled"), "only for the type synthesis"),
         (fact(entites=["a.py"]), 'unknown key "entites"'),
         (fact(refs=["shop/cart.py"]), "knomit-hooks ref"),
+        (fact(refs=["."]), "is no fact or file"),
         (fact(refs=["README.md"]), "knomit-hooks ref"),
         (fact(refs=["kb/gotchas/never.md"]), "names no fact"),
         (fact(refs=["kb/../../secret.md"]), "not the path of a fact"),
