@@ -12,7 +12,7 @@ from knomit_hooks.base import limits, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ALL_TYPES, ROOT, TOPICS, Fact, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import SCHEME, is_source_id
-from knomit_hooks.facts.screening import check_shareable
+from knomit_hooks.facts.screening import check_shareable, screen
 
 _NAME_BYTES = 60
 _CATEGORY_DEPTH = 8
@@ -23,8 +23,10 @@ _FULL_VERSION = r".+@(?:[\da-f]{40}:[\da-f]{40}|[\da-f]{64}:[\da-f]{64})(?:#L\d+
 def new_path(topic: str, category: str, title: str, root: str = ROOT) -> str:
     """Name a new fact's file. Its random end keeps two branches from choosing the same one."""
     if topic.strip().lower() not in TOPICS:
-        shown = text.one_line(topic, 80)
-        raise invalid(f'unknown topic "{shown}"; choose from {", ".join(TOPICS)}')
+        given = text.one_line(topic, 80)
+        raise invalid(f'unknown topic "{given}"; choose from {", ".join(TOPICS)}')
+    shown = screen({"title": title, "category": category})
+    title, category = shown["title"], shown["category"]
     name = "-".join(filter(None, [_slug(title), os.urandom(4).hex()]))
     return "/".join([root, topic.strip().lower(), *_folders(category), f"{name}.md"])
 

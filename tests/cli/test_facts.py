@@ -86,6 +86,13 @@ def test_uncommitted_code_can_be_cited(either, facts, box):
     assert "stale" not in shown
 
 
+def test_a_facts_path_holds_no_secret_and_no_invisible_text(either, facts):
+    refused = facts("add", "Once", "--topic", "gotchas", "--category", "ghp_" + "a1" * 18)
+
+    assert (refused.code, facts("list", "--json").json) == (1, [])
+    assert add(facts, "Once\ufe01\ufe02", "--category", "cart\ufe05").isascii()
+
+
 def test_adding_the_same_fact_twice_saves_it_once(either, facts):
     assert add(facts, "Once", "--body", "Only.") == add(facts, "Once", "--body", "Only.")
     assert len(facts("list", "--json").json) == 1
