@@ -14,6 +14,7 @@ from knomit_hooks.project.address import Address
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope
 from knomit_hooks.stores.index import Index, with_index
+from knomit_hooks.stores.index_writer import IndexWriter
 
 _REQUEST_TIMEOUT = 3
 _FACTS_AT_ONCE = 500
@@ -36,22 +37,22 @@ def main() -> None:
 
             with open_store(binding, _REQUEST_TIMEOUT) as store:
                 store.sync(index)
-            _derive_digests(index)
+            _derive_digests(IndexWriter(index))
 
     # A failed refresh is recorded in the index, where the hooks and doctor find it.
     with contextlib.suppress(KnomitError), refresh_lock(binding, _LOCK_WAIT):
         with_index(binding, refresh_unless_done)
 
 
-def _derive_digests(index: Index) -> None:
+def _derive_digests(writer: IndexWriter) -> None:
     """Digest the cited lines of facts that came without, so that post-edit need not ask git."""
     # In a partial clone, git would download every cited version of every file.
     os.environ["GIT_NO_LAZY_FETCH"] = "1"
-    while refs_of := index.lacking_digests(_FACTS_AT_ONCE):
+    while refs_of := writer.lacking_digests(_FACTS_AT_ONCE):
         from knomit_hooks.anchors.digests import range_digests
 
         refs = [ref for refs in refs_of.values() for ref in refs]
-        index.store_derived_digests(refs_of, range_digests(agent_named().current_project(), refs))
+        writer.store_derived_digests(refs_of, range_digests(agent_named().current_project(), refs))
 
 
 def _exit_when_unwanted() -> None:

@@ -13,6 +13,7 @@ from knomit_hooks.facts.fact import Fact, duplicate_key, is_fact_ref, topic_of
 from knomit_hooks.facts.refs import files_named, is_file_ref
 from knomit_hooks.stores.api import Commit, Progress, Unreadable, no_progress
 from knomit_hooks.stores.index import Index
+from knomit_hooks.stores.index_writer import IndexWriter
 from knomit_hooks.stores.local.confirmations import facts_concerned
 from knomit_hooks.stores.local.folder import FactFile, FactFolder, Listing, unreadable
 from knomit_hooks.stores.local.history import FactHistory
@@ -73,10 +74,11 @@ class Catalog:
 
     def __init__(self, index: Index, repo: str) -> None:
         self.index = index
+        self._writer = IndexWriter(index)
         self._db = index.connection
         self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
         if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
-            index.record_start(repo)
+            self._writer.record_start(repo)
             words = _WORDS if self.has_fts5() else _PLAIN_WORDS
             self._db.executescript(_TABLES.format(words=words.format("IF NOT EXISTS words")))
         if self.note("version") != VERSION:
@@ -194,7 +196,7 @@ class Catalog:
                 elif file and isinstance(file.content, Unreadable):
                     self._add_problem(file, file.content)
             self._set_note("dated_at", "")
-            self.index.replace(loaded, facts)
+            self._writer.replace(loaded, facts)
 
     def expire_watchers(self) -> None:
         """Have each fact read again whose choice of a confirmation may have changed."""
@@ -226,7 +228,7 @@ class Catalog:
     def store_unreadable(self, skipped: list[Unreadable]) -> None:
         """Record in the index the files that hold no fact, and those that a scan `skipped`."""
         broken = self.rows("SELECT path, line, problem FROM files WHERE problem IS NOT NULL")
-        self.index.store_left_out([*skipped, *(unreadable(*row) for row in broken)])
+        self._writer.store_left_out([*skipped, *(unreadable(*row) for row in broken)])
 
     def store_commits(self, head: str, last: dict[str, Commit | None], is_whole: bool) -> None:
         """Record each fact's last commit up to `head`: for all facts, or for those that changed."""
@@ -252,7 +254,7 @@ class Catalog:
                     changes.append((*now, path))
             self._db.executemany("UPDATE files SET date = ?, commit_id = ? WHERE path = ?", changes)
             self._set_note("dated_at", head)
-            self.index.redate((path, date) for date, _, path in changes)
+            self._writer.redate((path, date) for date, _, path in changes)
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:

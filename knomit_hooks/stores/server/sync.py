@@ -7,6 +7,7 @@ from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.stores.api import Progress
 from knomit_hooks.stores.index import Index
+from knomit_hooks.stores.index_writer import IndexWriter
 from knomit_hooks.stores.server.rest import (
     Repo,
     Server,
@@ -22,15 +23,16 @@ _LONGER_THAN_A_STAMP = 1.5
 
 def sync(index: Index, binding: Binding, timeout: float, progress: Progress) -> None:
     """Refresh the index and record how that went. The caller holds the refresh lock."""
+    writer = IndexWriter(index)
     try:
         with Server(binding.address, timeout) as server:
             repo = server.write_repo(binding.scope)
-            index.record_start(repo.name)
-            listed, is_whole = list_facts(repo, index.store_listed)
+            writer.record_start(repo.name)
+            listed, is_whole = list_facts(repo, writer.store_listed)
             if is_whole:
-                index.keep_only(set(listed))
+                writer.keep_only(set(listed))
             newest = max((fact.committed_at for fact in listed.values()), default=0)
-            _fetch_refs(index, repo, newest, progress)
+            _fetch_refs(writer, repo, newest, progress)
         if not is_whole:
             raise kept_changing(repo)
     except KnomitError as failure:
@@ -39,14 +41,14 @@ def sync(index: Index, binding: Binding, timeout: float, progress: Progress) -> 
     index.record_end(None)
 
 
-def _fetch_refs(index: Index, repo: Repo, newest: float, progress: Progress) -> None:
+def _fetch_refs(writer: IndexWriter, repo: Repo, newest: float, progress: Progress) -> None:
     """Fetch the refs of each fact that is new or has changed, as listings leave them out.
 
     Stamps are whole seconds, so a fact can change again and keep its stamp. Its refs are final
     only if fetched once that second is over: when a later stamp exists, or when we have known
     the stamp for longer than a second. Neither test compares two clocks.
     """
-    unfinished = index.unfinished()
+    unfinished = writer.unfinished()
     failures: list[KnomitError] = []
     for start in range(0, len(unfinished), _BATCH):
         progress(start, len(unfinished))
@@ -55,22 +57,22 @@ def _fetch_refs(index: Index, repo: Repo, newest: float, progress: Progress) -> 
             path: committed_at < newest or now - listed_at > _LONGER_THAN_A_STAMP
             for path, committed_at, listed_at in unfinished[start : start + _BATCH]
         }
-        failures += _fetch_batch(index, repo, is_final)
+        failures += _fetch_batch(writer, repo, is_final)
         if len(failures) >= _BATCH:
             break
     if failures:
         raise failures[0]
 
 
-def _fetch_batch(index: Index, repo: Repo, is_final: dict[str, bool]) -> list[KnomitError]:
+def _fetch_batch(writer: IndexWriter, repo: Repo, is_final: dict[str, bool]) -> list[KnomitError]:
     """Store what can be fetched, so that one broken fact does not keep the others out."""
     replies = dict(zip(is_final, in_parallel(or_its_fault(repo.fact), is_final), strict=True))
     # First, since storing its refs can make a fact final.
-    index.store_checks(fact for fact in replies.values() if isinstance(fact, Fact))
-    index.store_refs(
+    writer.store_checks(fact for fact in replies.values() if isinstance(fact, Fact))
+    writer.store_refs(
         (path, fact.refs, is_final[path])
         for path, fact in replies.items()
         if isinstance(fact, Fact)
     )
-    index.drop(path for path, fact in replies.items() if fact is None)
+    writer.drop(path for path, fact in replies.items() if fact is None)
     return [reply for reply in replies.values() if isinstance(reply, KnomitError)]
