@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.cited import LOCAL, SERVER, project
 from benchmarks.corpus import file_name
@@ -35,15 +36,14 @@ def _reads(box: Sandbox, store: str) -> Iterator[Figure]:
 
     box.write("src/other.py", "")
     index.start_session(box)
-    name = f"{store}: post-read"
-    yield against_floor(
-        f"{name}, nothing to say", box, lambda: read("src/other.py", "no_facts"), SILENT
-    )
-    yield against_floor(
-        f"{name}, three titles", box, lambda: read(file_name(100), "facts about"), WITH_TITLES
-    )
-    name = f"{store}: post-edit, a command that printed a cited file"
-    yield against_floor(name, box, lambda: read(file_name(100), "facts about", "Bash"), None)
+    cited = partial(read, file_name(100), "facts about")
+    cases = [
+        ("post-read, nothing to say", partial(read, "src/other.py", "no_facts"), SILENT),
+        ("post-read, three titles", cited, WITH_TITLES),
+        ("post-edit, a command that printed a cited file", partial(cited, "Bash"), None),
+    ]
+    for name, action, at_most in cases:
+        yield against_floor(f"{store}: {name}", box, action, at_most, runs=30)
 
 
 def _recall(box: Sandbox, store: str) -> Figure:
@@ -52,4 +52,4 @@ def _recall(box: Sandbox, store: str) -> Figure:
         assert f"Facts about {file_name(100)}:\n- " in done.stdout, done.stderr
 
     recall()
-    return in_milliseconds(f"{store}: facts recall, a new process", recall, RECALL_MS)
+    return in_milliseconds(f"{store}: facts recall, a new process", recall, RECALL_MS, runs=5)
