@@ -8,6 +8,7 @@ import time
 
 from knomit_hooks import __version__
 from knomit_hooks.base import files
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
 
 TYPE_CHECKING = False
@@ -87,6 +88,24 @@ def save_locked(folder: str, name: str, record: dict[str, Any]) -> None:
         os.utime(folder)
     else:
         files.write_atomically(path, data.ljust(2 * len(data)))
+
+
+def save_in_place(folder: str, name: str, record: dict[str, Any], wait: float = 2.0) -> None:
+    """Take a record's lock and `save_locked` it. It is to be read with `load_settled`."""
+    with lock(folder, name, wait):
+        save_locked(folder, name, record)
+
+
+def load_settled(folder: str, name: str) -> dict[str, Any]:
+    """Return a record that is written in place, once no write of it is under way."""
+    if not os.path.exists(os.path.join(folder, f"{name}.json")):
+        return {}
+    try:
+        with lock(folder, name):
+            return load(folder, name)
+    except (OSError, KnomitError):
+        # What cannot be locked, as on a read-only disk, may still be whole.
+        return load(folder, name)
 
 
 def prune() -> None:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from knomit_hooks.agents.api import HookEvent
     from knomit_hooks.project.root import Project
 
+_RANGES = "ranges"
+
 
 class AgentRecord:
     """What one agent has done and heard since its last compaction.
@@ -80,6 +82,16 @@ class Conversation:
     def lock(self, name: str) -> files.Lock:
         """Return the lock on a shared record."""
         return state.lock(self._folder, name)
+
+    def ranges_in(self, path: str) -> dict[str, Any]:
+        """Return where the cited ranges of the file at `path` were last seen."""
+        with self.lock(_RANGES):
+            return self.load(f"{_RANGES}-{state.fingerprint(path)}")
+
+    def save_ranges_in(self, path: str, ranges: dict[str, Any]) -> None:
+        """Replace what `ranges_in` gives."""
+        with self.lock(_RANGES):
+            self.save_locked(f"{_RANGES}-{state.fingerprint(path)}", ranges)
 
     def agent_lock(self) -> files.Lock:
         """Return the lock on this agent's record."""

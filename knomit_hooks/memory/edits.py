@@ -7,7 +7,7 @@ imports what only some changes need when they need it.
 from __future__ import annotations
 
 from knomit_hooks.agents.api import CommandRan
-from knomit_hooks.base import reasons, state, text
+from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
 from knomit_hooks.memory import freshness
@@ -256,9 +256,9 @@ class _Lookup:
             edits, failure = [], too_slow
         self.failure = self.failure or failure
         others = list(set(changes).difference(edits))
-        for record in map(_ranges_record, others):
-            if self._conversation.load(record):
-                self._conversation.save(record, {})
+        for change in others:
+            if self._conversation.ranges_in(change.path):
+                self._conversation.save_ranges_in(change.path, {})
         if self._guard and failure:
             self._guard.give_up(changes, str(failure))
         elif self._guard:
@@ -310,10 +310,10 @@ class _Lookup:
         after = text.encode(report.after) if report and report.after is not None else on_disk
         if after is None:
             return {}
-        saved = self._conversation.load(_ranges_record(change))
+        saved = self._conversation.ranges_in(change.path)
         tracker = RangeTracker(change.top, after, on_disk, digests, saved, self._deadline)
         touched = tracker.touched(ranges, change.text_before(after), change.committed)
-        self._conversation.save(_ranges_record(change), tracker.to_remember())
+        self._conversation.save_ranges_in(change.path, tracker.to_remember())
         return touched
 
     def _about_earlier_files(self, record: AgentRecord) -> list[Notice]:
@@ -350,10 +350,6 @@ def _own_cause(nudge: Nudge) -> KnomitError | None:
 def _began_at(event: FilesEdited | CommandRan, heard_at: float, assumed: float = 0) -> float:
     """Return a time just before the tool call began. One with no duration took `assumed`."""
     return heard_at - (assumed if event.seconds is None else event.seconds) - _START_UP
-
-
-def _ranges_record(change: ChangedFile) -> str:
-    return f"ranges-{state.fingerprint(change.path)}"
 
 
 def _marked(due: list[Notice], binding: Binding, index: Index, deadline: Deadline) -> list[Notice]:

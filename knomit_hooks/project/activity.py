@@ -63,12 +63,12 @@ class Run:
 
 def record_run(project: Project, hook: str, run: Run, agent: str = "") -> None:
     """Replace the record of the hook's last run, in Claude Code or in another `agent`."""
-    state.save(_runs_folder(project, agent), hook, vars(run))
+    state.save_in_place(_runs_folder(project, agent), hook, vars(run), _LOCK_WAIT)
 
 
 def last_run(project: Project, hook: str, agent: str = "") -> Run | None:
     """Return the hook's last run, or None if none is on record."""
-    match state.load(_runs_folder(project, agent), hook):
+    match state.load_settled(_runs_folder(project, agent), hook):
         case {"at": float(at), "duration_ms": float(ms), "reason": str(why), "detail": str(detail)}:
             return Run(at, ms, why, detail)
         case {"at": float(at), "duration_ms": float(ms)}:
@@ -80,16 +80,16 @@ def record_told(project: Project, told: dict[str, int]) -> None:
     """Add `told` to today's counts. A count is worth only a short wait for the lock."""
     folder = _counts_folder(project)
     with state.lock(folder, _RECORD, _LOCK_WAIT):
-        days = _recent_days(folder)
+        days = _recent_days(state.load(folder, _RECORD))
         today = days.setdefault(str(_today()), {})
         for counter, count in told.items():
             today[counter] = today.get(counter, 0) + count
-        state.save(folder, _RECORD, days)
+        state.save_locked(folder, _RECORD, days)
 
 
 def told_recently(project: Project) -> dict[str, int]:
     """Return each of `COUNTERS`, summed over the last `DAYS` days and all of the worktrees."""
-    days = _recent_days(_counts_folder(project)).values()
+    days = _recent_days(state.load_settled(_counts_folder(project), _RECORD)).values()
     return {counter: sum(day.get(counter, 0) for day in days) for counter in COUNTERS}
 
 
@@ -98,8 +98,7 @@ def _runs_folder(project: Project, agent: str) -> str:
     return state.entry("runs", project.shared_root, *others)
 
 
-def _recent_days(folder: str) -> dict[str, dict[str, int]]:
-    record = state.load(folder, _RECORD)
+def _recent_days(record: dict[str, object]) -> dict[str, dict[str, int]]:
     wanted = map(str, range(_today() - DAYS + 1, _today() + 1))
     return {
         day: {counter: count for counter, count in counts.items() if isinstance(count, int)}

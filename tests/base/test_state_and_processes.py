@@ -78,3 +78,13 @@ def test_writing_a_locked_record_in_place_keeps_its_entry_from_being_pruned(tmp_
     state.save_locked(str(tmp_path), "seen", {"a": 2})
 
     assert tmp_path.stat().st_mtime > 0
+
+
+def test_a_record_written_in_place_is_read_whole_and_reading_creates_nothing(tmp_path):
+    folder = str(tmp_path / "entry")
+    assert state.load_settled(folder, "run") == {}
+    assert not os.path.exists(folder)
+
+    for words in ("short", "much longer than twice the first one", ""):
+        state.save_in_place(folder, "run", {"words": words})
+        assert state.load_settled(folder, "run") == {"words": words}
