@@ -10,7 +10,6 @@ import os
 
 from knomit_hooks.base import state
 from knomit_hooks.base.stamps import entries_in, mark_of
-from knomit_hooks.project.address import LOCAL_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,5 +51,6 @@ def _has_same_names(folder: str, seen: object) -> bool:
 
 
 def _split(names: str) -> set[bytes]:
-    store = os.fsencode(f"{LOCAL_FOLDER}/")
-    return {name for name in os.fsencode(names).split(b"\0") if name and not name.startswith(store)}
+    found = set(os.fsencode(names).split(b"\0"))
+    found.discard(b"")
+    return found

@@ -34,7 +34,7 @@ def list_again(
     files, began_at, earlier = Files.at_top(top), time.time() - CLOCK_LAG, kept.get("names")
     try:
         with git.time_limit(deadline):
-            names = files.names_below(roots)
+            names = _but_facts(files.names_below(roots))
             earlier = earlier if isinstance(earlier, str) else _lately_committed(files)
     except git.OutOfTimeError:
         raise KnomitError(reasons.GIT_FAILED, "listing the files took too long") from None
@@ -64,7 +64,11 @@ def _lately_committed(files: Files) -> str:
     """Stand in for an earlier listing. The command may have made the last commit itself."""
     commits = ("HEAD", "HEAD~") if files.is_in_git else ()
     listings = (git.ask(files.top, "ls-tree", "-rz", "--name-only", one) for one in commits)
-    return "".join(filter(None, listings))
+    return "\0".join(_but_facts("".join(filter(None, listings)).split("\0")))
+
+
+def _but_facts(names: list[str]) -> list[str]:
+    return [name for name in names if not name.startswith(f"{LOCAL_FOLDER}/")]
 
 
 def _gits_own_files(top: str) -> list[str]:
