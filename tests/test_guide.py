@@ -7,6 +7,7 @@ from tests.support.sandbox import REPOSITORY
 GUIDE = REPOSITORY / "docs" / "guide.md"
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+SERVER = "https://knomit.example.com"
 PROMPT = "=== next command ===\n"
 # The guide's reader has fetched the embedding model, and this user has not.
 NO_MODEL = re.compile(r"^knomit-hooks: warning: search is by words alone.*\n", re.MULTILINE)
@@ -19,8 +20,8 @@ def pattern_of(shown):
     return re.sub(r"\b[0-9a-f]{8}\b", "[0-9a-f]{8}", literal)
 
 
-def test_each_command_prints_what_is_shown(box):
-    blocks = BLOCK.findall(GUIDE.read_text(encoding="utf-8"))
+def test_each_command_prints_what_is_shown(box, standin):
+    blocks = BLOCK.findall(GUIDE.read_text(encoding="utf-8").replace(SERVER, standin.url))
     steps = [step for block in blocks for step in STEP.findall(block)]
     script = "".join(f"printf '{PROMPT}'\n{command}\n" for command, _ in steps)
     home = box.root / "reader"
