@@ -1,5 +1,5 @@
 # Works with stock Copier and without --trust, so it has no tasks, migrations or extensions.
-# Read "Rules for editing the template" in docs/architecture.md first:
+# Read "Change the template" in CONTRIBUTING.md first:
 # some edits here delete users' files.
 
 _min_copier_version: "9.11.3"

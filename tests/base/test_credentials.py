@@ -386,7 +386,7 @@ def test_talk_of_a_secret_is_no_secret(content):
 
 
 def test_nothing_in_the_manual_the_skills_or_the_docstrings_is_taken_for_a_secret():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("template/**/*.md*")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("template/**/*.md*")]
     texts = {page: page.read_text(encoding="utf-8") for page in pages}
     for module in ROOT.glob("knomit_hooks/base/*.py"):
         nodes = ast.walk(ast.parse(module.read_bytes()))
