@@ -17,6 +17,7 @@ from benchmarks.harness import (
     side_by_side,
 )
 from benchmarks.relay import running_relay, start_up
+from knomit_hooks.anchors.digests import digest_of
 from knomit_hooks.facts.fact import TOPICS, Fact
 from knomit_hooks.facts.file import render_fact
 from knomit_hooks.facts.rules import new_path
@@ -94,7 +95,10 @@ def _tool_calls(box: Sandbox, prose: Prose) -> Iterator[Figure]:
 
 @contextmanager
 def filled_project(count: int, prose: Prose) -> Iterator[Sandbox]:
-    """Yield a project of committed facts, 20 to a folder. Each has an anchor; a tenth are stale."""
+    """Yield a project of committed facts, 20 to a folder, of which a tenth are stale.
+
+    Each has an anchor with its digest, as the store saves it.
+    """
     with sandbox() as box:
         box.bind(*ENTRY)
         files = [file_name(number) for number in range(FACTS // FACTS_PER_FILE)]
@@ -102,16 +106,19 @@ def filled_project(count: int, prose: Prose) -> Iterator[Sandbox]:
             box.write(name, "".join(f"value_{n} = {n}  # {name}\n" for n in range(100)))
         commit = box.commit()
         blobs = dict(row.split()[:0:-2] for row in box.git("ls-files", "--stage").splitlines())
+        digests = {name: digest_of(box.read(name).encode().splitlines(), (1, 10)) for name in files}
         topics = [topic for topic in TOPICS if topic != "principles"]
         for number in range(count):
             file, folder, title = files[number % len(files)], number // 20, prose.words(10)
+            ref = f"src://{commit[:12]}/{file}@{commit}:{blobs[file]}#L1-L10"
             fact = Fact(
                 new_path(topics[folder % len(topics)], f"area{folder}", title),
                 title,
                 prose.words(60),
                 domain=[f"area{folder % 50}"],
                 entities=[file, f"Thing{number}"],
-                refs=[f"src://{commit[:12]}/{file}@{commit}:{blobs[file]}#L1-L10"],
+                refs=[ref],
+                digests={ref: digests[file] or ""},
             )
             box.write(f".knomit/{fact.path}", render_fact(fact))
         for name in files[1::10]:
