@@ -42,7 +42,8 @@ def test_claude_code_learns_in_the_worktree_that_it_has_entered(box, claude):
         session.say("Go", save("Totals are cents", entities=["cart.py"]))
         edit = use("Edit", file_path=inside / "cart.py", old_string="sum", new_string="max")
         session.say("Edit", use("Read", file_path=inside / "cart.py"), edit)
-        assert "cart.py: Totals are cents" in session.prompts[-1].news
+        # The read brings the title, so the nudge does not repeat it.
+        assert "Totals are cents" in session.prompts[-2].news
         session.compact()
         assert "Totals are cents" in session.events("hook_response")[-1]["output"]
         session.say("Back", use("ExitWorktree", action="keep"), save("After"))
