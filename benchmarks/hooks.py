@@ -23,7 +23,11 @@ MEMORY = 60
 # The 2 s deadline, and the time that a process takes to start and to finish.
 HELD_MS = 2500
 ANSWERED = {"tool_response": {"answers": {"Which type for money?": "Decimal"}}}
-LISTING = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {"stdout": "src"}}
+IDLE_COMMAND = {
+    "tool_name": "Bash",
+    "tool_input": {"command": "make"},
+    "tool_response": {"stdout": "done"},
+}
 
 
 def measure() -> Iterator[Figure]:
@@ -108,7 +112,7 @@ def _edits(box: Sandbox, setting: str) -> Iterator[Figure]:
 
 def _idle_command(box: Sandbox, store: str, files: int) -> Figure:
     def answer() -> None:
-        assert box.hook("post-edit", LISTING).reason in ("no_edits", "index_behind")
+        assert box.hook("post-edit", IDLE_COMMAND).reason in ("no_edits", "index_behind")
 
     index.start_session(box)
     name = f"{store}: post-edit, a command that changed nothing, {files:,} cited files"
@@ -117,7 +121,7 @@ def _idle_command(box: Sandbox, store: str, files: int) -> Figure:
 
 def _shell_edit(box: Sandbox, store: str) -> Figure:
     def answer() -> None:
-        assert "may no longer hold" in box.hook("post-edit", LISTING).stdout
+        assert "may no longer hold" in box.hook("post-edit", IDLE_COMMAND).stdout
 
     name = f"{store}: post-edit, a command that edited cited lines"
     return against_floor(name, box, answer, None, _Editor(box, 500).touch_cited_lines, runs=20)
