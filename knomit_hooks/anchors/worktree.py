@@ -11,6 +11,7 @@ from functools import cache, cached_property, partial
 from knomit_hooks.anchors import blobs as objects
 from knomit_hooks.anchors import conversions
 from knomit_hooks.base import git
+from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SOURCE_ID_LENGTH
 
 _SUBMODULE = "160000"
@@ -41,8 +42,11 @@ def is_shallow(top: str) -> bool:
 
 
 def proven_ids(top: str, timeout: float) -> list[str]:
-    """List every id that this repository has, or none when that cannot be known in time."""
-    return [] if is_shallow(top) else root_ids(top, timeout=timeout)
+    """List every id that this repository has, or none when git cannot tell in time."""
+    try:
+        return [] if is_shallow(top) else root_ids(top, timeout=timeout)
+    except KnomitError:
+        return []
 
 
 def is_submodule(top: str, folder: str) -> bool:

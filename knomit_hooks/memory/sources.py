@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.refs import SCHEME, composed, files_named, parse_ref
 
 TYPE_CHECKING = False
@@ -62,5 +61,5 @@ class OwnSources:
         try:
             with git.time_limit(self._deadline.at_most(_SECONDS_FOR_IDS)):
                 return proven_ids(checkout.top, _SECONDS_FOR_IDS) if checkout else []
-        except (KnomitError, git.OutOfTimeError):
+        except git.OutOfTimeError:
             return []

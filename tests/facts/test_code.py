@@ -12,13 +12,19 @@ def span_of(code, words):
     return start, start + len(words)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, line_break):
     code = read_code("a.py", "# é\n\nbad('é')\n".replace("\n", line_break).encode(encoding))
 
     span = span_of(code, "\n\nbad(")
     assert (code.text, code.line_at(span), code.quote(span)) == ("   \n\nbad('é')\n", 3, "bad('é')")
+
+
+def test_a_file_that_is_not_unicode_keeps_its_lines_and_its_ascii():
+    code = read_code("a.py", "# é\n\nbad('é')\n".encode("cp1252"))
+
+    assert code.text == "   \n\nbad('\ufffd')\n"
 
 
 @pytest.mark.parametrize("data", [b"\x89PNG\r\n\0\0bad", b"\0asm bad", b"a\0b bad"])

@@ -22,6 +22,7 @@ NEVER_A_HOOKS = {
     "ambiguous_fact",
     "invalid_verdict",
     "unknown_page",
+    "unknown_draft",
     "unknown_root",
     "invalid_fact",
     "invalid_path",

@@ -48,7 +48,7 @@ def test_the_first_request_holds_the_principles_the_block_and_the_skills(kb, cla
 
     first = session.prompts[0].text
     assert "Não invente escassez 🙂" in first
-    assert "/knomit-principle" in first
+    assert "## Shared memory (knomit)" in first
     assert [name for name in SKILLS if f"- knomit-{name}: " not in first] == []
     assert "- knomit-principle" not in first
     assert {event["outcome"] for event in session.events("hook_response")} == {"success"}
@@ -85,7 +85,7 @@ def test_a_broken_rule_is_told_after_a_write_and_after_a_command_that_fails(box,
 
 
 def test_a_subagent_is_nudged_too(box, kb, claude):
-    kb.learn("Totals are integer cents", entities=["cart.py"])
+    kb.learn("Totals are integer cents", refs=[box.cli("ref", "cart.py:2").stdout.strip()])
     claude.model.subagent_steps.extend(edit_cart(box))
     task = {"description": "Round", "prompt": SUBAGENT_TASK, "run_in_background": False}
 
@@ -144,8 +144,7 @@ def test_a_shell_edit_is_followed_by_a_nudge_even_if_the_command_fails(box, kb, 
 
     news = [prompt.news for prompt in session.prompts[1:]]
     assert ["cart.py: Totals are integer cents" in said for said in news] == [False, True] * 2
-    # Only in auto mode does the client list the changed files, which a glob needs.
-    assert ("Python is formatted" in news[1]) == (mode == "auto")
+    assert "Python is formatted" in news[1]
     assert "PostToolUseFailure:Bash hook additional context" in news[3]
     told = told_recently(find_project(str(box.project)))
     assert (told["briefings"], told["nudges"], told["facts_touched"]) == (1, 2, 2)

@@ -64,6 +64,7 @@ def test_the_server_and_the_bridge_go_into_the_entry(box, cli, server):
 
 
 def test_a_lens_changes_only_the_entry_and_the_answers(box, cli):
+    box.git("init", "-q", box.root / "shop")
     cli("init", box.root / "shop")
 
     done = box.run("knomit-bridge", "claude", "init", "-lens", "work")

@@ -65,6 +65,8 @@ def test_a_later_set_up_only_gains_what_it_lacks(box, cli):
     for command in (["init", "--merge"], ["update"]):
         assert "newer knomit block (v5), so it and its skills are left" in cli(*command).stdout
         added = {event: HOOKS[event] for event in ("Stop", "SessionEnd")}
+        on_read = [group for group in HOOKS["PostToolUse"] if group["matcher"] == "Read"]
+        added["PostToolUse"] = theirs["PostToolUse"] + on_read
         assert parsed(box, SETTINGS)["hooks"] == theirs | added
         assert contents(box, kept) == kept
         assert len(list(box.project.glob(".claude/skills/*"))) == 1

@@ -29,7 +29,7 @@ def test_the_model_still_gets_agents_md(box, cli, copy, claude, route):
 
     first = claude.run("Hello").prompts[0].text
     assert "Prices are in cents." in first
-    assert "/knomit-principle" in first
+    assert "## Shared memory (knomit)" in first
     cli("uninstall")
     assert snapshot(box.project) == before
 

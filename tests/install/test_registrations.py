@@ -157,7 +157,7 @@ def test_no_other_work_of_the_users_starts_to_run_after_shell_commands(
 ):
     shared = group(*theirs, matcher=OLD_MATCHER)
 
-    first, second, _ = merged(box, cli, {"PostToolUse": [shared]})["PostToolUse"]
+    first, second, *_ = merged(box, cli, {"PostToolUse": [shared]})["PostToolUse"]
 
     assert first == shared
     assert (second["matcher"], second["hooks"][0]["command"]) == (ADDED, for_the_shell)
