@@ -50,11 +50,12 @@ def range_digests(project: Project, refs: Iterable[str]) -> dict[str, str]:
             elif content is not None:
                 edited.add(blob)
         contents |= blobs.read_blobs(top, edited)
+    lines_of = {blob: split_lines(content) for blob, content in contents.items()}
     return {
         written: digest
         for written, ref in pinned.items()
-        if ref.blob in contents
-        if (digest := _digest_with_setting(split_lines(contents[ref.blob]), ref.lines))
+        if ref.blob in lines_of
+        if (digest := _digest_with_setting(lines_of[ref.blob], ref.lines))
     }
 
 
@@ -131,7 +132,18 @@ def _digest_with_setting(lines: list[bytes], span: Span | None) -> str | None:
 
     if not ((digest := digest_of(lines, span)) and span):
         return digest
-    return f"{digest} {setting_of(lines, span, list(copies_of(lines, span, digest)))}".rstrip()
+    return f"{digest} {setting_of(lines, span, _copies_of_text(lines, span))}".rstrip()
+
+
+def _copies_of_text(lines: list[bytes], span: Span) -> list[Span]:
+    """List what `copies_of` would yield. With the cited text at hand, nothing need be hashed."""
+    if is_empty(span):
+        return []
+    cited = lines[span[0] - 1 : span[1]]
+    first, length = cited[0], len(cited)
+    starts = [n for n, line in enumerate(lines) if line == first and lines[n : n + length] == cited]
+    starts.sort(key=lambda start: abs(start + 1 - span[0]))
+    return [(start + 1, start + length) for start in starts]
 
 
 def cited_lines(
