@@ -20,10 +20,12 @@ class ChangeSet:
         self.renames: dict[str, str] = {}
         names = split_paths(untracked)
         words = iter(split_paths(listing))
-        for status in words:
-            names.append(name := next(words))
-            if status.startswith("R"):
+        for row in words:
+            # Two counts and a name. A rename has no name there: its old and new ones follow.
+            if not (name := row.split("\t", 2)[2]):
+                name = next(words)
                 self.renames[name] = next(words)
+            names.append(name)
         self.names = sorted({*names, *self.renames.values()})
 
     @classmethod
@@ -42,7 +44,8 @@ class ChangeSet:
 
 
 def _differences(top: str, base: str, *options: str) -> bytes:
-    command = ("diff-index", "-z", "--name-status", "--find-renames", *options, base, "--")
+    # Unlike --name-status, this leaves out a file that was only touched, as all are in a copy.
+    command = ("diff-index", "-z", "--numstat", "--find-renames", *options, base, "--")
     return git.run(top, *command, variables=index_variables() if options else None)
 
 
