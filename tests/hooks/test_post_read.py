@@ -31,9 +31,10 @@ def ran(work, command):
 
 @pytest.fixture
 def shop(box, work):
-    """Facts of each closeness, in a conversation that has had no briefing."""
+    """Facts of each closeness, saved after the conversation's briefing."""
     box.write("src/cart.py", CART)
     box.commit()
+    work.start()
     work.learn("Folder", "conventions", entities=["src/"])
     work.learn("Glob trap", entities=["**/*.py"])
     work.learn("File", "decisions", entities=["src/cart.py"])
