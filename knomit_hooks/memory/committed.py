@@ -87,7 +87,9 @@ def _commits_made(
         moves = _moves_since(top, began_at)
         return [(old, new) for old, new, is_commit in moves if is_commit][:most][::-1]
     written_at = min(filter(None, (_changed_at(change.path) for change in changes)), default=None)
-    if not written_at or written_at > _changed_at(os.path.join(git_folder(top), "logs", "HEAD")):
+    # The reflog counts in whole seconds, but every commit also writes this file.
+    committed_at = _changed_at(os.path.join(git_folder(top), "COMMIT_EDITMSG"))
+    if not written_at or written_at > committed_at:
         return []
     moves = [move for move in _moves_since(top, max(began_at, written_at)) if move[0] != move[1]]
     return [(old, new) for old, new, _ in itertools.takewhile(lambda move: move[2], moves)]

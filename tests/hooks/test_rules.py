@@ -175,6 +175,15 @@ def test_what_comes_back_from_the_stash_is_not_new(shop):
     assert places(shop.shell(f"{ADD} old.py")) == ["old.py:7"]
 
 
+def test_an_earlier_commit_is_not_the_commands_whatever_its_date(shop):
+    date = f"@{int(time.time()) + 3600} +0000"
+    shop.shell(f"{ADD} old.py; GIT_COMMITTER_DATE='{date}' git commit -qam Earlier")
+    assert places(shop.shell(f"{ADD} old.py")) == ["old.py:8"]
+
+    assert places(shop.shell("git stash -q")) == []
+    assert places(shop.shell("git stash pop")) == []
+
+
 @pytest.mark.parametrize("in_git", [True, False])
 def test_what_was_uncommitted_before_the_conversation_is_old(shop, in_git):
     shop.box.write("draft.py", "os.getcwd()\n")
