@@ -25,8 +25,8 @@ def followed(files: Files, checks: Iterable[Check]) -> dict[Check, Check]:
     """
     named = {check: _paths(check) for check in checks if not check.problem}
     missing = {path for paths in named.values() for path in paths if not _exists(files, path)}
-    moves = _moves(files, missing) if missing and files.is_in_git else {}
-    return {c: _rewritten(c, moves) for c, paths in named.items() if not paths.isdisjoint(moves)}
+    moves = moves_of(files, missing) if missing else {}
+    return {c: c.moved(moves) for c, paths in named.items() if not paths.isdisjoint(moves)}
 
 
 def _paths(check: Check) -> set[str]:
@@ -41,13 +41,14 @@ def _exists(files: Files, path: str) -> bool:
         return True
 
 
-def _moves(files: Files, missing: set[str]) -> dict[str, str]:
+def moves_of(files: Files, missing: set[str]) -> dict[str, str]:
+    """Map those of the `missing` files and folders that were renamed to their new names."""
     from knomit_hooks.anchors.history import former_files
     from knomit_hooks.anchors.renames import trails
     from knomit_hooks.anchors.worktree import WorkingTree, commit_named, pathspec, split_paths
     from knomit_hooks.base import git
 
-    if not commit_named(files.top, "HEAD"):
+    if not (files.is_in_git and commit_named(files.top, "HEAD")):
         return {}
     tree = WorkingTree(files.top)
     listing = ("ls-tree", "-z", "-r", "--name-only", "HEAD", *pathspec(missing))
@@ -66,18 +67,3 @@ def _moves(files: Files, missing: set[str]) -> dict[str, str]:
             if 2 * count > len(tails):
                 moves[folder] = to
     return moves
-
-
-def _rewritten(check: Check, moves: dict[str, str]) -> Check:
-    def renamed(glob: str) -> list[str]:
-        places = places_of([glob])
-        if not any(path in moves for path, _ in places):
-            return [glob]
-        return ["/".join(filter(None, (moves.get(path, path), below))) for path, below in places]
-
-    changes: dict[str, object] = {}
-    for key, globs in (("in", check.within), ("except", check.excepted)):
-        if (now := [name for glob in globs for name in renamed(glob)]) != list(globs):
-            is_single = isinstance(check.data[key], str) and len(now) == 1
-            changes[key] = now[0] if is_single else now
-    return check.replace(changes)

@@ -47,8 +47,8 @@ class Check:
         named = data if isinstance(data, dict) else ()
         self.kind = next((kind for kind in KINDS if kind in named), "")
         self.pattern: str = fields.get(self.kind, "")
-        self.within = _as_tuple(fields.get("in", () if self.problem else EVERYWHERE))
-        self.excepted = _as_tuple(fields.get("except"))
+        self.within = globs_in(fields.get("in", () if self.problem else EVERYWHERE))
+        self.excepted = globs_in(fields.get("except"))
         self._places = (places_of(self.within), places_of(self.excepted))
         self._regex: Any = None
 
@@ -87,6 +87,22 @@ class Check:
     def replace(self, changes: dict[str, object]) -> Check:
         """Return a copy with other values for some keys."""
         return Check(self.data | changes)
+
+    def moved(self, moves: dict[str, str]) -> Check:
+        """Return this check with the new names that `moves` gives to its files and folders."""
+
+        def renamed(glob: str) -> list[str]:
+            places = places_of([glob])
+            if not any(path in moves for path, _ in places):
+                return [glob]
+            return ["/".join(filter(None, (moves.get(at, at), below))) for at, below in places]
+
+        changes: dict[str, object] = {}
+        for key, globs in (("in", self.within), ("except", self.excepted)):
+            if (now := [name for glob in globs for name in renamed(glob)]) != list(globs):
+                is_single = isinstance(self.data[key], str) and len(now) == 1
+                changes[key] = now[0] if is_single else now
+        return self.replace(changes) if changes else self
 
     def _compile(self) -> Any:
         if self._regex is None and not self.problem:
@@ -153,6 +169,12 @@ def faults(checks: list[Check]) -> list[str]:
     ]
 
 
+def globs_in(value: object) -> tuple[str, ...]:
+    """Return the globs in the value of an `in` or an `except`, which holds one or a list."""
+    items = value if isinstance(value, list) else [value]
+    return tuple(item for item in items if isinstance(item, str))
+
+
 def places_of(globs: Iterable[str]) -> list[tuple[str, str]]:
     """List what `globs` cover, as (path, glob below it). With no glob it is a file or a folder.
 
@@ -177,10 +199,6 @@ def is_in(places: Iterable[tuple[str, str]], file: str) -> bool:
         elif file == path and not glob:
             return True
     return False
-
-
-def _as_tuple(value: Any) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value or ())
 
 
 def _pruned(value: object, depth: int) -> object:

@@ -25,6 +25,7 @@ _ABOUT_BROKEN = (
     "Change the code to keep to the rule. If this is a deliberate exception, tell the user, and "
     "give the reason in a comment with `knomit: allow` on that line or the one above."
 )
+_PERHAPS_ANOTHERS = "If someone else wrote it since your last command, leave it and tell the user."
 _CONTRADICTED = "knomit: these facts are contradicted by the change that you have just made:"
 _UNCHECKED = "knomit: these were not checked against the project's rules and facts:"
 _HOLDING = "knomit: code that these facts cite has just changed, but their checks still hold:"
@@ -41,7 +42,7 @@ def respond(call: Call, event: FilesEdited | CommandRan | WorktreeSwitched) -> R
     """List the broken rules, the facts to check against the change, and then those to keep to."""
     if isinstance(event, WorktreeSwitched):
         return skipped(reasons.NO_EDITS, "the agent moved to another checkout")
-    listing = _Listing(call.agent.room)
+    listing = _Listing(call.agent.room, is_by_times=not event.edits)
     nudge = after_edit(call, event, call.started_at, call.deadline, listing.fit)
     response = Response(listing.text, cause=nudge.cause, told=_counts(nudge))
     return _with_titles(call, event, response) if isinstance(event, CommandRan) else response
@@ -71,10 +72,14 @@ def _with_titles(call: Call, event: CommandRan, nudge: Response) -> Response:
 
 
 class _Listing:
-    """The `text` of a nudge, which must fit in the agent's room."""
+    """The `text` of a nudge, which must fit in the agent's room.
 
-    def __init__(self, room: text.Room) -> None:
+    With `is_by_times`, only the files' times show what changed, and not who changed it.
+    """
+
+    def __init__(self, room: text.Room, *, is_by_times: bool) -> None:
         self._room = room
+        self._advice = f"{_ABOUT_BROKEN} {_PERHAPS_ANOTHERS}" if is_by_times else _ABOUT_BROKEN
         self.text = ""
 
     def fit(self, nudge: Nudge) -> list[Notice]:
@@ -82,7 +87,7 @@ class _Listing:
         left_out = _left_out(nudge.left_out)
         # Enough is held back for each later heading, and for its count of what was left out.
         room = self._room.after(4 * _CLOSING + left_out)
-        opening = _alarm_sections(nudge, room.of(room.size // 3))
+        opening = _alarm_sections(nudge, room.of(room.size // 3), self._advice)
         room = room.after("\n".join(opening))
         groups: dict[str, list[Notice]] = {_TO_CHECK: [], _HOLDING: [], _TO_KEEP: []}
         for notice in sorted(nudge.notices, key=lambda notice: notice.holds is not False):
@@ -100,13 +105,13 @@ class _Listing:
         return shown
 
 
-def _alarm_sections(nudge: Nudge, room: text.Room) -> list[str]:
+def _alarm_sections(nudge: Nudge, room: text.Room, advice: str) -> list[str]:
     """Word what the checks found and what they could not read, each list within `room`."""
     broken = [_alarm_line(alarm) for alarm in nudge.alarms if alarm.fact.is_rule]
     contradicted = [_alarm_line(alarm) for alarm in nudge.alarms if not alarm.fact.is_rule]
     unchecked = [text.one_line(f"{name}: {why}", 500) for name, why in nudge.unchecked.items()]
     lists = [
-        (_BROKEN, broken, _ABOUT_BROKEN),
+        (_BROKEN, broken, advice),
         (_CONTRADICTED, contradicted, ""),
         (_UNCHECKED, unchecked, "`knomit-hooks check` has no time limit, and says more."),
     ]

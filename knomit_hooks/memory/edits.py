@@ -42,6 +42,7 @@ _USUAL_SECONDS = 60
 _START_UP = 1.0
 # Each of these is looked up again whenever the facts have changed.
 _MOST_FILES_REMEMBERED = 200
+_DEFERRED = "deferred"
 _NO_EDITS = "the command changed no file that a fact is about"
 
 
@@ -114,8 +115,12 @@ def after_edit(
         lookup = _Lookup(project, conversation, index, deadline)
         is_void = behind is not None and reasons.lookup(behind.reason).voids_index
         if index.has_checks() and not is_void:
-            lookup.stand_guard()
+            lookup.stand_guard(code[0].top if code else working_top(project, event.cwd))
+        if not behind:
+            lookup.judge_the_deferred()
         changes = lookup.real_changes(code, event, heard_at)
+        if behind and changes:
+            lookup.defer(changes)
         if is_void and changes:
             lookup.put_off(changes)
             return Nudge([], behind)
@@ -149,11 +154,24 @@ class _Lookup:
         self._guard: Guard | None = None
         self.failure: KnomitError | None = None
 
-    def stand_guard(self) -> None:
-        """Have the changes judged by the facts' checks too."""
+    def stand_guard(self, top: str) -> None:
+        """Have changes judged by the facts' checks too. The agent is in the checkout at `top`."""
         from knomit_hooks.memory.guard import Guard
 
-        self._guard = Guard(self._conversation, self._index, self._deadline)
+        self._guard = Guard(top, self._conversation, self._index, self._deadline)
+
+    def defer(self, changes: list[ChangedFile]) -> None:
+        """Keep `changes` to be judged again, by the checks that the index has yet to get."""
+        paths = [change.path for change in changes] + (self._conversation.recall(_DEFERRED) or [])
+        self._conversation.remember(_DEFERRED, list(dict.fromkeys(paths))[:_MOST_FILES_REMEMBERED])
+
+    def judge_the_deferred(self) -> None:
+        """Have the guard compare those files with what it last saw, or else what was committed."""
+        if paths := self._conversation.recall(_DEFERRED):
+            self._conversation.remember(_DEFERRED, [])
+            if self._guard:
+                files = [file for path in paths if (file := locate(self._project, path))]
+                self._guard.inspect(files, is_command=False)
 
     def real_changes(
         self, reported: list[ChangedFile], event: FilesEdited | CommandRan, heard_at: float
@@ -265,7 +283,15 @@ class _Lookup:
             # What is stashed will be back, and is not new then.
             deleted = [] if "git stash" in command else self._guard.forget(others)
             self._guard.inspect(edits + deleted, is_command=True)
+            self._follow_renames(self._guard, changes)
         return edits
+
+    def _follow_renames(self, guard: Guard, changes: list[ChangedFile]) -> None:
+        gone = (one for one in changes if one.is_deleted and self._index.is_checked(one.names[0]))
+        if change := next(gone, None):
+            from knomit_hooks.memory.stock import follow_renames
+
+            follow_renames(change.top, guard, self._index, self._deadline.earlier_by(_KEPT_FOR_GIT))
 
     def _weigh(self, change: ChangedFile) -> list[Notice]:
         """List the facts about a file, each with how `change` bears on it."""

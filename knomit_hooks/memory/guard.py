@@ -22,12 +22,20 @@ if TYPE_CHECKING:
     from knomit_hooks.stores.index import Index
 
 _OUT_OF_TIME = "time ran out"
+_RENAMED = "renamed"
 
 
 class Guard:
-    """Judges one tool call's changes by `deadline`, into `alarms` and `unchecked` {file: why}."""
+    """Judges one tool call's changes by `deadline`, into `alarms` and `unchecked` {file: why}.
 
-    def __init__(self, conversation: Conversation, index: Index, deadline: Deadline) -> None:
+    `top` is the checkout that the agent is in.
+    """
+
+    def __init__(
+        self, top: str, conversation: Conversation, index: Index, deadline: Deadline
+    ) -> None:
+        moves = conversation.load(_RENAMED).items()
+        index.moves = {old: new for old, new in moves if not os.path.lexists(f"{top}/{old}")}
         self._conversation = conversation
         self._index = index
         self._deadline = deadline
@@ -35,20 +43,27 @@ class Guard:
         self.alarms: list[Alarm] = []
         self.unchecked: dict[str, str] = {}
 
+    def follow(self, moves: dict[str, str]) -> None:
+        """Have checks follow `moves`, from old paths to new ones, in the whole conversation."""
+        if moves != self._index.moves:
+            self._index.moves = moves
+            self._conversation.save(_RENAMED, moves)
+
     def inspect(self, changes: list[ChangedFile], *, is_command: bool) -> None:
         """Judge `changes`. After a command, each has been given its `committed` text."""
         for top in {change.top for change in changes}:
             if subjects := self._subjects([change for change in changes if change.top == top]):
+                from knomit_hooks.memory.alarms import in_order
                 from knomit_hooks.memory.judging import Hearing
 
                 hearing = Hearing(top, subjects, self._conversation, self._deadline)
                 hearing.hold(is_command=is_command)
-                self.alarms += hearing.alarms
+                self.alarms = in_order(self.alarms + hearing.alarms)
                 self.unchecked |= hearing.unchecked
                 self._holding |= hearing.holding
 
     def take_stock(self, changes: list[ChangedFile]) -> None:
-        """Note what is in files that were changed before the conversation, so that it is old."""
+        """Note what is in files that the agent did not write, so that it is old."""
         if subjects := self._subjects(changes):
             from knomit_hooks.memory.judging import Hearing
 

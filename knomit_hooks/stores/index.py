@@ -94,10 +94,14 @@ class Status:
 
 
 class Index:
-    """An open index. `folder` is its entry in the state directory, or "" if it is in memory."""
+    """An open index. `folder` is its entry in the state directory, or "" if it is in memory.
+
+    Questions about a file's checks follow `moves`, which maps renamed paths to their new names.
+    """
 
     def __init__(self, folder: str, connection: sqlite3.Connection) -> None:
         self.folder = folder
+        self.moves: dict[str, str] = {}
         self._db = connection
 
     @property
@@ -173,8 +177,11 @@ class Index:
 
     def is_checked(self, file: str) -> bool:
         """Say whether `file` is where some check looks, though that may make an exception of it."""
-        places = self._scopes("DISTINCT folder, glob", file)
-        return any(_reaches(folder, glob, file) for folder, glob in places)
+        return any(
+            _reaches(folder, glob, name)
+            for name in self._names_of(file)
+            for folder, glob in self._scopes("DISTINCT folder, glob", name)
+        )
 
     def checks_covering(self, file: str, source: str | None = None) -> list[Fact]:
         """List the live facts that have a check on `file`, each with all of its checks.
@@ -183,7 +190,7 @@ class Index:
         """
         # No word holds white space, and a file's distinct words are far quicker to search.
         words = None if source is None else " ".join(set(source.casefold().split()))
-        rows = self._scopes("fact, word", file)
+        rows = (row for name in self._names_of(file) for row in self._scopes("fact, word", name))
         paths = {path for path, word in rows if words is None or word in words}
         facts = self.checks_of(sorted(paths))
         return [fact for fact in facts if any(check.covers(file) for check in fact.checks)]
@@ -193,12 +200,36 @@ class Index:
         query = (
             f"SELECT {_FACT_COLUMNS} FROM facts WHERE path = ? AND checks != '[]' AND {_IN_FORCE}"
         )
-        return [_as_fact(*row) for path in paths for row in self._db.execute(query, (path,))]
+        facts = [_as_fact(*row) for path in paths for row in self._db.execute(query, (path,))]
+        for fact in facts if self.moves else ():
+            fact.checks = [check.moved(self.moves) for check in fact.checks]
+        return facts
+
+    def paths_in_checks(self) -> set[str]:
+        """Return the files and folders that checks look in, or make an exception of."""
+        from knomit_hooks.facts.checks import globs_in, places_of
+
+        rows = self._db.execute(
+            "SELECT checks FROM facts WHERE path IN (SELECT fact FROM scopes)"
+            """ AND instr(checks, '"except":')"""
+        )
+        # Making a Check of each would take longer than all the rest of a session's start.
+        fields = (one for (data,) in rows for one in json.loads(data) if isinstance(one, dict))
+        globs = {glob for one in fields for glob in globs_in(one.get("except"))}
+        paths = {path for path, _ in places_of(globs)}
+        within = self._db.execute("SELECT DISTINCT folder FROM scopes")
+        return paths.union(os.fsdecode(folder) for (folder,) in within) - {""}
 
     def places(self) -> list[bytes]:
         """List in UTF-8 all that may be a folder which facts cover, or a file which checks read."""
         query = "SELECT folder FROM patterns UNION SELECT folder FROM scopes"
-        return [folder for (folder,) in self._db.execute(query).fetchall()]
+        named = [folder for (folder,) in self._db.execute(query).fetchall()]
+        return named + list(map(file_key, self.moves.values()))
+
+    def _names_of(self, file: str) -> list[str]:
+        """List the name of `file`, and those that it had before `moves`."""
+        moves = (pair for pair in self.moves.items() if f"{file}/".startswith(f"{pair[1]}/"))
+        return [file, *(old + file.removeprefix(new) for old, new in moves)]
 
     def _scopes(self, columns: str, file: str) -> list[Any]:
         places = [file_key(place) for place in (*folders_above(file), file)]

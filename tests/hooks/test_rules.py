@@ -10,10 +10,13 @@ import pytest
 from knomit_hooks.agents.api import FilesEdited, ReportedEdit
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.facts.checks import read_checks
+from knomit_hooks.facts.checks_block import with_block
 from knomit_hooks.facts.code import LARGEST_FILE
 from knomit_hooks.memory.edits import after_edit
+from tests.support import index
 from tests.support.editing import hunks, pinned
 from tests.support.sandbox import context_of
+from tests.support.standin import Reply
 
 OLD = "import os\n\n\ndef old():\n    here = os.getcwd()\n    return here\n"
 RETRY = "import time\n\nATTEMPTS = 3\nPAUSE = 1\n"
@@ -194,6 +197,35 @@ def test_what_was_uncommitted_before_the_conversation_is_old(shop, in_git):
     assert places(shop.shell(f"{ADD} draft.py", session_id="s2")) == ["draft.py:2"]
 
 
+def test_text_that_only_a_files_time_shows_is_not_surely_the_agents(shop):
+    shop.box.write("mine.py", "os.getcwd()\n")
+
+    assert "If someone else wrote it" in shop.shell("make").text
+    assert "someone else" not in shop.shell(f"{ADD} a.py", ["a.py"]).text
+
+
+@pytest.mark.parametrize("then", ["true", "git commit -qam Move"])
+@pytest.mark.parametrize("is_new_conversation", [False, True])
+def test_checks_follow_what_was_renamed(shop, then, is_new_conversation):
+    shop.box.write("paths.py", "def here():\n    return os.getcwd()\n")
+    shop.box.write("api/views.py", "def show():\n    print(1)\n")
+    learn(shop, "No print", {"in": "api/**/*.py", "forbids": r"print\("}, type="policy")
+    shop.box.commit()
+    shop.start()
+    move = f"git mv paths.py where.py; git mv retry.py again.py; git mv api web; {then}"
+    if is_new_conversation:
+        shop.box.run("sh", "-c", move)
+        shop.start()
+    else:
+        assert places(shop.shell(move)) == []
+
+    assert places(shop.shell(f"{ADD} where.py")) == []
+    assert places(shop.shell("echo 'print(2)' >> web/views.py")) == ["web/views.py:3"]
+    assert places(write(shop, "web/new.py", "print(3)\n")) == ["web/new.py:1"]
+    assert places(shop.edit("again.py", "= 3", "= 5")) == ["again.py:3"]
+    assert places(write(shop, "api/back.py", "print(4)\n")) == ["api/back.py:1"]
+
+
 def test_a_notebooks_cells_are_read_as_code(shop):
     def book(source):
         return json.dumps({"cells": [{"cell_type": "code", "source": source}]}, indent=1)
@@ -293,3 +325,23 @@ def test_no_pattern_hangs_the_hook(shop):
     done = shop.box.hook("post-edit", {"session_id": "s1", "tool_input": {"file_path": path}})
 
     assert "a.txt: time ran out" in context_of(done)
+
+
+@pytest.mark.parametrize("then", ["other.py", "a.py"])
+def test_an_edit_made_before_the_index_had_the_rule_is_judged_with_the_next(box, standin, then):
+    box.write("old.py", OLD)
+    box.commit()
+    standin.add_repo("shop")
+    body = with_block("Why.", read_checks([NO_GETCWD]))
+    standin.put("shop", "kb/conventions/a/1.md", "Never call os.getcwd", body=body, type="policy")
+    standin.intercept = lambda request: Reply(503, "")
+    box.write("a.py", "os.getcwd()\n")
+    box.write("old.py", f"{OLD}x = 1\n")
+    assert [index.edit(box, name).stdout for name in ("a.py", "old.py")] == ["", ""]
+    standin.intercept = lambda request: None
+    assert box.cli("facts", "list").returncode == 0
+
+    told = context_of(index.edit(box, then))
+
+    assert re.findall(r"^- (.*?:\d+): ", told, re.MULTILINE) == ["a.py:1"]
+    assert index.edit(box, then).stdout == ""
