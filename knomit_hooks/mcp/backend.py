@@ -75,11 +75,12 @@ class ChosenBackend:
         except KnomitError as error:
             return refusal_of(message, error) if message.is_request else None
         backend = self._backend()
-        if backend is self._local or not message.is_request or message.method not in _WITH_CHECKS:
+        session = self._session if backend is self._session else None
+        if not (session and message.is_request and message.method in _WITH_CHECKS):
             return backend.send(screened)
         from knomit_hooks.mcp.server_checks import through_server
 
-        return through_server(screened, backend.send, self._destination, self._has_seen_checks)
+        return through_server(screened, session, self._destination, self._has_seen_checks)
 
     def close(self) -> None:
         """End the session."""

@@ -46,8 +46,12 @@ class Destination:
 
     def followed(self, local: Binding) -> Binding:
         """Return a binding to the local store, moved to the worktree that the agent is in now."""
-        project = agent_named().follow(self._first_project)
-        return Binding(local.scope, resolve_local_folder(local.address, local.scope, project))
+        address = resolve_local_folder(local.address, local.scope, self.project())
+        return Binding(local.scope, address)
+
+    def project(self) -> Project:
+        """Return the project, with the worktree that the agent is in now."""
+        return agent_named().follow(self._first_project)
 
     @functools.cached_property
     def _first_project(self) -> Project:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from knomit_hooks.agents.api import agent_named
 from knomit_hooks.base import schema, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.jsonrpc import LIST_TOOLS, RpcMessage
@@ -23,30 +22,33 @@ from knomit_hooks.mcp.arguments import Fields, objects_in, strings_in
 from knomit_hooks.mcp.destination import Destination
 from knomit_hooks.mcp.screening import refusal_of
 from knomit_hooks.mcp.server_marks import mark_rows
+from knomit_hooks.mcp.session import Session
 from knomit_hooks.memory.api import Memory
 from knomit_hooks.memory.named_files import bare_files
 
-Send = Callable[[RpcMessage], RpcMessage | None]
 # Changes a tool's result, and says whether it did.
 _Finish = Callable[[Fields], bool]
 
 
 def through_server(
-    message: RpcMessage, send: Send, destination: Destination, seen: threading.Event
+    message: RpcMessage, session: Session, destination: Destination, seen: threading.Event
 ) -> RpcMessage | None:
     """Send a call, or a request for the tools, and translate checks on the way there and back.
 
     `seen` is set once any check has passed through.
     """
     if message.method == LIST_TOOLS:
-        return _with_checks_offered(send(message))
+        return _with_checks_offered(session.send(message))
     call = json.loads(message.line)
     match call.get("params"):
         case {"name": str(tool), "arguments": dict(arguments)} if tool in _PREPARERS:
             pass
         case _:
-            return send(message)
-    with Memory(agent_named().workspace().project, destination.find) as memory:
+            return session.send(message)
+    # What is read is judged after it has come, so by the server that sent it. A write is prepared
+    # before the session can have noticed that its server has moved.
+    find_binding = session.binding if _PREPARERS[tool] is _Translator.read else destination.find
+    with Memory(destination.project(), find_binding) as memory:
         given = json.dumps(arguments)
         try:
             finish = _PREPARERS[tool](_Translator(memory, seen), arguments)
@@ -56,7 +58,7 @@ def through_server(
             return refusal_of(message, error)
         if json.dumps(arguments) != given:
             message = replace(message, line=json.dumps(call).encode())
-        return _finished(send(message), finish)
+        return _finished(session.send(message), finish)
 
 
 class _Translator:

@@ -55,6 +55,10 @@ class Session:
             log.info("%s: opening a new session", error.reason)
         return self._current_link(dead=link).forward(message)
 
+    def binding(self) -> Binding:
+        """Return what the session is open on, or else what the next one will be."""
+        return link.binding if (link := self._link) else self._destination.find()
+
     def close(self) -> None:
         """End the session, if there is one."""
         if link := self._link:
@@ -102,7 +106,7 @@ class _Link:
     """A client on a scope's MCP route, which for a repo is that of its agent branch."""
 
     def __init__(self, binding: Binding, pass_on: Callable[[RpcMessage], None]) -> None:
-        self._scope = binding.scope
+        self.binding = binding
         self._server = Server(binding.address, QUICK_SECONDS)
         self.client = McpClient(self._server, self._look_up_route(), pass_on)
 
@@ -133,7 +137,7 @@ class _Link:
 
     def _look_up_route(self) -> str:
         self._looked_up_at = time.monotonic()
-        return self._server.mcp_route(self._scope)
+        return self._server.mcp_route(self.binding.scope)
 
 
 def _may_be_the_branchs_fault(response: RpcMessage | None) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.local import fact
 from tests.support.model import SUBAGENT_TASK, use
-from tests.support.relay import RelayProcess, learn, tool_result
+from tests.support.relay import RelayProcess, learn, tool_call, tool_result
 
 
 @pytest.fixture(autouse=True)
@@ -84,6 +84,11 @@ class Client:
             relay.send(learn(1, title))
             tool_result(relay.receive())
 
+    def verdicts(self):
+        with RelayProcess(self._box, env=self._env) as relay:
+            reply = relay.shake_hands().ask(tool_call(1, "knomit_query", sort="recent"))
+        return [row["verdict"] for row in tool_result(reply)["facts"]]
+
 
 def count(folder):
     return len(list((folder / ".knomit/kb").rglob("*.md")))
@@ -99,6 +104,17 @@ def test_two_conversations_and_a_subagent_move_only_themselves(box):
     one.learn("One"), other.learn("Other")
 
     assert [count(folder) for folder in (box.project, x, y)] == [1, 1, 0]
+
+
+def test_a_servers_facts_are_judged_by_the_worktree_that_the_agent_is_in(box, served):
+    box.cli("facts", "add", "Sums", "--topic", "gotchas", "--cite", "cart.py").check_returncode()
+    x, client = worktree(box, "x"), Client(box, 2**22 + 1)
+    (x / "cart.py").write_text("def total(items):\n    return max(items)\n")
+    assert client.verdicts() == ["current"]
+
+    client.seen_in(x)
+
+    assert client.verdicts() == ["stale"]
 
 
 @pytest.mark.parametrize("name", ["shop/.claude/worktrees/x/vendor", "elsewhere"])

@@ -5,6 +5,7 @@ things that the REST routes cannot do.
 """
 
 import contextlib
+import functools
 import json
 import logging
 import re
@@ -122,7 +123,7 @@ class McpClient:
                 self._clients.borrow() as client,
                 client.stream(
                     "POST",
-                    self.route,
+                    _url(client.base_url, self.route),
                     content=message.line,
                     headers=_HEADERS | self._session_headers,
                     timeout=httpx.Timeout(seconds, connect=CONNECT_SECONDS),
@@ -139,20 +140,20 @@ class McpClient:
         """Return the response to `sent` as soon as it arrives, since a stream may stay open."""
         if not reply.is_success:
             return _read_refusal(reply, sent, self.address)
-        source = f"the reply from {self.address}"
-        cause = f"{source} held no answer"
+        fault = "held no answer"
         for data in _bodies(reply, self.address):
             try:
                 message = parse_message(data)
             except BadMessageError as error:
-                cause = f"{source} is not MCP ({error}); check that it is knomit's"
-                log.info("%s", cause)
+                fault = f"is not MCP ({error}); check that it is knomit's"
+                log.info("the reply from %s %s", self.address, fault)
                 continue
             if message.answers(sent):
                 return message
             if message.method is not None:
                 self._pass_on(message)
         if sent.is_request:
+            cause = f"the reply from {self.address} {fault}"
             raise UnansweredError(KnomitError(reasons.UNEXPECTED_REPLY, cause))
         return None
 
@@ -213,6 +214,12 @@ def _call(repo: Repo, tool: str, **arguments: object) -> str:
         case {"result": dict(result)} if not result.get("isError"):
             return ""
     raise repo.server.unexpected(f"{tool} gave no result")
+
+
+@functools.lru_cache(1)
+def _url(base: httpx.URL, route: str) -> httpx.URL:
+    """Join as httpx would for each message, where it is a sixth of its work."""
+    return base.copy_with(raw_path=base.raw_path + route.lstrip("/").encode())
 
 
 def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:

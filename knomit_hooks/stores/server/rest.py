@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -58,8 +59,6 @@ class Server:
     def __init__(self, address: Address, timeout: float) -> None:
         self.address = address
         self.clients = transport.Clients(address, timeout)
-        self._source = f"the reply from {address}"
-        self._shapes = schema.load("server")["$defs"]
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +83,7 @@ class Server:
 
     def checked(self, reply: Any, shape: str) -> Any:
         """Return `reply` if it meets that definition in schemas/server.schema.json."""
-        schema.validate(reply, self._shapes[shape], self._source, "unexpected_reply")
+        schema.validate(reply, _shapes()[shape], self._source, "unexpected_reply")
         return reply
 
     def unexpected(self, problem: str) -> KnomitError:
@@ -152,6 +151,10 @@ class Server:
     def mcp_route(self, scope: Scope) -> str:
         """Return the scope's MCP endpoint, for one of `clients` to post to."""
         return f"{_lens_route(scope) if scope.is_lens else self.repo(scope.name).route}/mcp"
+
+    @functools.cached_property
+    def _source(self) -> str:
+        return f"the reply from {self.address}"
 
 
 class Repo:
@@ -335,6 +338,11 @@ def or_its_fault(request: Callable[[T], R]) -> Callable[[T], R | KnomitError]:
             raise
 
     return attempt
+
+
+@functools.cache
+def _shapes() -> Any:
+    return schema.load("server")["$defs"]
 
 
 def _pages(repo: Repo) -> Iterator[Page]:

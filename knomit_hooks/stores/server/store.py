@@ -61,11 +61,17 @@ class ServerStore(Store):
     traits = Traits()
 
     def __init__(self, binding: Binding, timeout: float) -> None:
-        self.place = str(binding.address)
-        self.state = state.entry("stores", self.place, str(binding.scope))
         self._binding = binding
         self._timeout = timeout
         self._server = Server(binding.address, timeout)
+
+    @functools.cached_property
+    def place(self) -> str:  # type: ignore[override]
+        return str(self._binding.address)
+
+    @functools.cached_property
+    def state(self) -> str:  # type: ignore[override]
+        return state.entry("stores", self.place, str(self._binding.scope))
 
     @property
     def name(self) -> str:
