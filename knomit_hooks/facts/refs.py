@@ -48,6 +48,11 @@ class SourceRef:
         lines = "-".join(map(str, dict.fromkeys(self.lines or ())))
         return f"{self.path}:{lines}" if lines else self.path
 
+    @property
+    def source_id(self) -> str:
+        """Its source, or "" if that is only a name."""
+        return self.source if is_source_id(self.source) else ""
+
     def __str__(self) -> str:
         ref = f"{SCHEME}{self.source}/{self.path}"
         if self.commit:
@@ -80,8 +85,7 @@ def files_named(text: str) -> list[tuple[str, str]]:
     if ref is None:
         names = (posixpath.normpath(text), plain_path(text), *_tails_below_a_home(text))
         return [(name, "") for name in dict.fromkeys(names)]
-    source_id = ref.source if is_source_id(ref.source) else ""
-    return [(path, source_id) for path in paths_meant(ref)]
+    return [(path, ref.source_id) for path in paths_meant(ref)]
 
 
 def plain_path(written: str) -> str:

@@ -9,7 +9,7 @@ import time
 from knomit_hooks.base import files, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import LOCAL_FOLDER
-from knomit_hooks.project.root import names_in_project
+from knomit_hooks.project.root import places_in_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,15 +79,8 @@ class ChangedFile:
 
 def locate(project: Project, path: str, report: ReportedEdit | None = None) -> ChangedFile | None:
     """Place the file at `path` in one of the project's checkouts. None means that it is outside."""
-    names = names_in_project(project, path)
-    if not names:
-        return None
-    folder, name = os.path.split(path)
-    real = os.path.realpath(path)
-    # A link may lead out of the project, and is then known by its own name alone.
-    if not real.replace(os.sep, "/").endswith(f"/{names[0]}"):
-        real = os.path.join(os.path.realpath(folder), name)
-    return ChangedFile(real[: -len(names[0]) - 1] or os.sep, names, report)
+    places = places_in_project(project, path)
+    return ChangedFile(places[0][0], [name for _, name in places], report) if places else None
 
 
 def working_top(project: Project, cwd: str) -> str:

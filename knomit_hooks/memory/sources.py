@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knomit_hooks.facts.refs import SCHEME, composed, files_named, parse_ref
+from knomit_hooks.facts.refs import SCHEME, composed, parse_ref, paths_meant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,9 +47,8 @@ class OwnSources:
             written: ref.lines is not None
             for written in refs
             if (ref := parse_ref(written))
-            and any(
-                composed(n) in wanted and self.include(id, fact) for n, id in files_named(written)
-            )
+            and not wanted.isdisjoint(map(composed, paths_meant(ref)))
+            and self.include(ref.source_id, fact)
         }
 
     def _ask_git(self) -> list[str]:

@@ -48,9 +48,14 @@ def lineage(folder: str) -> list[str]:
     return folders
 
 
-def find_checkout(folder: str) -> Checkout | None:
-    """Return the innermost checkout that holds `folder`, which must be a real path."""
+def find_checkout(folder: str, known: Checkout | None = None) -> Checkout | None:
+    """Return the innermost checkout that holds `folder`, which must be a real path.
+
+    One that is `known` is not read again.
+    """
     for top in lineage(folder):
+        if known and top == known.top:
+            return known
         if os.path.exists(os.path.join(top, ".git")):
             return _read_checkout(top)
     return None
@@ -115,14 +120,17 @@ def outer_projects(project: Project) -> list[Project]:
 
 
 def names_in_project(project: Project, path: str) -> list[str]:
-    """List what facts may call the file at `path`: its real name and, if it is a link, that too.
+    """List what facts may call the file at `path`: its real name and, if it is a link, that too."""
+    return [name for _, name in places_in_project(project, path)]
 
-    Names are relative to whichever of the project's checkouts holds the file.
-    """
+
+def places_in_project(project: Project, path: str) -> list[tuple[str, str]]:
+    """Give each of those names after the top of the project's checkout that it is relative to."""
     folder, name = os.path.split(path)
-    spellings = (os.path.realpath(path), os.path.join(os.path.realpath(folder), name))
+    folder = os.path.realpath(folder)
+    spellings = (_real_in(folder, name), os.path.join(folder, name))
     return [
-        os.path.relpath(spelling, top).replace(os.sep, "/")
+        (top, os.path.relpath(spelling, top).replace(os.sep, "/"))
         for spelling in dict.fromkeys(spellings)
         if (top := _top_holding(project, spelling))
     ]
@@ -144,7 +152,13 @@ def is_configured(folder: str) -> bool:
 def git_folder(top: str) -> str:
     """Return the folder that holds the HEAD of the checkout at `top`."""
     dot_git = os.path.join(top, ".git")
-    return _follow(dot_git, b"gitdir:") or os.path.realpath(dot_git)
+    return _follow(dot_git, b"gitdir:") or _real_in(top, ".git")
+
+
+def _real_in(folder: str, name: str) -> str:
+    """Return the real path of `name` in `folder`, which is one already, and so is not walked."""
+    path = os.path.join(folder, name)
+    return os.path.realpath(path) if os.path.islink(path) else os.path.normpath(path)
 
 
 def _read_checkout(top: str) -> Checkout:
@@ -160,7 +174,7 @@ def _read_checkout(top: str) -> Checkout:
 def _follow(pointer: str, prefix: bytes = b"") -> str | None:
     """Return the folder that one of git's pointer files names."""
     try:
-        content = files.read_bytes(pointer)
+        content = files.read_bytes(pointer) if os.path.isfile(pointer) else None
     except KnomitError:
         return None
     if not content or b"\0" in content:
@@ -178,11 +192,11 @@ def _top_holding(project: Project, path: str) -> str | None:
 
 def _checkout_holding(own: Checkout, folder: str) -> Checkout | None:
     """Return the worktree of the same repository as `own` that holds `folder`."""
-    checkout = find_checkout(folder)
+    checkout = find_checkout(folder, own)
     while checkout and checkout.repository != own.repository:
         # A submodule's README.md is not the project's, so it keeps the submodule's folder.
         parent = os.path.dirname(checkout.top)
-        checkout = find_checkout(parent) if parent != checkout.top else None
+        checkout = find_checkout(parent, own) if parent != checkout.top else None
     return checkout
 
 
