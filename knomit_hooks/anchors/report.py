@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from knomit_hooks.anchors.change_set import merge_base
 from knomit_hooks.anchors.history import FileHistories, Revision, diff_commits
 from knomit_hooks.anchors.lines import Edit, Span, clamped, describe_span, split_lines
 from knomit_hooks.anchors.verify import (
@@ -16,19 +17,25 @@ from knomit_hooks.anchors.verify import (
 )
 from knomit_hooks.anchors.worktree import WorkingTree, commit_named, split_paths
 from knomit_hooks.base import git
-from knomit_hooks.base.errors import UsageError
+from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.facts.refs import paths_meant
 
 STATUSES = ("changed", "moved", "deleted", "unverifiable")
 
 
 class Branch:
-    """The work done here since leaving `revision`, as a pull request against it would show it."""
+    """The work done here since leaving `revision`, as a pull request against it would show it.
+
+    Where git cannot tell when that was, it is all that differs from `revision`. `no_base` says why.
+    """
 
     def __init__(self, top: str, revision: str) -> None:
         if not (commit := commit_named(top, revision)):
             raise UsageError(f'git knows no commit "{revision}"; check the name, or fetch it first')
-        self.base = git.ask(top, "merge-base", commit, "HEAD") or commit
+        try:
+            self.base, self.no_base = merge_base(top, revision), ""
+        except KnomitError as error:
+            self.base, self.no_base = commit, str(error)
         walk = ("HEAD", f"^{self.base}")
         self._commits = set(git.run(top, "rev-list", *walk, "--").decode().split())
         staged = git.run(top, "diff-index", "-z", "--name-only", "--cached", self.base, "--")

@@ -80,14 +80,19 @@ class CitedChange:
         return self._new_text() == other._new_text()
 
     def diff(self, old_path: str) -> str:
-        """Return the change to the cited text as a unified diff, with the file's line numbers."""
+        """Return the change to the cited text as a unified diff, without its secrets."""
         old, new = self.edit.old, self.edit.new
         if b"\0" in b"".join(old + new):
             return "Binary files differ\n"
         rows = list(_unified(old, self.span or (1, len(old)), new, self.lines or (1, len(new))))
-        if (left_out := len(rows) - MOST_DIFF_LINES) > 0:
-            rows[MOST_DIFF_LINES:] = [f"... and {text.counted(left_out, 'more line')}"]
-        return "".join(f"{row}\n" for row in (f"--- a/{old_path}", f"+++ b/{self.path}", *rows))
+        left_out, rows = len(rows) - MOST_DIFF_LINES, rows[:MOST_DIFF_LINES]
+        before = _redacted(old, [index for sign, index in rows if sign in (" ", "-")])
+        after = _redacted(new, [index for sign, index in rows if sign == "+"])
+        lines = {" ": before, "-": before, "+": after}
+        shown = [start + lines[start][index] if start in lines else start for start, index in rows]
+        if left_out > 0:
+            shown.append(f"... and {text.counted(left_out, 'more line')}")
+        return "".join(f"{row}\n" for row in (f"--- a/{old_path}", f"+++ b/{self.path}", *shown))
 
     def _new_text(self) -> list[bytes]:
         first, last = self._replaced_by or (1, len(self.edit.new))
@@ -228,17 +233,27 @@ def history_of(tree: WorkingTree, drifts: list[Drift], start: str | None = None)
     return FileHistories(tree, [drift.names for drift in drifts], start)
 
 
-def _unified(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[str]:
-    before, after = old[was[0] - 1 : was[1]], new[now[0] - 1 : now[1]]
-    for steps in hunks(before, after):
+def _unified(old: list[bytes], was: Span, new: list[bytes], now: Span) -> Iterator[tuple[str, int]]:
+    """Yield each hunk's heading, and then the sign and the index in its file of each line."""
+    above, new_above = was[0] - 1, now[0] - 1
+    for steps in hunks(old[above : was[1]], new[new_above : now[1]]):
         (_, start, _, new_start, _), (_, _, end, _, new_end) = steps[0], steps[-1]
         removed = _numbered(was[0] + start, end - start)
-        yield f"@@ -{removed} +{_numbered(now[0] + new_start, new_end - new_start)} @@"
+        yield f"@@ -{removed} +{_numbered(now[0] + new_start, new_end - new_start)} @@", 0
         for fate, start, end, new_start, new_end in steps:
             sign = " " if fate == "equal" else "-"
-            yield from (sign + text.decode(line) for line in before[start:end])
+            yield from ((sign, above + index) for index in range(start, end))
             if fate != "equal":
-                yield from ("+" + text.decode(line) for line in after[new_start:new_end])
+                yield from (("+", new_above + index) for index in range(new_start, new_end))
+
+
+def _redacted(lines: list[bytes], indices: list[int]) -> dict[int, str]:
+    """Redact some lines of a file. Each is read with the one above, which may label its value."""
+    # Only a diff needs the patterns.
+    from knomit_hooks.base.secrets import redact_lines
+
+    read = sorted({*indices, *(index - 1 for index in indices if index)})
+    return dict(zip(read, redact_lines([text.decode(lines[n]) for n in read]), strict=True))
 
 
 def _numbered(first: int, count: int) -> str:

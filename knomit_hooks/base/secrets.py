@@ -329,17 +329,31 @@ _FORMS = (
 
 def redact(content: str) -> str:
     """Return `content` without its secrets. Only the start of a very long text is returned."""
-    if len(content) > _MOST_EXAMINED:
-        # Half a secret would not be recognised, so the cut takes the whole of the last word.
-        content = content[:_MOST_EXAMINED].rstrip(_NOT_SPACE) + "…"
     # A hidden character could split a secret that is joined up again when it is shown.
-    content = text.inert(content)
+    content = text.inert(_within(content, _MOST_EXAMINED))
     present = _telltales_in(content.lower()).union(filter(content.__contains__, _IN_CAPITALS))
     content = _with_rules(content, _FORMS, present)
     content = _with_rules(_without_vendor_tokens(content), RULES, present)
     if max(map(len, content.split()), default=0) >= _SHORTEST_RANDOM:
         content = re.sub(r"[A-Za-z0-9+/_-]{20,}+=*", _unless_random, content)
     return content
+
+
+def redact_lines(lines: list[str]) -> list[str]:
+    """Return as many lines without their secrets, of which one may span several."""
+    # A line that is cut short is no longer than `redact` reads, with room for those around it.
+    lines = [_within(line, _MOST_EXAMINED // 2) for line in lines]
+    shown: list[str] = []
+    while len(shown) < len(lines):
+        # Each batch starts with the line before it, which may label its first value.
+        above = lines[len(shown) - 1][-_END_OF_QUESTION:] if shown else ""
+        batch, size = [above], len(above)
+        for line in lines[len(shown) :]:
+            if (size := size + len(line) + 1) > _MOST_EXAMINED:
+                break
+            batch.append(line)
+        shown += redact("\n".join(batch).replace("\r", " ")).split("\n")[1:]
+    return [new or (old.strip() and REDACTED) for old, new in zip(lines, shown, strict=True)]
 
 
 def excerpt(content: str, limit: int) -> str:
@@ -364,6 +378,11 @@ def both_ends(content: str, limit: int) -> str:
     return f"{line[:half].rstrip()} … {line[-half:].lstrip()}"
 
 
+def _within(content: str, limit: int) -> str:
+    # Half a secret would not be recognised, so the cut takes the whole of the last word.
+    return content if len(content) <= limit else content[:limit].rstrip(_NOT_SPACE) + "…"
+
+
 def _telltales_in(lowered: str) -> set[str]:
     groups = _telltales_by_start()
     starts = filter(lowered.__contains__, groups)
@@ -385,8 +404,13 @@ def _with_rules(
 ) -> str:
     for telltales, pattern in rules:
         if not present.isdisjoint(telltales):
-            content = re.sub(pattern, rf"\1{REDACTED}", content)
+            content = re.sub(pattern, _label_alone, content)
     return content
+
+
+def _label_alone(match: re.Match[str]) -> str:
+    """Keep a secret's label and its line ends, so that the lines after it keep their numbers."""
+    return match[1] + REDACTED + "\n" * match[0].count("\n", len(match[1]))
 
 
 def _without_vendor_tokens(content: str) -> str:

@@ -74,6 +74,9 @@ def _run(options: argparse.Namespace) -> int:
 
     if result.no_git:
         warn(f"no anchor was checked: {result.no_git}")
+    if result.no_base:
+        since = text.one_line(options.since, 200)
+        warn(f"compared with {since} itself, so its later changes count too: {result.no_base}")
     if options.format == "github":
         _print_annotations(result, os.path.relpath(project.root, project.top), fails)
     else:
@@ -271,7 +274,7 @@ def _kind(row: StaleAnchor, result: StaleReport) -> str:
     if row.is_cosmetic:
         return "cosmetic"
     if row.is_named and row.status == "moved":
-        # Confirming would anchor the whole file.
+        # Confirming could anchor the whole file.
         return "renamed"
     return "holding" if result.holds(row) and not row.is_named else row.status
 

@@ -1,6 +1,8 @@
 """Telling a merge conflict, with markers of any size, from one that a code fence quotes."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 
 _MARKER = re.compile(r"^(?:(?P<arrows><++|>++)(?P<label> .*)?|(?P<rule>=++)[ \t]*+)$", re.M)
 _USUAL_SIZE = 7
@@ -37,6 +39,25 @@ def first_conflict(source: str, markdown_start: int) -> int | None:
     above = source.count("\n", 0, markdown_start)
     fenced = _fenced_lines(source[markdown_start:])
     return next((line for line in markers if line - above not in fenced), None)
+
+
+def first_intruder(source: str, earlier: str) -> int | None:
+    """Return the first marker's line, from 0, that parts two lines which `earlier` had together.
+
+    git puts markers into text that one side had, where a quotation comes with lines of its own.
+    """
+    lines, markers = source.split("\n"), marker_lines(source)
+    earlier = earlier.replace("\r\n", "\n")
+    if len(marker_lines(earlier)) >= len(markers):
+        return None
+    parted = Counter(pairwise(earlier.split("\n"))) - Counter(pairwise(lines))
+    for first in markers:
+        # A side that is empty had together the lines on either side of the whole conflict.
+        ends = [last for last in markers if last >= first and lines[last][0] == ">"][:1]
+        for last in (first, *ends):
+            if 0 < first <= last < len(lines) - 1 and parted[lines[first - 1], lines[last + 1]]:
+                return first
+    return None
 
 
 def _fenced_lines(markdown: str) -> set[int]:

@@ -282,7 +282,7 @@ class Memory:
         return self._store.sharing_warnings(list(receipt.written)) if receipt.written else []
 
     def confirm(self, names: Sequence[str]) -> Iterator[Confirmation]:
-        """Renew the anchors of the named facts, and anchor the files that they only name."""
+        """Renew the anchors of the named facts, or anchor the files of those that have none."""
         confirmer = self._confirmer()
         # All are read first, so that a mistyped path changes nothing.
         facts = {fact.path: fact for fact in map(self._named, names)}

@@ -26,7 +26,7 @@ from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
 from knomit_hooks.facts.renewal import Renewal
 from knomit_hooks.memory.checks import Standing, standings
-from knomit_hooks.memory.retractions import outlive
+from knomit_hooks.memory.retractions import outlive, retraction_marks
 from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
@@ -36,9 +36,6 @@ from knomit_hooks.stores.api import Change, Store
 _RENEWABLE = ("", NO_COMMIT)
 _CITE_AGAIN = "cite the code again with /knomit-update in your agent"
 _PUT_RIGHT = "run /knomit-update or /knomit-retract in your agent"
-
-# An anchor, with the file and the lines that it is to cite.
-_Target = tuple[Anchor, str, Span | None]
 
 
 class Confirmation(NamedTuple):
@@ -79,7 +76,7 @@ class Confirmer:
         )
 
     def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
-        """Renew every anchor of each fact, and anchor the files that nothing else watches."""
+        """Renew every anchor of each fact, or anchor the files of one that has none."""
         anchors = {fact.path: anchors_of(fact) for fact in facts}
         drifts = self._drift_by_fact([anchor for own in anchors.values() for anchor in own])
         checked = standings(self._files, facts)
@@ -172,7 +169,8 @@ class Confirmer:
             )
             for anchor in others
         ]
-        wanted = _without_needless(fact, wanted)
+        if any(anchor.is_named for anchor, _, _ in wanted) and self._has_another_purpose(fact):
+            wanted = [target for target in wanted if not target[0].is_named]
         quoting = {d.place for d in drifts if d.change and holds_conflict(d.change.edit.old)}
         for path in sorted({path for _, path, _ in wanted} - quoting):
             if self._is_in_conflict(path):
@@ -196,6 +194,15 @@ class Confirmer:
         added = [ref for anchor, ref in renewed.items() if anchor.is_named]
         return Confirmation(fact, list(distinct.values()), added, left, renamed=renamed)
 
+    def _has_another_purpose(self, fact: Fact) -> bool:
+        """Say whether a mark can have led to confirming `fact`, which then anchors no more files.
+
+        An anchor to a whole file raises many false alarms, so it is only for a fact that nothing
+        else watches.
+        """
+        is_watched = bool(fact.checks) or not all(one.is_named for one in anchors_of(fact))
+        return is_watched or bool(retraction_marks(self._store, [fact], None)[fact.path])
+
     def _source_for(self, anchor: Anchor, fact: Fact) -> str | None:
         """Return the source id. A shallow clone borrows one known to be its own, if it can."""
         own = [anchor.ref, *filter(None, map(parse_ref, fact.digests))]
@@ -207,17 +214,6 @@ class Confirmer:
         if drift.pin.blob or not (cited := drift.anchor.ref.lines):
             return drift.lines
         return clamped(cited, split_lines(self._tree.read(drift.place or drift.file) or b""))
-
-
-def _without_needless(fact: Fact, wanted: list[_Target]) -> list[_Target]:
-    """Give a named file no anchor if checks, or lines cited in it, raise fewer false alarms."""
-    cited = {path for anchor, path, _ in wanted if not anchor.is_named}
-    cited |= {anchor.ref.path for anchor in anchors_of(fact) if anchor.ref.commit}
-    return [
-        (anchor, path, span)
-        for anchor, path, span in wanted
-        if not (anchor.is_named and (fact.checks or path in cited))
-    ]
 
 
 def _obstacle(drift: Drift) -> str:

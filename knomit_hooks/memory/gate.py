@@ -9,13 +9,14 @@ from knomit_hooks.anchors.change_set import ChangeSet
 from knomit_hooks.anchors.check_moves import followed
 from knomit_hooks.anchors.checked_files import Files
 from knomit_hooks.anchors.checking import explain_failures, run_checks
+from knomit_hooks.anchors.last_seen import last_places
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError, UsageError
 from knomit_hooks.facts.checklist import Checklist
 from knomit_hooks.facts.checks import FORBIDS, Check, faults, is_in, places_of
 from knomit_hooks.facts.code import Code
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.refs import composed, folders_above
+from knomit_hooks.facts.refs import composed, folders_above, parse_ref
 from knomit_hooks.facts.sightings import Occurrence, Sighting, compare, key_of, sight
 from knomit_hooks.memory.alarms import Alarm, forbidden, in_order, missing
 from knomit_hooks.memory.stale import ReadStore
@@ -174,13 +175,17 @@ class _Gate:
     ) -> Iterator[Alarm]:
         trials = run_checks(files, last_seen)
         explain_failures(files, (trials[check] for check in trials if not last_seen[check]))
+        lost = (t.check for c, t in trials.items() if t.fails and not (last_seen[c] or t.comment))
+        in_history = last_places(files, lost)
         for check, trial in trials.items():
             here = (trial.comment.file, trial.comment.line) if trial.comment else None
-            place = last_seen[check] or here or (trial.file or trial.subject, 1)
+            place = last_seen[check] or here or in_history.get(trial.check)
+            top = trial.file or trial.subject, 1
             if trial.fails:
-                yield from (missing(fact, check, trial, *place) for fact in self._owners[check])
+                for fact in self._owners[check]:
+                    yield missing(fact, check, trial, *(place or _cited(fact, trial.check) or top))
             elif trial.doubt:
-                self.gaps.append(Gap(*place, f"the check {check}: {trial.doubt}"))
+                self.gaps.append(Gap(*(place or top), f"the check {check}: {trial.doubt}"))
 
     def _written_by(self, change: ChangeSet) -> list[Check]:
         """List the checks that the change gave to facts, which no earlier code had to pass."""
@@ -249,6 +254,12 @@ def _near(checks: Iterable[Check], names: Iterable[str]) -> list[Check]:
     """Keep the checks that look at any of `names`, or in a folder above one."""
     paths = {path for name in names for path in _lineage(name)}
     return [c for c in dict.fromkeys(checks) if any(p in paths for p, _ in places_of(c.within))]
+
+
+def _cited(fact: Fact, check: Check) -> tuple[str, int] | None:
+    """Return the first line that a fact cites in any file of one of its checks."""
+    refs = filter(None, map(parse_ref, fact.refs))
+    return next(((r.path, r.lines[0]) for r in refs if r.lines and check.covers(r.path)), None)
 
 
 def _lineage(name: str) -> list[str]:

@@ -54,16 +54,18 @@ def mark(
     """Judge each fact, by `deadline`. Every shown fact comes here, and no failure gets out.
 
     A check gives a mark for all that it was to look at: NOT_CHECKED, for what it could not.
+    What became of the code says nothing of a retired fact, so that has no other mark.
     """
-    has_checks = any(fact.checks for fact in facts)
+    in_force = [fact for fact in facts if not is_retired(fact.written)]
+    has_checks = any(fact.checks for fact in in_force)
     # A failed check says more than a stale anchor, so the anchors leave it some of the time.
     share = deadline.at_most(deadline.seconds_left() / 2) if deadline and has_checks else deadline
-    anchors = anchor_marks(project, facts, share)
+    anchors = anchor_marks(project, in_force, share)
     checks = [
         {fact.path: retirement_marks(fact.written) for fact in facts},
         anchors,
-        _check_marks(project, facts, anchors, deadline) if has_checks else {},
-        retraction_marks(store, facts, deadline),
+        _check_marks(project, in_force, anchors, deadline) if has_checks else {},
+        retraction_marks(store, in_force, deadline),
     ]
     return [Marked(f, Verdict(m for marks in checks for m in marks.get(f.path, ()))) for f in facts]
 
@@ -75,8 +77,8 @@ def mark_briefly(project: Project, store: Store, facts: Sequence[Fact]) -> list[
 
 def unsound(store: Store, facts: Sequence[Fact]) -> list[Marked]:
     """List the facts that `mark` warns of whatever the code says, with those marks alone."""
-    cited = retraction_marks(store, facts, None)
-    found = ((fact, retirement_marks(fact.written) + cited[fact.path]) for fact in facts)
+    cited = retraction_marks(store, [fact for fact in facts if not is_retired(fact.written)], None)
+    found = ((fact, retirement_marks(fact.written) + cited.get(fact.path, [])) for fact in facts)
     return [Marked(fact, Verdict(marks)) for fact, marks in found if marks]
 
 

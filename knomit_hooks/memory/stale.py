@@ -7,10 +7,11 @@ from typing import NamedTuple
 from knomit_hooks.anchors.checked_files import Files
 from knomit_hooks.anchors.cite import head_commit
 from knomit_hooks.anchors.report import Branch, StaleAnchor, list_stale
-from knomit_hooks.anchors.verify import anchors_of
+from knomit_hooks.anchors.verify import Anchor, anchors_of
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import NO_GIT
 from knomit_hooks.facts.fact import Fact
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import UNDERMINED
 from knomit_hooks.memory.lapses import Checked, check_all
 from knomit_hooks.memory.recall import Marked, fact_path
@@ -27,7 +28,8 @@ class StaleReport(NamedTuple):
     """How many `anchors` were checked, the stale ones, and the fact files that were left out.
 
     `checked` is how the facts' checks fared. `no_git` says why anchors could not be looked at.
-    `unsound` are the facts that are retired, or rest on a retracted one.
+    `unsound` are the facts that are retired, or rest on a retracted one. `no_base` says why a
+    branch was compared with the revision itself, and not with the commit where it left that.
     """
 
     repo: str
@@ -37,6 +39,7 @@ class StaleReport(NamedTuple):
     checked: Checked = Checked()
     no_git: str = ""
     unsound: Sequence[Marked] = ()
+    no_base: str = ""
 
     def holds(self, row: StaleAnchor) -> bool:
         """Say whether a row's code has changed or moved, while its fact's checks all pass."""
@@ -62,13 +65,18 @@ def check_staleness(
         raise
     branch = None if since is None else Branch(checkout.top, since)
     facts, health = read_store()
-    anchors = [anchor for fact in facts for anchor in anchors_of(fact)]
+    anchors = _anchors_in_force(facts)
     rows = list_stale(checkout.top, anchors, own_names(checkout, health.repo), branch, with_diffs)
     pinned = [anchor for anchor in anchors if not anchor.is_named]
     checked = sum(map(branch.touches, pinned)) if branch else len(pinned)
     checks = check_all(Files.of(project), facts, {row.fact for row in rows}, branch)
     unsound = _own_doing(branch, find_unsound(facts)) if branch else find_unsound(facts)
-    return StaleReport(health.repo, checked, rows, health.unreadable, checks, unsound=unsound)
+    no_base = branch.no_base if branch else ""
+    return StaleReport(health.repo, checked, rows, health.unreadable, checks, "", unsound, no_base)
+
+
+def _anchors_in_force(facts: list[Fact]) -> list[Anchor]:
+    return [one for fact in facts if not is_retired(fact.written) for one in anchors_of(fact)]
 
 
 def _own_doing(branch: Branch, unsound: list[Marked]) -> list[Marked]:
@@ -92,7 +100,7 @@ def _without_git(
     files = Files.of(project, trusts_names=failure.reason == NO_GIT)
     if not (checks := check_all(files, facts, (), None)).total:
         return None
-    has_anchors = any(not anchor.is_named for fact in facts for anchor in anchors_of(fact))
+    has_anchors = any(not anchor.is_named for anchor in _anchors_in_force(facts))
     no_git = str(failure) * has_anchors
     return StaleReport(health.repo, 0, [], health.unreadable, checks, no_git, find_unsound(facts))
 

@@ -13,6 +13,7 @@ from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.reasons import IO_ERROR
 from knomit_hooks.facts.fact import Fact, topic_of
 from knomit_hooks.facts.refs import parse_ref
+from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import CONTRADICTED, GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
@@ -120,7 +121,8 @@ def _stale(project: Project, marked: list[Marked], health: Health) -> Section:
 
 def _unanchored(project: Project, facts: list[Fact]) -> Section:
     """Count the facts with no anchor and no check, and suggest the newest that names a file."""
-    unanchored = [fact for fact in facts if not (fact.checks or _is_anchored(fact))]
+    in_force = (fact for fact in facts if not is_retired(fact.written))
+    unanchored = [fact for fact in in_force if not (fact.checks or _is_anchored(fact))]
     suggestions = (
         f"/knomit-update {fact.path}"
         for fact in unanchored

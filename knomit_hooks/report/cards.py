@@ -11,7 +11,7 @@ from markdown_it.rules_core import StateCore
 from knomit_hooks.anchors.checking import Trial
 from knomit_hooks.anchors.report import StaleAnchor
 from knomit_hooks.base import text
-from knomit_hooks.base.secrets import excerpt, redact
+from knomit_hooks.base.secrets import excerpt
 from knomit_hooks.facts import verdict as grades
 from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact, root_of, topic_of
@@ -173,15 +173,9 @@ def _drift(row: StaleAnchor) -> Card:
         "file": text.one_line(row.file),
         "what": text.one_line(row.in_words),
         "commit": (row.commit or "")[:_SHORT_COMMIT],
-        "diff": _redacted(lines[:_MOST_DIFF_LINES]),
+        "diff": [text.clip(line, _LONGEST_LINE) for line in lines[:_MOST_DIFF_LINES]],
         "more": max(len(lines) - _MOST_DIFF_LINES, 0),
     }
-
-
-def _redacted(diff: list[str]) -> list[str]:
-    """Redact a diff as a whole, as a key can span lines, and then each line without its sign."""
-    lines = redact("\n".join(diff)).splitlines()
-    return [line[:1] + text.clip(redact(line[1:]), _LONGEST_LINE) for line in lines]
 
 
 def excerpt_of(words: str) -> str:

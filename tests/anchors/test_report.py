@@ -323,3 +323,44 @@ def test_since_reports_new_lines_that_were_cited_and_then_edited_before_a_commit
     local.clone()
 
     assert local.statuses("--since", "origin/main") == {"low": "changed"}
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",), ("--format", "github")])
+def test_a_diff_shows_no_secret_and_keeps_its_lines(local, flags):
+    key = "-----BEGIN PRIVATE KEY-----\nkiwi1\nkiwi2\n-----END PRIVATE KEY-----\n"
+    settings = "- name: DB_PASSWORD\n  value: kiwi3\nurl: mysql://app:kiwi4@db/x\n"
+    local.box.write("app.yml", f"{settings}{key}port: 1\n")
+    local.learn("settings", "app.yml:2-8")
+    local.edit("kiwi", "kiwis", "app.yml")
+    local.edit("port: 1", "port: 2", "app.yml")
+
+    _, shown, _ = local.run("stale", "--diff", *flags)
+
+    assert ("kiwi" in shown, "+port: 2" in shown) == (False, True)
+    lines = local.rows("--diff")["settings"]["diff"].splitlines()[3:]
+    assert [sum(line[0] != sign for line in lines) for sign in "+-"] == [7, 7]
+
+
+def test_the_end_of_a_long_diff_is_redacted_and_not_lost(local):
+    local.box.write("wide.txt", "a\n")
+    local.learn("wide", "wide.txt")
+    local.box.write("wide.txt", f"{'word ' * 2000}\n" * 9 + "password = 'wombat'\nlast\n")
+
+    diff = local.rows("--diff")["wide"]["diff"]
+
+    assert diff.endswith("+password = [redacted]\n+last\n")
+
+
+def test_since_says_when_a_shallow_clone_cannot_tell_where_the_branch_began(local):
+    local.learn("total", TOTAL)
+    local.box.commit()
+    local.box.git("checkout", "-qb", "work")
+    local.edit("net + tax.on(net)", "net")
+    local.box.commit()
+    local.clone("--depth=1", "--no-single-branch")
+
+    code, out, err = local.run("stale", "--since", "origin/main")
+
+    assert (code, "changed" in out) == (1, True)
+    assert "compared with origin/main itself" in err
+    assert "git fetch --unshallow" in err

@@ -226,3 +226,32 @@ def test_a_broken_repository_is_no_all_clear(shop):
 
     assert (done.returncode, done.stdout) == (1, "")
     assert "git ls-files failed" in done.stderr
+
+
+@pytest.mark.parametrize("commits", [0, 2])
+@pytest.mark.parametrize("now", ["ATTEMPTS = 5\n", ""])
+def test_missing_text_is_reported_where_it_stood(shop, commits, now):
+    shop.write("retry.py", f"import os\nimport time\n\n{now}PAUSE = 1\n")
+    for number in range(commits):
+        shop.write("retry.py", shop.read("retry.py") + f"MORE_{number} = 1\n")
+        shop.commit()
+
+    assert check(shop, "retry.py") == ["retry.py:4"]
+
+
+def test_missing_text_is_reported_in_the_one_of_several_files_that_had_it(shop):
+    pause = {"in": "*.py", "contains": "PAUSE = 1"}
+    write_fact(shop, "kb/invariants/retry/pause.md", "One second", "observation", pause)
+    shop.write("app.py", "import retry\n")
+    shop.write("retry.py", shop.read("retry.py").replace("PAUSE = 1", "PAUSE = 2"))
+
+    assert check(shop, "app.py", "retry.py") == ["retry.py:4"]
+
+
+def test_missing_text_that_no_commit_had_is_reported_at_the_cited_line(shop):
+    shop.write("limit.py", "import os\nLIMIT = 3\n")
+    place = ("--topic", "invariants", "--category", "limit", "--cite", "limit.py:2")
+    assert shop.cli("facts", "add", "Three", *place, "--contains", "LIMIT = 3").returncode == 0
+    shop.write("limit.py", "import os\nLIMIT = 4\n")
+
+    assert check(shop, "limit.py") == ["limit.py:2"]

@@ -42,6 +42,26 @@ def test_it_anchors_the_files_that_a_fact_only_names(shop):
     assert fact.entities[:2] == ["tax.py", "basket.py"]
 
 
+def test_renewing_cited_lines_anchors_no_other_file_whole(shop):
+    path = shop.learn("total", TOTAL, entities=["tax.py"])
+    shop.edit("net + tax.on(net)", "net")
+
+    assert confirm(shop, path)[0] == 0
+
+    assert shop.read("total").refs == [shop.ref(TOTAL)]
+
+
+def test_clearing_the_mark_for_a_retracted_source_anchors_no_file_whole(local):
+    source = local.learn("source")
+    path = local.learn("rate", refs=[source], entities=["tax.py"])
+    local.box.commit()
+    (local.box.project / ".knomit" / source).unlink()
+
+    assert "Confirmed" in confirm(local, path)[1]
+
+    assert local.read("rate").refs == [source]
+
+
 def test_a_fact_with_checks_gets_no_anchor_but_its_names_follow_a_move(shop):
     checks = read_checks([{"in": "tax.py", "contains": "RATE = 0.2"}])
     path = shop.learn("rate", entities=["tax.py", "cart.py"], checks=checks)

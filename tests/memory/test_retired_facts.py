@@ -58,6 +58,22 @@ def test_the_summary_does_not_call_a_retired_fact_stale(box, tools):
     assert (live in summary, retired in summary) == (True, False)
 
 
+def test_the_code_of_a_retired_fact_fails_no_gate_and_adds_to_no_count(box, tools):
+    box.commit()
+    anchor = box.cli("ref", "retry.py:1").stdout.strip()
+    checks = [{"in": "retry.py", "contains": "LIMIT = 5"}]
+    for path in tools.learn(fact("Five tries", refs=[anchor], checks=checks), fact("Loose")):
+        add_key(tools, path, SUPERSEDED)
+    box.write("retry.py", "LIMIT = 9\n")
+
+    stale, status = box.cli("stale", "--json"), json.loads(box.cli("status", "--json").stdout)
+
+    assert (stale.returncode, stale.stdout.strip()) == (0, "[]")
+    assert status["stale"] == {"count": 0, "retired": 2, "next": "knomit-hooks stale"}
+    assert status["unanchored"]["count"] == 0
+    assert "stale fact" not in box.cli("doctor").stdout
+
+
 def test_a_retired_fact_can_be_learnt_again(tools):
     (retired,) = tools.learn(fact("Five tries"))
     add_key(tools, retired, SUPERSEDED)

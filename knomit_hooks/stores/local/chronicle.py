@@ -49,10 +49,12 @@ def changes_since(folder: FactFolder, commit: str) -> list[Change]:
 
     A confirmation is no change, and nor is a file that can no longer be read.
     """
-    changed = ("diff-index", "-z", "--name-only", "--relative", commit)
-    untracked = ("ls-files", "-z", "--others", "--exclude-standard")
-    listed = b"".join(git.run(folder.home, *asked, "--", _FACTS) for asked in (changed, untracked))
-    paths = sorted(filter(_is_fact, set(map(_path, split_paths(listed)))))
+    # Unlike --name-only, this leaves out a file that was only touched, as all are in a copy.
+    changed = ("diff-index", "-z", "--numstat", "--relative", commit, "--", _FACTS)
+    untracked = ("ls-files", "-z", "--others", "--exclude-standard", "--", _FACTS)
+    listed = [row.split("\t", 2)[2] for row in split_paths(git.run(folder.home, *changed))]
+    listed += split_paths(git.run(folder.home, *untracked))
+    paths = sorted(filter(_is_fact, set(map(_path, listed))))
     names = {path: f"{commit}:./{LOCAL_FOLDER}/{path}" for path in paths}
     earlier = read_blobs(folder.home, names.values())
     changes = []

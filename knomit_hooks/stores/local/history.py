@@ -2,6 +2,7 @@
 
 import os
 
+from knomit_hooks.anchors.blobs import read_blobs
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT
@@ -88,16 +89,14 @@ class FactHistory:
         """Say whether `data` is the fact's committed text, apart from its line endings."""
         return self.content(path).splitlines() == data.splitlines()
 
-    def merged_from(self, path: str, data: bytes) -> list[bytes]:
-        """Return the two sides of the merge that left `data` in a fact's file, if one did."""
-        if self.holds(path, data):
-            last = self._ask("log", "-1", "--format=%P", "--", _in_project(path))
-            choices = [text.decode(last).split()]
-        else:
-            # The index has the sides until the file is added, in a rebase or a stash's pop too.
-            choices = [[":2", ":3"], ["HEAD", "MERGE_HEAD"]]
-        sides = ([self.content(path, commit) for commit in commits] for commits in choices)
-        return next((both for both in sides if len(both) > 1 and all(both)), [])
+    def earlier_texts(self, path: str, most: int) -> list[bytes]:
+        """Return a fact's last committed versions, and the sides of any unfinished merge."""
+        commits = [":2", ":3", "MERGE_HEAD", *(one.id for one in self.revisions(path, most))]
+        try:
+            names = (f"{commit}:./{_in_project(path)}" for commit in commits)
+            return list(read_blobs(self._home, names).values())
+        except KnomitError:
+            return []
 
     def _run(self, *arguments: str) -> bytes:
         return git.run(self._home, *arguments, timeout=self._timeout)

@@ -2,12 +2,14 @@
 
 import os
 
-from knomit_hooks.base import files
-from knomit_hooks.facts.conflicts import marker_lines
+from knomit_hooks.base import files, text
+from knomit_hooks.facts.conflicts import first_intruder, marker_lines
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import CONFLICT, FactFileError, parse_fact, source_of
 from knomit_hooks.project.root import find_checkout
 from knomit_hooks.stores.local.history import FactHistory
+
+_VERSIONS_COMPARED = 10
 
 
 def read_in_project(home: str, path: str, data: bytes) -> Fact:
@@ -40,8 +42,8 @@ def _relative(name: str, tops: tuple[str, ...]) -> str:
 
 
 def _refuse_fenced_conflict(home: str, path: str, data: bytes) -> None:
-    """Markers in a fence are a quotation, unless a merge left more than either side had."""
-    markers = marker_lines(source_of(data))
-    sides = FactHistory(home).merged_from(path, data)
-    if sides and len(markers) > max(len(marker_lines(source_of(side))) for side in sides):
-        raise FactFileError(markers[0] + 1, CONFLICT)
+    """Markers in a fence are a quotation, unless they were put between lines that it had."""
+    source = source_of(data)
+    for version in FactHistory(home).earlier_texts(path, _VERSIONS_COMPARED):
+        if (marker := first_intruder(source, text.decode(version))) is not None:
+            raise FactFileError(marker + 1, CONFLICT)

@@ -19,16 +19,16 @@ def problems(tools):
     return [file.problem for file in tools.store.check().unreadable]
 
 
-def merge_with_a_conflict(box, template):
+def merge_with_a_conflict(box, template, command="merge side", ours="ours"):
     box.write(FILE, template.format("base"))
     box.commit()
     box.git("checkout", "-qb", "side")
     box.write(FILE, template.format("theirs"))
     box.commit()
     box.git("checkout", "-q", "main")
-    box.write(FILE, template.format("ours"))
+    box.write(FILE, template.format(ours).replace("\n\n```\nend", "\n```\nend"))
     box.commit()
-    assert box.run("git", "merge", "side").returncode == 1
+    assert box.run("git", *command.split()).returncode == 1
 
 
 @pytest.mark.parametrize(("size", "style"), [(1, "merge"), (3, "diff3"), (20, "diff3")])
@@ -49,6 +49,24 @@ def test_a_conflict_that_git_left_in_a_fence_is_named(tools, box, steps):
         box.git(*step.split())
 
     assert ["merge conflict" in problem for problem in problems(tools)] == [True]
+
+
+@pytest.mark.parametrize("ours", ["ours", ""])
+@pytest.mark.parametrize("command", ["merge --squash side", "cherry-pick side", "rebase side"])
+def test_a_conflict_in_a_fence_is_named_after_commits_that_are_no_merge(tools, box, command, ours):
+    merge_with_a_conflict(box, "# T\n\n```\nfirst\n{}\n```\nend\n", command, ours)
+    box.commit()
+    box.write(FILE, box.read(FILE) + "\nMore.\n")
+    box.commit()
+
+    assert ["merge conflict" in problem for problem in problems(tools)] == [True]
+
+
+def test_a_quoted_conflict_can_be_added_beside_the_code_that_it_quotes(tools, box):
+    box.write(FILE, "# T\n\n```\nours\n```\n")
+    box.commit()
+    box.write(FILE, f"# T\n\n```\nours\n```\n\n```\n{CONFLICT}\n```\n")
+    assert not problems(tools)
 
 
 def test_a_quoted_conflict_outlasts_a_real_one(tools, box):
