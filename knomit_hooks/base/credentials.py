@@ -30,7 +30,7 @@ _IS = (
     r"| (?:for|of|on|to|in|do|da|de|du|für)(?: \S{1,40}+){1,5}?)?"
     r"\s(?:(?:(?:is|was|has been) )?(?:set|changed|reset) to|defaults to"
     r"|is|was|é|es|est|ist|lautet)"
-    r"(?: (?:now|still|just|always|currently|actually))?:?\s"
+    r"(?: (?:now|still|just|always|currently|actually))?:?\s|['’]s | [-–—] "
     r"| (?:for|of|on)(?: [^\s:]{1,40}+){1,4}: | ?(?:は|是|为|為|는|은) ?)"
 )
 _QUOTED = r"""[bru]?(?:"[^"\n]{1,256}+"|'[^'\n]{1,256}+'|`[^`\n]{1,256}+`|“[^”\n]{1,256}+”)"""
@@ -40,6 +40,16 @@ _QUOTED_VALUE = rf"(?P<value>{_QUOTED})"
 _NOT_THE_SUBJECT = r"\b(?:for|of|to|on) an? (?:[a-z-]{1,20}+ ){0,2}?password(?= is )"
 _CLAUSE_END = r"(?:(?<=[.,;!)])|(?=[ \t]*+(?:\n|\Z)))"
 _ACCOUNT = r"(?:root|admin|db|database|wi-?fi|staging|prod|production|sudo|vpn|ssh|mysql|postgres)"
+# One password in particular. "If the password is" and "a password is" speak of any.
+_THE_PASSWORD = (
+    r"(?:^|[.;:!] |, (?:and|but|so) )[ >*-]{0,4}+(?:the|my|our|its) "
+    r"(?:(?!(?:the|an?|of|for|with|to|after|before|that|why) )[\w'’-]{1,20}+ ){0,2}?"
+    r"pass(?:word|phrase)"
+)
+_ENDS_THE_CLAIM = (
+    rf"(?:{_CLAUSE_END}|(?<=`)(?=[.,;])|(?= and the user| (?:for|on) (?:all|both|every) "
+    r"| last | yesterday| today))"
+)
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,200}?"
 
 # What people write where a secret would go.
@@ -78,22 +88,36 @@ _REFERENCE = r"""(?x)
 """
 # The words that describe a password, or name its type, where its value could stand.
 _DESCRIPTION = r"""(?ix)(?:
-    .{1,5} | .*(?:ed|ing|ble|ive|ly|al|[ae]nt|[aeo]ry|ic|ous|less|ful|ion|where|case|text|crypt|str
-                 |string|field|input|hash|type|only|self|[oa]ri[ao]|[ai]d[ao]|oire|lich|tig)
-  | (?:in|un)?(?:correct|valid|secure|known|chosen|set|safe) | (?:strong|weak|long|short)(?:er)?
+    .{1,5} | .*(?:ed|ing|ble|ive|(?<!f)ly|al|[ae]nt|[aeo]ry|ic|ous|less|ful|ion|where|case|text
+                 |crypt|str|string|field|input|hash|type|only|self|[oa]ri[ao]|[ai]d[ao]|oire|lich|tig
+                 |ity|ness|[ae]nc[ey]|ism|ware|data|name|[iu]lar|icit|safe|proof|wise|ward|most
+                 |[iunrd]ate|ized|length|space|hand|side|time|byte|line|code|empty|zero|null
+                 |[cs]ky|[cs]hy|over|back|digest|array|ptr)
+  | (?:un(?!i)|non|mis|in[aceds]|im[pm])[a-z]+
+  | (?:in|un)?(?:correct|valid|secure|known|chosen|set|safe)
+  | (?:strong|weak|long|short|simpl|easi|hard|saf|bett|new|old|larg|small|fast|slow)(?:e?r|est)?
   | hidden | random | unique | private | opaque | simple | complex | broken | stolen | forgotten
   | (?:re|over)?written | obsolete | default | enough | inside | o(?:ff|n)line | prompt | secrets
   | number | boolean | object | varchar | unicode | separate | another | theirs
   | (?:key|bit|last|one|vault)(?:chain|ring|warden|pass) | doppler | legacy
   | credentials? | (?:up|down)stairs | nonsense | garbage | sufficient | history | policy
+  | already | always | instead | either | neither | forever | complete | absolute | common | custom
+  | standard | strict | robust | fragile | volatile | intact | corrupt | frozen | forbidden | exempt
+  | overridden | thrown | withdrawn | rebuilt | reread | remote | distinct | uniform | verbatim
+  | difficult | tricky | lengthy | faulty | truthy | obscure | suspect | overkill | gibberish
+  | throwaway | builtin | standalone | output | integer | entropy | config | payload | parameters?
+  | options | commands? | switch | letters | digits | symbols | characters | numbers | spaces
+  | expire | expiry | continue | proceed | recover | managers? | strength | change | access
+  | backup | second | storage | bootstrap
 )"""
-_SETTING = rf"(?i)true|false|none|null|yes|off|string|required|{secrets.PASSWORD}"
+_SETTING = rf"(?i)true|false|none|null|yes|off|string\??|required|{secrets.PASSWORD}"
 _NAME = r"[A-Za-z]{1,15}+\d{0,3}(?:[_-](?:[A-Za-z]{1,15}+\d{0,3}|\d{1,4}+[a-z]{0,4}))++"
 _PASSPHRASE = r"[A-Za-z]{3,}+(?:[-_ ][A-Za-z\d]{2,}+){2,}"
 # Words that show several words to be a phrase or a variable's name, and no passphrase.
 _GRAMMAR = r"""(?x)\D*(?<![A-Za-z])(?i:
     the|an?|and|or|not|no|is|are|be|in|on|of|to|for|from|per|by|at|with|your|use|only|one|must|too
-  | see|env|pass[a-z]*|pwd?|secrets?|tokens?|keys?|hash|[a-z]+(?:ed|ing|ive|ic)
+  | see|env|pass[a-z]*|pwd?|secrets?|tokens?|keys?|hash|char[a-z]*|words?|digits?
+  | [a-z]+(?:ed|ing|ive|ic)
 )(?![A-Za-z])(?:\D*+\d?$|.*\ )"""
 
 
@@ -137,7 +161,8 @@ def _bare(value: str) -> str:
 def _is_literal(value: str) -> bool:
     """Judge a value in a place that holds nothing but a secret: all but a stand-in is one."""
     bare = _bare(value)
-    return len(bare) >= 3 and any(map(str.isalnum, bare)) and not re.match(_STAND_IN, bare)
+    is_stand_in = re.match(_STAND_IN, bare) or re.fullmatch(f"(?i){secrets.PASSWORD}", bare)
+    return len(bare) >= 3 and any(map(str.isalnum, bare)) and not is_stand_in
 
 
 def _is_value(value: str) -> bool:
@@ -283,7 +308,8 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         "a password in a command",
         "pass",
         rf"(?:--(?:\w++-)?pass(?:word|wd|phrase)?|\b(?:require|store|key)pass"
-        rf"|\blogin \S++\s++password|\bENV \w*?PASSWORD) {_VALUE}(?! [a-z]++ ?[a-z.])",
+        r"|\bmachine \S++\s++login \S++\s++password|\bENV \w*?PASSWORD) "
+        rf"{_VALUE}(?! [a-z]++ ?[a-z.])",
         _is_odd_word,
     ),
     (
@@ -292,6 +318,14 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         rf"\becho (?:-n )?{_VALUE} ?\|[^\n|]{{0,200}}?(?:--password-stdin|sudo -S)",
         _is_value,
     ),
+    (
+        "a password in a command",
+        "chpasswd",
+        r"""\becho ["']?(?P<value>\w++:[^\s"']++)["']? ?\| ?(?:sudo )?chpasswd""",
+        _is_login,
+    ),
+    ("a password", "</pass", r"(?i)<password>(?P<value>[^\s<]++)</password>", _is_odd_word),
+    ("a PIN", "pin ", rf"\bPIN(?: code)?{_IS}(?P<value>\d{{4,12}}+)[.,;]?{_CLAUSE_END}", _always),
     (
         "a password",
         "identified|password|securestring",
@@ -331,6 +365,18 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a password",
         "pass",
+        rf"(?im)(?:{_THE_PASSWORD}{_IS}|{secrets.PASSWORD_GIVEN}){_VALUE}{_ENDS_THE_CLAIM}",
+        _is_odd_word,
+    ),
+    (
+        "a password",
+        "pass",
+        rf"(?i)\b(?:with|use|using|try|enter) (?:the )?pass(?:word|phrase) {_QUOTED_VALUE}",
+        _is_password,
+    ),
+    (
+        "a password",
+        "pass",
         r"(?i)(?:\b(?:(?:re)?set|changed?|rotated?|updated?) (?:\w++ ){0,3}password to "
         r"|(?:(?<![^\n])|-|/ |\b(?:with|and|use|using|the|\w{1,30},) )password "
         r"|\bpass[:=] ?"
@@ -341,7 +387,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         "a password",
         "pass",
         rf"(?i)(?<!\S){_VALUE} (?:as|is) the (?:\w++ ){{0,2}}password(?=[.,;\n]| for|\Z)",
-        _is_made_up,
+        _is_password,
     ),
     (
         "a password",

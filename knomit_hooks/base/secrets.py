@@ -95,16 +95,23 @@ _EQUALS = (
     r"(?:=>|(?<= )->|→|:=|[!=]==?|[:=：])[*]{0,2}+\s{0,8}+"
 )
 _ASSIGNED = rf"[\w-]{{0,40}}+{_EQUALS}"
-_IS = r"(?:is|was|to|(?:agora )?é|era|should be|es|est|c['’]est|ist|lautet)"
-_OF = r"(?:for|of|to|do|da|de|del|du|pour|para|f[üu]r|von|vom)"
+_IS = r"(?:is|was|defaults to|to|(?:agora )?é|era|should be|es|est|c['’]est|ist|lautet)"
+_OF = r"(?:for|of|on|in|to|do|da|de|del|du|pour|para|f[üu]r|von|vom)"
 _SAID = (
-    rf"(?:(?:['’]s|\s{{1,4}}+(?:{_OF}(?: \S{{1,40}}+){{1,5}} )?{_IS})"
+    r"(?:(?:['’]s| [-–—]|\s{1,4}+"
+    rf"(?:{_OF}(?: \S{{1,40}}+){{1,5}} |\([^()\n]{{1,40}}+\) )?{_IS})"
     r"(?: (?:actually|now|still|just|really))?:? | ?(?:は|を|是|为|為|改成|用|는|은) ?)"
 )
 _OFFERED = (
     r"\b(?:use|try|with|to|is|it['’]?s|be|here|one|usa|tenta|prueba|con|com|es|utilise|essaie|avec"
     r"|mets|c['’]?est|nimm|nutze|benutze|verwende|probier|versuch|mit|ist)"
     r"(?: (?:this(?: one)?|now|actually))?:? "
+)
+# After these, even a plain word is a password: it comes with its user, or someone says they set it.
+PASSWORD_GIVEN = (
+    r"\b(?:(?:in|on|connect|authenticate) as \S{1,40}+ (?:with|using|and) (?:the )?password"
+    r"|user(?:name)?(?:: \S{1,40}+| (?:admin|root|postgres|deploy|test|demo),?) (?:and )?password:?"
+    r"|(?:I|we)(?:['’]ve| have| just)? (?:changed|(?:re)?set) (?:\w++ ){0,3}password to) "
 )
 _WITHIN_SENTENCE = r"[^\n]{0,60}?"
 
@@ -135,8 +142,9 @@ _LAST_WORD = (
     r"|secure|insecure|hidden|unknown|known|shown|sent|reset|unset|stale|plaintext|random|empty"
     r"|mine|yours|ours|above|below|instead|something|another|later|errad[ao]|falsch|faux"
     r"|leer|kurz|richtig|pflicht|abgelaufen|vide|court|requis|vac[ií][ao]|corta|curta)\b"
-    r"|[a-z]{0,30}(?:ed|ing|ble|ive|ly|al|ent|ary|ory|ct[ao]|oire|[oa]ri[ao]|[ai]d[ao]|lich|tig)\b)"
-    r"[a-z][a-z-]{3,63}+(?=[.,;!)]?(?:\s*+$|\n)|[.,;!] | (?:instead|now|not|please|for)\b)"
+    r"|[a-z]{0,30}(?:ed|ing|ble|ive|(?<!f)ly|al|ent|ary|ory|ct[ao]|oire|[oa]ri[ao]|[ai]d[ao]"
+    r"|lich|tig)\b)[a-z][a-z-]{3,63}+(?=[.,;!)]?(?:\s*+$|\n)|[.,;!] "
+    r"| (?:instead|now|not|please|for|last|yesterday|today|and the user|on (?:all|both|every))\b)"
 )
 _IS_WRONG = (
     r"(?:(?:wrong|bad|old|incorrect|invalid|mauvais|falsches) "
@@ -169,9 +177,9 @@ _IN_COMMANDS = (
     (("sqlcmd",), r"(sqlcmd[^\n]{0,200}? -P ?)\S++"),
     (("secret set",), rf"(secret set [^\n]{{0,200}}?(?:--body|--value|-b)[ =]){_VALUE}"),
     (
-        ("-stdin", "sudo -s", "--with-token"),
+        ("-stdin", "sudo -s", "--with-token", "chpasswd"),
         rf"(\becho (?:-n )?)(?![\"']?\$){_VALUE}"
-        r"(?= ?\|[^\n|]{0,200}?(?:--password-stdin|--with-token|sudo -S))",
+        r"(?= ?\|[^\n|]{0,200}?(?:--password-stdin|--with-token|sudo -S|chpasswd))",
     ),
     (
         (*_MYSQL_CLIENTS, "sshpass"),
@@ -231,7 +239,7 @@ _IN_CODE = (
     (
         _joined(_ACCOUNTS, (" is ", " are ", *_SIGNS)),
         rf"(?i)((?:auth|login|cred(?:ential)?s?)(?:{_EQUALS}| (?:is|are) )[\"'`]?"
-        r"[\w.@-]{1,64}+(?::| / ))(?![/\d]{2,5}\b|//)[^\s\"'`]{4,}+",
+        r"[\w.@-]{1,64}+(?::| / |/(?=[a-z]++\d)))(?![/\d]{2,5}\b|//)[^\s\"'`]{4,}+",
     ),
     (
         _IN_CAPITALS,
@@ -267,7 +275,8 @@ _IN_PROSE = (
         rf"(?i)((?:{PASSWORD}(?:{_SAID}| )|{_SHORT_PASSWORD}{_SAID}){_UNLIKE_PROSE}"
         rf"|\bpw {_MADE_UP}){_ASCII_VALUE}",
     ),
-    (_PASSWORD_TELLTALES, rf"(?i)({PASSWORD}(?:{_SAID})(?<! to )){_LAST_WORD}"),
+    (_PASSWORD_TELLTALES, rf"(?i)({PASSWORD}(?:{_SAID})(?<![^s] to )){_LAST_WORD}"),
+    (("password",), rf"(?i)({PASSWORD_GIVEN}){_LAST_WORD}"),
     (
         (*_PASSWORD_TELLTALES, "wrong pass", "wrong pw"),
         rf"(?i)({_IS_WRONG}{_WITHIN_SENTENCE}{_OFFERED})(?:{_QUOTED}|\d{{4,}}+\b|{_LAST_WORD})",
@@ -308,6 +317,18 @@ _IN_PROSE = (
 
 RULES = (*_IN_COMMANDS, *_IN_CODE, *_IN_PROSE)
 
+# A word that has a digit, and is no part of a path, an address or a longer name.
+_SHORT_WORD = (
+    r"""(?<![^\s"'`:])(?=[^\s\d]{0,18}+\d)[A-Za-z0-9][A-Za-z0-9!@#$%&]{7,18}+"""
+    r"""(?=[.,;?]?(?![^\s"'`)]))"""
+)
+# An id in hexadecimal, a duration, a size, a name with a number after a sign, and one in code.
+_NUMBERED_NAME = (
+    r"(?:0x)?[\dA-Fa-f]++|(?:\d++[dhmsx])++\d*+"
+    r"|(?:[a-z][A-Za-z]*+|(?i:bug|issue|ticket|fixes|closes))[@#%&]v?\d++|\w++@v\d++"
+    r"|[a-z]{2}\w*(?:To[A-Z]|V\d)\w*+"
+)
+
 # Rules for the secrets that need no label.
 _FORMS = (
     (
@@ -334,6 +355,8 @@ def redact(content: str) -> str:
     present = _telltales_in(content.lower()).union(filter(content.__contains__, _IN_CAPITALS))
     content = _with_rules(content, _FORMS, present)
     content = _with_rules(_without_vendor_tokens(content), RULES, present)
+    if any(map(content.__contains__, "0123456789")):
+        content = re.sub(_SHORT_WORD, _unless_made_up, content)
     if max(map(len, content.split()), default=0) >= _SHORTEST_RANDOM:
         content = re.sub(r"[A-Za-z0-9+/_-]{20,}+=*", _unless_random, content)
     return content
@@ -423,6 +446,19 @@ def _without_vendor_tokens(content: str) -> str:
             token = rf"(?a){start}{re.escape(prefix)}(?:{tail})(?:\.?[\w-])*+"
             content = re.sub(token, REDACTED, content)
     return content
+
+
+def _unless_made_up(match: re.Match[str]) -> str:
+    """Redact a short word that mixes its letters, digits and signs as only a password does."""
+    word = match[0]
+    if not re.search("[a-z]", word) or re.fullmatch(_NUMBERED_NAME, word):
+        return word
+    stretches = len(re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", word))
+    has_capital = word != word.lower()
+    is_jumbled = stretches >= len(word) * (0.55 if has_capital else 0.7)
+    has_sign = re.search(r"\w[!@#$%&]\w|[a-z]\d\d++[!@#$]++$", word)
+    is_disguised = re.search("[a-z]{2}[013][a-z]{2}", word) and (has_sign or word[-2:].isdigit())
+    return REDACTED if is_jumbled or is_disguised or (has_sign and has_capital) else word
 
 
 def _unless_random(match: re.Match[str]) -> str:

@@ -55,6 +55,22 @@ The password for root is §.
 htpasswd -b users bob §
 machine host login bob password §
 requests.get(url, auth=("bob", "§"))
+The password is §.
+My password is §
+Staging has a login. The password is `§`.
+The Grafana password is § and the user is admin.
+The password on the test box is §.
+The password (staging) is §, so use that.
+The password defaults to §.
+The password is § for every test account.
+Log in as qa with the password §.
+username: deploy, password: §
+user admin, password §
+We changed the password to § last week.
+Use the password "§" for the keystore.
+Use "§" as the password.
+<password>§</password>
+echo 'root:§' | chpasswd
 """)
 LOOSE_PLACES = lines(r"""
 Password: § (ask before changing it)
@@ -65,7 +81,8 @@ We changed the admin password to §
 Use § as the password.
 credentials: admin / §
 | password | § |
-<password>§</password>
+Password - §
+The password's §.
 - name: DB_PASSWORD⏎  value: §
 os.getenv("DB_PASSWORD", "§")
 das Passwort ist §
@@ -340,6 +357,136 @@ The test for an empty password is test_login_401.
 The CVE for the default password is CVE-2023-27524.
 The owner of the root password is @platform-oncall.
 The channel for the lost password is #it-help.
+Pass them with the --username and --password options
+"password": "string?",
+http://Benutzer:Passwort@Server:Port/
+Passwords are hashed with argon2id before they reach the database.
+The password is never logged.
+The password is optional for SSO users.
+The password is base64-encoded, not encrypted.
+The password is bcrypt-hashed with cost 12.
+The default password is empty.
+The password is whatever the operator typed at install time.
+The password was leaked in 2021, so we rotated it.
+The password is truncated at 72 bytes by bcrypt.
+The password is per-tenant.
+The password is unrecoverable.
+The password is immutable.
+The user's password is unchanged.
+The password is weak, so the form rejects it.
+Password: required, at least 12 characters.
+password: Optional[str] = None
+password = getpass.getpass()
+Use password_hash() and password_verify() in PHP.
+Use the password manager for shared accounts.
+Sign in with password authentication disabled.
+Change the password to something longer.
+Set the password to blank to keep the current one.
+Never pass the password to subprocess as an argument.
+The password for the replica is the same as the primary's.
+The password policy is NIST-800-63B.
+The password column is VARCHAR(255).
+The token is RS256-signed.
+The passphrase is optional.
+The password is `DB_PASSWORD` in the environment.
+The error "password is incorrect" must not reveal whether the user exists.
+The login takes user:password pairs from htpasswd.
+The login is email/password.
+mysql -u root -p prompts for the password.
+The password, once hashed, is thrown away.
+New password: must differ from the last five.
+Token: a bearer string from /oauth/token.
+The master password is zeroized after use.
+The password is cleartext on the wire without TLS.
+The password is ASCII.
+The password is lowercase.
+The password is valid.
+A password is data.
+The secret is consistency.
+The password prompt is skipped in CI.
+With password login off, only SSH keys work.
+Enter the password twice.
+It uses bcrypt as the password hasher.
+Use your PAT as the password for git over HTTPS.
+The password defaults to the username.
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
+passwordSecretRef: db-credentials
+The password is auto-generated.
+The password is unknown.
+The password is trivial.
+The password is guessable.
+The password is temporary.
+The admin password is unique per install.
+The password is hashed; the token is opaque.
+The password is peppered.
+The password is private.
+The password is worthless.
+The password is stripped.
+The password is hexadecimal.
+The password is bytes.
+The password is Argon2.
+The password is Bcrypt.
+The password is Kerberos-backed.
+The password is crucial.
+The password is fallback.
+The password is secure.
+The password is ancient.
+The password is expired.
+The password is unsalted.
+The password is global.
+The password is constant.
+The password is distinct for every tenant.
+The password is enough.
+The password is Required.
+The password is `undefined`.
+The password is `password`.
+The password is `hashedPassword`.
+The password is `credentials`.
+The password is **never** logged.
+The password is **optional**.
+The password's hash is stored.
+The password's sha256 is sent to HIBP as a prefix.
+The password's UTF-8 bytes are hashed.
+Password - 12+ characters
+Password - bcrypt(12)
+The weak point of the password is length.
+The main risk for the password is phishing.
+The source of the password is Vault.
+The home of the password is Secrets Manager.
+The hash for the password is scrypt.
+The field for the password is `passwd`.
+The alternative to the password is WebAuthn.
+The user who forgot the password is blocked.
+The library hashing the password is passlib.
+The step after password is captcha.
+The password in the fixture is plaintext.
+The password on disk is ciphertext.
+The password for imports is bogus.
+The password in the request is bytearray.
+The password is machine-generated.
+The password is end-to-end encrypted.
+The password is twelve-plus-characters.
+We reset the password to unblock him.
+We set the password to nothing.
+We reset the password to default.
+Log in as admin with the password above.
+Log in as root with the password provided.
+Sign in as a user with password auth.
+username: text, password: secret
+Use the password "reset" flow.
+Use `getpass` as the password prompt.
+Use "x-oauth-basic" as the password.
+"Secret" is the password.
+The PIN is 10000 times weaker.
+The passphrase is diceware.
+The password is bootstrap.
+The password is leftover.
+The password is history.
+The password is nowhere.
+The password is blank.
+The password is read-once.
+The password is sketchy.
+The password is central.
 """)
 
 
@@ -360,9 +507,15 @@ def test_what_would_be_refused_is_redacted_too(place):
     assert "kiwi" not in redact(place.replace("§", "wombat42kiwi7"))
 
 
+@pytest.mark.parametrize("place", SURE_PLACES)
+def test_a_plain_word_that_would_be_refused_is_redacted_too(place):
+    assert "kiwi" not in redact(place.replace("§", "wombatkiwi"))
+
+
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
+        ("The PIN is 493817.", "a PIN"),
         (f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}", "a signed JWT"),
         ("Authorization: Basic Ym9iOndvbWJhdA==", "an Authorization header"),
         (f"https://{RANDOM}@host/shop.git", "a token in a URL"),

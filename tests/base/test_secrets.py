@@ -347,3 +347,32 @@ def test_a_secret_whose_label_is_in_the_agents_question(box):
 
     assert shown.count("no, [redacted]") == 2
     assert "kiwi" not in shown
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "Xk9$mQ2p",
+        "Tr0ub4dor&3",
+        "p@ssw0rd99",
+        "Winter2024!",
+        "Welcome@123",
+        "7hG4kP9xW2qL",
+        "q7w9e2r4t6y8",
+    ],
+)
+@pytest.mark.parametrize("form", ["no, use {} instead", "it is `{}`.", "{}", "try root:{}"])
+def test_a_short_password_goes_without_a_label(form, word):
+    assert redact(form.format(word)) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "base64Encode Uint8ClampedArray OAuth2Client ChaCha20Poly1305 getV2ApiV3 mp3ToM4a i18next",
+        "1h30m15s 1920x1080x24 3f2a9c1e 0xDEADbeef 20240102T101112Z web-7d9f8b6c5-x2v4k",
+        "checkout@v4 node@20 Issue#123 bob2@example.com maxCount%10 flags&0xff Python3!",
+    ],
+)
+def test_names_and_numbers_are_no_short_passwords(words):
+    assert redact(words) == words
