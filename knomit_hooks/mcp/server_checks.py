@@ -118,7 +118,20 @@ class _Translator:
             )
         updates.pop("checks", None)
         rules = [{"file": path, **matches.as_json()}] if matches else []
-        return lambda result: _add(result, rules=rules)
+
+        def finish(result: Fields) -> bool:
+            if before and (fact.checks or before.checks):
+                self._memory.reindex(path)
+            return _add(result, rules=rules)
+
+        return finish
+
+    def retract(self, arguments: Fields) -> _Finish:
+        def finish(result: Fields) -> bool:
+            self._memory.reindex(_bare(str(arguments.get("file"))))
+            return False
+
+        return finish
 
     def read(self, arguments: Fields) -> _Finish:
         def finish(result: Fields) -> bool:
@@ -193,6 +206,7 @@ class _Translator:
         for path, source in owed:
             try:
                 self._memory.keep_checks(path, source)
+                self._memory.reindex(path)
             except KnomitError as error:
                 warnings.append(
                     f"the server may have dropped the checks {json.dumps(as_data(source.checks))} "
@@ -212,6 +226,7 @@ class _Translator:
 _PREPARERS: dict[str, Callable[[_Translator, Fields], _Finish]] = {
     "knomit_learn": _Translator.learn,
     "knomit_update": _Translator.update,
+    "knomit_retract": _Translator.retract,
     "knomit_query": _Translator.read,
     "knomit_explain": _Translator.read,
     "knomit_review": _Translator.review,

@@ -271,6 +271,10 @@ class Memory:
 
         heirs.keep_checks(self._store, path, source)
 
+    def reindex(self, path: str) -> None:
+        """Have the hooks know at once of a fact that a server's own tool wrote or retracted."""
+        self._store.reindex(path)
+
     def retract(self, path: str) -> Retracted:
         """Delete a fact, and list those that cite it."""
         from knomit_hooks.memory import save

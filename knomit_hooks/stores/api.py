@@ -180,6 +180,10 @@ class Store(ABC):
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         """Bring `index` up to date, and record there how that went."""
 
+    def reindex(self, path: str) -> None:
+        """Have the hooks know at once of a fact that was written behind this object's back."""
+        return
+
     @abstractmethod
     def check(self) -> Health:
         """Look the store over."""

@@ -12,7 +12,6 @@ from knomit_hooks.facts.refs import (
     SCHEME,
     files_named,
     is_file_ref,
-    is_source_id,
     parse_ref,
     patterns_of,
 )
@@ -192,7 +191,7 @@ class IndexWriter:
 
 def _source_id(entity: str) -> str:
     ref = parse_ref(entity)
-    return ref.source if ref and is_source_id(ref.source) else ""
+    return ref.source_id if ref else ""
 
 
 def _source_refs(refs: list[str]) -> str:

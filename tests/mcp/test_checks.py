@@ -6,6 +6,7 @@ import pytest
 
 from knomit_hooks.facts.checks import read_checks
 from knomit_hooks.facts.checks_block import FENCE, split_block, with_block
+from tests.support import index
 from tests.support.loopback import Reply
 from tests.support.relay import request, tool_call, tool_result
 
@@ -78,6 +79,26 @@ def test_saving_a_rule_gives_its_matches_and_only_a_rule_may_have_any(client):
     path, place = reply["commits"][0]["file"], {"file": "retry.py", "line": 2, "text": "eval(x)"}
     assert reply["rules"] == [{"file": path, "matches": 1, "places": [place]}]
     assert client.update(path, kind="epistemic", type="observation")["result"]["isError"]
+
+
+def test_the_very_next_edit_is_judged_by_a_rule_as_it_now_stands(client, box):
+    def is_caught(name, code):
+        box.write(name, code)
+        return "breaks a rule" in index.edit(box, name).stdout
+
+    box.commit()
+    index.start_session(box)
+    assert not is_caught("a.py", "eval(a)\n")
+
+    path = client.save(**RULE)
+    assert is_caught("b.py", "eval(b)\n")
+    tool_result(client.update(path, checks=[NO_EVAL | {"forbids": r"exec\("}]))
+    assert (is_caught("c.py", "eval(c)\n"), is_caught("d.py", "exec(d)\n")) == (False, True)
+    tool_result(client.ask("retract", file=path, moment_name="test"))
+    assert not is_caught("e.py", "exec(e)\n")
+    added = box.cli("facts", "add", "No pickle", "--topic", "conventions", "--forbids", "pickle")
+    assert added.returncode == 0, added.stderr
+    assert is_caught("f.py", "import pickle\n")
 
 
 @pytest.mark.parametrize(

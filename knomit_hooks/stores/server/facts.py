@@ -67,6 +67,11 @@ class ServerChanges:
             self._send(self._before[path], fact)
         self.receipt = Receipt(self.paths)
 
+    def with_checks(self) -> dict[str, Fact]:
+        """Return those of the changed facts that have checks, or had."""
+        had = {path for path, fact in self._before.items() if fact and fact.checks}
+        return {path: fact for path, fact in self._due.items() if fact.checks or path in had}
+
     def _send(self, before: Fact | None, fact: Fact) -> None:
         if before is None:
             put_fact(self._repo, fact)

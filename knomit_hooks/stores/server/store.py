@@ -128,6 +128,16 @@ class ServerStore(Store):
         transaction = ServerChanges(self._repo, lambda: self._known_root)
         yield transaction
         transaction.apply()
+        if with_checks := transaction.with_checks():
+            from knomit_hooks.stores.server.sync import store_ahead
+
+            store_ahead(self._binding, with_checks)
+
+    def reindex(self, path: str) -> None:
+        from knomit_hooks.stores.server.sync import store_ahead
+
+        with contextlib.suppress(KnomitError):
+            store_ahead(self._binding, {path: self.read(path)})
 
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         from knomit_hooks.stores.server.sync import sync

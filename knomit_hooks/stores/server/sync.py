@@ -1,12 +1,14 @@
 """Updating the fact index from a server, in small steps so that a kill loses little work."""
 
+import contextlib
 import time
+from collections.abc import Mapping
 
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.stores.api import Progress
-from knomit_hooks.stores.index import Index
+from knomit_hooks.stores.index import Index, with_index
 from knomit_hooks.stores.index_writer import IndexWriter
 from knomit_hooks.stores.server.rest import (
     Repo,
@@ -39,6 +41,24 @@ def sync(index: Index, binding: Binding, timeout: float, progress: Progress) -> 
         index.record_end(failure)
         raise
     index.record_end(None)
+
+
+def store_ahead(binding: Binding, written: Mapping[str, Fact | None]) -> None:
+    """Put facts that were just written, or None for those retracted, into the index.
+
+    So a new rule applies to the very next edit. If this fails, the next refresh makes up for it.
+    """
+
+    def store(index: Index) -> None:
+        writer = IndexWriter(index)
+        facts = [fact.replace(committed_at=time.time()) for fact in written.values() if fact]
+        writer.drop(path for path, fact in written.items() if fact is None)
+        writer.store_listed(facts)
+        writer.store_checks(facts)
+        writer.store_refs((fact.path, fact.refs, False) for fact in facts)
+
+    with contextlib.suppress(KnomitError, OSError):
+        with_index(binding, store)
 
 
 def _fetch_refs(writer: IndexWriter, repo: Repo, newest: float, progress: Progress) -> None:
