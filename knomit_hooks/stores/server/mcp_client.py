@@ -163,7 +163,7 @@ class McpClient:
             client.send(request, stream=True).close()
 
     def _explain(self, error: httpx.HTTPError) -> KnomitError:
-        failure = transport.connection_failure(self.address, error)
+        failure = transport.connection_failure(self.address, error, httpx.TimeoutException)
         if isinstance(error, _BEFORE_SENDING):
             return NotDeliveredError(failure.reason, str(failure))
         is_silent = isinstance(error, httpx.TimeoutException)

@@ -67,7 +67,7 @@ class Server:
         self.clients.close()
 
     def send(self, method: str, route: str, **options: Any) -> transport.HttpReply:
-        """Send a request, with httpx's `options`, and raise unless it succeeds."""
+        """Send a request, with any `query` or `json` in `options`, and raise unless it succeeds."""
         reply = self.clients.request(method, route, **options)
         if not 200 <= reply.status < 300:
             raise transport.status_failure(self.address, reply.status, reply.body)
@@ -75,7 +75,7 @@ class Server:
 
     def get(self, route: str, shape: str, **query: str | float) -> Any:
         """Return the reply to `route`, once it is known to have that `shape`."""
-        return self.checked(self.parse(self.send("GET", route, params=query or None).body), shape)
+        return self.checked(self.parse(self.send("GET", route, query=query).body), shape)
 
     def parse(self, body: bytes) -> Any:
         """Read the body of a reply as JSON."""

@@ -1,21 +1,27 @@
-"""HTTP connections to a server, and messages for their failures. REST and the relay use both."""
+"""HTTP connections to a server, and messages for their failures. REST and the relay use both.
+
+httpx is imported where it is used, since reading from a `nearby` server does without it.
+"""
+
+from __future__ import annotations
 
 import contextlib
-import ipaddress
 import json
 import shlex
 import ssl
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
-
-import httpx
 
 from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError, conceal_all
 from knomit_hooks.project.address import URL_ARGUMENT, VARIABLES, Address
 from knomit_hooks.project.binding import USE_LOCAL, timed_out
+from knomit_hooks.stores.server import nearby
+
+if TYPE_CHECKING:
+    import httpx
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
 
@@ -29,7 +35,6 @@ _NOT_FOUND = {"Repo not found": "repo_not_found", "Lens not found": "lens_not_fo
 
 class HttpReply(NamedTuple):
     status: int
-    headers: httpx.Headers
     body: bytes
 
 
@@ -45,6 +50,7 @@ class Clients:
         self._timeout = timeout
         self._idle: list[httpx.Client] = []
         self._tls: ssl.SSLContext | None = None
+        self._nearby = nearby.Connections(address, timeout)
 
     @contextlib.contextmanager
     def borrow(self) -> Iterator[httpx.Client]:
@@ -60,29 +66,44 @@ class Clients:
     def close(self) -> None:
         for client in self._idle:
             client.close()
+        self._nearby.close()
 
-    def request(self, method: str, route: str, **options: Any) -> HttpReply:
-        """Send one request, with httpx's `options`, and read its reply within REQUEST_SECONDS.
+    def request(
+        self, method: str, route: str, query: Mapping[str, str | float] = {}, json: object = None
+    ) -> HttpReply:
+        """Send one request, and read its reply within REQUEST_SECONDS.
 
         A socket's timeout is not enough: it covers neither a name lookup nor a slow trickle.
         """
+        address, limit = self._address, limits.REST_REPLY_BYTES
 
-        def exchange() -> HttpReply:
-            with self.borrow() as client, client.stream(method, route, **options) as response:
-                body = read_body(response, limits.REST_REPLY_BYTES)
-            if body is None:
-                source = f"the reply from {self._address}"
-                raise KnomitError(
-                    reasons.TOO_LARGE, limits.too_large(source, limits.REST_REPLY_BYTES)
-                )
-            return HttpReply(response.status_code, response.headers, body)
+        def exchange() -> tuple[int, bytes | None]:
+            if method == "GET" and nearby.is_nearby(address):
+                try:
+                    return self._nearby.get(route, query, limit)
+                except OSError as error:
+                    raise connection_failure(address, error, TimeoutError) from error
+            import httpx
 
-        try:
-            return Deadline(REQUEST_SECONDS).run(exchange, timed_out(self._address))
-        except httpx.HTTPError as error:
-            raise connection_failure(self._address, error) from error
+            try:
+                with (
+                    self.borrow() as client,
+                    client.stream(method, route, params=query or None, json=json) as response,
+                ):
+                    return response.status_code, read_body(response, limit)
+            except httpx.HTTPError as error:
+                raise connection_failure(address, error, httpx.TimeoutException) from error
+
+        status, body = Deadline(REQUEST_SECONDS).run(exchange, timed_out(address))
+        if body is None:
+            raise KnomitError(
+                reasons.TOO_LARGE, limits.too_large(f"the reply from {address}", limit)
+            )
+        return HttpReply(status, body)
 
     def _open(self) -> httpx.Client:
+        import httpx
+
         address = self._address
         try:
             url = httpx.URL("http://localhost" if address.socket_path else address.url)
@@ -90,8 +111,8 @@ class Clients:
             # Given a transport, httpx leaves the proxy variables alone.
             direct = httpx.HTTPTransport(verify=self._tls, uds=address.socket_path)
             return httpx.Client(
-                base_url=f"{url}".rstrip("/") + "/api/v1",
-                transport=direct if _is_loopback(url.host) else None,
+                base_url=f"{url}".rstrip("/") + nearby.API,
+                transport=direct if nearby.is_loopback(url.host) else None,
                 verify=self._tls,
                 timeout=self._timeout,
             )
@@ -105,17 +126,12 @@ class Clients:
 
 
 def _tls_context(url: httpx.URL) -> ssl.SSLContext:
+    import httpx
+
     # Loading the trusted certificates is slow, and plain HTTP has no use for them.
     if url.scheme == "https":
         return httpx.create_ssl_context()
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
-def _is_loopback(host: str) -> bool:
-    with contextlib.suppress(ValueError):
-        ip = ipaddress.ip_address(host)
-        return ip.is_loopback or ip.is_unspecified
-    return host == "localhost" or host.endswith(".localhost")
 
 
 def _quoted(said: str, address: Address, limit: int = 200) -> str:
@@ -136,9 +152,9 @@ def read_body(response: httpx.Response, limit: int) -> bytes | None:
     return bytes(body)
 
 
-def connection_failure(address: Address, error: httpx.HTTPError) -> KnomitError:
-    """Explain why no reply came, and what to do about it."""
-    if isinstance(error, httpx.TimeoutException):
+def connection_failure(address: Address, error: Exception, timeout: type[Exception]) -> KnomitError:
+    """Explain why no reply came, and what to do about it. `timeout` is the client's for silence."""
+    if isinstance(error, timeout):
         return timed_out(address)
     remedies = f"Start it, or {_how_to_change(address)}; {GET_A_SERVER}"
     if address.origin != COMMAND_LINE:
