@@ -17,6 +17,7 @@ from knomit_hooks.base.errors import KnomitError
 
 STAMP = "origin.json"
 
+_SHORT_COMMIT = re.compile(r"[0-9a-f]{12}")
 _SCP_STYLE = re.compile(r"[^/\\]{2,}:")
 
 
@@ -43,18 +44,14 @@ def installed_origin() -> Origin:
 
 
 def origin_of_tree(folder: Path) -> Origin:
-    """Return the origin of a checkout, or the one that a build stamped into `folder`."""
+    """Return the origin of a checkout or a plugin's copy, or that a build stamped in `folder`."""
     if stamp := jsondata.read(folder / STAMP):
         return Origin(**stamp)
-    # Without this test, git would answer for any repository that `folder` happens to be in.
-    if not (folder / ".git").exists():
-        return Origin()
-    try:
-        commit = git.ask(folder, "rev-parse", "--verify", "HEAD")
-        remote = _remote_url(folder)
-    except KnomitError:
-        return Origin()
-    return Origin(as_copier_source(remote or ".", folder), commit) if commit else Origin()
+    # Claude Code copies a plugin, less its .git, to plugins/cache/MARKET/NAME/COMMIT.
+    match folder.parts:
+        case (*plugins, "cache", market, _, commit) if _SHORT_COMMIT.fullmatch(commit):
+            return _origin_of_checkout(Path(*plugins, "marketplaces", market), commit)
+    return _origin_of_checkout(folder, "HEAD")
 
 
 def as_copier_source(url: str, base: Path) -> str:
@@ -68,6 +65,18 @@ def as_copier_source(url: str, base: Path) -> str:
     url = _without_secrets(url) if "://" in url else url
     # Copier takes most other URLs for the name of a folder.
     return url if url.endswith(".git") or url.startswith(("git@", "git:", "git+")) else f"git+{url}"
+
+
+def _origin_of_checkout(folder: Path, revision: str) -> Origin:
+    # Without this test, git would answer for any repository that `folder` happens to be in.
+    if not (folder / ".git").exists():
+        return Origin()
+    try:
+        commit = git.ask(folder, "rev-parse", "--verify", f"{revision}^{{commit}}")
+        remote = _remote_url(folder)
+    except KnomitError:
+        return Origin()
+    return Origin(as_copier_source(remote or ".", folder), commit) if commit else Origin()
 
 
 def _without_secrets(url: str) -> str:

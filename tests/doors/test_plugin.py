@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.claude import EXECUTABLE
 from tests.support.model import use
-from tests.support.scaffold import copy_product, entry, servers
+from tests.support.scaffold import ANSWERS, copy_product, entry, servers
 from tests.support.wheelhouse import go_offline
 
 PLUGIN = "knomit@knomit-claude"
@@ -57,5 +57,7 @@ def test_its_command_installs_the_package_and_sets_the_project_up(box, claude, s
 
     assert "/octopus:review-proposals" in claude.model.prompts[-1].news
     assert list(servers(box).values()) == [entry("--repo", "shop", "local")]
+    commit = box.git("rev-parse", "HEAD", cwd=source)
+    assert f"_commit: {commit}\n_src_path: {source}\n" in box.read(ANSWERS)
     assert box.cli("doctor").returncode == 0
     assert box.cli("update").returncode == 0
