@@ -102,7 +102,7 @@ def pip_of(programs: Path) -> list[str]:
 
 
 def expose(program: Path) -> str:
-    """Link a command into the user's bin folder. Return a warning if Claude Code will miss it."""
+    """Link a command into the user's bin folder. Return a warning if an agent will miss it."""
     link = BIN / program.name
     if link.resolve() != program.resolve():
         if link.exists():
@@ -117,7 +117,7 @@ def expose(program: Path) -> str:
     if found is None:
         line = f'export PATH={shlex.quote(str(BIN))}:"$PATH"'
         return (
-            f"{BIN} is not on PATH, so Claude Code will not find the commands. Before the steps "
+            f"{BIN} is not on PATH, so your agent will not find the commands. Before the steps "
             f"above, run this, and add it to your shell's profile:\n  {line}"
         )
     if Path(found).resolve() != program.resolve():

@@ -257,7 +257,7 @@ def _backfill(options: argparse.Namespace) -> None:
 PROPOSALS = Command(
     description="""Review the lessons in earlier conversations, and in the repository's history.
 
-In Claude Code, /octopus:review-proposals takes you through these commands.
+In your agent, /octopus:review-proposals takes you through these commands.
 """,
     example="knomit-hooks proposals list",
     add_arguments=_add_arguments,

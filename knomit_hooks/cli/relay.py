@@ -26,7 +26,7 @@ usage: knomit-bridge [--repo NAME | --lens NAME] [--log PATH] [URL]
        knomit-bridge version
 
 Serve the knomit tools over MCP on stdin and stdout, from a knomit server or the local store.
-Claude Code starts it from .mcp.json.
+Your agent starts it, from .mcp.json or from its own MCP settings.
 With neither --repo nor --lens, it serves whatever the project's hooks read.
 `knomit-bridge claude COMMAND` is `knomit-hooks COMMAND`.
 

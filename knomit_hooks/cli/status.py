@@ -35,7 +35,7 @@ def _run(options: argparse.Namespace) -> int:
 
 STATUS = Command(
     description="""\
-Show on one screen what the memory holds, what needs attention, and how Claude has used it.
+Show on one screen what the memory holds, what needs attention, and how agents have used it.
 
 A part that cannot be read says why, and the others still show. It is a report, not a check:
 `doctor` and `stale` are the commands that exit 1 when something is wrong.
@@ -103,7 +103,7 @@ def _review(figures: Figures) -> list[str]:
 
 def _told(told: Figures) -> list[str]:
     return [
-        f"{counted(told[activity.BRIEFINGS], 'briefing')} gave Claude "
+        f"{counted(told[activity.BRIEFINGS], 'briefing')} gave agents "
         f"{counted(told[activity.FACTS_BRIEFED], 'fact')}, "
         f"{told[activity.STALE_MARKED]} marked stale",
         f"{counted(told[activity.READS_ANSWERED], 'read')} came with "

@@ -46,7 +46,7 @@ def add_closing_steps(plan: Plan) -> None:
             f"delete them: {', '.join(companions)}"
         )
     if shutil.which("knomit-hooks") is None:
-        plan.steps.append("Put `knomit-hooks` on PATH, or Claude Code will not find it")
+        plan.steps.append("Put `knomit-hooks` on PATH, or your agent will not find it")
     coming = planned_entry(plan, MCP.companion if MCP.companion in companions else MCP.name)
     if plan.answers is None or any(change.name.startswith(MCP.name) for change in plan.changes):
         for agent in AGENTS:

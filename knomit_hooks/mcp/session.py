@@ -96,7 +96,7 @@ class Session:
             raise KnomitError(
                 "store_changed",
                 "the project has been bound to the local store since this relay started; "
-                "reconnect it under /mcp, or restart Claude Code",
+                "reconnect it under /mcp, or restart your agent",
             )
         log.info("%s at %s (from %s)", binding.scope, binding.address, binding.address.origin)
         return _Link(binding, self._pass_on)

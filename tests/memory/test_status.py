@@ -65,7 +65,7 @@ def test_each_figure_comes_with_what_to_type_next(box, learn):
     ]
     assert (report["told"]["briefings"], report["told"]["facts_briefed"]) == (1, 3)
     assert "gotchas 2, invariants 1" in screen
-    assert "1 briefing gave Claude 3 facts" in screen
+    assert "1 briefing gave agents 3 facts" in screen
     assert [name for name in SECTIONS if f"→ {report[name]['next']}" not in screen] == []
 
 

@@ -270,7 +270,7 @@ def _describe_call(call: events.ToolCall) -> str:
 SIGNAL = Signal(
     CORRECTION,
     heading="Corrections",
-    definition="A message of yours that corrects Claude or lays down a standing rule",
+    definition="A message of yours that corrects the agent or lays down a standing rule",
     meaning="Behaviour: how the team wants work done.",
     home="CLAUDE.md or rules/; for a decision, an ADR or a knomit fact",
     detector=Corrections,
