@@ -80,6 +80,9 @@ class HookEvent:
 class SessionStarted(HookEvent):
     """The agent's context began afresh: in a new conversation, a resumed one or a compacted one."""
 
+    # Whether the agent tells of that only with the next prompt.
+    is_at_prompt = False
+
     def __init__(self, *, is_new: bool, is_compacted: bool, **common: str) -> None:
         super().__init__(**common)
         self.is_new = is_new

@@ -1,18 +1,24 @@
-"""The block of instructions, for an agent that does not read it in CLAUDE.md.
+"""The block of instructions, and whether the files that an agent reads give it.
 
-Copilot CLI reads every agent's file, so a copy in AGENTS.md or GEMINI.md would reach it twice.
-Session start gives the block instead, unless the user has had their own files bring it in.
+Where they do not, session start does.
 """
 
 from __future__ import annotations
 
 import os
+import re
 
-from knomit_hooks.base import files, text
+from knomit_hooks.base import files
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.root import Project, lineage
 
-_MARKER = "<!-- knomit:integration"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# The closing one, since an agent may cut a long file short.
+_MARKER = "<!-- /knomit:integration"
+_IMPORT = r"(?<!\S)@(\S+)"
 
 
 def block() -> str:
@@ -22,11 +28,26 @@ def block() -> str:
 
 
 def read(path: str) -> str:
-    """Return the text of a file of instructions, which is empty if the file cannot be read."""
+    """Return a file of instructions as an agent reads it: as UTF-8, or else not at all."""
     try:
-        return text.decode(files.read_bytes(path) or b"")
+        return (files.read_bytes(path) or b"").decode("utf-8-sig", "replace")
     except KnomitError:
         return ""
+
+
+def with_imports(paths: Iterable[str]) -> dict[str, str]:
+    """Map the real path of each file, and of each that an `@path` brings in, to its text."""
+    waiting = list(paths)
+    found: dict[str, str] = {}
+    while waiting:
+        path = waiting.pop()
+        if "\0" in path or (real := os.path.realpath(path)) in found:
+            continue
+        found[real] = read(real)
+        # An import in a fenced block is not followed.
+        prose = " ".join(found[real].split("```")[::2])
+        waiting += (os.path.join(os.path.dirname(path), n) for n in re.findall(_IMPORT, prose))
+    return found
 
 
 def holds_block(content: str) -> bool:

@@ -67,7 +67,9 @@ OTHER_AGENT = _declare(
 )
 TOOL_FAILED = _declare(ROUTINE, "tool_failed", "The read or the edit did not happen")
 REPEATED = _declare(
-    ROUTINE, "repeated", "Copilot CLI has run the hook for this event already, from another file"
+    ROUTINE,
+    "repeated",
+    "Another run of the hook answers, from a second file in Copilot CLI or event in Gemini CLI",
 )
 OUTSIDE_PROJECT = _declare(ROUTINE, "outside_project", "The file is not in the project")
 NO_EDITS = _declare(ROUTINE, "no_edits", "The shell command changed no file that a fact is about")

@@ -35,7 +35,7 @@ def _place(
     if is_edited:
         plan.accept(merged)
         _claim_keys(plan, file, merged)
-    is_waiting = merged.as_bytes() != plan.read(target.name)
+    is_waiting = not is_edited and merged.as_bytes() != plan.read(target.name)
     plan.overwrite(target.companion, ours if is_waiting else None, also_ours=ours)
     offered = plan.record.agents[agent.name].companions
     offered.pop(target.companion, None)

@@ -113,7 +113,7 @@ def merge_block(draft: Draft, companion: str, ours: Collection[str]) -> None:
     state, what = _compare(found, wanted)
     text = _as_written(wanted).rstrip("\n")
     if found is None:
-        _insert(draft, text)
+        add_paragraph(draft, text)
     elif state is State.STALE:
         _displace(draft, found, ours)
         text = text.replace("\n", _line_end_before(draft.text, found.end))
@@ -132,7 +132,22 @@ def remove_block(draft: Draft, ours: Collection[str]) -> None:
         draft.say(f"has {what}, which was not added by knomit-claude, and stays")
         return
     _displace(draft, found, ours)
-    above, below = draft.text[: found.start], draft.text[found.end :]
+    remove_paragraph(draft, found.start, found.end)
+
+
+def add_paragraph(draft: Draft, text: str) -> None:
+    """Add `text` at the end, after a blank line, with the file's own line ends."""
+    position = safe_end(draft.text)
+    above, below = draft.text[:position], draft.text[position:]
+    line_end = _line_end_before(draft.text, position or len(draft.text))
+    draft.before.lacked_final_newline = bool(above) and not above.endswith(("\n", "\r"))
+    gap = line_end * (bool(above) + draft.before.lacked_final_newline)
+    draft.text = above + gap + text.replace("\n", line_end) + line_end + below
+
+
+def remove_paragraph(draft: Draft, start: int, end: int) -> None:
+    """Take out the text between two positions. This undoes `add_paragraph`."""
+    above, below = draft.text[:start], draft.text[end:]
     below = below[match.end() :] if (match := _LINE_END.match(below)) else below
     if (shorter := _without_line_end(above)).endswith(("\n", "\r")):
         above = shorter
@@ -191,15 +206,6 @@ def _is_our_text(found: Span, ours: Collection[str]) -> bool:
 def _displace(draft: Draft, found: Span, ours: Collection[str]) -> None:
     if not _is_our_text(found, ours):
         draft.displaced.append(draft.text[found.start : found.end])
-
-
-def _insert(draft: Draft, block: str) -> None:
-    position = safe_end(draft.text)
-    above, below = draft.text[:position], draft.text[position:]
-    line_end = _line_end_before(draft.text, position or len(draft.text))
-    draft.before.lacked_final_newline = bool(above) and not above.endswith(("\n", "\r"))
-    gap = line_end * (bool(above) + draft.before.lacked_final_newline)
-    draft.text = above + gap + block.replace("\n", line_end) + line_end + below
 
 
 def _line_end_before(text: str, position: int) -> str:

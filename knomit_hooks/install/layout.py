@@ -27,8 +27,9 @@ TARGETS = (MCP, SETTINGS, CLAUDE_MD)
 CODEX_CONFIG = Target(".codex/config.toml", ".codex/config.toml.knomit")
 CODEX_HOOKS = Target(".codex/hooks.json", ".codex/hooks.json.knomit")
 GEMINI_SETTINGS = Target(".gemini/settings.json", ".gemini/settings.json.knomit", True)
+GEMINI_MD = Target("GEMINI.md", "GEMINI.md.knomit")
 CURSOR_MCP = Target(".cursor/mcp.json", ".cursor/mcp.json.knomit")
-ALL_TARGETS = (*TARGETS, CODEX_CONFIG, CODEX_HOOKS, GEMINI_SETTINGS, CURSOR_MCP)
+ALL_TARGETS = (*TARGETS, CODEX_CONFIG, CODEX_HOOKS, GEMINI_SETTINGS, GEMINI_MD, CURSOR_MCP)
 
 SKILLS = ".claude/skills"
 COMMANDS = ".claude/commands"

@@ -138,13 +138,18 @@ class Plan:
         return draft
 
     def accept(self, draft: Draft) -> None:
-        """Plan to write an edited target, and to save any text of the user's that it displaces."""
+        """Plan to write an edited target, and to save any text of the user's that it displaces.
+
+        One that is left empty goes back to what it was before us: blank, or not there.
+        """
         self.notes += draft.notes
         for displaced in draft.displaced:
             self._save(draft.name, draft.encode(f"{draft.bom}{displaced}\n"))
         self.record.targets[draft.name] = draft.before
         if draft.as_bytes() != self.read(draft.name):
-            self.write(draft.name, draft.as_bytes())
+            is_gone = not draft.text and draft.before.blank is None
+            draft.text = draft.text or draft.before.blank or ""
+            self.write(draft.name, None if is_gone else draft.as_bytes())
 
     def write_record(self) -> None:
         """Plan to write the record. Call this last: it notes the empty folders that we fill."""

@@ -40,26 +40,14 @@ def plan_uninstall(root: Path) -> Plan:
 def _withdraw(plan: Plan, file: SharedFile) -> None:
     target = file.target
     try:
-        _take_out(plan, file)
+        if draft := plan.draft(target):
+            file.take_out(plan, draft)
+            plan.accept(draft)
     except KnomitError as error:
         # Nothing of ours is in a file that we have never been able to merge into.
         if plan.read(target.companion) is None or _mentions_knomit(plan, target):
             raise nothing_changed(error) from None
     plan.overwrite(target.companion, None)
-
-
-def _take_out(plan: Plan, file: SharedFile) -> None:
-    target = file.target
-    if (draft := plan.draft(target)) is None:
-        return
-    original = draft.text
-    file.take_out(plan, draft)
-    is_emptied = bool(original) and not draft.text
-    if is_emptied:
-        draft.text = draft.before.blank or ""
-    plan.accept(draft)
-    if is_emptied and draft.before.blank is None:
-        plan.write(target.name, None)
 
 
 def _mentions_knomit(plan: Plan, target: Target) -> bool:

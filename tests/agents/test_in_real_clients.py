@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.clients.drivers import Codex, Copilot, Gemini
+from tests.support.clients.models import SUMMARY
 from tests.support.clients.packages import why_absent
 from tests.support.needs import need
 
@@ -54,6 +55,7 @@ def test_the_memory_serves_a_whole_conversation(box, client):
 
     for heard in (start, saved, resumed):
         assert (heard.count(BLOCK), heard.count(BRIEFING)) == (1, 1)
+    assert "Raise the fare" in resumed
     assert "Only Dover takes lorries" not in start
     assert read.count("Only Dover takes lorries") == 1
     assert "breaks a rule" not in read
@@ -64,6 +66,20 @@ def test_the_memory_serves_a_whole_conversation(box, client):
     found = json.loads(box.cli("facts", "search", "midnight", "--json").stdout)
     assert SAVED["title"] in str(found)
     assert (CORRECTION in box.cli("proposals", "list").stdout) == (client.name != "copilot")
+
+
+@pytest.mark.parametrize("client", [Codex, Gemini], indirect=True)
+def test_the_block_and_the_briefing_outlast_a_compaction(box, client):
+    add(box, "Only Dover takes lorries", "--topic=gotchas")
+    box.write("log.txt", "A line of the log\n" * 1500)
+    client.run("Read the log", client.read("log.txt"))
+
+    client.compact()
+    (heard,) = client.run("Go on", resume=True)
+
+    assert SUMMARY in heard
+    assert "A line of the log" not in heard
+    assert (heard.count(BLOCK), heard.count(BRIEFING)) == (1, 1)
 
 
 def test_without_the_package_the_agent_works_as_if_we_were_not_there(box, client):

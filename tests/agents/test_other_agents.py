@@ -9,12 +9,14 @@ from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.agents.protocol import sender_of
 from knomit_hooks.base.errors import KnomitError
 from tests.support.editing import Workshop, pinned
+from tests.support.other_transcripts import GeminiTalk
 from tests.support.payloads import Replay, recorded
 from tests.support.sandbox import FIXTURES
 
 AGENTS = ("codex", "gemini", "copilot")
 FARE = "def fare(km):\n    return km * 120\n"
 BLOCK, BRIEFING = "## Shared memory (knomit)", "titles from the team's shared memory"
+SETTINGS = ".gemini/settings.json"
 PASTED = "Ours.\n<!-- knomit:integration v3 -->\nText\n<!-- /knomit:integration -->\n"
 
 
@@ -52,6 +54,7 @@ def test_the_registered_entries_never_change():
     ]
     assert entries["gemini"] == [
         ("session-start", "SessionStart", "", 10),
+        ("session-start", "BeforeAgent", "", 10),
         ("post-read", "AfterTool", "^(read_file)$", 5),
         ("post-edit", "AfterTool", "^(replace|write_file|run_shell_command)$", 5),
         ("propose-knowledge-update", "AfterAgent", "", 10),
@@ -194,6 +197,25 @@ def test_copilot_is_briefed_again_by_the_first_hook_after_a_compaction(box, work
     assert second.stdout == ""
 
 
+def test_gemini_is_briefed_again_by_the_first_prompt_after_a_compression(box, work):
+    replay, talk = Replay(box, "gemini"), GeminiTalk(box)
+
+    def prompt():
+        fields = {"hook_event_name": "BeforeAgent", "transcript_path": str(talk.save())}
+        return replay("session-start", "session_start", **fields)
+
+    started = replay("session-start", "session_start")
+    assert prompt().stdout == ""
+    talk.user("What is a <state_snapshot>?").agent("A summary.")
+    assert prompt().stdout == ""
+
+    talk.user("<state_snapshot>So far.</state_snapshot>")
+    first, second = prompt(), prompt()
+
+    context = {"hookEventName": "BeforeAgent", "additionalContext": started.text}
+    assert (first.reply, second.stdout) == ({"hookSpecificOutput": context}, "")
+
+
 def test_geminis_precompress_makes_nothing_be_told_again(box, work):
     replay = Replay(box, "gemini")
     assert replay("post-read", "after_read").text
@@ -214,7 +236,9 @@ def test_geminis_precompress_makes_nothing_be_told_again(box, work):
         ("codex", {".codex/config.toml": "[mcp_servers"}, True),
         ("gemini", {"AGENTS.md": PASTED, "GEMINI.md": "Ask me@CLAUDE.md or @GEMINI.md"}, True),
         ("gemini", {"GEMINI.md": "@docs/all.md", "docs/all.md": "See @../CLAUDE.md"}, False),
-        ("gemini", {".gemini/settings.json": {"context": {"fileName": ["CLAUDE.md"]}}}, False),
+        ("gemini", {SETTINGS: {"context": {"fileName": ["CLAUDE.md"]}}}, False),
+        ("gemini", {SETTINGS: {"context": {"fileName": "A.md"}}, "GEMINI.md": PASTED}, False),
+        ("gemini", {"GEMINI.md": PASTED.encode("utf-16")}, True),
     ],
 )
 def test_the_block_is_given_unless_a_file_gives_it(box, agent, files, is_given):

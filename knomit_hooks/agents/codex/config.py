@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from knomit_hooks.agents.protocol import as_list, as_object
+from knomit_hooks.agents.protocol import as_count, as_list, as_object
 from knomit_hooks.base import files, reasons, state, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.base.hashing import hex_digest
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from knomit_hooks.project.entries import McpEntry
     from knomit_hooks.project.root import Project
 
-_FALLBACKS = "project_doc_fallback_filenames"
+_DOCS = "project_doc"
+FALLBACKS, _MOST_BYTES = f"{_DOCS}_fallback_filenames", f"{_DOCS}_max_bytes"
+_MOST_BYTES_BY_DEFAULT = 32 * 1024
 _RECORD = "extract"
 
 
@@ -40,17 +42,25 @@ def own_entries(project: Project, settings: Settings) -> list[McpEntry]:
 
 
 def reads_block(project: Project, start: str) -> bool:
-    """Say whether a file of instructions that Codex reads, started in `start`, has the block."""
+    """Say whether the instructions that Codex reads, started in `start`, have the block.
+
+    It takes the first file of each folder that says anything, from the top down, up to a limit.
+    """
     from knomit_hooks.agents import instructions
 
-    chosen = (as_list(_extract(path).get(_FALLBACKS)) for path in _config_files(project))
-    names = ["AGENTS.override.md", "AGENTS.md", *next(filter(None, chosen), [])]
-    for folder in (*instructions.folders_read(project, start), codex_home()):
-        # Of each folder's files, it takes the first that says anything.
-        texts = (instructions.read(os.path.join(folder, str(name))) for name in names)
-        if instructions.holds_block(next(filter(str.strip, texts), "")):
-            return True
-    return False
+    own, users = map(_extract, _config_files(project))
+    chosen = as_object(users.get(_DOCS)) | as_object(own.get(_DOCS))
+    usual = ["AGENTS.override.md", "AGENTS.md"]
+    names = [*usual, *chosen.get(FALLBACKS, ())]
+
+    def first_in(folder: str, names: list[str]) -> str:
+        texts = (instructions.read(os.path.join(folder, name)) for name in names)
+        return next(filter(str.strip, texts), "")
+
+    folders = reversed(instructions.folders_read(project, start))
+    whole = text.encode("".join(first_in(folder, names) for folder in folders))
+    kept = whole[: chosen.get(_MOST_BYTES, _MOST_BYTES_BY_DEFAULT)]
+    return instructions.holds_block(first_in(codex_home(), usual) + kept.decode(errors="ignore"))
 
 
 def _config_files(project: Project) -> list[str]:
@@ -61,7 +71,7 @@ def _config_files(project: Project) -> list[str]:
 def _extract(path: str) -> dict[str, Any]:
     """Return what a file holds for knomit, from the state directory if it has not changed."""
     content = files.read_bytes(path) or b""
-    if b"mcp_servers" not in content and _FALLBACKS.encode() not in content:
+    if b"mcp_servers" not in content and _DOCS.encode() not in content:
         return {}
     folder, digest = state.entry("configs", path), hex_digest(content, 12)
     if (record := state.load(folder, _RECORD)).get("digest") == digest:
@@ -88,11 +98,13 @@ def _parse(content: bytes, path: str) -> dict[str, Any]:
         for key, server in as_object(config.get("mcp_servers")).items()
         if isinstance(server, dict) and server.get("enabled") is not False
     }
+    docs: dict[str, object] = {}
+    if FALLBACKS in config:
+        docs[FALLBACKS] = list(map(str, as_list(config[FALLBACKS])))
+    if _MOST_BYTES in config:
+        docs[_MOST_BYTES] = as_count(config[_MOST_BYTES])
     ours = find_entries({SERVERS: servers}, path, Settings({}))
-    return {
-        SERVERS: {entry.key: entry.definition for entry in ours},
-        _FALLBACKS: list(map(str, as_list(config.get(_FALLBACKS)))),
-    }
+    return {SERVERS: {entry.key: entry.definition for entry in ours}, _DOCS: docs}
 
 
 def _in_usual_form(server: dict[str, Any]) -> dict[str, Any]:

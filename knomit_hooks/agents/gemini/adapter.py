@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from knomit_hooks.agents import api
 from knomit_hooks.agents.gemini import config
-from knomit_hooks.agents.gemini.triggers import READ_TOOL, SHELL_TOOL, TRIGGERS
+from knomit_hooks.agents.gemini.triggers import PROMPT_EVENT, READ_TOOL, SHELL_TOOL, TRIGGERS
 from knomit_hooks.agents.guest import REVIEW, GuestAgent, failed_tool
-from knomit_hooks.agents.protocol import as_count, as_object, file_at, text_in
+from knomit_hooks.agents.protocol import as_count, as_object, as_reply, file_at, text_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,9 +25,23 @@ class GeminiCli(GuestAgent):
     skill_form = "the {} skill"
     review_form = REVIEW
     folder_variable = "GEMINI_PROJECT_DIR"
+    keeps_briefing_on_resume = True
 
     def length(self, text: str) -> int:
         return super().length(text.replace("<", "&lt;").replace(">", "&gt;"))
+
+    def parse(self, hook: str, payload: object) -> api.HookEvent:
+        if not isinstance(event := super().parse(hook, payload), api.SessionStarted):
+            return event
+        from knomit_hooks.agents.gemini import briefings
+
+        is_prompt = as_object(payload).get("hook_event_name") == PROMPT_EVENT
+        return briefings.at_prompt(event) if is_prompt else briefings.at_start(event)
+
+    def reply(self, event: api.HookEvent, for_model: str, for_user: str) -> str:
+        if isinstance(event, api.SessionStarted) and event.is_at_prompt:
+            return as_reply(PROMPT_EVENT, for_model, for_user)
+        return super().reply(event, for_model, for_user)
 
     def parse_tool_use(self, hook: str, payload: Payload, **common: str) -> api.ToolUsed:
         asked, result = as_object(payload["tool_input"]), as_object(payload.get("tool_response"))
@@ -52,7 +66,7 @@ class GeminiCli(GuestAgent):
         return config.own_entries(project, settings)
 
     def has_block(self, project: Project) -> bool:
-        return config.reads_block(project)
+        return bool(config.files_with_block(project))
 
 
 AGENT = GeminiCli()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from knomit_hooks.agents.protocol import as_list, as_object, text_in
+from knomit_hooks.agents.protocol import as_object, text_in
 from knomit_hooks.base import files, jsondata, reasons, text
 from knomit_hooks.project.entries import SERVERS, entries_from
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from knomit_hooks.project.settings import Settings
 
 _FOLDER = ".gemini"
-_IMPORT = r"(?<!\S)@(\S+)"
 
 
 def gemini_home() -> str:
@@ -35,28 +34,24 @@ def own_entries(project: Project, settings: Settings) -> list[McpEntry]:
     return []
 
 
-def reads_block(project: Project) -> bool:
-    """Say whether GEMINI.md, a file named in its place, or one that they import has the block."""
+def files_with_block(project: Project) -> list[str]:
+    """List the files of instructions that Gemini reads, imports among them, that hold the block."""
     from knomit_hooks.agents import instructions
 
-    chosen = (as_object(_setting(p, "context")).get("fileName") for p in _settings_files(project))
-    names = next(filter(None, chosen), "GEMINI.md")
     folders = [
         *instructions.folders_read(project, project.root),
         os.path.join(gemini_home(), _FOLDER),
     ]
-    waiting = [os.path.join(at, str(name)) for at in folders for name in as_list(names) or [names]]
-    seen = set()
-    while waiting:
-        if (path := os.path.normpath(waiting.pop())) in seen:
-            continue
-        seen.add(path)
-        if instructions.holds_block(content := instructions.read(path)):
-            return True
-        # An import in a fenced block is not followed.
-        prose = " ".join(content.split("```")[::2])
-        waiting += (os.path.join(os.path.dirname(path), n) for n in re.findall(_IMPORT, prose))
-    return False
+    names = context_files(_settings_files(project))
+    found = instructions.with_imports(os.path.join(at, name) for at in folders for name in names)
+    return sorted(path for path, content in found.items() if instructions.holds_block(content))
+
+
+def context_files(settings_files: list[str]) -> list[str]:
+    """Name the files of instructions: those that the first settings to say so add to GEMINI.md."""
+    chosen = (as_object(_setting(path, "context")).get("fileName") for path in settings_files)
+    added: object = next(filter(None, chosen), [])
+    return [*map(str, added if isinstance(added, list) else [added]), "GEMINI.md"]
 
 
 def _settings_files(project: Project) -> list[str]:

@@ -1,6 +1,7 @@
 """Which of Gemini CLI's events and tools run each hook.
 
 PreCompress is not among them: it comes before every request, whether or not anything is compressed.
+So session-start runs at each prompt too, and briefings.py says when it answers.
 """
 
 from knomit_hooks.agents.hook_table import Trigger
@@ -8,6 +9,7 @@ from knomit_hooks.agents.hook_table import Trigger
 READ_TOOL = "read_file"
 EDIT_TOOLS = ("replace", "write_file")
 SHELL_TOOL = "run_shell_command"
+PROMPT_EVENT = "BeforeAgent"
 
 
 class _AfterTool(Trigger):
@@ -21,7 +23,7 @@ class _AfterTool(Trigger):
 
 
 TRIGGERS: dict[str, tuple[Trigger, ...]] = {
-    "session-start": (Trigger("SessionStart", timeout=10),),
+    "session-start": (Trigger("SessionStart", timeout=10), Trigger(PROMPT_EVENT, timeout=10)),
     "post-read": (_AfterTool(READ_TOOL),),
     "post-edit": (_AfterTool(*EDIT_TOOLS, SHELL_TOOL),),
     "propose-knowledge-update": (Trigger("AfterAgent", timeout=10), Trigger("SessionEnd")),

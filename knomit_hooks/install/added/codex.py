@@ -13,6 +13,7 @@ from knomit_hooks.install.added import skills
 from knomit_hooks.install.added.api import AddedAgent, AddedFile
 from knomit_hooks.install.added.entries import Definition, EntryPart
 from knomit_hooks.install.added.hooks import HooksPart
+from knomit_hooks.install.added.instructions import CodexFallback
 from knomit_hooks.install.added.launch import RelayCommand
 from knomit_hooks.install.added.user_config import table_at
 from knomit_hooks.install.api import Diagnosis, Level
@@ -54,7 +55,7 @@ class CodexSetup(AddedAgent):
         "Start `codex` in this folder, trust the folder, and approve each knomit hook in /hooks; "
         "`codex exec` skips the others without a word. `$review-proposals` reviews your lessons"
     )
-    files = (AddedFile(CODEX_CONFIG, _ENTRY), AddedFile(CODEX_HOOKS, _HOOKS))
+    files = (AddedFile(CODEX_CONFIG, CodexFallback(), _ENTRY), AddedFile(CODEX_HOOKS, _HOOKS))
 
     def copies(self, root: Path) -> dict[str, str]:
         copies = {}
@@ -89,6 +90,9 @@ class CodexSetup(AddedAgent):
             yield Diagnosis("approval", Level.WARNING, detail, self.start_and("approve in /hooks"))
         elif found:
             yield Diagnosis("approval", Level.OK, "each hook is approved")
+        if plan.project.checkout is None and Path(start).resolve() != plan.root:
+            detail = "started in a subfolder outside a git repository, Codex loads no hook or tool"
+            yield Diagnosis("subfolders", Level.WARNING, detail, f"run `git init` in {plan.root}")
 
 
 def _is_trusted(plan: Plan, config: dict[str, Any]) -> bool:

@@ -7,17 +7,19 @@ from typing import Any
 
 import tomlkit
 
-from knomit_hooks.agents.gemini.config import gemini_home
+from knomit_hooks.agents.gemini.config import files_with_block, gemini_home
 from knomit_hooks.agents.hook_table import HOOKS, Trigger
+from knomit_hooks.install import bundled
 from knomit_hooks.install.added import skills
 from knomit_hooks.install.added.api import AddedAgent, AddedFile, SettingsPart, lacking
 from knomit_hooks.install.added.entries import EntryPart, JsonServers
 from knomit_hooks.install.added.hooks import HooksPart
+from knomit_hooks.install.added.instructions import GEMINI_BLOCK, GeminiImport, suits_gemini_alone
 from knomit_hooks.install.added.launch import RelayCommand
 from knomit_hooks.install.added.user_config import names_in, read_commented_json, table_at
 from knomit_hooks.install.api import Diagnosis, Level
 from knomit_hooks.install.draft import Draft
-from knomit_hooks.install.layout import GEMINI_SETTINGS
+from knomit_hooks.install.layout import GEMINI_MD, GEMINI_SETTINGS
 from knomit_hooks.install.plan import Plan
 from knomit_hooks.install.splice import JsonDraft, editing_json
 
@@ -78,11 +80,14 @@ class GeminiSetup(AddedAgent):
             HooksPart(_NAME, _fields),
             _HiddenSkills(),
         ),
+        AddedFile(GEMINI_MD, GeminiImport()),
     )
 
     def copies(self, root: Path) -> dict[str, str]:
         review = skills.review()
         copies = {f"{_COMMANDS}/octopus/{review.name}.toml": _as_command(review)}
+        if suits_gemini_alone(root):
+            copies[GEMINI_BLOCK] = f"{bundled.block()}\n"
         for skill in skills.skills():
             if skill.is_for_people_only:
                 copies[f"{_COMMANDS}/{skill.name}.toml"] = _as_command(skill)
@@ -100,6 +105,9 @@ class GeminiSetup(AddedAgent):
             for what, setting in _switched_off(content, keys):
                 detail, fix = f"{what} is switched off", f"change {setting} in {path}"
                 yield Diagnosis("approval", Level.WARNING, detail, fix)
+        if len(sources := files_with_block(plan.project)) > 1:
+            detail, fix = f"it is read in {' and '.join(sources)}", "have Gemini CLI read only one"
+            yield Diagnosis("block", Level.WARNING, detail, fix)
         if Path(start).resolve() != plan.root:
             detail = "started in a subfolder, Gemini CLI loads no hook, tool or skill"
             yield Diagnosis("subfolders", Level.WARNING, detail, f"start it in {plan.root}")

@@ -1,15 +1,18 @@
 """An added agent's hooks. Each is appended, since Codex knows an approved hook by its position."""
 
+import os
 import re
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from knomit_hooks.agents.api import agent_named
 from knomit_hooks.agents.hook_table import HOOKS, Trigger
 from knomit_hooks.install.added.api import SettingsPart, lacking
 from knomit_hooks.install.api import Diagnosis, Level
-from knomit_hooks.install.claude.hook_commands import command_line_for
+from knomit_hooks.install.claude import shells
+from knomit_hooks.install.claude.check_hooks import not_tried, try_command
+from knomit_hooks.install.claude.hook_commands import command_line_for, recognise
 from knomit_hooks.install.claude.registrations import (
     Registration,
     find_registrations,
@@ -19,6 +22,7 @@ from knomit_hooks.install.claude.registrations import (
 )
 from knomit_hooks.install.draft import Draft
 from knomit_hooks.install.plan import Plan
+from knomit_hooks.install.probes import Prober
 from knomit_hooks.install.splice import JsonDraft, editing_json
 
 
@@ -30,11 +34,11 @@ class HooksPart(SettingsPart):
         self._agent = agent
         self._wanted = [(hook, trigger) for hook in HOOKS for trigger in triggers.get(hook, ())]
         self._fields = fields
+        self._flag = re.compile(rf"\s+--agent[ =]+([\"']?){agent}\b\1")
 
     def registered(self, document: JsonDraft) -> list[Registration]:
         """List the handlers that run a hook for this agent, however they are spelt."""
-        for_agent = re.compile(rf"--agent[ =]+[\"']?{self._agent}\b")
-        return [one for one in find_registrations(document.get()) if for_agent.search(one.command)]
+        return [one for one in find_registrations(document.get()) if self._flag.search(one.command)]
 
     def put_in(self, plan: Plan, draft: Draft) -> None:
         with editing_json(draft) as document:
@@ -53,16 +57,23 @@ class HooksPart(SettingsPart):
     def check(self, plan: Plan, draft: Draft) -> Iterator[Diagnosis]:
         document = JsonDraft(draft)
         faults = [
-            fault
+            lacking("hooks", f"in {draft.name}, {fault}")
             for hook, trigger in self._wanted
             if (fault := self._fault(self._on(document, hook, trigger), trigger, hook))
         ]
-        yield from (lacking("hooks", f"in {draft.name}, {fault}") for fault in faults)
-        if shutil.which("knomit-hooks") is None:
-            detail = "`knomit-hooks` is not on PATH, so they do nothing"
-            yield Diagnosis("hooks", Level.BROKEN, detail, "put it on PATH")
-        elif not faults:
-            yield Diagnosis("hooks", Level.OK, f"each is registered once, in {draft.name}")
+        prober = Prober(str(plan.root), dict(os.environ, CLAUDE_PROJECT_DIR=str(plan.root)))
+        for one in {one.command: one for one in self.registered(document)}.values():
+            faults += (replace(found, name="hooks") for found in self._try(draft.name, one, prober))
+        fine = Diagnosis("hooks", Level.OK, f"each is registered once, in {draft.name}, and runs")
+        yield from dict.fromkeys(faults) or [fine]
+
+    def _try(self, file: str, one: Registration, prober: Prober) -> Iterable[Diagnosis]:
+        """Run a command that, but for its `--agent`, would be safe to try for Claude Code."""
+        bare = self._flag.sub("", one.command)
+        runs = recognise(bare)
+        if runs and shells.runs_only_the_hook(replace(one, command=bare, runs=runs)):
+            return try_command(file, one, prober)
+        return [not_tried(file, one)]
 
     def _fault(self, found: list[Registration], trigger: Trigger, hook: str) -> str | None:
         if not found:

@@ -132,17 +132,23 @@ def _check_handler(file: str, one: Registration, prober: Prober) -> Iterator[Dia
         yield Diagnosis(hook, Level.BROKEN, f"its handler in {error}", fix)
         return
     if not shells.runs_only_the_hook(one):
-        detail = f"not tried, since its command in {file} may do other things too"
-        yield Diagnosis(hook, Level.NOTE, detail)
+        yield not_tried(file, one)
     elif shells.uses_powershell(one, prober.variables) and shells.is_for_sh_only(one):
         detail = f"its command in {file} is written for sh, and Claude Code runs it in PowerShell"
         fix = UPDATE if one.runs.is_usual else f"make it `knomit-hooks hook {hook}; exit 0`"
         yield Diagnosis(hook, Level.BROKEN, detail, fix)
     else:
-        yield from _try_command(file, one, prober)
+        yield from try_command(file, one, prober)
 
 
-def _try_command(file: str, one: Registration, prober: Prober) -> Iterator[Diagnosis]:
+def not_tried(file: str, one: Registration) -> Diagnosis:
+    """Say why a command was not run."""
+    detail = f"not tried, since its command in {file} may do other things too"
+    return Diagnosis(one.runs.hook, Level.NOTE, detail)
+
+
+def try_command(file: str, one: Registration, prober: Prober) -> Iterator[Diagnosis]:
+    """Run a registration's command, and say what is wrong if that does not reach our runner."""
     hook, runner = one.runs.hook, one.runs.runner
     result, is_ours = prober.hook(shells.words_of(one, prober.variables))
     if is_ours:

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from knomit_hooks.install import bundled, choices
+from knomit_hooks.install.claude.hook_commands import command_line_for
 from knomit_hooks.install.origin import Origin
 from tests.support.added import (
     CODEX_CONFIG,
@@ -68,7 +69,8 @@ def test_nothing_is_approved_and_the_block_is_in_no_second_file_that_copilot_rea
 
     assert set(servers_of(box, CODEX_CONFIG)[KEY]) == {"command", "args", "env_vars"}
     assert set(servers_of(box, GEMINI_SETTINGS)[KEY]) == {"command", "args"}
-    assert [path.name for path in box.project.glob("*.md")] == ["CLAUDE.md"]
+    holders = (path for path in box.project.glob("*.md") if bundled.block() in path.read_text())
+    assert [path.name for path in holders] == ["CLAUDE.md"]
     assert bundled.block() in box.read(".cursor/rules/knomit.mdc")
     assert not (box.project / ".github").exists()
 
@@ -317,6 +319,46 @@ def test_doctor_sees_whether_the_folder_is_trusted(box, cli, agent, name, approv
 
     box.write(box.home / name, "{")
     assert "could not be checked" in findings(cli, agent)[0][1]
+
+
+@pytest.mark.parametrize(("agent", "name"), [("codex", CODEX_HOOKS), ("gemini", GEMINI_SETTINGS)])
+@pytest.mark.parametrize(
+    ("command", "status", "detail"),
+    [
+        ("knomit-hooks hook post-edit --agent={} || true", None, ""),
+        ("/gone/knomit-hooks hook post-edit --agent {}", "broken", "does not run: /bin/sh"),
+        ("knomit-hooks hook post-edit --agent {}; touch ran", "note", "not tried"),
+    ],
+)
+def test_doctor_runs_each_command_that_is_only_a_hook(
+    box, cli, agent, name, command, status, detail
+):
+    cli(*SET_UP, "--agent", agent)
+    ours = json.dumps(command_line_for(agent, "post-edit"))
+    replace_in(box.project / name, ours, json.dumps(command.format(agent)))
+
+    found = [one for one in findings(cli, agent, code=status == "broken") if name in one[1]]
+
+    assert [(one[0], detail in one[1]) for one in found] == [(status, True)] * bool(status)
+    assert not (box.project / "ran").exists()
+
+
+def test_doctor_sees_a_program_on_path_that_cannot_start(box, cli, monkeypatch):
+    cli(*SET_UP, "--agent", "codex")
+    box.write("bin/knomit-hooks", "#!/bin/sh\necho No module named x >&2; exit 1\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{box.project}/bin:{box.env['PATH']}")
+
+    broken = [detail for status, detail in findings(cli, "codex", code=1) if status == "broken"]
+
+    assert broken == [f"its command in {CODEX_HOOKS} does not run: No module named x"]
+
+
+def test_doctor_says_that_codex_loads_nothing_in_a_subfolder_outside_git(box, cli):
+    shutil.rmtree(box.project / ".git")
+    cli(*SET_UP, "--agent", "codex")
+    below = box.write("src/a.py", "").parent
+
+    assert "Codex loads no hook or tool" in cli("doctor", cwd=below).stdout
 
 
 def test_doctor_shows_each_agents_last_runs(box, cli):

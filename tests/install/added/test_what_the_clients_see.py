@@ -49,6 +49,17 @@ def test_the_block_and_each_skill_come_once(box, cli, driver, is_linked):
     assert PRINCIPLE not in heard
 
 
+@pytest.mark.parametrize("driver", [Codex, Gemini])
+def test_the_block_comes_where_no_hook_runs(box, cli, driver):
+    """Codex's hooks are not approved, and Gemini loads none in a subfolder."""
+    cli(*SET_UP)
+
+    with driver(box) as client:
+        (heard,) = client.run("Hello", cwd=box.write("src/a.py", "").parent)
+
+    assert heard.count("## Shared memory (knomit)") == 1
+
+
 def test_a_person_can_start_the_hidden_skills_in_codex(box, cli):
     cli(*SET_UP)
 
@@ -61,13 +72,13 @@ def test_a_person_can_start_the_hidden_skills_in_codex(box, cli):
 
 def test_a_person_can_start_the_principle_in_gemini(box, cli):
     cli(*SET_UP)
+    cli("facts", "add", "Prices are in cents", "--topic=gotchas")
 
     with Gemini(box) as gemini:
-        # With no terminal, Gemini puts a briefing before the prompt, which is then no command.
-        gemini.env["KNOMIT_DISABLE_HOOKS"] = "session-start"
         (heard,) = gemini.run("/knomit-principle")
 
     assert PRINCIPLE in heard
+    assert heard.count("titles from the team's shared memory") == 1
 
 
 def test_doctor_sees_which_hooks_codex_has_approved(box, cli):

@@ -84,6 +84,10 @@ class Codex(Client):
         hashes = {hook["key"]: hook["currentHash"] for hook in listed["hooks"]}
         self._set({f'hooks.state."{key}".trusted_hash': hashes[key] for key in hashes})
 
+    def compact(self):
+        """Have the conversation compacted when its next turn begins."""
+        self._set({"model_auto_compact_token_limit": 1})
+
     def arguments(self, prompt, resume):
         again = ("resume", "--last") if resume else ()
         return "exec", "--sandbox", "workspace-write", *again, prompt
@@ -131,6 +135,14 @@ class Gemini(Client):
         folder = self.box.home / ".gemini"
         self.box.write(folder / "settings.json", settings)
         self.box.write(folder / "trustedFolders.json", {str(self.box.project): "TRUST_FOLDER"})
+
+    def compact(self):
+        """Hold a turn in which the conversation is compressed."""
+        path = self.box.home / ".gemini" / "settings.json"
+        usual = json.loads(path.read_bytes())
+        self.box.write(path, usual | {"model": usual["model"] | {"compressionThreshold": 0.0001}})
+        self.run("Sum up", resume=True)
+        self.box.write(path, usual)
 
     def arguments(self, prompt, resume):
         again = ("--resume", "latest") if resume else ()

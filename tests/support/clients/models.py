@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from tests.support.loopback import EVENT_STREAM, LoopbackServer, Reply
 
+# The answer to any errand of a client's own, in the form that Gemini asks of a summary.
+SUMMARY = "<state_snapshot>All is well.</state_snapshot>"
+
 
 @dataclass
 class ToolCall:
@@ -29,7 +32,7 @@ class _Model(LoopbackServer):
     def answer(self, request):
         if request.method != "POST":
             return Reply(404, {})
-        step, body = "Fine.", request.json
+        step, body = SUMMARY, request.json
         if self.is_turn(body):
             self.heard.append(_text_in({key: body[key] for key in body if key != "tools"}))
             step = self.steps.popleft() if self.steps else "Done."
@@ -47,7 +50,8 @@ class ResponsesModel(_Model):
     """OpenAI's Responses API, for Codex."""
 
     def is_turn(self, body):
-        return "format" not in (body.get("text") or {})
+        is_summary = "CHECKPOINT COMPACTION" in _text_in(body["input"][-1])
+        return not (is_summary or "format" in (body.get("text") or {}))
 
     def reply(self, request, step, name):
         if isinstance(step, str):
