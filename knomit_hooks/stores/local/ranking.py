@@ -27,6 +27,8 @@ _FEWEST_CANDIDATES = 100
 _PLENTY = 4
 _CANDIDATES_FOR_SIMILAR = 25
 _MOST_SIMILAR = 3
+# A little less than a review asks for: a title costs a glance, and a missed repeat stays for good.
+_SIMILAR = 0.62
 # Every fact has a cosine. In order of date, one that shares no word needs this much to be listed.
 _ON_THE_SUBJECT = 0.3
 _PEERS = 10
@@ -71,7 +73,8 @@ def most_similar(catalog: Catalog, vectors: FactVectors, fact: Fact) -> list[str
     terms = _terms(f"{fact.title}\n{_SOURCE_LINE.sub('', fact.body)}")
     vector = vectors.of_fact(fact)
     found = _score(catalog, vectors, terms, vector, None, _CANDIDATES_FOR_SIMILAR)
-    ranked = sorted((-likeness(o.by_words, o.cosine), o.path) for o in found if o.path != fact.path)
+    others = (one for one in found if one.path != fact.path)
+    ranked = sorted((-likeness(one.by_words, one.cosine, _SIMILAR), one.path) for one in others)
     return [path for score, path in ranked[:_MOST_SIMILAR] if -score >= 1]
 
 

@@ -48,6 +48,6 @@ class WordScorer:
         return self._scale * sum(self._idf[term] * n / (n + damping) for term, n in counts.items())
 
 
-def likeness(by_words: float, cosine: float | None) -> float:
+def likeness(by_words: float, cosine: float | None, alike: float = ALIKE) -> float:
     """Give the score of one fact against another as a multiple of what makes them alike."""
-    return by_words / ALIKE_BY_WORDS if cosine is None else (cosine + by_words) / ALIKE
+    return by_words / ALIKE_BY_WORDS if cosine is None else (cosine + by_words) / alike

@@ -109,6 +109,22 @@ def test_a_rewording_is_similar_and_is_reviewed_with_its_twin(tools, with_model)
     assert alike(tools, [*paths, twin]) == [sorted([paths[0], twin])]
 
 
+def test_a_rewording_that_shares_hardly_a_word_is_similar(tools, with_model):
+    old = fact(
+        "Postcodes are strings and may be absent",
+        body="Leading zeros are significant, and some destinations such as Hong Kong have no "
+        "postcodes. Spreadsheet imports must read the column as text.",
+    )
+    new = fact(
+        "Never store a ZIP code as a number",
+        body="It can start with 0, and some countries do not have one at all, so keep it as "
+        "optional text when loading Excel files.",
+    )
+    tools.learn(old, CENTS, LOGS)
+
+    assert similar(tools, new) == [old["title"]]
+
+
 def test_by_words_a_contradiction_is_similar(tools):
     tools.learn(CENTS, LOGS)
 
