@@ -19,7 +19,7 @@ from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.grouping import Item
 from knomit_hooks.lessons.history.moves import moves_of
 from knomit_hooks.lessons.queue import Queue
-from knomit_hooks.lessons.sifting import Sifting
+from knomit_hooks.lessons.sifting import Sifting, may_have_history_left
 from knomit_hooks.memory import adopting
 from knomit_hooks.memory.adopting import TriedFact
 from knomit_hooks.memory.api import Memory
@@ -43,7 +43,7 @@ def print_review(options: argparse.Namespace) -> None:
             warn(f"the facts cannot be read, so none is compared: {error}")
             count = None
         if not options.ids:
-            print(*_what_is_left(count), sep="\n")
+            print(*_what_is_left(memory.project, count), sep="\n")
         briefs, room = [], _MOST_BYTES
         best = lessons[: options.limit]
         moves = moves_of(memory.project, best)
@@ -65,7 +65,7 @@ def _chosen(project: Project, identifiers: list[str]) -> list[Item]:
     return [item for item in review.undecided(project).waiting if item.lessons]
 
 
-def _what_is_left(fact_count: int | None) -> list[str]:
+def _what_is_left(project: Project, fact_count: int | None) -> list[str]:
     with progress_bar("Reading transcripts") as report:
         sifting = Sifting(agent_named().workspace(), report)
     warn(*sifting.warnings)
@@ -73,7 +73,8 @@ def _what_is_left(fact_count: int | None) -> list[str]:
     entries = len(page.entries) + page.remaining
     left = f"{entries}, on about {text.counted(1 + page.pages_after, 'page')}" if entries else "0"
     lines = [f"Entries to sift from conversations: {left}."]
-    if fact_count is not None and fact_count < FEW_FACTS:
+    has_few_facts = fact_count is not None and fact_count < FEW_FACTS
+    if has_few_facts and may_have_history_left(project, Queue(ProposalFolder(project))):
         lines.append(
             f"There are few facts ({fact_count}): `knomit-hooks proposals digest --history` "
             "pages through the lessons in the repository's commits and comments."

@@ -25,6 +25,7 @@ from knomit_hooks.lessons.verdicts import (
     read_verdicts,
     save_verdict,
 )
+from knomit_hooks.project.root import Project
 
 _SOURCE = "the verdict"
 _HISTORY_LAYOUT = Layout(500, counts_bytes=True)
@@ -43,6 +44,13 @@ def parse_verdict(data: bytes) -> dict[str, Any]:
 def is_history_page(page: str) -> bool:
     """Say whether a page's id is one that `Sifting` gives with `history`."""
     return page.strip().startswith(HISTORY_MARK)
+
+
+def may_have_history_left(project: Project, queue: Queue) -> bool:
+    """Say whether the history is worth offering. It is read only once some has been sifted."""
+    if any(is_history_page(verdict.page) for verdict in queue.verdicts):
+        return bool(Clues(project, settled_keys(queue)).found)
+    return project.checkout is not None
 
 
 class Sifting:

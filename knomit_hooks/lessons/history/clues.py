@@ -27,6 +27,8 @@ _BATCH = 1_000
 _ENOUGH = 400
 _YEAR_SECONDS = 365 * 24 * 60 * 60
 _FILES_OF_ONE_FIX = 4
+# In years of age: what is about tests or documents alone seldom holds for any other file.
+_COST_OF_NO_CODE = 2
 _LARGEST_SOURCE = 1_000_000
 _LONGEST_QUOTATION = 1_500
 _LONGEST_CODE = 100
@@ -40,7 +42,9 @@ _NOT_OURS = re.compile(
     r"|\.lock|-lock\.\w+|go\.sum|\.snap|\.map)$"
 )
 _PROSE = re.compile(r"(?i)\.(?:md|rst|adoc)$|(?:^|/)(?:changelog|changes|news|licen[sc]e)[^/]*$")
-_TEST = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.\w+$")
+_TEST = re.compile(
+    r"(?:^|/)(?:(?:tests?|specs?|__tests__|benchmarks?|examples?)/|test_)|[._](?:test|spec)\.\w+$"
+)
 
 
 class Clue(NamedTuple):
@@ -200,11 +204,13 @@ class Clues:
     def _promise(self, clue: Clue) -> float:
         """Score a clue: doubling the fixes of its files is worth as much as being a year newer.
 
-        A commit that changed many files is seldom about one thing, and one with no code about none.
+        A commit that changed many files is seldom about one thing.
         """
         code = [name for name in clue.files if not (_PROSE.search(name) or _TEST.search(name))]
-        fixes = mean(self._fixes[name] for name in code) if code else 0
         years = max(0, self._now - clue.moment) / _YEAR_SECONDS
+        if not code:
+            return -years - _COST_OF_NO_CODE
+        fixes = mean(self._fixes[name] for name in code)
         breadth = math.log2(max(1, len(code) / _FILES_OF_ONE_FIX))
         return math.log2(1 + fixes) - years - breadth
 

@@ -26,6 +26,8 @@ _WARNING = re.compile(
     r"(?i)(?:^|[.:;,!(–—-] ?|\b(?:so|but|please|should) )(?:do not|don['’]t|never)\b"
     rf"|\b(?:{_WARNINGS.partition('never|')[2]})(?!\w)|(?-i:\b(?:DO NOT|[Dd]o NOT|NEVER)\b)"
 )
+# In "what the text must hold", "must" only says which thing is meant.
+_DESCRIBING = re.compile(r"(?i)\bwhat (?!follows|comes)(?:\w+ ){0,2}must\b")
 _LICENCE = re.compile(
     r"(?i)copyright|spdx-|licensed under|\blicen[sc]e\b.{0,80}\b(?:terms|copy|version)\b"
     r"|warrant(?:y|ies)|redistribut|all rights reserved|permission is hereby"
@@ -100,7 +102,7 @@ def warnings_in(name: str, content: str) -> Iterator[WarningComment]:
         words = _DECORATION.sub("", match[1]).strip()
         flat = text.one_line(words)
         if (
-            _WARNING.search(flat)
+            _WARNING.search(_DESCRIBING.sub("", flat))
             and word_count(flat) >= _FEWEST_WORDS
             and not _LICENCE.search(flat)
         ):

@@ -30,8 +30,11 @@ _SYMPTOMS = frozenset(
     fixes bug regression broke crash crashed crashes failed hung hang hangs lost leaked leaks
     deadlock deadlocked corrupted overwrote wrongly silently caused raced threw workaround
     missed ignored hid conflicted refused quadratic incorrectly mistakenly accidentally could
+    otherwise undid mistook wrong unnoticed swallowed stuck segfault panicked overflowed
     """.split()
 )
+# What could not be done before is the reason for a feature, and no fault.
+_NEW_WORK = re.compile(r"(?:\S+: )?(?:add|implement|introduce|offer|support|document)\b")
 _TRIVIAL = re.compile(
     r"^(?:(?:docs?|style|feat|release)(?:\(.*?\))?!?:|\w+\(deps|fixup!|squash!|wip\b|bump |merge )"
     r"|\b(?:typos?|spelling|grammar|misspel\w+|changelog|readme|(?:broken|dead) links?"
@@ -112,8 +115,9 @@ def _kind(subject: str, body: bytes) -> str:
         undone = subject.partition('"')[2].rpartition('"')[0]
         is_bare = not _REVERTED.sub("", body.decode(errors="replace")).strip()
         return "" if is_bare and _TRIVIAL.search(undone.removeprefix("feat")) else REVERT
-    is_fix = _FIX.search(subject) or not _SYMPTOMS.isdisjoint(
-        body.lower().translate(_PUNCTUATION).split()
+    symptoms = _SYMPTOMS.intersection(body.lower().translate(_PUNCTUATION).split())
+    is_fix = _FIX.search(subject) or (
+        symptoms - {b"could"} if _NEW_WORK.match(subject) else symptoms
     )
     return FIX if is_fix and not _TRIVIAL.search(subject) else ""
 
