@@ -17,6 +17,7 @@ from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import CONTRADICTED, GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
+from knomit_hooks.lessons.sifting import may_have_history_left
 from knomit_hooks.memory.recall import Marked, tally
 from knomit_hooks.memory.stale import ReadStore, committed_checkout
 from knomit_hooks.project import activity
@@ -140,7 +141,7 @@ def _review(project: Project, has_few_facts: bool) -> Section:
     waiting = queue.waiting()
     lessons = sum(bool(item.lessons) for item in waiting)
     figures: dict[str, Any] = {"count": len(waiting), "lessons": lessons}
-    if has_few_facts and project.checkout:
+    if has_few_facts and may_have_history_left(project, queue):
         figures["history"] = "knomit-hooks proposals digest --history"
     return Section(figures, "/octopus:review-proposals", tuple(queue.warnings))
 

@@ -76,6 +76,18 @@ def test_what_does_not_fit_is_listed_by_title_or_counted(box, work, body):
     assert len(titles(output)) + counted == 40
 
 
+@pytest.mark.parametrize(
+    ("text", "measured"),
+    [
+        ("The provider overwrites refund requests weekly when the customer's number is gone.", 15),
+        ("Der Zahlungsdienstleister verwirft Erstattungen, falls Kundennummern fehlen.", 27),
+        ("if (skb_shinfo(skb)->nr_frags) memcpy(dst, kmap(pg), hdrlen);", 29),
+    ],
+)
+def test_the_estimate_is_near_a_real_tokenizers_count(text, measured):
+    assert 0.9 * measured <= tokens.estimate(text) <= 1.5 * measured
+
+
 def test_a_server_gives_the_same(box, kb):
     box.write("cart.py", "rate = 10\n")
     box.commit()

@@ -111,14 +111,14 @@ def test_a_rewording_is_similar_and_is_reviewed_with_its_twin(tools, with_model)
 
 def test_a_rewording_that_shares_hardly_a_word_is_similar(tools, with_model):
     old = fact(
-        "Postcodes are strings and may be absent",
-        body="Leading zeros are significant, and some destinations such as Hong Kong have no "
-        "postcodes. Spreadsheet imports must read the column as text.",
+        "Tenant isolation uses row-level security",
+        body="Each transaction sets app.merchant_id and Postgres policies filter on it. Background "
+        "jobs that forget to set it see empty tables rather than an error.",
     )
     new = fact(
-        "Never store a ZIP code as a number",
-        body="It can start with 0, and some countries do not have one at all, so keep it as "
-        "optional text when loading Excel files.",
+        "The database separates merchants with RLS",
+        body="A worker that does not declare which merchant it acts for gets no rows back, and no "
+        "exception.",
     )
     tools.learn(old, CENTS, LOGS)
 
