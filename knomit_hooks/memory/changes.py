@@ -140,6 +140,8 @@ class FileWatch:
             covered = places.intersection([*folders, *gone])
             others = self._files_below(covered, deadline) - names if covered else set()
             named |= _changed_nested(top, others, since)[0]
+            # A file that a tool made since the last look is in no listing, and may have gone again.
+            named.update(_changed(top, {name for name in stamps if stamps[name] != _GONE}, since))
             record["is_long"] = len(names) + len(others) > _MANY_FILES
             recent.update((name, named[name]) for name in named if _matters(name, index))
             found = [name for name, stamp in recent.items() if stamps.get(name) != stamp]

@@ -107,6 +107,13 @@ def test_each_new_breach_is_told_and_no_earlier_one_again(shop):
     assert places(write(shop, "c.py", "os.getcwd()\n")) == ["c.py:1"]
 
 
+def test_a_file_that_a_tool_made_and_the_next_command_moved_is_not_told_again(shop):
+    shop.shell("make")
+    assert places(write(shop, "src/a.py", "os.getcwd()\n")) == ["src/a.py:1"]
+
+    assert places(shop.shell("mv src/a.py b.py")) == []
+
+
 def test_an_old_match_that_one_edit_cuts_and_the_next_pastes_is_not_new(shop):
     shop.edit("old.py", "    here = os.getcwd()\n", "")
 
