@@ -32,6 +32,8 @@ _COMMENTS = (b"# ", b"//", b"/*", b"* ", b"*/", b"-- ")
 _MOST_WORDS = 2000
 _MOST_CANDIDATES = 200
 _COMPARED_BYTES = 200
+_MOST_TWINS = 50
+_LONGEST_SECTION = 200
 
 
 def with_lf(content: bytes) -> bytes:
@@ -84,6 +86,14 @@ def headings(lines: Sequence[bytes], number: int) -> list[int]:
             found.append(above)
             margin = _margin(line)
     return found
+
+
+def block_of(lines: Sequence[bytes], number: int) -> list[bytes]:
+    """List what line `number` stands under: its headings or, in a file such as INI, its section."""
+    if _margin(lines[number - 1]):
+        return [lines[heading - 1] for heading in headings(lines, number)]
+    above = reversed(lines[max(number - 1 - _LONGEST_SECTION, 0) : number - 1])
+    return next(([line] for line in above if line[:1] == b"[" and line[-1:] == b"]"), [])
 
 
 def describe_span(span: Span) -> str:
@@ -141,6 +151,8 @@ class Edit:
         starts = starts_of(cited, self.new)
         if not starts:
             return None
+        if (in_block := self._told_by_block(span, starts)) is not None:
+            return (in_block[0] + 1, in_block[0] + len(cited)) if in_block else None
         above = min(first - 1, 1)
         in_context = self.old[first - 1 - above : last + 1]
         in_place = [start + above for start in starts_of(in_context, self.new)]
@@ -158,9 +170,16 @@ class Edit:
             return block
         first = self._new_start(span)
         found = first, max(self._new_end(span), first - 1)
+        if self.is_a_twin(span, found):
+            return first, first - 1
         if any(self.new[first - 1 : found[1]]) and not self._is_other_code(span, found):
             return found
         return self._find_moved(span) or (first, first - 1)
+
+    def is_a_twin(self, span: Span, found: Span) -> bool:
+        """Say whether the new lines `found` are the same as those of `span`, and yet others."""
+        is_same = self.new[found[0] - 1 : found[1]] == self.old[span[0] - 1 : span[1]]
+        return is_same and self.find_intact(span) != found
 
     def steps(self) -> list[Step]:
         if self._steps is None:
@@ -168,6 +187,25 @@ class Edit:
 
             self._steps = diff_lines(self.old, self.new)
         return self._steps
+
+    def _told_by_block(self, span: Span, starts: list[int]) -> list[int] | None:
+        """Pick the one of `starts` that is the cited copy, or none, if its block can tell.
+
+        Twins often have the same neighbours, and a diff can pair one's lines with the other's.
+        """
+        cited = self.old[span[0] - 1 : span[1]]
+        twins = [start for start in starts_of(cited, self.old) if start != span[0] - 1]
+        if max(len(twins), len(starts)) > _MOST_TWINS or not (own := block_of(self.old, span[0])):
+            return None
+        others = [block_of(self.old, start + 1) for start in twins]
+        if own in others:
+            return None
+        blocks = [block_of(self.new, start + 1) for start in starts]
+        if own in blocks:
+            return [starts[blocks.index(own)]] if twins and blocks.count(own) == 1 else None
+        is_still_there = all(line in self.new for line in own)
+        has_left = is_still_there and (twins or self._was_overwritten(span))
+        return [] if has_left or all(block in others for block in blocks) else None
 
     def _is_among_the_copies(self, span: Span, copies: int) -> bool:
         """Say whether one of the `copies` in the new version is the cited one, and no twin."""

@@ -110,7 +110,8 @@ class CitedChange:
         from knomit_hooks.anchors import cosmetic
 
         if self.span and self._replaced_by:
-            return cosmetic.find_reformatted(self.path, self.edit, self.span, self._replaced_by)
+            found = cosmetic.find_reformatted(self.path, self.edit, self.span, self._replaced_by)
+            return None if found and self.edit.is_a_twin(self.span, found) else found
         return (1, len(self.edit.new)) if cosmetic.is_same_code(self.path, self.edit) else None
 
 

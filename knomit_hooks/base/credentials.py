@@ -404,6 +404,22 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         rf"(?-i:[a-z])[\w.@-]{{0,64}}+`?(?::| ?/ ?){_VALUE}",
         _is_made_up,
     ),
+    # On the lines below its label: in a fence, or in the first row of a table.
+    (
+        "a password",
+        "pass",
+        rf"(?i)password(?: for [^\n:]{{1,40}}?)?(?: is)?:\s++```\w*+\s++{_VALUE}\s++```",
+        _is_made_up,
+    ),
+    *(
+        (
+            "a password",
+            r"\| *password *\|",
+            rf"(?im)^{cells} *+password *+\|.*\n[|: -]++\n{cells} *+{_VALUE} *+\|",
+            _is_made_up,
+        )
+        for cells in (r"\|" + r"[^|\n]*+\|" * before for before in (1, 2, 3))
+    ),
     ("a password", "auth", rf"(?i)auth ?=? ?\({_QUOTED}, ?{_QUOTED_VALUE}\)", _is_password),
     (
         "a secret key",

@@ -33,7 +33,7 @@ TOKEN_FORMS = (
     ("an AWS key", ("AKIA", "ASIA"), r"[0-9A-Z]{16}\b"),
     ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"[A-Za-z0-9]{20}"),
     ("a GitHub token", ("github_pat_",), r"\w{20}"),
-    ("a GitLab token", ("glpat-",), r"[\w-]{20}"),
+    ("a GitLab token", ("glpat-", "glrt-", "gldt-"), r"[\w-]{20}"),
     ("a Slack token", ("xox",), r"[a-z]-\d[\w-]{10}"),
     ("a Google key", ("AIza",), r"[\w-]{30}"),
     ("a Google key", ("ya29.",), r"[\w-]{20}"),
@@ -42,7 +42,8 @@ TOKEN_FORMS = (
     ("a Stripe key", ("sk_live_", "sk_test_", "rk_live_", "rk_test_"), r"[A-Za-z0-9]{16}"),
     ("a Stripe key", ("whsec_",), r"[A-Za-z0-9]{16}"),
     ("an access token", ("npm_", "hf_", "shpat_"), r"[A-Za-z0-9]{20}"),
-    ("an access token", ("pypi-Ag",), r"[\w-]{20}"),
+    ("an access token", ("dop_v1_", "lin_api_", "shpss_", "AGE-SECRET-KEY-"), r"[A-Za-z0-9]{20}"),
+    ("an access token", ("pypi-Ag", "hvs.CA", "GOCSPX-", "dckr_pat_", "ATATT3"), r"[\w-]{20}"),
     ("an access token", ("SG.",), r"[\w-]{16,}+\.\w"),
 )
 

@@ -33,7 +33,13 @@ _COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.S)
 _ABOVE_TITLE = "<!--\n"
 _TITLE = "title"
 _LISTS = ("domain", "entities", "refs")
-_SPELLINGS = {"domains": "domain", "entity": "entities", "ref": "refs", "references": "refs"}
+_SPELLINGS = {
+    "check": "checks",
+    "domains": "domain",
+    "entity": "entities",
+    "ref": "refs",
+    "references": "refs",
+}
 # UTF-32's marks come first, since one of them starts with UTF-16's.
 _BYTE_ORDER_MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _END = r"expir(es|y|ation)(at|on|date)?|valid(until|till|to|through)|until|sunset"
 _OVER = (
     "super[sc]eded|deprecated|obsoleted?|retired|replaced|rejected|withdrawn|retracted|revoked"
-    "|archived|outdated|expired|abandoned|reverted|reversed|cancell?ed|inactive"
+    "|archived|outdated|expired|abandoned|reverted|reversed|cancell?ed|inactive|no longer"
 )
 _NOTHING = ("", "~", "null", "none", "never", "no", "false", "off", "n/a", "-", "[]")
 _DATE = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ]\d.*)?"

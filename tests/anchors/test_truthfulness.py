@@ -63,6 +63,32 @@ def test_a_twin_that_slides_onto_the_cited_line_does_not_pass_for_it(local):
     assert local.statuses() == {"retries": "changed"}
 
 
+@pytest.mark.parametrize(
+    "block", ["{}:\n  a: 1\n  retries: {}\n  z: 1\n", "[{}]\na=1\nretries={}\nz=1\n"]
+)
+@pytest.mark.parametrize(
+    ("now", "status"),
+    [
+        ({"dev": 5, "prod": 3}, None),
+        ({"prod": 3, "dev": 5}, None),
+        ({"prod": 3}, None),
+        ({"dev": 3, "live": 3}, None),
+        ({"prod": 5, "dev": 3}, "changed"),
+        ({"dev": 3, "prod": 5, "qa": 3}, "changed"),
+        ({"dev": 3}, "changed"),
+    ],
+)
+def test_twins_with_the_same_neighbours_are_told_apart_by_their_blocks(local, block, now, status):
+    cite_a_version_never_pushed(local, block.format("dev", 3) + block.format("prod", 3), 7)
+    local.box.write("net.py", "".join(block.format(*pair) for pair in now.items()))
+    local.box.commit()
+    assert (local.statuses().get("retries"), bool(local.marks())) == (status, bool(status))
+
+    local.clone("--depth=1")
+
+    assert local.statuses().get("retries") == status
+
+
 def test_an_older_digest_still_works_and_the_history_exposes_its_twin(local):
     cite_a_version_never_pushed(local, TWINS, 7)
     file = f".knomit/{local.path('retries')}"

@@ -516,6 +516,7 @@ def test_a_plain_word_that_would_be_refused_is_redacted_too(place):
     ("content", "kind"),
     [
         ("The PIN is 493817.", "a PIN"),
+        (f"vault login hvs.CA{RANDOM}", "an access token"),
         (f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}", "a signed JWT"),
         ("Authorization: Basic Ym9iOndvbWJhdA==", "an Authorization header"),
         (f"https://{RANDOM}@host/shop.git", "a token in a URL"),
@@ -531,6 +532,19 @@ def test_a_plain_word_that_would_be_refused_is_redacted_too(place):
 )
 def test_its_kind_and_line_are_named(content, kind):
     assert find_credential(f"One.\n\n{content}\nFour.") == (kind, 3)
+
+
+@pytest.mark.parametrize(
+    "place",
+    lines("""
+The root password is:⏎⏎```⏎§⏎```
+| User | Password |⏎|---|---|⏎| admin | § |
+| Host | User | Password | Note |⏎|:--|---|---|---|⏎| db1 | admin | `§` | old |
+"""),
+)
+def test_a_password_below_its_label_is_found(place):
+    assert [value for value in MADE_UP if not find_credential(place.replace("§", value))] == []
+    assert not any(find_credential(place.replace("§", one)) for one in ("$DB_PW", "argon2id"))
 
 
 @pytest.mark.parametrize("content", HARMLESS)

@@ -6,6 +6,8 @@ from knomit_hooks.base import files, text
 from knomit_hooks.facts.conflicts import first_intruder, marker_lines
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.file import CONFLICT, FactFileError, parse_fact, source_of
+from knomit_hooks.facts.refs import is_local_ref
+from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import find_checkout
 from knomit_hooks.stores.local.history import FactHistory
 
@@ -17,6 +19,8 @@ def read_in_project(home: str, path: str, data: bytes) -> Fact:
     fact = parse_fact(path, data)
     if marker_lines(fact.body):
         _refuse_fenced_conflict(home, path, data)
+    if (refs := list(map(_as_cited, fact.refs))) != fact.refs:
+        fact = fact.replace(refs=refs)
     return with_relative_paths(home, fact)
 
 
@@ -30,6 +34,12 @@ def with_relative_paths(home: str, fact: Fact) -> Fact:
         entities=[_relative(name, tops) for name in fact.entities],
         refs=[_relative(name, tops) for name in fact.refs],
     )
+
+
+def _as_cited(ref: str) -> str:
+    """Give another fact's path for its file's name, which is what an editor offers."""
+    path = ref.removeprefix(f"{LOCAL_FOLDER}/")
+    return path if is_local_ref(path) else ref
 
 
 def _relative(name: str, tops: tuple[str, ...]) -> str:

@@ -221,3 +221,27 @@ def test_a_bare_path_in_refs_is_not_explained_as_a_retracted_fact(tools, box):
     (entry,) = tools.call("explain", file=PATH)["facts"]
 
     assert entry["refs"] == {"local": [], "external": ["web/cart.js", "docs/adr.md"]}
+
+
+def test_a_fact_that_is_cited_by_its_file_is_missed_when_it_is_retracted(tools, box):
+    (source,) = tools.learn(fact("Prices are cents"))
+    box.write(FILE, f"---\nrefs: [.knomit/{source}]\n---\n# Never divide a total\n")
+    box.commit()
+
+    tools.retract(source)
+
+    assert f"[cites a retracted fact: {source}]" in box.cli("facts", "list").stdout
+
+
+@pytest.mark.parametrize(
+    ("keys", "mark"),
+    [
+        ("check: {in: a.py, contains: A = 1}", "[contradicted: "),
+        ("status: No longer applies", "[no longer in force: "),
+    ],
+)
+def test_another_wording_of_a_key_is_honoured(tools, box, keys, mark):
+    box.write("a.py", "A = 2\n")
+    box.write(FILE, f"---\n{keys}\n---\n# A is one\n")
+
+    assert mark in box.cli("facts", "list").stdout
