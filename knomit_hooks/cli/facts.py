@@ -312,7 +312,7 @@ _CONFIRM = Command(
 Say that facts still hold, and renew their anchors.
 
 An anchor follows its file and its lines to where they now are, committed or not. Checks follow
-their files too. A fact with no anchor and no check gets an anchor to each file that it names.
+their files too. A fact with no mark and no check gets an anchor to each file that it only names.
 Exits 1 if a fact could not be confirmed, as a contradicted one cannot.
 """,
     example="knomit-hooks facts confirm kb/gotchas/cart/totals-are-in-cents-3f2a9c1e.md",

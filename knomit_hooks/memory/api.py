@@ -286,7 +286,7 @@ class Memory:
         return self._store.sharing_warnings(list(receipt.written)) if receipt.written else []
 
     def confirm(self, names: Sequence[str]) -> Iterator[Confirmation]:
-        """Renew the anchors of the named facts, or anchor the files of those that have none."""
+        """Renew the anchors of the named facts, or anchor the files of those that have no mark."""
         confirmer = self._confirmer()
         # All are read first, so that a mistyped path changes nothing.
         facts = {fact.path: fact for fact in map(self._named, names)}

@@ -76,7 +76,7 @@ class Confirmer:
         )
 
     def confirm(self, facts: list[Fact]) -> Iterator[Confirmation]:
-        """Renew every anchor of each fact, or anchor the files of one that has none."""
+        """Renew every anchor of each fact, or anchor the files of one that has no mark."""
         anchors = {fact.path: anchors_of(fact) for fact in facts}
         drifts = self._drift_by_fact([anchor for own in anchors.values() for anchor in own])
         checked = standings(self._files, facts)
@@ -169,7 +169,7 @@ class Confirmer:
             )
             for anchor in others
         ]
-        if any(anchor.is_named for anchor, _, _ in wanted) and self._has_another_purpose(fact):
+        if any(anchor.is_named for anchor, _, _ in wanted) and not self._may_anchor(fact, drifts):
             wanted = [target for target in wanted if not target[0].is_named]
         quoting = {d.place for d in drifts if d.change and holds_conflict(d.change.edit.old)}
         for path in sorted({path for _, path, _ in wanted} - quoting):
@@ -194,14 +194,15 @@ class Confirmer:
         added = [ref for anchor, ref in renewed.items() if anchor.is_named]
         return Confirmation(fact, list(distinct.values()), added, left, renamed=renamed)
 
-    def _has_another_purpose(self, fact: Fact) -> bool:
-        """Say whether a mark can have led to confirming `fact`, which then anchors no more files.
+    def _may_anchor(self, fact: Fact, drifts: list[Drift]) -> bool:
+        """Say whether the files that `fact` only names are to be anchored whole.
 
-        An anchor to a whole file raises many false alarms, so it is only for a fact that nothing
-        else watches.
+        That raises many false alarms, so it never comes with clearing a mark, or beside checks.
         """
-        is_watched = bool(fact.checks) or not all(one.is_named for one in anchors_of(fact))
-        return is_watched or bool(retraction_marks(self._store, [fact], None)[fact.path])
+        is_stale = any(d.status in ("changed", "moved") for d in drifts if not d.anchor.is_named)
+        if is_stale or fact.checks:
+            return False
+        return not retraction_marks(self._store, [fact], None)[fact.path]
 
     def _source_for(self, anchor: Anchor, fact: Fact) -> str | None:
         """Return the source id. A shallow clone borrows one known to be its own, if it can."""
