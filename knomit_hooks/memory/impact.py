@@ -21,8 +21,8 @@ from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Store
 
 _SHALLOW = (
-    "This clone is shallow, so its history is cut short. Run git fetch --unshallow, or give "
-    "actions/checkout fetch-depth: 0."
+    "This clone is shallow, so its history is cut short. Run `git fetch --unshallow`, or give "
+    "actions/checkout `fetch-depth: 0`."
 )
 _NO_COMMITS = "This repository has no commits yet, so there is no history to read."
 _NOT_IN_GIT = "This project is not in a git repository, so there is no history to read."
@@ -137,7 +137,9 @@ class _Findings:
         self._unchecked = [Remark("", "", f"{file}:{line}", why) for file, line, why in gate.gaps]
         for alarm in gate.alarms:
             fact, place = alarm.fact, f"{alarm.file}:{alarm.line}"
-            item = Remark(fact.path, fact.title, place, alarm.text, alarm.check.kind == FORBIDS)
+            is_code = alarm.check.kind == FORBIDS
+            detail = alarm.text if is_code else alarm.text.removeprefix(f"{alarm.file} ")
+            item = Remark(fact.path, fact.title, place, detail, is_code)
             (self._broken if fact.is_rule else self._contradicted).append(item)
 
     def add_stale(self, report: StaleReport) -> None:

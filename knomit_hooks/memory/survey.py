@@ -55,7 +55,8 @@ def take_survey(project: Project, store: Store) -> Survey:
     trials = run_checks(tree, checks, spots=_PLACES_KEPT, count_all=True)
     explain_failures(tree, trials.values())
     drifts = _drifts(project, store.name, marked) if is_committed else {}
-    histories = store.histories() if is_committed and store.traits.has_history else {}
+    by_need = sorted(facts, key=lambda fact: (fact.path not in drifts, -fact.committed_at))
+    histories = store.histories([fact.path for fact in by_need])
 
     profiles = [
         Profile(

@@ -60,8 +60,9 @@ function wordsOf(fact) {
   if (!fact.words) {
     const body = (fact.body ?? "").replace(/<[^>]*>/g, "").replace(/&\w+;/g, (e) => ENTITIES[e]);
     const checks = fact.checks?.map((one) => one.check);
-    const parts = [fact.title, body, fact.path, fact.about, fact.areas, fact.authors, checks];
-    fact.words = folded(parts.join(" "));
+    const parts = [body, fact.type, fact.path, fact.about, fact.areas, fact.authors, checks];
+    fact.titleWords = folded(fact.title);
+    fact.words = `${fact.titleWords} ${folded(parts.join(" "))}`;
   }
   return fact.words;
 }
@@ -75,6 +76,7 @@ function prepareSearch(start) {
   });
 }
 
+/** List the facts that pass, with those first whose title has every word. */
 function matching(query) {
   const terms = folded(query.get("q") ?? "").split(/\s+/).filter(Boolean);
   const tests = {
@@ -87,11 +89,14 @@ function matching(query) {
   };
   const wanted = Object.keys(tests).filter((name) => query.get(name));
   const passes = wanted.map((name) => tests[name](query.get(name)));
-  return facts.filter((fact, number) => passes.every((test) => test(fact, number)));
+  const found = facts.filter((fact, number) => passes.every((test) => test(fact, number)));
+  const byTitle = (fact) => terms.every((term) => fact.titleWords.includes(term));
+  return [...found.filter(byTitle), ...found.filter((fact) => !byTitle(fact))];
 }
 
 function row(fact) {
-  const about = dotted(fact.topic, fact.areas?.join(", "), fact.authors?.[0], day(fact.saved));
+  const kind = fact.type === "rule" && fact.type;
+  const about = dotted(kind, fact.topic, fact.areas?.join(", "), fact.authors?.[0], day(fact.saved));
   const words = plain("div", linkTo(fact), styled("p", "evidence", about));
   return plain("li", words, styled("div", "badges", fact.states.map(badge)));
 }
@@ -111,7 +116,8 @@ function showList(query) {
   listedFor = String(query);
   matches = matching(query);
   const count = listedFor ? `${matches.length.toLocaleString("en")} of ` : "";
-  const where = query.get("folder") ? `, about ${query.get("folder")}/` : "";
+  const folder = query.get("folder");
+  const where = folder ? `, about ${folder === "." ? "the top level" : `${folder}/`}` : "";
   byId("found").textContent = count + counted(facts.length, "fact") + where;
   byId("clear").hidden = !listedFor;
   byId("results").replaceChildren();
@@ -153,7 +159,7 @@ function drift({ file, what, commit, diff, more }) {
 
 function versions(fact) {
   if (!fact.history) {
-    const lack = hasHistory ? "Not committed yet." : "The server keeps its history and authors.";
+    const lack = hasHistory ? "Not committed yet." : "To see its history, ask your agent with /knomit-why.";
     return [plain("li", fact.saved && `Saved ${day(fact.saved)}. `, lack)];
   }
   const rows = fact.history.map(([id, time, author, subject]) =>
@@ -292,7 +298,8 @@ addEventListener("click", (event) => {
 });
 
 history.scrollRestoration = "manual";
-for (const words of document.querySelectorAll("#overview :is(.rows a, .evidence:not(:has(code)))")) {
+const PROSE = ".rows a, .note, .evidence:not(:has(code))";
+for (const words of byId("overview").querySelectorAll(PROSE)) {
   words.replaceChildren(...withCode(words.textContent));
 }
 show();

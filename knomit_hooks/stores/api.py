@@ -140,9 +140,9 @@ class Store(ABC):
         """
         raise unsupported("list the history of a fact")
 
-    def histories(self) -> dict[str, list[Commit]]:
-        """Map each committed fact to its versions, newest first. Needs `traits.has_history`."""
-        raise unsupported("list the history of a fact")
+    @abstractmethod
+    def histories(self, paths: Sequence[str]) -> dict[str, list[Commit]]:
+        """Map facts to their versions, newest first. The first of `paths` are wanted most."""
 
     def changes_since(self, commit: str) -> list[Change]:
         """List how the facts differ from those of a commit. Needs `traits.has_history`."""

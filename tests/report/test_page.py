@@ -11,6 +11,7 @@ from tests.support.browser import NO_CHROMIUM, chromium, find_chromium
 from tests.support.needs import need
 from tests.support.sandbox import Sandbox
 from tests.support.showcase import build_showcase
+from tests.support.standin import Reply
 
 pytestmark = pytest.mark.slow
 
@@ -88,6 +89,14 @@ def test_search_and_filters_combine_and_outlast_a_visit_to_a_fact(visit, showcas
     expect(page.locator("#found")).to_have_text("0 of 12 facts")
 
 
+def test_a_search_gives_titles_first_and_finds_the_rules(visit, showcase):
+    page = visit(showcase)
+    page.get_by_role("searchbox").fill("gateway")
+    expect(page.locator("#results a")).to_contain_text(["The gateway can send", REFUNDS])
+    page.get_by_role("searchbox").fill("rule")
+    expect(page.locator("#results .evidence")).to_contain_text(["rule · conventions"] * 3)
+
+
 def test_the_keyboard_alone_finds_a_fact_and_copies_its_command(visit, showcase):
     page = visit(showcase)
     page.keyboard.type("/FINANCE toolate\n")
@@ -119,6 +128,17 @@ def test_either_store_gives_a_facts_checks_and_its_diff(visit, shop):
     page = visit(page_of(shop.box), f"#/fact/{path}")
     expect(page.locator("#fact .badge")).to_have_text(["Contradicted", "Fails"])
     expect(page.locator("ins")).to_contain_text("net - tax")
+
+
+def test_a_servers_fact_has_its_history_unless_the_server_withholds_it(visit, served, kb, standin):
+    path = served.learn("total", TOTAL)
+    standin.repo(kb.repo).put(path, "gross total")
+    page = visit(page_of(served.box), f"#/fact/{path}")
+    expect(page.locator("ol li")).to_contain_text(["update: gross total", "learn: total"])
+    standin.intercept = lambda seen: Reply(500, "") if seen.method == "POST" else None
+    page_of(served.box)
+    page.reload()
+    expect(page.locator("ol li")).to_contain_text(["/knomit-why"])
 
 
 def test_text_stays_text_and_secrets_and_the_queue_stay_out(visit, local):

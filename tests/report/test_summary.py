@@ -52,6 +52,7 @@ def test_it_gives_what_the_branch_did_to_the_code_and_nothing_older(shop):
         ("Rules broken (1)", ["floats"]),
         ("Made stale (1)", ["total"]),
     ]
+    assert "`tax.py:1`: does not contain `RATE = 0.2`" in out
     assert "`tax.py:1`: `RATE = float(0.3)`" in out
     assert "old.py" not in out
     assert not ALL_CLEAR.search(out)

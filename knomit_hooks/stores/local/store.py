@@ -198,10 +198,10 @@ class LocalStore(Store):
             commits.insert(0, Commit("", file.modified_at, "not committed yet"))
         return commits[:most]
 
-    def histories(self) -> dict[str, list[Commit]]:
+    def histories(self, paths: Sequence[str]) -> dict[str, list[Commit]]:
         from knomit_hooks.stores.local.chronicle import histories
 
-        return histories(self.folder.home)
+        return histories(self.folder.home) if self._git.head() else {}
 
     def changes_since(self, commit: str) -> list[Change]:
         from knomit_hooks.stores.local.chronicle import changes_since

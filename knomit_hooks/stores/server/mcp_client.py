@@ -1,11 +1,12 @@
 """A client for a server's MCP route. Nothing here ever sends a message twice.
 
-The relay forwards an agent's messages through it. The store calls a tool through it, for the two
-things that the REST routes cannot do.
+The relay forwards an agent's messages through it. The store calls a tool through it, for what the
+REST routes cannot do.
 """
 
 import contextlib
 import functools
+import itertools
 import json
 import logging
 import re
@@ -49,6 +50,9 @@ _HELLO = {
 }
 _BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _UNKNOWN_SCOPE = ("repo_not_found", "lens_not_found")
+
+# From a tool's name and arguments to its text, and whether that is a refusal.
+CallTool = Callable[[str, dict[str, object]], tuple[str, bool]]
 
 log = logging.getLogger(__name__)
 
@@ -173,7 +177,7 @@ class McpClient:
 
 def update_fields(repo: Repo, path: str, fields: dict[str, Any]) -> None:
     """Change some fields of a fact. Unlike a PUT, this keeps the keys that REST does not show."""
-    if refusal := _call(repo, "knomit_update", file=path, updates=fields):
+    if refusal := _write(repo, "knomit_update", file=path, updates=fields):
         raise KnomitError(
             "fact_refused",
             f"the knomit server at {repo.server.address} refused the fact: "
@@ -189,31 +193,42 @@ def root_of_empty_repo(repo: Repo) -> str | None:
     """
     probe = {"topic": "meta", "category": "probe", "title": "Probe", "body": "Probe."}
     try:
-        refusal = _call(repo, "knomit_learn", facts=[probe | {"refs": ["no/such/fact.md"]}])
+        refusal = _write(repo, "knomit_learn", facts=[probe | {"refs": ["no/such/fact.md"]}])
     except KnomitError:
         return None
     named = re.search(r"(?m)^ +(\S.*)/meta/probe/[\w-]+\.md cites", refusal)
     return named[1] if named else None
 
 
-def _call(repo: Repo, tool: str, **arguments: object) -> str:
-    """Call a tool in a session of its own. Return its refusal, or "" if it did its work."""
+@contextlib.contextmanager
+def tools_of(repo: Repo) -> Iterator[CallTool]:
+    """Open a session of our own, in which any thread may call a tool."""
     client = McpClient(repo.server, f"{repo.route}/mcp")
-    seconds = transport.REQUEST_SECONDS
-    call = {"name": tool, "arguments": {"moment_name": "knomit-hooks facts"} | arguments}
-    try:
+    seconds, ids = transport.REQUEST_SECONDS, itertools.count(2)
+
+    def call(tool: str, arguments: dict[str, object]) -> tuple[str, bool]:
+        params = {"name": tool, "arguments": arguments}
+        message = build_message(id=next(ids), method=CALL_TOOL, params=params)
+        response = client.send(message, seconds)
+        match response and json.loads(response.line):
+            case {"result": {"content": [{"text": str(words)}, *_]} as result} if words:
+                return words, bool(result.get("isError"))
+            case {"error": {"message": str(refusal)}} if refusal:
+                return refusal, True
+            case {"result": dict(result)} if not result.get("isError"):
+                return "", False
+        raise repo.server.unexpected(f"{tool} gave no result")
+
+    with contextlib.closing(client):
         client.shake_hands(build_message(id=1, method=INITIALIZE, params=_HELLO), seconds)
-        response = client.send(build_message(id=2, method=CALL_TOOL, params=call), seconds)
-    finally:
-        client.close()
-    match response and json.loads(response.line):
-        case {"result": {"isError": True, "content": [{"text": str(refusal)}, *_]}} if refusal:
-            return refusal
-        case {"error": {"message": str(refusal)}} if refusal:
-            return refusal
-        case {"result": dict(result)} if not result.get("isError"):
-            return ""
-    raise repo.server.unexpected(f"{tool} gave no result")
+        yield call
+
+
+def _write(repo: Repo, tool: str, **arguments: object) -> str:
+    """Call a tool that writes. Return its refusal, or "" if it did its work."""
+    with tools_of(repo) as call:
+        words, is_refusal = call(tool, {"moment_name": "knomit-hooks facts"} | arguments)
+    return words if is_refusal else ""
 
 
 @functools.lru_cache(1)

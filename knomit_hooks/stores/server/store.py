@@ -6,7 +6,7 @@ import contextlib
 import functools
 import heapq
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from knomit_hooks.base import state, text
@@ -16,6 +16,7 @@ from knomit_hooks.facts.fact import ROOT, Fact, duplicate_key
 from knomit_hooks.project.binding import Binding, timed_out
 from knomit_hooks.stores.api import (
     Changes,
+    Commit,
     Health,
     Hit,
     Listings,
@@ -116,6 +117,11 @@ class ServerStore(Store):
             elif reply:
                 unreadable.append(Unreadable(path, 1, str(reply)))
         return facts, unreadable
+
+    def histories(self, paths: Sequence[str]) -> dict[str, list[Commit]]:
+        from knomit_hooks.stores.server.revisions import histories
+
+        return histories(self._repo, paths)
 
     def worded_like(self, fact: Fact) -> list[Fact]:
         found = self.search(fact.title, _LIKELY_REPEATS)

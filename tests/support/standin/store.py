@@ -55,6 +55,7 @@ class Repo:
         self.ever_held = set()
         # Each path's operations, oldest first.
         self.history = {}
+        self.versions = {}
         # While it is indexing: the paths that listings have so far. None once it is ready.
         self.indexed = None
         self._newest_first = None
@@ -64,6 +65,7 @@ class Repo:
         self.facts[path] = Fact(path, title, **{"operation": operation} | fields)
         self.ever_held.add(path)
         self.history.setdefault(path, []).append(operation)
+        self.versions.setdefault(path, []).append(self.facts[path])
         self._newest_first = None
         return self.facts[path]
 

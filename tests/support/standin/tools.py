@@ -3,6 +3,7 @@
 import dataclasses
 import secrets
 import uuid
+from datetime import UTC, datetime
 
 from tests.support.standin.filters import oldest_first, select
 from tests.support.standin.ontology import check_fact
@@ -54,6 +55,21 @@ def query(store, lens, arguments):
     return {"facts": rows[:limit], "cursor": cursor, "has_more": cursor is not None}
 
 
+def explain(store, lens, arguments):
+    """Give a fact's path and its history, and no more."""
+    repo, fact = _existing(lens, arguments["file"])
+    revisions = [
+        {
+            "commit": one.commit,
+            "date": f"{datetime.fromtimestamp(one.committed_at, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "message": f"{one.operation}: {one.title}",
+        }
+        for one in reversed(repo.versions[fact.path])
+    ]
+    row = {"path": fact.path, "history": {"revisions": revisions, "more_available": False}}
+    return {"facts": [row], "cursor": None, "has_more": False}
+
+
 def repos(store, lens, arguments):
     writes = {"role": "read+write", "write_branch": AGENT_BRANCH}
     mounts = [
@@ -65,7 +81,9 @@ def repos(store, lens, arguments):
     return {"binding": lens.name, "mounts": mounts}
 
 
-TOOLS = {f"knomit_{tool.__name__}": tool for tool in (learn, update, retract, query, repos)}
+TOOLS = {
+    f"knomit_{tool.__name__}": tool for tool in (learn, update, retract, query, explain, repos)
+}
 
 
 def _writable(lens):
