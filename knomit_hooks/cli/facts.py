@@ -229,6 +229,9 @@ def _add(options: argparse.Namespace) -> int:
         elif saved.new:
             with contextlib.suppress(KnomitError):
                 warn(*memory.health().warnings)
+            # A script that saves many facts is spared a search for each.
+            if sys.stdout.isatty():
+                _print_similar(memory, saved.new[0])
         else:
             warn("this very fact is saved already, so nothing was added")
     return 0
@@ -240,8 +243,16 @@ def _try_out(memory: Memory, draft: Fact) -> int:
         print(*map(text.inert, check_flags.describe_matches(matches)), sep="\n")
     elif draft.checks:
         print(f"{text.counted(len(draft.checks), 'check')} passed")
+    _print_similar(memory, draft)
     print("nothing was saved; to save it, run this without --dry-run")
     return 0
+
+
+def _print_similar(memory: Memory, fact: Fact) -> None:
+    """Name the facts that `fact` may repeat or contradict, where the store can tell."""
+    with contextlib.suppress(KnomitError):
+        for line in facts_views.like_lines(memory.similar(fact)):
+            print(line)
 
 
 def _draft(project: Project, path: str, options: argparse.Namespace) -> Fact:

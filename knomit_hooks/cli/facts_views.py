@@ -104,6 +104,15 @@ def print_confirmation(result: Confirmation) -> None:
         print(f"  left {text.one_line(file)} as it was: {reason}")
 
 
+def like_lines(facts: Sequence[Marked]) -> list[str]:
+    """Name facts with their marks, since one that is retired or false may be said afresh."""
+    lines = []
+    for fact, verdict in facts:
+        marks = verdict.in_words(most=1)
+        lines.append(text.one_line(f"Like {fact.path}: {fact.title}") + f" [{marks}]" * bool(marks))
+    return lines
+
+
 def print_lines(*sentences: str) -> None:
     """Print sentences of our own."""
     _print([(sentence, "", 0) for sentence in sentences])

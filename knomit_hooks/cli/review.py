@@ -10,6 +10,7 @@ from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.cli import check_flags, fact_drafts, proposal_views
 from knomit_hooks.cli.console import open_memory, progress_bar, warn
+from knomit_hooks.cli.facts_views import like_lines
 from knomit_hooks.facts import rules
 from knomit_hooks.facts.checks import FORBIDS, read_checks
 from knomit_hooks.facts.fact import Fact, topic_of
@@ -23,7 +24,6 @@ from knomit_hooks.lessons.sifting import Sifting, may_have_history_left
 from knomit_hooks.memory import adopting
 from knomit_hooks.memory.adopting import TriedFact
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.recall import Marked
 from knomit_hooks.memory.status import FEW_FACTS
 from knomit_hooks.project.root import Project
 
@@ -49,7 +49,7 @@ def print_review(options: argparse.Namespace) -> None:
         moves = moves_of(memory.project, best)
         for item in best:
             like = adopting.facts_like(memory, item.text) if count else []
-            brief = "\n".join([*proposal_views.brief(item, moves), *_like(like)])
+            brief = "\n".join([*proposal_views.brief(item, moves), *like_lines(like)])
             if (room := room - len(brief.encode())) < 0:
                 break
             briefs.append(brief)
@@ -82,15 +82,6 @@ def _what_is_left(project: Project, fact_count: int | None) -> list[str]:
     return lines
 
 
-def _like(facts: list[Marked]) -> list[str]:
-    """Name facts with their marks: one that is retired or false does not make a lesson known."""
-    lines = []
-    for fact, verdict in facts:
-        marks = verdict.in_words(most=1)
-        lines.append(text.one_line(f"Like {fact.path}: {fact.title}") + f" [{marks}]" * bool(marks))
-    return lines
-
-
 def try_draft(draft: dict[str, Any]) -> None:
     """Try every fact and rule, and keep the draft if none is refused."""
     refused = 0
@@ -116,7 +107,7 @@ def _trial(lesson: Proposed, results: list[TriedFact | KnomitError]) -> list[str
             continue
         passed = f"{text.counted(len(result.fact.checks), 'check')} passed"
         remarks = check_flags.describe_matches(result.matches) if result.matches else [passed]
-        lines += [f"fact {number}: {remark}" for remark in remarks + _like(result.similar)]
+        lines += [f"fact {number}: {remark}" for remark in remarks + like_lines(result.similar)]
     return lines
 
 

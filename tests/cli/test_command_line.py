@@ -103,3 +103,14 @@ def test_a_settings_file_that_is_ignored_is_named(box, command):
 
     assert "settings.json, line 2, column " in done.stderr
     assert "we ignore that file" in done.stderr
+
+
+def test_add_shows_a_person_what_a_fact_may_contradict(box):
+    box.bind("--repo", "shop", "local")
+    add = ("facts", "add", "--topic", "gotchas")
+    first = box.cli(*add, "Retrying a refund is safe").stdout.strip()
+    like = f"Like {first}: Retrying a refund is safe"
+
+    assert like in box.cli(*add, "Never retry a refund", "--dry-run").stdout
+    assert like in on_a_terminal(box, *add, "Never retry a refund", env={})
+    assert box.cli(*add, "Retry a refund once").stdout.count("\n") == 1
