@@ -177,12 +177,17 @@ def composed(file: str) -> str:
 
 
 def _without_lines(written: str) -> str:
-    """Drop `:4`, `:4-9`, `:4:7` or `#L4-L9` from a path, and turn its backslashes."""
-    path = _split_lines(written.strip())[0].replace("\\", "/")
+    """Drop `:4`, `:4-9`, `:4:7`, `#L4-L9` or `::total` from a path, and turn its backslashes."""
+    path = _split_lines(written.strip().strip("`"))[0].replace("\\", "/")
     for _ in ("column", "line"):
         file, _, place = path.rpartition(":")
         if file and place.strip("L-–,") and not place.strip("0123456789L-–,"):
             path = file
+    if ":" in path or "#" in path:
+        folder, slash, name = path.rpartition("/")
+        file = name.partition(":")[0].partition("#")[0]
+        if "." in file and file.rpartition(".")[2].isalnum():
+            return folder + slash + file
     return path
 
 

@@ -146,7 +146,7 @@ def _why_refused(files: Files, trial: Trial) -> str:
     if not (trial.file or trial.unread):
         return (
             f"matches no file: there is none in {check.scope}; give paths from the repository's "
-            "top, to files that git does not ignore"
+            "top, to files that git does not ignore, outside any submodule"
         )
     if trial.doubt:
         return f"cannot be run: {text.one_line(trial.doubt)}; change its `in` or its `except`"

@@ -196,3 +196,16 @@ def test_a_file_named_in_refs_is_still_named_on_the_server(box, standin, push, p
 
     assert (push().code, push().code, pull().code) == (0, 0, 0)
     assert standin.repo("shop").facts[A].entities == ["web/cart.js"]
+
+
+def test_a_shallow_clone_says_that_it_cannot_see_an_old_retraction(box, push, pull):
+    retracted = write(box, A)
+    write(box, B)
+    box.commit()
+    push()
+    retracted.unlink()
+    box.commit()
+    clone = box.home / "clone" / "shop"
+    box.git("clone", "-q", "--depth=1", box.project.as_uri(), clone)
+
+    assert f"note: {A} (this clone is shallow" in pull("--dry-run", cwd=clone).out

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from knomit_hooks.anchors.worktree import is_shallow
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import ROOT, Fact
 from knomit_hooks.memory.transfer.sides import (
@@ -22,6 +23,7 @@ from knomit_hooks.stores.server.rest import Repo
 
 _BATCH = 100
 _LONGEST_NAME_BYTES = 255
+_UNTRACED = "this clone is shallow, so it cannot tell whether the fact was once retracted here"
 
 
 def pull(
@@ -73,7 +75,10 @@ class _Pull:
         """Return `keys` but for the facts that were once here and are gone, and report those."""
         if not (absent := set(keys).difference(self._local.paths)):
             return keys
-        gone = absent.intersection(key_of(path, ROOT) for path in ever_held(self._store.folder))
+        held = ever_held(self._store.folder)
+        gone = absent.intersection(key_of(path, ROOT) for path in held)
+        if held and absent - gone and is_shallow(self._store.folder.home):
+            self.report.notes += [(f"{ROOT}/{key}", _UNTRACED) for key in sorted(absent - gone)]
         self.report.retracted += [f"{ROOT}/{key}" for key in sorted(gone)]
         return [key for key in keys if key not in gone]
 

@@ -157,14 +157,15 @@ def test_a_file_with_another_suffix_is_named_unless_it_is_no_text_of_the_teams(t
 def test_every_spelling_of_a_file_is_honoured_everywhere(tools, box):
     cart = box.write("web/cart.js", "let total\n")
     names = ["web/cart.js:4-9", "web/cart.js:4:7", "web/cart.js#L4", "web\\cart.js", "/web/cart.js"]
+    names += ["web/cart.js::Cart::total", "web/cart.js#total", "web/cart.js:total", "`web/cart.js`"]
     keys = [f"Entities: ['{name}']" for name in (*names, cart)]
     keys += [f"refs: ['{name}']" for name in ("web/cart.js", "./web/cart.js:4", cart)]
     for number, key in enumerate(keys):
-        box.write(f".knomit/kb/gotchas/{number}.md", f"---\n{key}\n---\n# Spelling {number}\n")
+        box.write(f".knomit/kb/gotchas/{number}.md", f"---\n{key}\n---\n# Spelling {number:02}\n")
     others = "entities: [/elsewhere/web/cart.js, cart.js]\nrefs: ['https://x.example/web/cart.js']"
     box.write(FILE, f"---\n{others}\n---\n# Unrelated\n")
     box.commit()
-    titles = [f"Spelling {number}" for number in range(len(keys))]
+    titles = [f"Spelling {number:02}" for number in range(len(keys))]
 
     listed = box.cli("facts", "list", "--file", "web/cart.js").stdout
     edit = {"tool_name": "Write", "tool_input": {"file_path": cart}}
