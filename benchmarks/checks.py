@@ -19,6 +19,7 @@ from benchmarks.harness import (
     peak_megabytes,
     sandbox,
     seconds,
+    side_by_side,
 )
 from knomit_hooks.facts.checks import Check
 from knomit_hooks.facts.fact import Fact
@@ -45,13 +46,15 @@ def measure() -> Iterator[Figure]:
         yield _wall_time(f"check --since, {CHANGED} changed files", box, SINCE, 1)
         yield _wall_time(f"check, {FILES:,} files", box, CHECK, 10)
         yield Figure("check: peak memory", peak_megabytes(box, *CHECK), "MB", at_most=200)
-        few = [cpu_seconds(box, *command) for command in (CHECK, SINCE)]
-    with _project(GROWTH) as box:
-        for command, small in zip((CHECK, SINCE), few, strict=True):
-            large = cpu_seconds(box, *command)
-            name = f"{' '.join(command[1:3])}: CPU time with {GROWTH} times the checks and files"
-            note = f"{large:.1f} s against {small:.1f}"
-            yield Figure(name, large / small, "x", at_most=GROWTH * 1.1, note=note)
+        with _project(GROWTH) as large:
+            yield from (_growth(command, box, large) for command in (CHECK, SINCE))
+
+
+def _growth(command: tuple[str, ...], small: Sandbox, large: Sandbox) -> Figure:
+    many, few = side_by_side(*(partial(cpu_seconds, box, *command) for box in (large, small)))
+    name = f"{' '.join(command[1:3])}: CPU time with {GROWTH} times the checks and files"
+    note = f"{many:.1f} s against {few:.1f}"
+    return Figure(name, many / few, "x", at_most=GROWTH * 1.1, note=note)
 
 
 def _hooks(box: Sandbox) -> Iterator[Figure]:

@@ -40,7 +40,7 @@ _MOST_FOLDERS = 100
 
 def is_ours(name: str) -> bool:
     """Say whether a file is one of the memory's own, which no check reads."""
-    return any(map(f"/{name}".__contains__, _OUR_FOLDERS))
+    return "/." in (path := f"/{name}") and any(map(path.__contains__, _OUR_FOLDERS))
 
 
 class Files:

@@ -5,15 +5,16 @@ import os
 import sys
 
 _HELP_FLAGS = ("-h", "--help")
-# Most hooks are over before they have made this many, and so never pay for a collection.
+# Most hooks are over before they have made this many, and so never pay for a collection. A command
+# that holds every fact is spared walking them again and again.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run `knomit-hooks`, and return its exit code."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if arguments[:1] == ["hook"] and not any(flag in arguments for flag in _HELP_FLAGS):
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from knomit_hooks.hooks.runner import run_hook
 
         run_hook(*_hook_and_agent(arguments[1:]))

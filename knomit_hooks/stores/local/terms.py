@@ -130,7 +130,7 @@ def _identifier_terms(word: str) -> Terms:
 def _word_terms(word: str) -> Terms:
     stem, letters = _stem(word), _fold(word)
     pieces = [f"{piece}…" for piece in _pieces(letters)]
-    return Terms([stem] if stem else [], pieces + _synonym_groups().get(stem, []))
+    return Terms([stem] if stem else [], pieces + _synonym_groups(stem[:1]).get(stem, []))
 
 
 def _pieces(word: str) -> list[str]:
@@ -162,11 +162,14 @@ def _script(character: str) -> str:
 
 
 @functools.cache
-def _synonym_groups() -> dict[str, list[str]]:
-    """Map a stem to a term for each group of synonyms that it is in."""
+def _synonym_groups(initial: str) -> dict[str, list[str]]:
+    """Map each stem with this first letter to a term for each group of synonyms that it is in.
+
+    Stemming them all would take longer than a search. An English word keeps its first letter.
+    """
     groups: dict[str, list[str]] = {}
     for words in _lines("synonyms"):
-        for stem in set(map(_stem, words)):
+        for stem in {_stem(word) for word in words if word[0] == initial}:
             groups.setdefault(stem, []).append(f"≈{words[0]}")
     return groups
 
@@ -176,6 +179,7 @@ def _word_list(name: str) -> frozenset[str]:
     return frozenset(_fold(word) for words in _lines(name) for word in words)
 
 
+@functools.cache
 def _lines(name: str) -> list[list[str]]:
     with open(os.path.join(os.path.dirname(__file__), f"{name}.txt"), encoding="utf-8") as file:
         return [line.split() for line in file if line.strip() and not line.startswith("#")]

@@ -1,5 +1,6 @@
 import pytest
 
+from knomit_hooks.stores.local import terms
 from tests.support.local import fact
 
 NAMES = ["CAN bus", "F#", "C++", "C#", "C", ".NET", "IT", "US", "WHO", "ON DELETE"]
@@ -31,3 +32,10 @@ def test_another_spelling_of_a_name_is_still_found(tools, query, title):
     tools.learn(fact(title), fact("Vitamin C"))
 
     assert tools.titles(text=query) == [title]
+
+
+def test_all_the_words_of_a_group_of_synonyms_share_its_term():
+    groups = terms._lines("synonyms")
+    assert len(groups) > 100
+    for group in groups:
+        assert [word for word in group if f"≈{group[0]}" not in terms.terms_of(word).near] == []
