@@ -20,7 +20,12 @@ _HOW_TO_ADD = "Save one with /knomit-remember in your agent, or with `knomit-hoo
 
 
 def _list_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--file", metavar="PATH", help="only the facts about this file or folder")
+    parser.add_argument(
+        "--file",
+        metavar="PATH",
+        action="append",
+        help="only the facts about this file or folder; can be repeated",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
@@ -29,11 +34,13 @@ def _list(options: argparse.Namespace) -> int:
         if options.file is None:
             facts, about = memory.listing(), ""
         else:
-            file = _locate(memory.project, options.file)
-            names = _names(memory.project, file)
-            facts = memory.about_files(names)
-            missing = "" if os.path.lexists(file) else ", which does not exist"
-            about = f" about {text.one_line(names[0])}{missing}"
+            files = [_locate(memory.project, typed) for typed in options.file]
+            names = {file: _names(memory.project, file) for file in files}
+            facts = memory.about_files([name for file in files for name in names[file]])
+            about = " about " + " or ".join(
+                text.one_line(name) + ("" if os.path.lexists(file) else ", which does not exist")
+                for file, (name, *_) in names.items()
+            )
         _warn_of_unreadable(memory)
     if options.json:
         print_json(list(map(facts_views.listed_as_json, facts)))

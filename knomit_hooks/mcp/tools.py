@@ -272,11 +272,14 @@ def _cited_entry(cited: Dated | Missing, subject: Dated) -> Fields:
 
 
 def _revision(revision: FactRevision) -> Fields:
+    # Only an explanation needs the patterns, and the client waits for the tools to start.
+    from knomit_hooks.base.secrets import redact
+
     commit, confidence, before = revision
     has_moved = None not in (before, confidence) and before != confidence
     return {
         "commit": commit.id,
         "date": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(commit.time)),
-        "message": commit.subject,
+        "message": redact(commit.subject),
         "diff": {"confidence": [before, confidence]} if has_moved else None,
     }

@@ -198,3 +198,18 @@ def test_a_stale_fact_is_marked_in_query_and_explain(tools, box):
     assert marks == {current: None, stale: [{"file": "cart.py", "status": "changed"}]}
     assert tools.call("explain", file=stale)["facts"][0]["stale"] == marks[stale]
     assert list(tools.store.read(stale).digests) == refs[1:]
+
+
+def test_a_secret_in_a_commits_message_is_not_explained(tools, box):
+    (path,) = tools.learn(fact())
+    box.commit("Connect to mysql://shop:wombatkiwi@db/x")
+
+    (revision,) = tools.call("explain", file=path)["facts"][0]["history"]["revisions"]
+
+    assert revision["message"] == "Connect to mysql://shop:[redacted]@db/x"
+
+
+def test_a_letter_with_a_star_is_a_name(tools):
+    tools.learn(fact("It is a VPN, a slow one"), fact("A* finds the routes of all our vans"))
+
+    assert tools.titles(text="A*") == ["A* finds the routes of all our vans"]

@@ -18,12 +18,14 @@ from typing import NamedTuple
 from knomit_hooks.base import stemming
 
 _CHUNK = re.compile(r"[^\0-/:-@\[-^`{-\x7f]+")
-_SIGNED_LETTER = re.compile(r"(?<!\w)[A-Za-z](?:\+\+|#)(?![A-Za-z])", re.ASCII)
+_SIGNED_LETTER = re.compile(
+    r"(?<!\w)[A-Za-z](?:\+\+|#)(?![A-Za-z])|(?<!\S)[A-Z]\*(?![\w*])", re.ASCII
+)
 _DOTTED = re.compile(r"\.(?:(?<![\w.)\]]\.)[A-Za-z]++|[A-Z]{2,}+)(?!\w)", re.ASCII)
 _CAPITALS = re.compile(r"(?<![A-Za-z'])[A-Z]{2,}+(?![a-z'])")
 # FTS5 splits at ASCII signs, so a name's term is spelt with others.
 _NAME = "§"
-_SIGNS = str.maketrans("+#.", "⁺♯·")
+_SIGNS = str.maketrans("+#.*", "⁺♯·⁎")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -78,7 +80,7 @@ def _names_and_chunks(text: str) -> tuple[list[str], list[str]]:
     """Return the terms of the names in `text`, and its words. `C++` is not the word `C`."""
     names = _DOTTED.findall(text)
     names += [word for word in _CAPITALS.findall(text) if word.lower() in _word_list(_FUNCTION)]
-    if "#" in text or "++" in text:
+    if "#" in text or "++" in text or "*" in text:
         names += _SIGNED_LETTER.findall(text)
         text = _SIGNED_LETTER.sub(" ", text)
     return [_NAME + name.lower().translate(_SIGNS) for name in names], _CHUNK.findall(text)

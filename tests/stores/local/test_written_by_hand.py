@@ -246,3 +246,11 @@ def test_another_wording_of_a_key_is_honoured(tools, box, keys, mark):
     box.write(FILE, f"---\n{keys}\n---\n# A is one\n")
 
     assert mark in box.cli("facts", "list").stdout
+
+
+def test_a_listing_takes_several_files(tools, box):
+    tools.learn(*(fact(f"About {name}", entities=[name]) for name in ("a.py", "b.py", "c.py")))
+
+    listed = box.cli("facts", "list", "--file", "a.py", "--file", "b.py", "--json").stdout
+
+    assert [row["title"] for row in json.loads(listed)] == ["About a.py", "About b.py"]
