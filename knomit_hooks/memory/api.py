@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from knomit_hooks.memory.explain import Explanation
     from knomit_hooks.memory.gate import GateReport
     from knomit_hooks.memory.impact import Impact
-    from knomit_hooks.memory.recall import Dated, Marked
+    from knomit_hooks.memory.recall import Dated, Marked, Sync
     from knomit_hooks.memory.recollection import Recollection
     from knomit_hooks.memory.review import Focus, Review, Syntheses
     from knomit_hooks.memory.save import Retracted, Saved, Updated
@@ -146,9 +146,7 @@ class Memory:
 
     def about_files(self, names: Sequence[str]) -> list[Marked]:
         """List by path the facts that cover any of these files, or folders that end with `/`."""
-        from knomit_hooks.memory import recall
-
-        facts = recall.about_files(self.project, self.binding, self._store, self.facts(), names)
+        facts = self._about(names, self._store.sync)
         return self.mark(sorted(facts, key=lambda fact: fact.path))
 
     def search(self, words: str, limit: int) -> list[Marked]:
@@ -161,11 +159,11 @@ class Memory:
 
     def recall(self, words: str, names: Sequence[str]) -> Recollection:
         """Gather what is known of a subject and of some files, which need not exist yet."""
-        from knomit_hooks.memory.recall import about_files
         from knomit_hooks.memory.recollection import MATCHES, recollect
 
         store = self._store
-        about = about_files(self.project, self.binding, store, self.facts(), names) if names else []
+        # Each fact that is shown is read afresh, which tells whether it has expired.
+        about = self._about(names, store.sync_writes) if names else []
         matches = self.search(words, MATCHES) if words else []
         return recollect(store, self.mark_briefly, words, matches, names, about)
 
@@ -339,7 +337,8 @@ class Memory:
 
         def read_store() -> tuple[list[Fact], Health]:
             with self._watch() as progress:
-                return facts_with_checks(self.binding, self._store, progress), self.health()
+                facts = facts_with_checks(self.binding, self._store, progress)
+            return facts, self._store.check(after_sync=True)
 
         return run_gate(self.project, read_store, paths, since, staged)
 
@@ -388,6 +387,12 @@ class Memory:
             self._opened = self._opened or new_store(self.binding, self._timeout)
             return self._opened
 
+    def _about(self, names: Sequence[str], sync: Sync) -> list[Fact]:
+        from knomit_hooks.memory import recall
+
+        with self._watch() as progress:
+            return recall.about_files(self.project, self.binding, sync, progress, names)
+
     def _named(self, name: str) -> Fact:
         from knomit_hooks.memory import recall
 
@@ -404,7 +409,7 @@ class Memory:
         return recall.unsound(self._store, facts)
 
     def _contents(self) -> tuple[list[Fact], Health]:
-        return self.facts(), self.health()
+        return self.facts(), self._store.check(after_sync=True)
 
 
 def _unwatched() -> contextlib.AbstractContextManager[Progress]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from knomit_hooks.anchors.marks import anchor_marks
 from knomit_hooks.base import text
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.api import Commit, Progress, Store
+
+    Sync = Callable[[Index, Progress], None]
+
+T = TypeVar("T")
 
 _CHOICES_SHOWN = 5
 _GIT_SECONDS = 10
@@ -95,28 +99,15 @@ def date_and_mark(project: Project, store: Store, facts: Sequence[Fact]) -> list
 
 
 def current_facts(
-    binding: Binding,
-    store: Store,
-    progress: Progress,
-    wait: float = LONGEST_REFRESH,
-    read: Callable[[Index], list[Fact]] = Index.facts,
+    binding: Binding, store: Store, progress: Progress, wait: float = LONGEST_REFRESH
 ) -> list[Fact]:
     """Sync the index and list its facts. `wait` is for a refresh that is running already."""
-
-    def sync_and_read(index: Index) -> list[Fact]:
-        store.sync(index, progress)
-        return read(index)
-
-    with contextlib.ExitStack() as held:
-        # Where there can be no lock, there is no index on disk to share either.
-        with contextlib.suppress(OSError):
-            held.enter_context(refresh_lock(binding, wait))
-        return with_any_index(binding, sync_and_read)
+    return _after_sync(binding, store.sync, progress, Index.facts, wait)
 
 
 def facts_with_checks(binding: Binding, store: Store, progress: Progress) -> list[Fact]:
     """List those of `current_facts` that have checks and are in force, which is far quicker."""
-    return current_facts(binding, store, progress, read=Index.facts_with_checks)
+    return _after_sync(binding, store.sync, progress, Index.facts_with_checks)
 
 
 def current_facts_within(binding: Binding, store: Store, seconds: float) -> list[Fact]:
@@ -156,29 +147,32 @@ def fact_named(store: Store, name: str, list_facts: Callable[[], list[Fact]]) ->
 
 
 def about_files(
-    project: Project, binding: Binding, store: Store, facts: list[Fact], names: Sequence[str]
+    project: Project, binding: Binding, sync: Sync, progress: Progress, names: Sequence[str]
 ) -> list[Fact]:
-    """Pick the facts about any of `names`, but for those that cite another repository's file.
+    """List, newest first, the facts about any of `names`, but not another repository's file.
 
-    `facts` are the current ones. A folder's name ends with a slash, and covers all that is in it.
+    A folder's name ends with a slash, and covers all that is in it.
     """
     from knomit_hooks.anchors.worktree import proven_ids
 
-    def naming(index: Index) -> set[tuple[str, str]]:
-        # Where the disk cannot keep an index, this one is in memory and starts empty.
-        if not index.folder:
-            store.sync(index)
-        return {(path, source) for name in names for path, _, source in index.facts_naming(name)}
+    folders = tuple(name.removeprefix("./") for name in names if name.endswith("/"))
 
-    found = with_any_index(binding, naming)
-    if folders := tuple(name.removeprefix("./") for name in names if name.endswith("/")):
-        found |= {
-            (fact.path, source)
-            for fact in facts
-            for written in fact.entities + fact.refs
-            for file, source in files_named(written)
-            if f"{file}/".startswith(folders)
-        }
+    def read(index: Index) -> tuple[set[tuple[str, str]], list[Fact]]:
+        found = {(path, source) for name in names for path, _, source in index.facts_naming(name)}
+        if folders:
+            return found, index.facts()
+        named = filter(None, map(index.fact_at, {path for path, _ in found}))
+        near = {fact.path: fact for fact in (*named, *index.facts_with_checks())}
+        return found, sorted(near.values(), key=lambda fact: (-fact.committed_at, fact.path))
+
+    found, facts = _after_sync(binding, sync, progress, read)
+    found |= {
+        (fact.path, source)
+        for fact in facts
+        for written in fact.entities + fact.refs
+        for file, source in files_named(written)
+        if f"{file}/".startswith(folders)
+    }
     checkout = project.checkout
     own = proven_ids(checkout.top, _GIT_SECONDS) if checkout and any(s for _, s in found) else []
     paths = {path for path, source in found if not source or not own or source in own}
@@ -188,6 +182,24 @@ def about_files(
 def fact_path(given: str) -> str:
     """Return a fact's path, which may have been given as its file's, in full or in part."""
     return f"/{given.strip()}".partition(f"/{LOCAL_FOLDER}/")[2] or given.strip().removeprefix("./")
+
+
+def _after_sync(
+    binding: Binding,
+    sync: Sync,
+    progress: Progress,
+    read: Callable[[Index], T],
+    wait: float = LONGEST_REFRESH,
+) -> T:
+    def sync_and_read(index: Index) -> T:
+        sync(index, progress)
+        return read(index)
+
+    with contextlib.ExitStack() as held:
+        # Where there can be no lock, there is no index on disk to share either.
+        with contextlib.suppress(OSError):
+            held.enter_context(refresh_lock(binding, wait))
+        return with_any_index(binding, sync_and_read)
 
 
 def _check_marks(

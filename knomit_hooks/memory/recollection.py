@@ -54,7 +54,7 @@ def recollect(
 
     def select(paths: list[str]) -> Selection:
         marked = mark(store.readable(paths[:_MOST_READ]))
-        in_force = [one for one in marked if one.verdict.grade is not RETIRED]
+        in_force = [m for m in marked if m.verdict.grade is not RETIRED and not m.fact.expired]
         return Selection(in_force, len(paths[_MOST_READ:]))
 
     ranked = _closest_first(about_files, names, [match.fact.path for match in matches])

@@ -180,13 +180,20 @@ class Store(ABC):
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
         """Bring `index` up to date, and record there how that went."""
 
+    def sync_writes(self, index: Index, progress: Progress = no_progress) -> None:
+        """Do as `sync` does, but perhaps without noting which facts have expired since the last."""
+        self.sync(index, progress)
+
     def reindex(self, path: str) -> None:
         """Have the hooks know at once of a fact that was written behind this object's back."""
         return
 
     @abstractmethod
-    def check(self) -> Health:
-        """Look the store over."""
+    def check(self, *, after_sync: bool = False) -> Health:
+        """Look the store over.
+
+        Straight `after_sync`, what that found can serve.
+        """
 
     @abstractmethod
     def close(self) -> None:

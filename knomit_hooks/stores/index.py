@@ -35,13 +35,15 @@ else:
 _IN_A_FOLDER = "instr(file, x'2f')"
 
 # Raise this with any change to the tables or to what they mean: the index is then rebuilt.
-VERSION = 11
+VERSION = 12
 TABLES = f"""
 BEGIN;
 CREATE TABLE status (id, repo, is_underway, ended_at, reason, message);
 INSERT INTO status VALUES (hex(randomblob(8)), NULL, 0, 0, NULL, NULL);
 CREATE TABLE revision (number);
 INSERT INTO revision VALUES (0);
+CREATE TABLE synced (server_commit);  -- where the branch was before the last refresh, if that ended
+INSERT INTO synced VALUES ('');
 CREATE TABLE facts (
     path PRIMARY KEY, title, entities, expired, committed_at,
     listed_at,          -- when the columns above were first seen to have these values

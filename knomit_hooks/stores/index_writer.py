@@ -57,6 +57,16 @@ class IndexWriter:
             self.keep_only(set())
         with self._db:
             self._db.execute("UPDATE status SET repo = ?, is_underway = 1, reason = NULL", (repo,))
+        self.record_commit("")
+
+    def record_commit(self, commit: str) -> None:
+        """Note that the index has all that was written up to a server's `commit`."""
+        with self._db:
+            self._db.execute("UPDATE synced SET server_commit = ?", (commit,))
+
+    def is_at(self, commit: str) -> bool:
+        """Say whether `commit` is the one that was last recorded."""
+        return bool(commit) and self._db.execute("SELECT * FROM synced").fetchone() == (commit,)
 
     def store_listed(self, facts: Iterable[Fact]) -> None:
         """Store facts from a listing, which has no refs."""

@@ -108,3 +108,33 @@ def test_a_store_that_is_down_is_no_empty_memory(box):
     done = box.cli("facts", "recall", "refunds")
 
     assert (done.returncode, done.stdout) == (1, "")
+
+
+def test_a_server_is_listed_again_only_after_a_write(box, standin):
+    box.bind("--repo", "shop")
+    standin.add_repo("shop")
+    listings = []
+
+    def note_a_whole_listing(request):
+        listings.extend(re.findall(r"/facts\?limit=500&offset=0$", request.path))
+
+    def recalled():
+        listings.clear()
+        return sorted(titles(recall(box, "--file", "cart.py"))), bool(listings)
+
+    standin.intercept = note_a_whole_listing
+    # All in one second, so that no date shows a change.
+    about = {"entities": ["cart.py"], "committed_at": 1}
+    for title in ("One", "Two"):
+        standin.put("shop", f"kb/gotchas/a/{title.lower()}.md", title, **about)
+    assert [recalled(), recalled()] == [(["One", "Two"], True), (["One", "Two"], False)]
+
+    standin.repo("shop").retract("kb/gotchas/a/one.md")
+    standin.put("shop", "kb/gotchas/a/three.md", "Three", **about)
+    assert recalled() == (["Three", "Two"], True)
+
+    # A fact expires without any write.
+    head = standin.repo("shop").head
+    standin.put("shop", "kb/gotchas/a/two.md", "Two", expired=True, **about)
+    standin.repo("shop").head = head
+    assert recalled() == (["Three"], False)

@@ -112,8 +112,9 @@ class LocalStore(Store):
 
     def skim(self, use: Callable[[Listings], T]) -> T:
         def sync_and_use(catalog: Catalog) -> T:
-            # The other half of the time is for whoever has to use the listings.
-            sync(catalog, self.folder, seconds=self._timeout / 2)
+            if not self._trusts(catalog):
+                # The other half of the time is for whoever has to use the listings.
+                sync(catalog, self.folder, seconds=self._timeout / 2)
             return use(_Listings(self, catalog))
 
         return self._with_catalog(sync_and_use)
@@ -244,11 +245,12 @@ class LocalStore(Store):
         return self._consult(lambda catalog: find_groups(catalog, self._vectors, wanted))
 
     def sync(self, index: Index, progress: Progress = no_progress) -> None:
-        sync(Catalog(index, self.name), self.folder, progress)
+        self._sync(Catalog(index, self.name), progress)
 
-    def check(self) -> Health:
+    def check(self, *, after_sync: bool = False) -> Health:
         def examine(catalog: Catalog) -> Health:
-            sync(catalog, self.folder)
+            if not (after_sync and self._trusts(catalog)):
+                sync(catalog, self.folder)
             return Health(
                 f"the local store in {text.one_line(self.place)}",
                 self.name,
@@ -290,14 +292,22 @@ class LocalStore(Store):
 
         def sync_and_use(catalog: Catalog) -> T:
             with self._syncing:
-                index_id, started = catalog.index.status().id, time.monotonic()
-                if index_id != self._synced_index or started >= self._trusted_until:
-                    sync(catalog, self.folder)
-                    trust = min(_TRUST_FACTOR * (time.monotonic() - started), _LONGEST_TRUST)
-                    self._synced_index, self._trusted_until = index_id, time.monotonic() + trust
+                if not self._trusts(catalog):
+                    self._sync(catalog)
             return use(catalog)
 
         return self._with_catalog(sync_and_use)
+
+    def _sync(self, catalog: Catalog, progress: Progress = no_progress) -> None:
+        index_id, started = catalog.index.status().id, time.monotonic()
+        sync(catalog, self.folder, progress)
+        trust = min(_TRUST_FACTOR * (time.monotonic() - started), _LONGEST_TRUST)
+        self._synced_index, self._trusted_until = index_id, time.monotonic() + trust
+
+    def _trusts(self, catalog: Catalog) -> bool:
+        """Say whether the files were looked at lately enough for that not to be done again."""
+        is_same = catalog.index.status().id == self._synced_index
+        return is_same and time.monotonic() < self._trusted_until
 
     def _recollect(self, use: Callable[[Catalog], T]) -> T:
         """Call `use` with the catalog as its last sync left it. One in memory has had none."""

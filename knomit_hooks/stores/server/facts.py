@@ -100,6 +100,7 @@ def read_fact(repo: Repo, path: str) -> Fact | None:
         entities=row.get("entities") or [],
         refs=[bare_ref(repo, _spelling(ref)) for ref in row.get("refs") or []],
         written={key: _as_yaml(key, row[key]) for key in _CARRIED_KEYS if row.get(key)},
+        expired=row.get("expired", False),
     )
     return lifted(fact)
 

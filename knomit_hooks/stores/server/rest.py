@@ -169,9 +169,13 @@ class Repo:
         self.id = id
         self.is_writable = is_writable
 
-    def check_indexed(self) -> None:
-        """Raise unless the server has indexed the branch. Until then its listings lack facts."""
-        state = self._optional(self.route, "branch").get("index_state") or _READY
+    def check_indexed(self) -> str:
+        """Raise unless the server has indexed the branch. Until then its listings lack facts.
+
+        Return the commit that the listings show, or "" if the server does not say.
+        """
+        branch = self._optional(self.route, "branch")
+        state = branch.get("index_state") or _READY
         if state != _READY:
             raise KnomitError(
                 reasons.SERVER_INDEXING,
@@ -179,6 +183,7 @@ class Repo:
                 f"(index_state: {text.one_line(state, 40)}), and lists only some facts until it "
                 "is ready; try again then, or see its log if that never comes",
             )
+        return str(branch.get("index_commit") or "")
 
     def while_indexed(self, read: Callable[[], T]) -> T:
         """Return `read()`, or raise if the index is not ready. Asking runs beside the reading."""

@@ -150,7 +150,12 @@ class ServerStore(Store):
 
         sync(index, self._binding, self._timeout, progress)
 
-    def check(self) -> Health:
+    def sync_writes(self, index: Index, progress: Progress = no_progress) -> None:
+        from knomit_hooks.stores.server.sync import sync
+
+        sync(index, self._binding, self._timeout, progress, if_written=True)
+
+    def check(self, *, after_sync: bool = False) -> Health:
         address, about = self._binding.address, self._server.about()
         repo = self._repo
         total = repo.while_indexed(lambda: repo.page(limit=1)).total

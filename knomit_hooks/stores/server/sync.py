@@ -23,13 +23,21 @@ _BATCH = 64
 _LONGER_THAN_A_STAMP = 1.5
 
 
-def sync(index: Index, binding: Binding, timeout: float, progress: Progress) -> None:
-    """Refresh the index and record how that went. The caller holds the refresh lock."""
+def sync(
+    index: Index, binding: Binding, timeout: float, progress: Progress, *, if_written: bool = False
+) -> None:
+    """Refresh the index and record how that went. The caller holds the refresh lock.
+
+    With `if_written`, nothing is done while the branch is at the commit of the last refresh.
+    """
     writer = IndexWriter(index)
     try:
         with Server(binding.address, timeout) as server:
             repo = server.write_repo(binding.scope)
+            if if_written and writer.is_at(repo.check_indexed()):
+                return
             writer.record_start(repo.name)
+            commit = repo.check_indexed()
             listed, is_whole = list_facts(repo, writer.store_listed)
             if is_whole:
                 writer.keep_only(set(listed))
@@ -40,6 +48,7 @@ def sync(index: Index, binding: Binding, timeout: float, progress: Progress) -> 
     except KnomitError as failure:
         index.record_end(failure)
         raise
+    writer.record_commit(commit)
     index.record_end(None)
 
 

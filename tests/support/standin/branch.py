@@ -58,6 +58,8 @@ def _describe(repo, branch):
         "name": branch,
         "is_agent_branch": branch == AGENT_BRANCH,
         "writable": branch == AGENT_BRANCH,
+        "head": repo.head,
+        "index_commit": repo.head,
         "index_state": "ready" if is_ready else "indexing",
         "index_done": done,
         "index_total": total,

@@ -58,7 +58,7 @@ class Repo:
         self.versions = {}
         # While it is indexing: the paths that listings have so far. None once it is ready.
         self.indexed = None
-        self._newest_first = None
+        self._committed()
 
     def put(self, path, title, **fields):
         operation = "update" if path in self.facts else "learn"
@@ -66,7 +66,7 @@ class Repo:
         self.ever_held.add(path)
         self.history.setdefault(path, []).append(operation)
         self.versions.setdefault(path, []).append(self.facts[path])
-        self._newest_first = None
+        self._committed()
         return self.facts[path]
 
     def find(self, path):
@@ -76,6 +76,10 @@ class Repo:
     def retract(self, path):
         del self.facts[path]
         self.history[path].append("retract")
+        self._committed()
+
+    def _committed(self):
+        self.head = secrets.token_hex(20)
         self._newest_first = None
 
     def newest_first(self):
