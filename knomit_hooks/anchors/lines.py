@@ -151,12 +151,14 @@ class Edit:
         starts = starts_of(cited, self.new)
         if not starts:
             return None
-        if (in_block := self._told_by_block(span, starts)) is not None:
-            return (in_block[0] + 1, in_block[0] + len(cited)) if in_block else None
         above = min(first - 1, 1)
         in_context = self.old[first - 1 - above : last + 1]
         in_place = [start + above for start in starts_of(in_context, self.new)]
-        if len(in_place) >= len(starts_of(in_context, self.old)):
+        were_in_place = len(starts_of(in_context, self.old))
+        is_plain = len(in_place) == were_in_place == 1 and not self._is_newly_repeated(first - 1)
+        if not is_plain and (in_block := self._told_by_block(span, starts)) is not None:
+            return (in_block[0] + 1, in_block[0] + len(cited)) if in_block else None
+        if len(in_place) >= were_in_place:
             starts = in_place
         elif not self._is_among_the_copies(span, len(starts)):
             return None
@@ -188,6 +190,11 @@ class Edit:
             self._steps = diff_lines(self.old, self.new)
         return self._steps
 
+    def _is_newly_repeated(self, number: int) -> bool:
+        """Say whether the old line `number` has gained a copy, as it does above a new twin."""
+        line = self.old[number - 1]
+        return is_worded(line) and (now := self.new.count(line)) > 1 and now > self.old.count(line)
+
     def _told_by_block(self, span: Span, starts: list[int]) -> list[int] | None:
         """Pick the one of `starts` that is the cited copy, or none, if its block can tell.
 
@@ -195,6 +202,8 @@ class Edit:
         """
         cited = self.old[span[0] - 1 : span[1]]
         twins = [start for start in starts_of(cited, self.old) if start != span[0] - 1]
+        if not (twins or self._is_newly_repeated(span[0] - 1)):
+            return None
         if max(len(twins), len(starts)) > _MOST_TWINS or not (own := block_of(self.old, span[0])):
             return None
         others = [block_of(self.old, start + 1) for start in twins]
