@@ -216,6 +216,17 @@ def test_gemini_is_briefed_again_by_the_first_prompt_after_a_compression(box, wo
     assert (first.reply, second.stdout) == ({"hookSpecificOutput": context}, "")
 
 
+def test_gemini_is_briefed_by_the_first_prompt_after_a_clear(box, work):
+    replay = Replay(box, "gemini")
+    assert replay("session-start", "session_start", source="clear").stdout == ""
+
+    first, second = (
+        replay("session-start", "session_start", hook_event_name="BeforeAgent") for _ in range(2)
+    )
+
+    assert (first.text.count(BRIEFING), second.stdout) == (1, "")
+
+
 def test_geminis_precompress_makes_nothing_be_told_again(box, work):
     replay = Replay(box, "gemini")
     assert replay("post-read", "after_read").text

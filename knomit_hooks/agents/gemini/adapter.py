@@ -35,8 +35,10 @@ class GeminiCli(GuestAgent):
             return event
         from knomit_hooks.agents.gemini import briefings
 
-        is_prompt = as_object(payload).get("hook_event_name") == PROMPT_EVENT
-        return briefings.at_prompt(event) if is_prompt else briefings.at_start(event)
+        fields = as_object(payload)
+        if fields.get("hook_event_name") == PROMPT_EVENT:
+            return briefings.at_prompt(event)
+        return briefings.at_start(event, is_cleared=fields.get("source") == "clear")
 
     def reply(self, event: api.HookEvent, for_model: str, for_user: str) -> str:
         if isinstance(event, api.SessionStarted) and event.is_at_prompt:

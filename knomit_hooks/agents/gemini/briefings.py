@@ -1,8 +1,8 @@
 """Which of Gemini CLI's events carries the briefing: the session's start, or a prompt.
 
-A prompt does after a compression, of which no event tells, and in a run with no terminal. There
-Gemini would put the briefing before the person's words, then miss a slash command in them, and
-drop them on a resume.
+A prompt does after a compression, of which no event tells, and after `/clear`, whose start is not
+heard. So it does in a run with no terminal: there Gemini would put the briefing before the person's
+words, then miss a slash command in them, and drop them on a resume.
 """
 
 from __future__ import annotations
@@ -18,12 +18,12 @@ _RECORD = "briefing"
 _SECONDS_FOR_THE_TRANSCRIPT = 1.0
 
 
-def at_start(event: SessionStarted) -> SessionStarted:
+def at_start(event: SessionStarted, *, is_cleared: bool) -> SessionStarted:
     """Return the start that is to be answered, or raise the reason why a prompt will be."""
     saved = {} if event.is_new else state.load(_folder(event), _RECORD)
     # A resumed conversation keeps what came with a prompt, and loses what came at its start.
     event.is_new = not saved.get("is_kept")
-    is_put_off = _is_headless()
+    is_put_off = is_cleared or _is_headless()
     if _save(event, saved | {"is_put_off": is_put_off}) and is_put_off:
         raise KnomitError(reasons.REPEATED, "the prompt will carry the briefing")
     return event
