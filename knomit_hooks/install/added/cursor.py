@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from knomit_hooks.base import files
+from knomit_hooks.agents import instructions
 from knomit_hooks.install import bundled
 from knomit_hooks.install.added.api import AddedAgent, AddedFile
 from knomit_hooks.install.added.entries import EntryPart, JsonServers
 from knomit_hooks.install.added.launch import RelayCommand
 from knomit_hooks.install.api import Diagnosis, Level
+from knomit_hooks.install.claude.files import AGENTS_MD
 from knomit_hooks.install.layout import CLAUDE_MD, CURSOR_MCP
 from knomit_hooks.install.plan import Plan
 
@@ -26,9 +27,9 @@ class CursorSetup(AddedAgent):
     files = (AddedFile(CURSOR_MCP, EntryPart(_NAME, JsonServers, RelayCommand.as_plain_entry)),)
 
     def copies(self, root: Path) -> dict[str, str]:
-        agents_md = root / "AGENTS.md"
+        agents_md = root / AGENTS_MD
         is_linked = agents_md.resolve() == (root / CLAUDE_MD.name).resolve()
-        if is_linked or b"<!-- knomit:integration" in (files.read_bytes(agents_md) or b""):
+        if is_linked or instructions.holds_block(instructions.read(str(agents_md))):
             return {}
         return {_RULE: f"{_ALWAYS}{bundled.block()}\n"}
 

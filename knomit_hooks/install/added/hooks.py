@@ -19,6 +19,7 @@ from knomit_hooks.install.claude.registrations import (
     matches,
     register,
     unregister,
+    widened,
 )
 from knomit_hooks.install.draft import Draft
 from knomit_hooks.install.plan import Plan
@@ -90,9 +91,9 @@ class HooksPart(SettingsPart):
             register(
                 document, trigger.event, trigger.matcher, handler | self._fields(hook, trigger)
             )
-        elif self._is_ours(first := found[0]) and (missed := _missed(first, trigger)):
+        elif self._is_ours(first := found[0]) and _missed(first, trigger):
             if len(document.get(first.place[:-1])) == 1:
-                document.set((*first.place[:-2], "matcher"), "|".join([first.matcher, *missed]))
+                document.set((*first.place[:-2], "matcher"), widened(first.matcher, trigger.tools))
             else:
                 unregister(document, first)
                 register(document, trigger.event, trigger.matcher, first.handler)
