@@ -43,16 +43,18 @@ class JsonlTranscript(events.Transcript):
 
     `compaction_marks` are bytes of which any line that records a compaction has one.
     `batch_bytes` is the size of all the transcripts that the caller is about to read, which
-    decides whether a faster parser is worth importing.
+    decides whether a faster parser is worth importing. A subclass notes when it `has_dialogue`,
+    and when it `has_strange_rows`: the second without the first is a format that we do not know.
     """
 
     compaction_marks: tuple[bytes, ...] = ()
+    has_dialogue = has_strange_rows = False
 
     def __init__(self, path: str, *, batch_bytes: int = 0) -> None:
         super().__init__(path)
         self._batch_bytes = batch_bytes
         self._oversized_lines = 0
-        self._ran_out_of_time = False
+        self._ran_out_of_time = self._has_read_start = False
         self._file = _open(path)
 
     @abstractmethod
@@ -71,6 +73,7 @@ class JsonlTranscript(events.Transcript):
         self._file.close()
 
     def events(self, seconds: float = float("inf")) -> Iterator[Event]:
+        self._has_read_start |= not self.offset
         give_up = time.monotonic() + seconds
         parse = parser_for(max(self._size() - self.offset, self._batch_bytes))
         is_unwanted, events_in = self.is_surely_unwanted, self.new_events_in
@@ -115,6 +118,9 @@ class JsonlTranscript(events.Transcript):
         if self.broken_lines and not self.rows_read:
             message = f"{self.path} is not a transcript in a known format, with a JSON row a line"
             return KnomitError(reasons.INVALID_TRANSCRIPT, message)
+        if self._has_read_start and self.has_strange_rows and not self.has_dialogue:
+            message = f"{self.path} is from a release of its agent whose format is unknown"
+            return KnomitError(reasons.UNKNOWN_FORMAT, f"{message}; upgrade knomit-claude")
         if self._oversized_lines:
             message = limits.too_large(f"a line of {self.path}", limits.TRANSCRIPT_LINE_BYTES)
             return KnomitError(reasons.TOO_LARGE, f"{message}; the other lines were read")

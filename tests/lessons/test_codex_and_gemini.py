@@ -176,6 +176,32 @@ def test_a_later_format_of_codexs_is_named(box):
 
 
 @pytest.mark.parametrize(
+    ("start", "row"),
+    [
+        (CodexTalk, {"type": "turn", "payload": {"role": "user", "text": PNPM}}),
+        (GeminiTalk, {"id": "1", "role": "user", "content": PNPM}),
+        (GeminiTalk, {"id": "1", "type": "user", "parts": [{"text": PNPM}]}),
+    ],
+)
+def test_strange_rows_are_named_unless_there_is_dialogue_too(box, start, row):
+    assert start(box, "empty").stop() != "unknown_format"
+    assert start(box, "mixed").add(row).begin().stop() != "unknown_format"
+    assert start(box, "later").add(row).stop() == "unknown_format"
+
+
+def test_a_rollout_with_an_unknown_header_is_named_if_that_mentions_the_project(box):
+    for name, cwd in (("ours", box.project), ("theirs", box.home / "other")):
+        talk = CodexTalk(box, name)
+        talk.rows = [{"kind": "header", "folder": str(cwd)}]
+        talk.save()
+
+    said = Review(box).run("digest").stderr
+
+    assert "ours.jsonl is in an unknown format" in said
+    assert "theirs" not in said
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         ((OTHERS / "copilot.jsonl").read_text(), "is a Copilot CLI transcript"),

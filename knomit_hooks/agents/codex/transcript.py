@@ -15,8 +15,6 @@ from knomit_hooks.agents.jsonl import (
     text_at,
     without,
 )
-from knomit_hooks.base import reasons
-from knomit_hooks.base.errors import KnomitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +25,13 @@ if TYPE_CHECKING:
 _HEAD_BYTES = 96
 _REPEAT = b'"type":"response_item","payload":'
 _ROW_MARK = b'{"timestamp":"2'
+_OTHER_TYPES = (
+    "session_meta",
+    "response_item",
+    "turn_context",
+    "world_state",
+    "token_usage_record",
+)
 
 # The client puts these elements around or beside the person's words.
 _INSERTED_ELEMENTS = (
@@ -68,7 +73,6 @@ class CodexTranscript(JsonlTranscript):
         self._is_scripted = header.get("source") == "exec"
         self._is_subagents = is_subagents(header)
         self._has_items = header.get("history_mode") == "paginated"
-        self._has_answered = self._has_dialogue = self._has_read_start = False
 
     def is_surely_unwanted(self, line: bytes) -> bool:
         # A writer that was killed leaves half a row, and the next one appends to it.
@@ -77,8 +81,10 @@ class CodexTranscript(JsonlTranscript):
         )
 
     def events_in(self, row: Row, offset: int) -> Iterable[events.Event]:
-        self._has_read_start |= not offset
-        if self._is_subagents or (kind := row.get("type")) not in ("event_msg", "compacted"):
+        if self._is_subagents:
+            return ()
+        if (kind := row.get("type")) not in ("event_msg", "compacted"):
+            self.has_strange_rows |= kind not in _OTHER_TYPES
             return ()
         payload = object_at(row, "payload")
         item = object_at(payload, "item")
@@ -87,12 +93,6 @@ class CodexTranscript(JsonlTranscript):
         if kind == "compacted":
             return [events.Compaction(origin)]
         return self._happened(text_at(payload, "type"), payload, origin)
-
-    def damage(self) -> KnomitError | None:
-        if self._has_read_start and self._has_answered and not self._has_dialogue:
-            message = f"{self.path} is from a release of Codex whose format is unknown"
-            return KnomitError(reasons.UNKNOWN_FORMAT, f"{message}; upgrade knomit-claude")
-        return super().damage()
 
     def _happened(self, what: str, payload: Row, origin: events.Source) -> Iterable[events.Event]:
         if what == "item_completed":
@@ -105,7 +105,8 @@ class CodexTranscript(JsonlTranscript):
             return [events.Interruption(origin)]
         if what == "thread_rolled_back" and isinstance(turns := payload.get("num_turns"), int):
             return [events.Rewind(origin, turns=turns)]
-        self._has_answered |= bool(what == "task_complete" and payload.get("last_agent_message"))
+        # An answer that no message has shown.
+        self.has_strange_rows |= bool(what == "task_complete" and payload.get("last_agent_message"))
         return ()
 
     def _item(self, item: Row, origin: events.Source) -> Iterator[events.Event]:
@@ -113,7 +114,7 @@ class CodexTranscript(JsonlTranscript):
         if kind not in ("UserMessage", "AgentMessage"):
             yield from _tool_use(item, origin)
             return
-        self._has_dialogue = True
+        self.has_dialogue = True
         texts = [text_at(part, "text") for part in objects_at(item, "content")]
         if kind == "UserMessage":
             yield events.Turn(origin, "", self._is_scripted)

@@ -40,6 +40,7 @@ _SHORT_ROW_BYTES = 1024
 _SILENT_ROW = b'"type":"gemini","content":""'
 _RESULT_ROW = b'"type":"user","content":[{"functionResponse"'
 
+_NOTICES = ("info", "warning", "error")
 _SUMMARY = "<state_snapshot>"
 _INSERTED_ELEMENTS = ("hook_context", "session_context")
 _BEFORE_ATTACHED_FILES = "--- Content from referenced files ---"
@@ -98,6 +99,10 @@ class GeminiTranscript(JsonlTranscript):
             return ()
         origin = events.Source(text_at(row, "id"), text_at(row, "timestamp"), self._cwd, offset)
         kind = row.get("type")
+        if kind in ("user", "gemini") and "content" in row:
+            self.has_dialogue = True
+        elif kind not in _NOTICES and "id" in row:
+            self.has_strange_rows = True
         if kind == "user":
             return _user(row, origin)
         if kind == "gemini":
