@@ -297,6 +297,13 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         rf"|\bhtpasswd -\w{{0,4}}b\w{{0,4}} \S++ \S++ ){_VALUE}",
         _is_value,
     ),
+    (
+        "a password in a command",
+        "|".join(secrets.PROGRAMS),
+        rf"{secrets.BEFORE_ITS_PASSWORD}(?P<value>{_QUOTED}|[^\s\"'`]{{1,128}}?)"
+        r"(?:@\w++)?(?![^\s\"'`])(?! [a-z]++ [a-z])",
+        _is_odd_word,
+    ),
     ("a password in a command", "sqlcmd", rf"\bsqlcmd{_SAME_COMMAND} -P ?{_VALUE}", _is_value),
     (
         "a password in a command",
@@ -337,7 +344,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
     (
         "a password",
         "pass|pwd",
-        rf"(?:(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)|(?i:(?:[;?&.]|--|; )(?:password|pwd))"
+        rf"(?:(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)|(?i:(?:[;?&.]|--|; )(?:passw(?:or)?d|pwd))"
         r"|\b(?:user|host|dbname)=[\w.-]++ password)="
         rf"(?P<value>{_QUOTED}|[^\s;&\"'`]++)",
         _is_value,
@@ -427,6 +434,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         r"(?:SECRET(?:_KEY)?|API_KEY)=[\"']?(?P<value>[a-z]{12,}+)(?![\w.(\[])",
         _is_value,
     ),
+    ("a secret key", "client_?secret", rf"(?i)client_?secret{_EQUALS}{_VALUE}", _is_password),
     ("a secret key", _ANY_KEY, rf"(?i){_KEY}{_STAGE}{_EQUALS}{_VALUE}", _is_key),
     ("a secret key", _ANY_KEY, rf"(?i){_KEY}{_IS}{_VALUE}", _is_key),
     (

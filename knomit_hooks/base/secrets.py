@@ -54,6 +54,14 @@ _MYSQL_CLIENTS = (
 )
 MYSQL_CLIENT = f"(?:{'|'.join(_MYSQL_CLIENTS)})"
 
+# Other programs, each with a way of its own to be given a password.
+PROGRAMS = ("7z", "zip ", "pass:", "smbclient", "sqlplus", "add_user", "cqlsh", " -password")
+BEFORE_ITS_PASSWORD = (
+    r"(?:\b7za? [a-z] [^\n]{0,200}?(?<= )-p|\b(?:un)?zip [^\n]{0,200}?(?<= )-P | -pass\w* pass:"
+    r"|\bsmbclient [^\n]{0,200}?-U ?[\w.\\-]++%|\bsqlplus (?:-\w++ )?\w++/|\bcqlsh [^\n]{0,200}?-p "
+    r"|\brabbitmqctl add_user \S++ |\binflux [^\n]{0,200}?-password )"
+)
+
 _SIGNS = (":", "=", " :", " =", '"', "'", "**", "\\")
 _ACCOUNTS = ("auth", "login", "cred", "creds", "credential", "credentials")
 _LOGINS = ("credentials", "creds", "zugangsdaten", "identifiants", "credenciales", "credenciais")
@@ -175,6 +183,14 @@ _IN_COMMANDS = (
     (("bearer ",), rf"(?i)(bearer ){_UNLIKE_PROSE}\S++"),
     (("cookie:",), r"(?i)(cookie: ?)[^\s=]{1,64}+=[^\n\"']++"),
     (("curl ", "--auth"), r"( (?:-u ?|--(?:user|auth)[ =])[\"']?[^\s:]{1,128}+:)\S++"),
+    (PROGRAMS, rf"({BEFORE_ITS_PASSWORD})(?:{_QUOTED}|[^\s@]++(?=@\w++(?!\S))|\S++)"),
+    (("from-literal",), rf"(\bsecret generic [^\n]{{0,200}}?--from-literal[= ][\w.-]++=){_VALUE}"),
+    # JSON whose quotes are encoded for a page, a URL or another JSON string.
+    (
+        ("&quot;", "%22", "\\u0022"),
+        rf"(?i)((?:{PASSWORD}|secret|token|api_?key)(&quot;|%22|\\u0022)(?::|%3A) ?\2)"
+        r"\S{1,256}?(?=\2)",
+    ),
     (("sqlcmd",), r"(sqlcmd[^\n]{0,200}? -P ?)\S++"),
     (("secret set",), rf"(secret set [^\n]{{0,200}}?(?:--body|--value|-b)[ =]){_VALUE}"),
     (
@@ -250,6 +266,7 @@ _IN_CODE = (
         _IN_CAPITALS,
         rf"(\bENV {_VARIABLE} |(?:SECRET(?:_KEY)?|_TOKEN|API_KEY)=)(?!\$){_VALUE}",
     ),
+    (("client_secret=",), r"(client_secret=)(?![${<]|\w++[.(\[,)])[^\s&\"']{6,}+"),
     (
         (*_PASSWORD_TELLTALES, "_pass", "_pw"),
         rf"(?i)((?:{PASSWORD}|_pass\b|_pwd?\b)[a-z0-9_-]{{0,40}}+{_EQUALS})"

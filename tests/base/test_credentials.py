@@ -71,6 +71,16 @@ Use the password "§" for the keystore.
 Use "§" as the password.
 <password>§</password>
 echo 'root:§' | chpasswd
+curl -d 'user=bob&passwd=§' https://host
+7z a -p§ backup.7z
+unzip -P § backup.zip
+openssl pkcs12 -passin pass:§
+smbclient -U bob%§ //host/share
+sqlplus scott/§@db
+rabbitmqctl add_user bob §
+cqlsh -u bob -p §
+influx -password §
+{"client_secret": "§"}
 """)
 LOOSE_PLACES = lines(r"""
 Password: § (ask before changing it)
@@ -357,6 +367,10 @@ The test for an empty password is test_login_401.
 The CVE for the default password is CVE-2023-27524.
 The owner of the root password is @platform-oncall.
 The channel for the lost password is #it-help.
+sqlplus user/password@db
+unzip -P "$ZIP_PASSWORD" backup.zip
+With zip -P anyone can read it in ps.
+openssl pkcs12 -passin pass:$PW
 Pass them with the --username and --password options
 "password": "string?",
 http://Benutzer:Passwort@Server:Port/

@@ -376,3 +376,17 @@ def test_a_short_password_goes_without_a_label(form, word):
 )
 def test_names_and_numbers_are_no_short_passwords(words):
     assert redact(words) == words
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "&quot;password&quot;:&quot;{}&quot;",
+        "%7B%22secret%22%3A%22{}%22%7D",
+        r"\u0022token\u0022:\u0022{}\u0022",
+        "kubectl create secret generic shop --from-literal=db={}",
+        'curl --data-urlencode "client_secret={}"',
+    ],
+)
+def test_a_plain_word_that_is_encoded_or_given_to_a_secret(form):
+    assert redact(form.format("wombatkiwi")) == form.format("[redacted]")
