@@ -20,8 +20,12 @@ def main(arguments: list[str] | None = None) -> int:
         run_hook(*_hook_and_agent(arguments[1:]))
         # Skips the interpreter's clean-up, and any request that has outlived its deadline.
         os._exit(0)
+    import atexit
+
     from knomit_hooks.cli.commands import run_command
 
+    # The interpreter would otherwise collect several times on its way out.
+    atexit.register(gc.freeze)
     return run_command(arguments)
 
 

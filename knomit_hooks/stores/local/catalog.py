@@ -30,11 +30,12 @@ NO_SEARCH = (
 
 _WAIT_MS = 30_000
 # A commit rewrites each page that it touched, and in a large index that is several for each fact.
-# So batches are long, unless there is a deadline to look at between them.
+# So batches are long, and grow with the work, unless there is a deadline to look at between them.
 _BATCH = 1000
+_MOST_BATCHES = 20
 _TIMED_BATCH = 200
 # Holds a batch's pages until its commit. SQLite's own 2 MB would spill them, and read them back.
-_CACHE_KB = 16_000
+_CACHE_KB_PER_FACT = 16
 # A sync that runs out of time has at least read what a briefing leads with.
 _FIRST_TOPICS = {"principles": 0, "invariants": 1}
 _WORDS = "CREATE VIRTUAL TABLE {} USING fts5 (title, tags, body, near, tokenize = ascii)"
@@ -216,9 +217,9 @@ class Catalog:
         """List (file, problem) for each confirmation that could not be read."""
         return self.rows("SELECT DISTINCT file, problem FROM watched WHERE problem != ''")
 
-    def enlarge_cache(self) -> None:
-        """Let this connection keep more pages in memory, before many files are reloaded."""
-        self._db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+    def enlarge_cache(self, batch: int) -> None:
+        """Let this connection keep more pages in memory, before a `batch` of files is reloaded."""
+        self._db.execute(f"PRAGMA cache_size = -{_CACHE_KB_PER_FACT * max(batch, _BATCH)}")
 
     def store_folders(self, stamps: dict[str, int]) -> None:
         """Record the folders' stamps for `is_as_indexed`, once every file in them has been read."""
@@ -373,9 +374,9 @@ def _read_changed(
     changed.sort(key=lambda path: _FIRST_TOPICS.get(topic_of(path), len(_FIRST_TOPICS)))
     if gone := known.keys() - found.keys():
         catalog.reload(folder, gone)
-    size = _BATCH if give_up == math.inf else _TIMED_BATCH
+    size = max(_BATCH, len(changed) // _MOST_BATCHES) if give_up == math.inf else _TIMED_BATCH
     if len(changed) > size:
-        catalog.enlarge_cache()
+        catalog.enlarge_cache(size)
     for start in range(0, len(changed), size):
         if start and time.monotonic() >= give_up:
             return False

@@ -27,7 +27,8 @@ def clear_of_ignore_rules(home: str, path: str) -> str:
 
 def _rule_for(home: str, path: str) -> str:
     """Return the rule by which git would ignore the fact at `path`, or ""."""
-    probe = ("check-ignore", "--verbose", f"{LOCAL_FOLDER}/{path}")
+    # The path is new, so git need not read its index, which is most of the work.
+    probe = ("check-ignore", "--verbose", "--no-index", f"{LOCAL_FOLDER}/{path}")
     try:
         said = git.run(home, *probe, variables={"GIT_LITERAL_PATHSPECS": "0"})
     except KnomitError:

@@ -1,6 +1,7 @@
 """Turning a text into its vector."""
 
 import os
+from collections.abc import Callable
 
 from knomit_hooks.base import text
 from knomit_hooks.base.errors import KnomitError
@@ -16,13 +17,19 @@ class Encoder:
 
     def __init__(self) -> None:
         model.check_extra()
-        vocabulary, weights = model.TOKENIZER.read(), model.WEIGHTS.read()
+        vocabulary = model.TOKENIZER.read()
+        from concurrent.futures import ThreadPoolExecutor
+
         # Both are read on import. onnxruntime would otherwise report its use to its makers, and
         # numpy start threads that only spin.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
-            self._load(vocabulary, weights)
+            # Checking the weights takes as long as importing the libraries.
+            with ThreadPoolExecutor(1) as pool:
+                self._load(vocabulary, pool.submit(model.WEIGHTS.read).result)
+        except KnomitError:
+            raise
         # A library that does not suit this machine fails in ways of its own.
         except Exception as error:
             problem = f"the model does not load ({text.one_line(str(error), 200)})"
@@ -42,7 +49,7 @@ class Encoder:
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return bytes((mean / np.linalg.norm(mean)).astype("<f4").tobytes())
 
-    def _load(self, vocabulary: bytes, weights: bytes) -> None:
+    def _load(self, vocabulary: bytes, weights: Callable[[], bytes]) -> None:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -54,4 +61,4 @@ class Encoder:
         # Many texts are spread over the cores by the caller, which is quicker than splitting one.
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(weights(), options, ["CPUExecutionProvider"])

@@ -1,5 +1,7 @@
 """Vectors side by side, and which of them are near one another."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
