@@ -142,6 +142,7 @@ def _ask_git_until(
 
 def _ask_git(checkout: Checkout, citations: list[_Citation], marks: dict[_Citation, Mark]) -> None:
     """Find what has changed, the small files first, and only then what is merely cosmetic."""
+    from knomit_hooks.anchors.code_changes import CodeChanges
     from knomit_hooks.anchors.verify import Anchor, find_drift
     from knomit_hooks.anchors.worktree import WorkingTree
 
@@ -161,10 +162,11 @@ def _ask_git(checkout: Checkout, citations: list[_Citation], marks: dict[_Citati
             if drift.is_changed and drift.place:
                 changed.append((citation, drift))
         marks |= {one: Mark(CURRENT, one.ref.path, "") for one in waiting.values()}
-    for citation, drift in sorted(changed, key=lambda pair: sizes[pair[0]]):
-        git.check_time()
-        if drift.is_cosmetic:
-            marks[citation] = Mark(CURRENT, drift.file, "")
+    with CodeChanges(checkout.repository) as code_changes:
+        for citation, drift in sorted(changed, key=lambda pair: sizes[pair[0]]):
+            git.check_time()
+            if drift.change and not code_changes.includes(drift.change):
+                marks[citation] = Mark(CURRENT, drift.file, "")
 
 
 def _mark_of(drift: Drift) -> Mark:
