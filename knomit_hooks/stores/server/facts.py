@@ -113,7 +113,7 @@ def put_fact(repo: Repo, fact: Fact) -> None:
     except UnicodeEncodeError:
         raise invalid("the fact holds half of a surrogate pair, which is not text") from None
     try:
-        repo.server.send("PUT", repo.fact_route(fact.path), json={"content": content})
+        repo.server.send("PUT", repo.fact_route(fact.path), data={"content": content})
     except KnomitError as error:
         if error.reason == "fact_refused" and (file := _sha256_anchor(fact)):
             raise KnomitError(

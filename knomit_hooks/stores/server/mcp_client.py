@@ -5,15 +5,13 @@ REST routes cannot do.
 """
 
 import contextlib
-import functools
 import itertools
 import json
 import logging
 import re
 from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from typing import Any
-
-import httpx
 
 from knomit_hooks import __version__
 from knomit_hooks.base import limits, reasons, text
@@ -30,6 +28,7 @@ from knomit_hooks.base.jsonrpc import (
 )
 from knomit_hooks.project.address import Address
 from knomit_hooks.stores.server import transport
+from knomit_hooks.stores.server.exchange import Incoming, NoReplyError, Outgoing
 from knomit_hooks.stores.server.rest import Repo, Server
 from knomit_hooks.stores.server.sse import EventTooLargeError, read_events
 
@@ -48,7 +47,6 @@ _HELLO = {
     "capabilities": {},
     "clientInfo": {"name": "knomit-hooks", "version": __version__},
 }
-_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _UNKNOWN_SCOPE = ("repo_not_found", "lens_not_found")
 
 # From a tool's name and arguments to its text, and whether that is a refusal.
@@ -114,36 +112,31 @@ class McpClient:
     def close(self) -> None:
         """End the session, if there is one. One that cannot be ended expires by itself."""
         if _SESSION_HEADER in self._session_headers:
-            with contextlib.suppress(httpx.HTTPError):
-                Deadline(GOODBYE_SECONDS).run(self._delete, _too_late())
+            with contextlib.suppress(NoReplyError):
+                Deadline(GOODBYE_SECONDS).run(self._delete, transport.too_late())
 
     def _exchange(
         self, message: RpcMessage, seconds: float
     ) -> tuple[RpcMessage | None, str | None]:
         """Return the response to a message, and the session id that came with it."""
+        headers = _HEADERS | self._session_headers
+        request = Outgoing("POST", self.route, seconds, headers, message.line, CONNECT_SECONDS)
 
         def post() -> tuple[RpcMessage | None, str | None]:
-            with (
-                self._clients.borrow() as client,
-                client.stream(
-                    "POST",
-                    _url(client.base_url, self.route),
-                    content=message.line,
-                    headers=_HEADERS | self._session_headers,
-                    timeout=httpx.Timeout(seconds, connect=CONNECT_SECONDS),
-                ) as reply,
-            ):
-                return self._read_response(reply, message), reply.headers.get(_SESSION_HEADER)
+            with self._clients.stream(request) as reply:
+                if 200 <= reply.status < 300:
+                    response = self._read_response(reply, message)
+                else:
+                    response = _read_refusal(reply, request, message, self.address)
+                return response, reply.headers.get(_SESSION_HEADER.lower())
 
         try:
-            return Deadline(seconds).run(post, _too_late())
-        except httpx.HTTPError as error:
+            return Deadline(seconds).run(post, transport.too_late())
+        except NoReplyError as error:
             raise self._explain(error) from error
 
-    def _read_response(self, reply: httpx.Response, sent: RpcMessage) -> RpcMessage | None:
+    def _read_response(self, reply: Incoming, sent: RpcMessage) -> RpcMessage | None:
         """Return the response to `sent` as soon as it arrives, since a stream may stay open."""
-        if not reply.is_success:
-            return _read_refusal(reply, sent, self.address)
         fault = "held no answer"
         for data in _bodies(reply, self.address):
             try:
@@ -162,16 +155,15 @@ class McpClient:
         return None
 
     def _delete(self) -> None:
-        with self._clients.borrow() as client:
-            request = client.build_request("DELETE", self.route, headers=self._session_headers)
-            client.send(request, stream=True).close()
+        request = Outgoing("DELETE", self.route, GOODBYE_SECONDS, self._session_headers)
+        with self._clients.stream(request):
+            return
 
-    def _explain(self, error: httpx.HTTPError) -> KnomitError:
-        failure = transport.connection_failure(self.address, error, httpx.TimeoutException)
-        if isinstance(error, _BEFORE_SENDING):
+    def _explain(self, error: NoReplyError) -> KnomitError:
+        failure = transport.connection_failure(self.address, error)
+        if error.is_unsent:
             return NotDeliveredError(failure.reason, str(failure))
-        is_silent = isinstance(error, httpx.TimeoutException)
-        what = "did not answer in time" if is_silent else "broke off before answering"
+        what = "did not answer in time" if error.is_timeout else "broke off before answering"
         return UnansweredError(failure, f"the knomit server at {self.address} {what}")
 
 
@@ -231,18 +223,12 @@ def _write(repo: Repo, tool: str, **arguments: object) -> str:
     return words if is_refusal else ""
 
 
-@functools.lru_cache(1)
-def _url(base: httpx.URL, route: str) -> httpx.URL:
-    """Join as httpx would for each message, where it is a sixth of its work."""
-    return base.copy_with(raw_path=base.raw_path + route.lstrip("/").encode())
-
-
-def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:
-    if reply.headers.get("Content-Type", "").lower().startswith("text/event-stream"):
+def _bodies(reply: Incoming, address: Address) -> Iterator[bytes]:
+    if reply.headers.get("content-type", "").lower().startswith("text/event-stream"):
         with contextlib.suppress(EventTooLargeError):
-            yield from read_events(reply.iter_bytes(), limits.MCP_MESSAGE_BYTES)
+            yield from read_events(reply.chunks, limits.MCP_MESSAGE_BYTES)
             return
-    elif (body := transport.read_body(reply, limits.MCP_MESSAGE_BYTES)) is not None:
+    elif (body := reply.read(limits.MCP_MESSAGE_BYTES)) is not None:
         if body:
             yield body
         return
@@ -250,12 +236,14 @@ def _bodies(reply: httpx.Response, address: Address) -> Iterator[bytes]:
     raise KnomitError(reasons.TOO_LARGE, f"{complaint}; ask for less")
 
 
-def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> RpcMessage:
-    status = reply.status_code
-    body = transport.read_body(reply, limits.REST_REPLY_BYTES) or b""
+def _read_refusal(
+    reply: Incoming, request: Outgoing, sent: RpcMessage, address: Address
+) -> RpcMessage:
+    status = reply.status
+    body = reply.read(limits.REST_REPLY_BYTES) or b""
     failure = transport.status_failure(address, status, body)
-    if status == httpx.codes.NOT_FOUND and failure.reason not in _UNKNOWN_SCOPE:
-        raise _not_found(reply, sent, address) or failure
+    if status == HTTPStatus.NOT_FOUND and failure.reason not in _UNKNOWN_SCOPE:
+        raise _not_found(request, sent, address) or failure
     if failure.reason != reasons.UNAUTHORIZED:
         with contextlib.suppress(BadMessageError):
             response = parse_message(body)
@@ -263,13 +251,13 @@ def _read_refusal(reply: httpx.Response, sent: RpcMessage, address: Address) -> 
                 return response
             failure = _refused(address, response)
     # A gateway says this when it has passed the call on and then lost the server.
-    if status in (httpx.codes.BAD_GATEWAY, httpx.codes.GATEWAY_TIMEOUT):
+    if status in (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT):
         raise UnansweredError(failure)
     raise failure
 
 
-def _not_found(reply: httpx.Response, sent: RpcMessage, address: Address) -> KnomitError | None:
-    if _SESSION_HEADER in reply.request.headers:
+def _not_found(request: Outgoing, sent: RpcMessage, address: Address) -> KnomitError | None:
+    if _SESSION_HEADER in request.headers:
         return NotDeliveredError(
             "session_lost",
             f"the knomit server at {address} does not know the session that it just opened; "
@@ -288,7 +276,3 @@ def _refused(address: Address, response: RpcMessage) -> KnomitError:
     return KnomitError(
         "refused", f"the knomit server at {address} refused a message: {complaint}; see its log"
     )
-
-
-def _too_late() -> httpx.ReadTimeout:
-    return httpx.ReadTimeout("the whole reply did not arrive in time")

@@ -1,7 +1,7 @@
-"""Reading from a server on this machine, with the standard library's client.
+"""The standard library's HTTP client, for a server on this machine.
 
-Importing httpx takes longer than all the rest of session-start. What it adds is TLS, proxies and
-logins, and a server that needs none of them is the usual one.
+Importing httpx takes a third of session-start, and using it is most of what the relay adds to a
+call. What it brings is TLS, proxies and logins, and the usual server needs none of them.
 """
 
 import contextlib
@@ -9,15 +9,13 @@ import http.client
 import ipaddress
 import selectors
 import socket
-from collections.abc import Mapping
-from urllib.parse import quote, urlencode, urlsplit
+from collections.abc import Iterator
+from urllib.parse import quote, urlsplit
 
-from knomit_hooks import __version__
 from knomit_hooks.project.address import Address
+from knomit_hooks.stores.server.exchange import API, USUAL_HEADERS, Incoming, NoReplyError, Outgoing
 
-API = "/api/v1"
-
-_HEADERS = {"Accept": "*/*", "User-Agent": f"knomit-claude/{__version__}"}
+_CHUNK_BYTES = 64 * 1024
 _PLAIN_IN_A_URL = "%/!$&'()*+,:;=@[]"
 
 
@@ -30,7 +28,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_nearby(address: Address) -> bool:
-    """Say whether `Connections` can reach `address`."""
+    """Say whether a `NearbyClient` can reach `address`."""
     try:
         url = urlsplit(address.url)
     except ValueError:
@@ -39,63 +37,72 @@ def is_nearby(address: Address) -> bool:
     return bool(address.socket_path) or (is_plain and is_loopback(url.hostname or ""))
 
 
-class Connections:
-    """Lends each thread a connection to a nearby server, and keeps it for the next request."""
+class NearbyClient:
+    """An `HttpClient`."""
 
-    def __init__(self, address: Address, timeout: float) -> None:
-        self._address = address
-        self._timeout = timeout
-        self._idle: list[http.client.HTTPConnection] = []
+    def __init__(self, address: Address) -> None:
+        self._socket_path = address.socket_path
+        url = urlsplit("http://localhost" if self._socket_path else address.url)
+        self._base = quote(url.path.rstrip("/"), _PLAIN_IN_A_URL) + API
+        self._connection = http.client.HTTPConnection(url.netloc)
+        self._is_reusable = False
 
-    def get(self, route: str, query: Mapping[str, object], limit: int) -> tuple[int, bytes | None]:
-        """Return the status and the body, which is None if it passes `limit`. Raise OSError."""
-        base = "" if self._address.socket_path else urlsplit(self._address.url).path.rstrip("/")
-        target = quote(base, _PLAIN_IN_A_URL) + API + route
-        target += f"?{urlencode(query)}" if query else ""
-        connection, is_spent = self._borrow(), True
+    @contextlib.contextmanager
+    def send(self, request: Outgoing) -> Iterator[Incoming]:
+        connection = self._connection
         try:
-            connection.request("GET", target, headers=_HEADERS)
-            with connection.getresponse() as reply:
-                body = reply.read(limit + 1)
-                is_spent = len(body) > limit or bool(reply.length)
-                if reply.length and len(body) <= limit:
-                    raise http.client.IncompleteRead(body, reply.length)
-            return reply.status, None if is_spent else body
-        except http.client.HTTPException as error:
-            raise ConnectionError("its reply broke off, or is not HTTP") from error
+            with _failures(is_unsent=True):
+                self._connect(request.connect_seconds or request.silence)
+            with _failures():
+                connection.sock.settimeout(request.silence)
+                headers = {**USUAL_HEADERS, **request.headers}
+                # A server that refuses a request before it has all of it still says why.
+                with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                    target = self._base + request.target
+                    connection.request(request.method, target, request.body, headers)
+                reply = connection.getresponse()
+            with reply:
+                headers = {name.lower(): value for name, value in reply.getheaders()}
+                yield Incoming(reply.status, headers, self._chunks(reply))
         finally:
-            if is_spent:
+            if not self._is_reusable:
                 connection.close()
-            self._idle.append(connection)
 
     def close(self) -> None:
-        for connection in self._idle:
-            connection.close()
+        self._connection.close()
 
-    def _borrow(self) -> http.client.HTTPConnection:
-        try:
-            connection = self._idle.pop()
-        except IndexError:
-            if path := self._address.socket_path:
-                return _UnixConnection(path, self._timeout)
-            return http.client.HTTPConnection(
-                urlsplit(self._address.url).netloc, timeout=self._timeout
-            )
-        if connection.sock and _is_readable(connection.sock):
-            # The server has closed it. It opens again when it is used.
-            connection.close()
-        return connection
+    def _connect(self, seconds: float) -> None:
+        connection, self._is_reusable = self._connection, False
+        # One that has something to read was closed by the server.
+        if connection.sock and not _is_readable(connection.sock):
+            return
+        connection.close()
+        if self._socket_path:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.settimeout(seconds)
+            connection.sock.connect(self._socket_path)
+        else:
+            connection.timeout = seconds
+            connection.connect()
+
+    def _chunks(self, reply: http.client.HTTPResponse) -> Iterator[bytes]:
+        with _failures():
+            while chunk := reply.read1(_CHUNK_BYTES):
+                yield chunk
+            if reply.length:
+                raise http.client.IncompleteRead(b"", reply.length)
+        self._is_reusable = True
 
 
-class _UnixConnection(http.client.HTTPConnection):
-    def __init__(self, path: str, timeout: float) -> None:
-        super().__init__("localhost", timeout=timeout)
-        self._path = path
-
-    def connect(self) -> None:
-        self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(self.timeout)
-        self.sock.connect(self._path)
+@contextlib.contextmanager
+def _failures(*, is_unsent: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        is_timeout = isinstance(error, TimeoutError)
+        raise NoReplyError(error, is_timeout=is_timeout, is_unsent=is_unsent) from error
+    except http.client.HTTPException as error:
+        raise NoReplyError("its reply broke off, or is not HTTP", is_timeout=False) from error
 
 
 def _is_readable(idle: socket.socket) -> bool:

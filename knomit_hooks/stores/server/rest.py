@@ -67,7 +67,7 @@ class Server:
         self.clients.close()
 
     def send(self, method: str, route: str, **options: Any) -> transport.HttpReply:
-        """Send a request, with any `query` or `json` in `options`, and raise unless it succeeds."""
+        """Send a request, with any `query` or `data` in `options`, and raise unless it succeeds."""
         reply = self.clients.request(method, route, **options)
         if not 200 <= reply.status < 300:
             raise transport.status_failure(self.address, reply.status, reply.body)
@@ -121,7 +121,7 @@ class Server:
     def create_repo(self, name: str) -> Repo:
         """Create a repo with the `code` preset, unless someone else just has, and wait for it."""
         wanted = {"name": name, "mode": "preset", "ontology_preset": "code"}
-        reply = self.clients.request("POST", "/repos", json=wanted)
+        reply = self.clients.request("POST", "/repos", data=wanted)
         if reply.status not in (200, 201, 202, 409):
             raise transport.status_failure(self.address, reply.status, reply.body)
         # 0.5.3 streams its progress, and a failure is the last line. Later ones start a job.

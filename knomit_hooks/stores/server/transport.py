@@ -1,17 +1,12 @@
-"""HTTP connections to a server, and messages for their failures. REST and the relay use both.
-
-httpx is imported where it is used, since reading from a `nearby` server does without it.
-"""
-
-from __future__ import annotations
+"""HTTP connections to a server, and messages for their failures. REST and the relay use both."""
 
 import contextlib
 import json
 import shlex
 import ssl
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import unquote
+from typing import NamedTuple
+from urllib.parse import unquote, urlencode
 
 from knomit_hooks.base import limits, reasons, text
 from knomit_hooks.base.deadline import Deadline
@@ -19,9 +14,7 @@ from knomit_hooks.base.errors import KnomitError, conceal_all
 from knomit_hooks.project.address import URL_ARGUMENT, VARIABLES, Address
 from knomit_hooks.project.binding import USE_LOCAL, timed_out
 from knomit_hooks.stores.server import nearby
-
-if TYPE_CHECKING:
-    import httpx
+from knomit_hooks.stores.server.exchange import HttpClient, Incoming, NoReplyError, Outgoing
 
 GET_A_SERVER = "knomit's server is a separate program: see https://knomit.io/docs"
 
@@ -48,75 +41,63 @@ class Clients:
     def __init__(self, address: Address, timeout: float) -> None:
         self._address = address
         self._timeout = timeout
-        self._idle: list[httpx.Client] = []
+        self._idle: list[HttpClient] = []
         self._tls: ssl.SSLContext | None = None
-        self._nearby = nearby.Connections(address, timeout)
 
     @contextlib.contextmanager
-    def borrow(self) -> Iterator[httpx.Client]:
+    def stream(self, request: Outgoing) -> Iterator[Incoming]:
+        """Send a request, and give its reply to a `with` block. Either can raise NoReplyError."""
         try:
             client = self._idle.pop()
         except IndexError:
             client = self._open()
         try:
-            yield client
+            with client.send(request) as reply:
+                yield reply
         finally:
             self._idle.append(client)
 
     def close(self) -> None:
         for client in self._idle:
             client.close()
-        self._nearby.close()
 
     def request(
-        self, method: str, route: str, query: Mapping[str, str | float] = {}, json: object = None
+        self, method: str, route: str, query: Mapping[str, str | float] = {}, data: object = None
     ) -> HttpReply:
-        """Send one request, and read its reply within REQUEST_SECONDS.
+        """Send one request, with any `data` as JSON, and read its reply within REQUEST_SECONDS.
 
         A socket's timeout is not enough: it covers neither a name lookup nor a slow trickle.
         """
-        address, limit = self._address, limits.REST_REPLY_BYTES
+        request = Outgoing(method, f"{route}?{urlencode(query)}" if query else route, self._timeout)
+        if data is not None:
+            body = json.dumps(data, ensure_ascii=False).encode()
+            request = request._replace(headers={"Content-Type": "application/json"}, body=body)
 
-        def exchange() -> tuple[int, bytes | None]:
-            if method == "GET" and nearby.is_nearby(address):
-                try:
-                    return self._nearby.get(route, query, limit)
-                except OSError as error:
-                    raise connection_failure(address, error, TimeoutError) from error
-            import httpx
+        def exchange() -> HttpReply:
+            with self.stream(request) as reply:
+                body = reply.read(limits.REST_REPLY_BYTES)
+            if body is None:
+                source = f"the reply from {self._address}"
+                raise KnomitError(
+                    reasons.TOO_LARGE, limits.too_large(source, limits.REST_REPLY_BYTES)
+                )
+            return HttpReply(reply.status, body)
 
-            try:
-                with (
-                    self.borrow() as client,
-                    client.stream(method, route, params=query or None, json=json) as response,
-                ):
-                    return response.status_code, read_body(response, limit)
-            except httpx.HTTPError as error:
-                raise connection_failure(address, error, httpx.TimeoutException) from error
-
-        status, body = Deadline(REQUEST_SECONDS).run(exchange, timed_out(address))
-        if body is None:
-            raise KnomitError(
-                reasons.TOO_LARGE, limits.too_large(f"the reply from {address}", limit)
-            )
-        return HttpReply(status, body)
-
-    def _open(self) -> httpx.Client:
-        import httpx
-
-        address = self._address
         try:
-            url = httpx.URL("http://localhost" if address.socket_path else address.url)
-            self._tls = self._tls or _tls_context(url)
-            # Given a transport, httpx leaves the proxy variables alone.
-            direct = httpx.HTTPTransport(verify=self._tls, uds=address.socket_path)
-            return httpx.Client(
-                base_url=f"{url}".rstrip("/") + nearby.API,
-                transport=direct if nearby.is_loopback(url.host) else None,
-                verify=self._tls,
-                timeout=self._timeout,
-            )
-        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            return Deadline(REQUEST_SECONDS).run(exchange, too_late())
+        except NoReplyError as error:
+            raise connection_failure(self._address, error) from error
+
+    def _open(self) -> HttpClient:
+        address = self._address
+        if nearby.is_nearby(address):
+            return nearby.NearbyClient(address)
+        try:
+            from knomit_hooks.stores.server import distant
+
+            self._tls = self._tls or distant.tls_context(address.url)
+            return distant.DistantClient(address.url, self._tls)
+        except (ValueError, ImportError, OSError) as error:
             raise KnomitError(
                 reasons.INVALID_ADDRESS,
                 f"cannot connect to {address} (from {address.origin}): "
@@ -125,13 +106,9 @@ class Clients:
             ) from error
 
 
-def _tls_context(url: httpx.URL) -> ssl.SSLContext:
-    import httpx
-
-    # Loading the trusted certificates is slow, and plain HTTP has no use for them.
-    if url.scheme == "https":
-        return httpx.create_ssl_context()
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def too_late() -> NoReplyError:
+    """Return the failure of an exchange that has outlived its deadline."""
+    return NoReplyError("the whole reply did not arrive in time", is_timeout=True)
 
 
 def _quoted(said: str, address: Address, limit: int = 200) -> str:
@@ -142,19 +119,9 @@ def _quoted(said: str, address: Address, limit: int = 200) -> str:
     return text.one_line(conceal_all(said, address.variables), limit)
 
 
-def read_body(response: httpx.Response, limit: int) -> bytes | None:
-    """Read a streamed response, or return None as soon as it passes `limit`."""
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > limit:
-            return None
-    return bytes(body)
-
-
-def connection_failure(address: Address, error: Exception, timeout: type[Exception]) -> KnomitError:
-    """Explain why no reply came, and what to do about it. `timeout` is the client's for silence."""
-    if isinstance(error, timeout):
+def connection_failure(address: Address, error: NoReplyError) -> KnomitError:
+    """Explain why no reply came, and what to do about it."""
+    if error.is_timeout:
         return timed_out(address)
     remedies = f"Start it, or {_how_to_change(address)}; {GET_A_SERVER}"
     if address.origin != COMMAND_LINE:

@@ -5,6 +5,7 @@ import pytest
 from knomit_hooks.base import limits
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.project.address import Address
+from knomit_hooks.stores.server.exchange import NoReplyError, Outgoing
 from knomit_hooks.stores.server.nearby import is_nearby
 from knomit_hooks.stores.server.transport import Clients
 from tests.support.loopback import DROP, HANG, Reply, Trickle
@@ -68,11 +69,31 @@ def test_a_reply_shorter_than_it_promised_is_not_taken_for_whole(standin, client
     assert raised.value.reason == "server_unreachable"
 
 
-def test_silence_is_a_timeout(standin):
-    standin.intercept = lambda request: HANG
-    with pytest.raises(KnomitError) as raised:
-        Clients(Address(standin.url, "a test"), 0.05).request("GET", "/version")
-    assert raised.value.reason == "server_timeout"
+def test_only_a_request_that_found_no_server_counts_as_unsent(standin, clients):
+    def failure(fault, silence=30):
+        standin.intercept = lambda request: fault
+        request = Outgoing("POST", "/mcp", silence, body=b"{}", connect_seconds=30)
+        with pytest.raises(NoReplyError) as raised, clients.stream(request):
+            pass
+        return raised.value.is_unsent, raised.value.is_timeout
+
+    assert [failure(DROP), failure(HANG, 0.05)] == [(False, False), (False, True)]
+    standin.stop()
+    assert failure(DROP) == (True, False)
+
+
+def test_a_stream_gives_each_piece_at_once_and_may_be_left(standin, clients):
+    standin.intercept = lambda request: Reply(200, iter([request.body, HANG]), "text/plain")
+    for body in (b"one", b"two"):
+        with clients.stream(Outgoing("POST", "/mcp", 30, body=body)) as reply:
+            assert (reply.headers["content-type"], next(reply.chunks)) == ("text/plain", body)
+
+
+def test_a_login_in_the_address_is_sent(standin):
+    standin.intercept = lambda request: Reply(200, request.headers["Authorization"])
+    clients = Clients(Address(standin.url.replace("://", "://dev:word@"), "a test"), 30)
+    assert clients.request("PUT", "/fact", data={}) == (200, b"Basic ZGV2OndvcmQ=")
+    clients.close()
 
 
 def test_a_connection_that_the_server_has_closed_is_replaced(standin, clients):
