@@ -72,16 +72,20 @@ def _hash(data: bytes, is_sha256: bool) -> str:
 
 def read_blobs(top: str, names: Iterable[str]) -> dict[str, bytes]:
     """Return the content of those of `names` that are blobs in this clone."""
+    found = read_objects(top, names).items()
+    return {name: content for name, (_, kind, content) in found if kind == "blob"}
+
+
+def read_objects(top: str, names: Iterable[str]) -> dict[str, tuple[str, str, bytes]]:
+    """Map those of `names` that are objects in this clone to their full id, kind and content."""
     asked = list(dict.fromkeys(names))
     stream = io.BytesIO(_cat_file(top, "--batch", asked))
-    contents = {}
+    found = {}
     for name in asked:
-        kind, size = stream.readline().split()[-2:]
+        *words, size = stream.readline().split()
         if size.isdigit():
-            content = stream.read(int(size) + 1)[:-1]
-            if kind == b"blob":
-                contents[name] = content
-    return contents
+            found[name] = words[0].decode(), words[1].decode(), stream.read(int(size) + 1)[:-1]
+    return found
 
 
 def look_up(top: str, names: Iterable[str]) -> dict[str, tuple[str, str]]:

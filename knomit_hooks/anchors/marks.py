@@ -147,8 +147,13 @@ def _ask_git(checkout: Checkout, citations: list[_Citation], marks: dict[_Citati
     from knomit_hooks.anchors.worktree import WorkingTree
 
     paths = {path for citation in citations for path in paths_meant(citation.ref)}
-    tree = WorkingTree(checkout.top, only=set(filter(blobs.is_safe_path, paths)))
     sizes = {citation: _size(checkout.top, citation.ref.path) for citation in citations}
+    # Only a digest shows that a version is this repository's, which a partial clone may fetch.
+    is_usual = all(one.digest and sizes[one] <= _QUICK_TO_COMPARE for one in citations)
+    cited = [name for one in citations for name in (one.ref.commit, one.ref.blob) if name]
+    tree = WorkingTree(
+        checkout.top, set(filter(blobs.is_safe_path, paths)), ahead=cited if is_usual else ()
+    )
     changed: list[tuple[_Citation, Drift]] = []
     for is_large in (False, True):
         waiting = {

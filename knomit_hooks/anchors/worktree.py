@@ -74,12 +74,17 @@ class WorkingTree:
     """A checkout at one moment, which git is asked about in bulk.
 
     With `only`, git lists just those files, which is quicker. The others are read from the disk.
+    `ahead` names objects that will be wanted. They are read together with HEAD's versions of
+    `only`, and if the files are still those, git need not run again.
     """
 
-    def __init__(self, top: str, only: Collection[str] = ()) -> None:
+    def __init__(self, top: str, only: Collection[str] = (), ahead: Collection[str] = ()) -> None:
         self.top = top
         self._is_on_disk = cache(partial(objects.is_on_disk, top))
-        self.clean_blobs = self._read_clean_blobs(only)
+        wanted = [*ahead, *(f"HEAD:{path}" for path in only)] if ahead else []
+        self._objects = objects.read_objects(top, wanted)
+        self._objects |= {found[0]: found for found in self._objects.values()}
+        self.clean_blobs = self._as_in_head(only) or self._read_clean_blobs(only)
         self._in_head: dict[str, bool] = {}
 
     @cached_property
@@ -121,12 +126,16 @@ class WorkingTree:
 
     def resolve(self, names: Iterable[str], kind: str) -> dict[str, str]:
         """Map those of `names` that are objects of that `kind` to their full ids."""
-        found = objects.look_up(self.top, names)
+        names = list(names)
+        found = {name: self._objects[name][:2] for name in names if name in self._objects}
+        found |= objects.look_up(self.top, (name for name in names if name not in found))
         return {name: full for name, (full, its_kind) in found.items() if its_kind == kind}
 
     def read_blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
         """Return the content of those of `blobs` that this clone has."""
-        return objects.read_blobs(self.top, blobs)
+        blobs = list(blobs)
+        held = {blob: found[2] for blob in blobs if (found := self._held_blob(blob))}
+        return held | objects.read_blobs(self.top, (b for b in blobs if b not in self._objects))
 
     def not_in_head(self, commits: set[str]) -> set[str]:
         """Pick the commits that HEAD's history lacks. All must be in this clone."""
@@ -135,6 +144,20 @@ class WorkingTree:
             lacking = set(git.run(self.top, "rev-list", "--stdin", stdin=wanted).decode().split())
             self._in_head |= {commit: commit not in lacking for commit in unknown}
         return {commit for commit in commits if not self._in_head[commit]}
+
+    def _held_blob(self, name: str) -> tuple[str, str, bytes] | None:
+        found = self._objects.get(name)
+        return found if found and found[1] == "blob" else None
+
+    def _as_in_head(self, paths: Collection[str]) -> dict[str, str]:
+        """Map `paths` to their blobs if each is, byte for byte, what was read of it in HEAD."""
+        blobs = {}
+        for path in paths:
+            found = self._held_blob(f"HEAD:{path}")
+            if not found or found[2] != self.read(path):
+                return {}
+            blobs[path] = found[0]
+        return blobs
 
     def _read_clean_blobs(self, only: Collection[str]) -> dict[str, str]:
         """Map each unmodified file to its blob, which git has hashed through the right filters."""
