@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from knomit_hooks.anchors import blobs
 from knomit_hooks.anchors.checked_files import CommittedFiles, Files, StagedFiles, index_variables
 from knomit_hooks.anchors.worktree import commit_named, is_shallow, split_paths
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError, UsageError
 
 _FETCH_ALL = "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+# `ls-files -v` tags assume-unchanged in lower case, and skip-worktree as S. 16 is a submodule.
+_UNWATCHED = re.compile(rb"\0([a-zS]) (?!16)\d+ (\w+) 0\t([^\0]+)")
 
 
 class ChangeSet:
     """The files `before` and `after`, the `names` of those that may differ, and the `renames`."""
 
-    def __init__(self, base: str, after: Files, listing: bytes, untracked: bytes = b"") -> None:
+    def __init__(self, base: str, after: Files, listing: bytes, others: Iterable[str] = ()) -> None:
         self.base = base
         self.before = CommittedFiles(after.top, base)
         self.after = after
         self.renames: dict[str, str] = {}
-        names = split_paths(untracked)
+        names = list(others)
         words = iter(split_paths(listing))
         for row in words:
             # Two counts and a name. A rename has no name there: its old and new ones follow.
@@ -33,7 +40,8 @@ class ChangeSet:
         """Return all that was done, committed or not, since this branch left `revision`."""
         base = merge_base(tree.top, revision)
         untracked = git.run(tree.top, "ls-files", "-z", "--others", "--exclude-standard")
-        return cls(base, tree, _differences(tree.top, base), untracked)
+        others = [*split_paths(untracked), *hidden_edits(tree.top)]
+        return cls(base, tree, _differences(tree.top, base), others)
 
     @classmethod
     def staged(cls, top: str) -> list[ChangeSet]:
@@ -47,6 +55,21 @@ def _differences(top: str, base: str, *options: str) -> bytes:
     # Unlike --name-status, this leaves out a file that was only touched, as all are in a copy.
     command = ("diff-index", "-z", "--numstat", "--find-renames", *options, base, "--")
     return git.run(top, *command, variables=index_variables() if options else None)
+
+
+def hidden_edits(top: str) -> Iterator[str]:
+    """Yield the files that differ from the index, where git has been told not to look."""
+    listing = b"\0" + git.run(top, "ls-files", "-z", "-v", "--stage")
+    for tag, blob, path in _UNWATCHED.findall(listing):
+        name = os.fsdecode(path)
+        try:
+            content = blobs.read_working_file(top, name)
+        except OSError:
+            yield name
+            continue
+        is_left_out = content is None and tag in b"Ss"
+        if not (is_left_out or (content is not None and blobs.is_blob(content, blob.decode()))):
+            yield name
 
 
 def merge_base(top: str, revision: str) -> str:

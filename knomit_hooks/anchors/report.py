@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from knomit_hooks.anchors.change_set import merge_base
+from knomit_hooks.anchors.change_set import hidden_edits, merge_base
 from knomit_hooks.anchors.history import FileHistories, Revision, diff_commits
 from knomit_hooks.anchors.lines import Edit, Span, clamped, describe_span, split_lines
 from knomit_hooks.anchors.verify import (
@@ -40,7 +40,7 @@ class Branch:
         self._commits = set(git.run(top, "rev-list", *walk, "--").decode().split())
         staged = git.run(top, "diff-index", "-z", "--name-only", "--cached", self.base, "--")
         pending = git.run(top, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        self.files = set(split_paths(staged + pending))
+        self.files = {*split_paths(staged + pending), *hidden_edits(top)}
         # A change that the branch undid again can still have left a fact behind.
         self.files.update(diff_commits(top, (), walk, "--name-only", "--no-commit-id"))
 

@@ -135,6 +135,17 @@ def test_since_counts_from_where_the_branch_left_and_takes_in_what_is_not_commit
     assert check(shop, "--since", "main") == ["b.go:3"]
 
 
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_since_sees_an_edit_that_git_was_told_not_to_look_for(shop, flag):
+    shop.git("update-index", flag, "retry.py", "paths.go", "a/old.go")
+    assert check(shop, "--since", "main") == []
+
+    shop.write("retry.py", shop.read("retry.py").replace("= 3", "= 4"))
+
+    assert check(shop, "--since", "main") == ["retry.py:3"]
+    assert shop.cli("stale", "--since", "main").returncode == 1
+
+
 def test_staged_reads_the_index_and_not_the_disk(shop):
     shop.write("b.go", NEW)
     shop.git("add", "b.go")
