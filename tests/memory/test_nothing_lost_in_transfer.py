@@ -198,7 +198,7 @@ def test_a_file_named_in_refs_is_still_named_on_the_server(box, standin, push, p
     assert standin.repo("shop").facts[A].entities == ["web/cart.js"]
 
 
-def test_a_shallow_clone_says_that_it_cannot_see_an_old_retraction(box, push, pull):
+def test_a_shallow_clone_does_not_revive_a_retraction_that_it_cannot_see(box, push, pull):
     retracted = write(box, A)
     write(box, B)
     box.commit()
@@ -208,4 +208,8 @@ def test_a_shallow_clone_says_that_it_cannot_see_an_old_retraction(box, push, pu
     clone = box.home / "clone" / "shop"
     box.git("clone", "-q", "--depth=1", box.project.as_uri(), clone)
 
-    assert f"note: {A} (this clone is shallow" in pull("--dry-run", cwd=clone).out
+    done = pull(cwd=clone)
+    assert (done.code, (clone / ".knomit" / A).exists()) == (1, False)
+    assert f"not copied: {A} (this clone is shallow" in done.out
+
+    assert (pull("--force", cwd=clone).code, (clone / ".knomit" / A).exists()) == (0, True)

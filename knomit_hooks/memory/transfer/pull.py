@@ -23,7 +23,10 @@ from knomit_hooks.stores.server.rest import Repo
 
 _BATCH = 100
 _LONGEST_NAME_BYTES = 255
-_UNTRACED = "this clone is shallow, so it cannot tell whether the fact was once retracted here"
+_UNTRACED = (
+    "this clone is shallow, so it cannot tell whether the fact was once retracted here; "
+    "run `git fetch --unshallow`, or pass --force"
+)
 
 
 def pull(
@@ -72,14 +75,16 @@ class _Pull:
         return keys
 
     def without_retracted(self, keys: list[str]) -> list[str]:
-        """Return `keys` but for the facts that were once here and are gone, and report those."""
+        """Return `keys` but for facts that were, or may have been, here once. Report those."""
         if not (absent := set(keys).difference(self._local.paths)):
             return keys
         held = ever_held(self._store.folder)
         gone = absent.intersection(key_of(path, ROOT) for path in held)
-        if held and absent - gone and is_shallow(self._store.folder.home):
-            self.report.notes += [(f"{ROOT}/{key}", _UNTRACED) for key in sorted(absent - gone)]
         self.report.retracted += [f"{ROOT}/{key}" for key in sorted(gone)]
+        # With no sign of any fact, this is the project's first pull.
+        if held and absent - gone and is_shallow(self._store.folder.home):
+            self.report.failed |= {f"{ROOT}/{key}": _UNTRACED for key in sorted(absent - gone)}
+            gone = absent
         return [key for key in keys if key not in gone]
 
     def compare(self, keys: list[str], force: bool, on_each: Callable[[int], None]) -> list[Fact]:
