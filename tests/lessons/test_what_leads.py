@@ -60,6 +60,19 @@ def test_a_typed_answer_is_in_the_digest_and_a_picked_one_is_not(box, review):
     assert entry.startswith("we never add a broker here")
 
 
+def test_notes_typed_beside_a_picked_answer_are_in_the_digest(box, review):
+    details = {
+        "questions": [{"options": [{"label": "Yes"}]}],
+        "answers": {"Run the tests?": "Yes"},
+        "annotations": {"Run the tests?": {"notes": "they need the database up first"}},
+    }
+    review.save(Conversation(box).user("ok").call("AskUserQuestion").result(toolUseResult=details))
+
+    [entry] = texts(review.page()["entries"])
+
+    assert entry.startswith("Yes, they need the database up first")
+
+
 def test_many_conversations_outrank_one_whose_rule_is_written_down(review):
     for session in "wxyz":
         review.said(session, "no, use tabs, not spaces")

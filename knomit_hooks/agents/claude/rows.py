@@ -198,7 +198,9 @@ def _refusal(row: Row, error: str, origin: events.Source) -> Iterator[events.Eve
 def _answers(details: Row, origin: events.Source) -> Iterator[events.Event]:
     options = options_offered(details)
     for question, answer in object_at(details, "answers").items():
-        if chosen := ", ".join(_strings(answer if isinstance(answer, list) else [answer])).strip():
+        notes = text_at(object_at(object_at(details, "annotations"), question), "notes")
+        parts = (*_strings(answer if isinstance(answer, list) else [answer]), notes)
+        if chosen := ", ".join(filter(None, dict.fromkeys(parts))).strip():
             yield events.Answer(origin, question, chosen, options)
 
 
