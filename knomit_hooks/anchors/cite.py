@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from knomit_hooks.anchors.blobs import SHA1_DIGITS, is_safe_path
-from knomit_hooks.anchors.lines import split_lines
+from knomit_hooks.anchors.lines import Edit, Span, is_empty, split_lines
 from knomit_hooks.anchors.worktree import WorkingTree, commit_named, is_submodule, own_id
 from knomit_hooks.base import git, text
 from knomit_hooks.base.errors import KnomitError
@@ -44,7 +44,9 @@ def cite(
             f"run `git fetch --unshallow`. Until then, {_INSTEAD}",
         )
     tree = WorkingTree(top, only=[path])
-    content = split_lines(tree.read_as_stored([path])[path])
+    on_disk, stored = tree.read(path) or b"", tree.read_as_stored([path])[path]
+    is_refitted = stored != on_disk and not text.is_wide(on_disk)
+    content = split_lines(on_disk if is_refitted else stored)
     if uncommitted and holds_conflict(content):
         committed = tree.read_blobs([f"{commit}:{path}"]).get(f"{commit}:{path}", b"")
         if not holds_conflict(split_lines(committed)):
@@ -59,6 +61,8 @@ def cite(
             "uncommitted", f"git ignores {path}, so no clone will have it; {_INSTEAD}"
         )
     blob = working_blob(tree, path) if uncommitted else _committed_blob(tree, commit, path)
+    if lines and is_refitted:
+        lines = _as_stored(path, lines, content, stored)
     return SourceRef(source, path, commit, blob, lines)
 
 
@@ -111,6 +115,19 @@ def working_blob(tree: WorkingTree, path: str) -> str:
         # A sandbox may leave .git read-only, and the id is all that an anchor needs.
         blob = git.run(tree.top, *command, stdin=content)
     return blob.decode().strip()
+
+
+def _as_stored(path: str, span: Span, on_disk: list[bytes], stored: bytes) -> Span:
+    """Return where a file's lines are in what git stores, as a filter may add or drop some."""
+    lines = split_lines(stored)
+    place = span if len(lines) == len(on_disk) else Edit(on_disk, lines).follow(span)
+    if b"\0" in stored or is_empty(place):
+        raise KnomitError(
+            "past_the_end",
+            f"git stores {path} through a filter that does not keep those lines; "
+            "cite others, or the whole file",
+        )
+    return place
 
 
 def _locate(file: str) -> tuple[str, str]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from knomit_hooks.base import files, git
-from knomit_hooks.facts.refs import folders_above
+from knomit_hooks.base import git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,16 +25,6 @@ def converted(top: str, paths: Collection[str]) -> set[str]:
     values = zip(fields[::3], fields[2::3], strict=True)
     found = {path for path, value in values if value not in _NO_CONVERSION}
     return {path for path in found if not os.path.islink(os.path.join(top, path))}
-
-
-def seem_converted(top: str, paths: Collection[str]) -> set[str]:
-    """Like `converted`, but spare a hook the process unless the repository names a conversion."""
-    folders = {folder for path in paths for folder in folders_above(path)}
-    for name in [".git/info/attributes", *(os.path.join(f, ".gitattributes") for f in folders)]:
-        rules = (files.read_bytes(os.path.join(top, name)) or b"").replace(b"filter=lfs", b"")
-        if any(attribute.encode() in rules for attribute in _ATTRIBUTES):
-            return converted(top, paths)
-    return set()
 
 
 def as_stored(top: str, path: str, content: bytes) -> bytes:

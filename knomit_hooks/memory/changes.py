@@ -8,6 +8,7 @@ import time
 
 from knomit_hooks.base import files, state, text
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.facts.refs import folders_above
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import places_in_project
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _GONE = 0.0
 # A look at more files than this takes longer than the rest of the hook.
 _MANY_FILES = 2000
+_CONVERSIONS = (b"filter", b"working-tree-encoding", b"ident")
 
 
 class ChangedFile:
@@ -81,6 +83,16 @@ def locate(project: Project, path: str, report: ReportedEdit | None = None) -> C
     """Place the file at `path` in one of the project's checkouts. None means that it is outside."""
     places = places_in_project(project, path)
     return ChangedFile(places[0][0], [name for _, name in places], report) if places else None
+
+
+def names_a_conversion(top: str, names: list[str]) -> bool:
+    """Say whether git might filter or re-encode one of these files. Mostly it need not be asked."""
+    folders = {folder for name in names for folder in folders_above(name)}
+    for file in [".git/info/attributes", *(os.path.join(f, ".gitattributes") for f in folders)]:
+        rules = (files.read_bytes(os.path.join(top, file)) or b"").replace(b"filter=lfs", b"")
+        if any(word in rules for word in _CONVERSIONS):
+            return True
+    return False
 
 
 def working_top(project: Project, cwd: str) -> str:

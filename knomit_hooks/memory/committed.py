@@ -10,6 +10,7 @@ from knomit_hooks.anchors import blobs, conversions
 from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git, reasons
 from knomit_hooks.base.errors import KnomitError
+from knomit_hooks.memory.changes import names_a_conversion
 from knomit_hooks.project.root import git_folder
 
 TYPE_CHECKING = False
@@ -50,12 +51,27 @@ def real_edits(
     return list(filter(_differs, changes)), failure
 
 
+def in_stored_form(
+    change: ChangedFile, versions: list[bytes | None], deadline: Deadline
+) -> list[bytes | None] | None:
+    """Return versions of a file as git stores them, or None if git does not convert the file."""
+    top, name = change.top, change.names[0]
+    try:
+        with git.time_limit(deadline):
+            if not conversions.converted(top, [name]):
+                return None
+            return [one and conversions.as_stored(top, name, one) for one in versions]
+    except git.OutOfTimeError:
+        raise KnomitError(reasons.GIT_FAILED, f"git was too slow to convert {name}") from None
+
+
 def _read_committed(top: str, changes: list[ChangedFile], made: list[tuple[str, str]]) -> None:
     """Give each file its text in HEAD or, if the command itself committed it, from before that."""
     commits = {"HEAD", *(commit for pair in made for commit in pair)}
     names = [f"{commit}:{change.names[0]}" for commit in commits for change in changes]
     texts = blobs.read_blobs(top, names)
-    converted = conversions.seem_converted(top, [change.names[0] for change in changes])
+    paths = [change.names[0] for change in changes]
+    converted = conversions.converted(top, paths) if names_a_conversion(top, paths) else ()
     for change in changes:
         name = change.names[0]
         text_in = {commit: texts.get(f"{commit}:{name}") for commit in commits}

@@ -11,7 +11,7 @@ from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
 from knomit_hooks.memory import freshness
-from knomit_hooks.memory.changes import FileWatch, locate, working_top
+from knomit_hooks.memory.changes import FileWatch, locate, names_a_conversion, working_top
 from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.sources import OwnSources
 from knomit_hooks.stores.index import with_index
@@ -332,15 +332,34 @@ class _Lookup:
             return {}
         from knomit_hooks.anchors.digests import RangeTracker
 
-        report, on_disk = change.report, change.read()
-        after = text.encode(report.after) if report and report.after is not None else on_disk
+        try:
+            on_disk, after, before, committed = self._versions(change)
+        except KnomitError:
+            return {}
         if after is None:
             return {}
         saved = self._conversation.ranges_in(change.path)
         tracker = RangeTracker(change.top, after, on_disk, digests, saved, self._deadline)
-        touched = tracker.touched(ranges, change.text_before(after), change.committed)
+        touched = tracker.touched(ranges, before, committed)
         self._conversation.save_ranges_in(change.path, tracker.to_remember())
         return touched
+
+    def _versions(self, change: ChangedFile) -> list[bytes | None]:
+        """Return a file on the disk, after and before `change`, and as committed, where known.
+
+        They are in the form that git stores, since that is what anchors cite.
+        """
+        report, on_disk = change.report, change.read()
+        after = text.encode(report.after) if report and report.after is not None else on_disk
+        before = None if after is None else change.text_before(after)
+        if on_disk and not text.is_wide(on_disk) and names_a_conversion(change.top, change.names):
+            from knomit_hooks.memory.committed import in_stored_form
+
+            # What an agent reports of a file in another encoding is not the file's bytes.
+            known = [on_disk, before if after == on_disk else None, change.committed]
+            if stored := in_stored_form(change, known, self._deadline):
+                return [stored[0], *stored]
+        return [on_disk, after, before, change.committed]
 
     def _about_earlier_files(self, record: AgentRecord) -> list[Notice]:
         """Look earlier files up again, for facts that did not fit or have arrived since."""

@@ -194,6 +194,22 @@ def test_a_file_that_git_converts_is_compared_as_git_stores_it(local, attribute,
     assert (confirm(local, "two")[0], local.statuses()) == (0, {})
 
 
+def test_lines_are_cited_as_they_are_numbered_on_the_disk(local):
+    box = local.box
+    box.git("config", "filter.strip.clean", "sed /^output/d")
+    box.write(".gitattributes", "*.txt filter=strip\n")
+    box.write("notes.txt", "output 1\none\ntwo\nthree\n")
+    box.commit()
+    local.learn("two", "notes.txt:3")
+    assert "does not keep those lines" in local.run("ref", "notes.txt:1")[2]
+
+    box.write("notes.txt", "output 2\none\ntwo\nfour\n")
+    assert local.statuses() == {}
+
+    box.write("notes.txt", "output 2\none\ntoo\nthree\n")
+    assert local.statuses() == {"two": "changed"}
+
+
 @pytest.mark.parametrize("options", [("--cone",), ("--cone", "--sparse-index"), ("--no-cone",)])
 def test_what_a_narrowed_checkout_leaves_out_is_current(local, options):
     local.box.write("web/app.py", "A = 1\nB = 2\n")

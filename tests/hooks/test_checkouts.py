@@ -36,3 +36,23 @@ def test_a_shell_edit_of_a_filtered_file_touches_only_its_own_lines(cart):
     assert cart.shell("touch notes.txt", session_id="s2").reason == "no_edits"
     assert cart.shell("sed -i.bak s/three/four/ notes.txt", session_id="s2").check == []
     assert cart.shell("sed -i.bak s/two/too/ notes.txt", session_id="s2").check == ["Two"]
+
+
+@pytest.mark.parametrize("clean", ["tr a-z A-Z", "tr a-z n-za-m", "sed 1d"])
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_a_filter_that_alters_the_cited_lines_raises_no_false_alarm(cart, clean, by_shell):
+    box = cart.box
+    box.git("config", "filter.ours.clean", clean)
+    box.write(".gitattributes", "*.txt filter=ours\n")
+    box.write("notes.txt", "zero\none\ntwo\nthree\n")
+    box.commit()
+    cart.learn("Two", refs=[box.cli("ref", "notes.txt:3").stdout.strip()])
+    cart.start(session_id="s2")
+
+    def edit(old, new):
+        if by_shell:
+            return cart.shell(f"sed -i.bak s/{old}/{new}/ notes.txt", session_id="s2")
+        return cart.edit("notes.txt", old, new, session_id="s2")
+
+    assert edit("three", "four").check == []
+    assert edit("two", "too").check == ["Two"]
