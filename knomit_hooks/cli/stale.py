@@ -246,9 +246,8 @@ def _print_annotations(
         kind, trial = _lapse_kind(lapse), lapse.trial
         level = "error" if fails(lapse) else "notice" if trial.doubt else "warning"
         message = "\n".join([*_lapse_lines(lapse), f"Next: {_NEXT_STEPS[kind]}"])
-        place = {"line": trial.spots[0].line} if trial.spots else {}
-        file = trial.subject if trial.spots else trial.file or trial.subject
-        _annotate(level, message, file=file, **place, title=f"Fact to check: {kind}")
+        file, line = lapse.place
+        _annotate(level, message, file=file, line=line, title=f"Fact to check: {kind}")
     for one in result.unsound:
         path = os.path.normpath(os.path.join(folder, LOCAL_FOLDER, one.fact.path))
         kind = one.verdict.grade.words

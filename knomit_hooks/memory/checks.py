@@ -9,12 +9,14 @@ from knomit_hooks.anchors.checked_files import Files
 from knomit_hooks.anchors.checking import Spot, Trial, explain_failures, run_checks
 from knomit_hooks.base import text
 from knomit_hooks.facts.checks import FORBIDS, Check, check_checks
+from knomit_hooks.facts.refs import parse_ref
 from knomit_hooks.facts.rules import invalid
 from knomit_hooks.facts.screening import check_shareable
 from knomit_hooks.facts.verdict import CHECKS_HOLD, CONTRADICTED, CURRENT, NOT_CHECKED, STALE, Mark
 
 if TYPE_CHECKING:
     from knomit_hooks.base.deadline import Deadline
+    from knomit_hooks.facts.checks import Check
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.project.root import Project
 
@@ -85,6 +87,12 @@ def try_out(project: Project, fact: Fact) -> Matches | None:
     warnings = [f"not checked: {trial.unread}" for trial in bans if trial.unread]
     warnings += [f"no file is in {t.check.scope} yet" for t in bans if not (t.file or t.unread)]
     return Matches(sum(t.count for t in bans), list(spots.values())[:_SPOTS_SHOWN], warnings)
+
+
+def cited_place(fact: Fact, check: Check) -> tuple[str, int] | None:
+    """Return the first line that a fact cites in any file of one of its checks."""
+    refs = filter(None, map(parse_ref, fact.refs))
+    return next(((r.path, r.lines[0]) for r in refs if r.lines and check.covers(r.path)), None)
 
 
 def standings(

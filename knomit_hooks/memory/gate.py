@@ -16,9 +16,10 @@ from knomit_hooks.facts.checklist import Checklist
 from knomit_hooks.facts.checks import FORBIDS, Check, faults, is_in, places_of
 from knomit_hooks.facts.code import Code
 from knomit_hooks.facts.fact import Fact
-from knomit_hooks.facts.refs import composed, folders_above, parse_ref
+from knomit_hooks.facts.refs import composed, folders_above
 from knomit_hooks.facts.sightings import Occurrence, Sighting, compare, key_of, sight
 from knomit_hooks.memory.alarms import Alarm, forbidden, in_order, missing
+from knomit_hooks.memory.checks import cited_place
 from knomit_hooks.memory.stale import ReadStore
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import Project, names_in_project
@@ -183,7 +184,9 @@ class _Gate:
             top = trial.file or trial.subject, 1
             if trial.fails:
                 for fact in self._owners[check]:
-                    yield missing(fact, check, trial, *(place or _cited(fact, trial.check) or top))
+                    yield missing(
+                        fact, check, trial, *(place or cited_place(fact, trial.check) or top)
+                    )
             elif trial.doubt:
                 self.gaps.append(Gap(*(place or top), f"the check {check}: {trial.doubt}"))
 
@@ -254,12 +257,6 @@ def _near(checks: Iterable[Check], names: Iterable[str]) -> list[Check]:
     """Keep the checks that look at any of `names`, or in a folder above one."""
     paths = {path for name in names for path in _lineage(name)}
     return [c for c in dict.fromkeys(checks) if any(p in paths for p, _ in places_of(c.within))]
-
-
-def _cited(fact: Fact, check: Check) -> tuple[str, int] | None:
-    """Return the first line that a fact cites in any file of one of its checks."""
-    refs = filter(None, map(parse_ref, fact.refs))
-    return next(((r.path, r.lines[0]) for r in refs if r.lines and check.covers(r.path)), None)
 
 
 def _lineage(name: str) -> list[str]:

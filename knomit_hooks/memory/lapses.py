@@ -10,7 +10,7 @@ from knomit_hooks.base import git
 from knomit_hooks.facts.checks import Check
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.retirement import is_retired
-from knomit_hooks.memory.checks import standings
+from knomit_hooks.memory.checks import cited_place, standings
 from knomit_hooks.project.address import LOCAL_FOLDER
 
 # A check that fails at a branch's base is tried at up to this many of its commits.
@@ -34,6 +34,14 @@ class Lapse(NamedTuple):
         if self.trial.doubt:
             return "unverifiable"
         return "changed" if self.trial.file else "deleted"
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The file and line of what is forbidden, or else where the missing text was."""
+        trial = self.trial
+        if spot := next(iter(trial.spots), trial.comment):
+            return spot.file, spot.line
+        return cited_place(self.fact, trial.check) or (trial.file or trial.subject, 1)
 
     @property
     def detail(self) -> str:

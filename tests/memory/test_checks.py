@@ -99,6 +99,15 @@ def test_a_failed_check_contradicts_its_fact_everywhere(retry):
     assert (code, "it is contradicted" in err) == (1, True)
 
 
+def test_a_contradiction_is_annotated_at_the_lines_that_its_fact_cites(retry):
+    add_limit(retry, "--cite", "src/retry.py:5-6")
+    retry.edit("limit = 3", "limit = 5", "src/retry.py")
+
+    annotations = retry.run("stale", "--format", "github")[1]
+
+    assert annotations.startswith("::error file=src/retry.py,line=5,")
+
+
 def test_changed_lines_whose_checks_hold_are_renewed_together(retry):
     path = add_limit(retry, "--cite", "src/retry.py:4-6")
     wrong = add(retry, "--cite", "src/retry.py:4-6", "--matches", "limit$", title="Wrong")
