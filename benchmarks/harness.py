@@ -30,6 +30,12 @@ print(usage.ru_utime + usage.ru_stime, file=sys.stderr)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
+_KEEP_TO_ONE_CORE = """
+import os
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+"""
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -64,9 +70,13 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def cpu_seconds(box: Sandbox, *command: object) -> float:
-    """Run a command, and return its user and system time."""
-    done = box.run(sys.executable, "-S", "-c", _REPORT_CPU, *command, timeout=1200)
+def cpu_seconds(box: Sandbox, *command: object, on_one_core: bool = False) -> float:
+    """Run a command, and return its user and system time.
+
+    A virtual machine's cores can differ by a fifth, so times to be compared are `on_one_core`.
+    """
+    script = _KEEP_TO_ONE_CORE + _REPORT_CPU if on_one_core else _REPORT_CPU
+    done = box.run(sys.executable, "-S", "-c", script, *command, timeout=1200)
     done.check_returncode()
     return float(done.stderr.split()[-1])
 
