@@ -9,7 +9,7 @@ from knomit_hooks.cli.github import annotate
 from knomit_hooks.facts.code import WAIVER
 from knomit_hooks.facts.fact import describe
 from knomit_hooks.memory.alarms import Alarm
-from knomit_hooks.memory.gate import GateReport
+from knomit_hooks.memory.audit.gate import GateReport
 
 _FOR_A_RULE = f"change the code or, if it is meant, say why in a comment with `{WAIVER}`"
 _FOR_A_FACT = "restore the code, or run /knomit-update FACT or /knomit-retract FACT"

@@ -24,7 +24,7 @@ from knomit_hooks.lessons.sifting import Sifting, may_have_history_left
 from knomit_hooks.memory import adopting
 from knomit_hooks.memory.adopting import TriedFact
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.status import FEW_FACTS
+from knomit_hooks.memory.audit.status import FEW_FACTS
 from knomit_hooks.project.root import Project
 
 # Claude Code hands the model a file, not the text, for output of over 30,000 bytes.

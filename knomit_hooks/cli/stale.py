@@ -15,9 +15,9 @@ from knomit_hooks.cli.console import open_memory, print_json, warn, warn_if_unna
 from knomit_hooks.cli.github import annotate
 from knomit_hooks.facts.fact import describe
 from knomit_hooks.facts.verdict import CHECKS_HOLD, NOT_CHECKED, RETIRED, UNDERMINED
-from knomit_hooks.memory.lapses import Lapse
+from knomit_hooks.memory.audit.lapses import Lapse
+from knomit_hooks.memory.audit.stale import StaleReport
 from knomit_hooks.memory.recall import Marked
-from knomit_hooks.memory.stale import StaleReport
 from knomit_hooks.project.address import LOCAL_FOLDER
 
 _CONTRADICTED = "contradicted"

@@ -8,7 +8,7 @@ from knomit_hooks.base.text import counted, one_line
 from knomit_hooks.cli.commands import Command
 from knomit_hooks.cli.console import open_memory, print_json, warn
 from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED
-from knomit_hooks.memory.status import Section
+from knomit_hooks.memory.audit.status import Section
 from knomit_hooks.project import activity
 
 _TOPICS_SHOWN = 8

@@ -13,7 +13,7 @@ from knomit_hooks.agents.api import (
 from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import describe
-from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, Notice, Nudge, after_edit
+from knomit_hooks.memory.watch.edits import TOUCHED, UNTOUCHED, Notice, Nudge, after_edit
 from knomit_hooks.project import activity
 
 TYPE_CHECKING = False

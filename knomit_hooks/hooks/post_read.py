@@ -6,13 +6,13 @@ import os
 
 from knomit_hooks.agents.api import Call, CommandRan, FilesRead, ReportedRead, Response, skipped
 from knomit_hooks.base import reasons, text
-from knomit_hooks.memory.reads import Hint, after_read
+from knomit_hooks.memory.watch.reads import Hint, after_read
 from knomit_hooks.project import activity
 from knomit_hooks.project.settings import READ_FACTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.memory.pointers import Pointer
+    from knomit_hooks.memory.watch.pointers import Pointer
 
 _MOST_CHARACTERS = 700
 _HEADING = "knomit: the team's facts about {}:"

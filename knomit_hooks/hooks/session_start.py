@@ -12,10 +12,10 @@ from knomit_hooks.facts.verdict import STALE, advice_on, left_out_in_words
 from knomit_hooks.lessons.count import Count, quick_count
 from knomit_hooks.lessons.leftovers import file_leftovers
 from knomit_hooks.memory.briefing import Briefing, brief
-from knomit_hooks.memory.changes import FileWatch, working_top
 from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.freshness import start_refresh_unless_done
-from knomit_hooks.memory.stock import take_stock
+from knomit_hooks.memory.watch.changes import FileWatch, working_top
+from knomit_hooks.memory.watch.stock import take_stock
 from knomit_hooks.project import activity
 from knomit_hooks.project.binding import Binding, needs_a_person
 

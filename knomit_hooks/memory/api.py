@@ -21,18 +21,18 @@ if TYPE_CHECKING:
     from knomit_hooks.agents.api import Agent
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
+    from knomit_hooks.memory.audit.gate import GateReport
+    from knomit_hooks.memory.audit.impact import Impact
+    from knomit_hooks.memory.audit.stale import StaleReport
+    from knomit_hooks.memory.audit.status import Section
+    from knomit_hooks.memory.audit.survey import Survey
     from knomit_hooks.memory.checks import Matches
     from knomit_hooks.memory.confirm import Confirmation, Confirmer
     from knomit_hooks.memory.explain import Explanation
-    from knomit_hooks.memory.gate import GateReport
-    from knomit_hooks.memory.impact import Impact
     from knomit_hooks.memory.recall import Dated, Marked, Sync
     from knomit_hooks.memory.recollection import Recollection
     from knomit_hooks.memory.review import Focus, Review, Syntheses
     from knomit_hooks.memory.save import Retracted, Saved, Updated
-    from knomit_hooks.memory.stale import StaleReport
-    from knomit_hooks.memory.status import Section
-    from knomit_hooks.memory.survey import Survey
     from knomit_hooks.memory.transfer.ends import Transfer
     from knomit_hooks.memory.transfer.sides import StagedProgress
     from knomit_hooks.project.binding import Binding
@@ -324,7 +324,7 @@ class Memory:
 
     def stale(self, since: str | None = None, *, with_diffs: bool = False) -> StaleReport:
         """Check every anchor against the code, or those that this branch changed `since` then."""
-        from knomit_hooks.memory.stale import check_staleness
+        from knomit_hooks.memory.audit.stale import check_staleness
 
         return check_staleness(self.project, self._contents, since, with_diffs, self._unsound)
 
@@ -332,7 +332,7 @@ class Memory:
         self, paths: Sequence[str] = (), since: str | None = None, *, staged: bool = False
     ) -> GateReport:
         """Find broken rules and contradicted facts: all, or those of a branch or a commit."""
-        from knomit_hooks.memory.gate import run_gate
+        from knomit_hooks.memory.audit.gate import run_gate
         from knomit_hooks.memory.recall import facts_with_checks
 
         def read_store() -> tuple[list[Fact], Health]:
@@ -344,19 +344,19 @@ class Memory:
 
     def impact(self, since: str | None = None) -> Impact:
         """Say what this branch did to the memory `since` then, or else all that is wrong now."""
-        from knomit_hooks.memory.impact import weigh
+        from knomit_hooks.memory.audit.impact import weigh
 
         return weigh(self.project, self._store, self._contents, since)
 
     def survey(self) -> Survey:
         """Return every fact, whole, with its verdict, checks and history; and the busy folders."""
-        from knomit_hooks.memory.survey import take_survey
+        from knomit_hooks.memory.audit.survey import take_survey
 
         return take_survey(self.project, self._store)
 
     def status(self) -> dict[str, Section]:
         """Return the sections of the status by name. One that fails holds its failure."""
-        from knomit_hooks.memory.status import gather_status
+        from knomit_hooks.memory.audit.status import gather_status
 
         return gather_status(self.project, self._contents, self.mark)
 

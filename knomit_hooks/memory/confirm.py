@@ -25,9 +25,9 @@ from knomit_hooks.facts.checks import Check, united
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import SourceRef, files_named, is_file_ref, is_source_id, parse_ref
 from knomit_hooks.facts.renewal import Renewal
+from knomit_hooks.memory.audit.stale import committed_checkout, own_names
 from knomit_hooks.memory.checks import Standing, standings
 from knomit_hooks.memory.retractions import outlive, retraction_marks
-from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Change, Store

@@ -16,7 +16,7 @@ from knomit_hooks.facts import verdict as grades
 from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact, root_of, topic_of
 from knomit_hooks.facts.refs import parse_ref
-from knomit_hooks.memory.survey import Profile
+from knomit_hooks.memory.audit.survey import Profile
 
 # JSON for page.js. A key whose value would be empty is left out.
 Card = dict[str, Any]

@@ -13,9 +13,9 @@ import jinja2
 
 from knomit_hooks import __version__
 from knomit_hooks.base import text
-from knomit_hooks.memory.coverage import RECENT_COMMITS, TOP, BusyFolder
-from knomit_hooks.memory.impact import Impact
-from knomit_hooks.memory.survey import Survey
+from knomit_hooks.memory.audit.coverage import RECENT_COMMITS, TOP, BusyFolder
+from knomit_hooks.memory.audit.impact import Impact
+from knomit_hooks.memory.audit.survey import Survey
 from knomit_hooks.report.cards import STATES, Card, card_of, excerpt_of
 from knomit_hooks.report.summary import headline, parts_of
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from knomit_hooks.base import text
 from knomit_hooks.facts.code import WAIVER
 from knomit_hooks.facts.refs import is_hash
-from knomit_hooks.memory.impact import Impact, Remark
+from knomit_hooks.memory.audit.impact import Impact, Remark
 
 # Eight sections of this size stay well under the 1 MiB that GitHub shows of a job's summary.
 _SECTION_BYTES = 100_000

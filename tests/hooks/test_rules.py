@@ -12,7 +12,7 @@ from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.facts.checks import read_checks
 from knomit_hooks.facts.checks_block import with_block
 from knomit_hooks.facts.code import LARGEST_FILE
-from knomit_hooks.memory.edits import after_edit
+from knomit_hooks.memory.watch.edits import after_edit
 from tests.support import index
 from tests.support.editing import hunks, pinned
 from tests.support.sandbox import context_of

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from knomit_hooks.base import text
 from knomit_hooks.facts.checks import read_checks
-from knomit_hooks.memory.impact import Impact, Remark
+from knomit_hooks.memory.audit.impact import Impact, Remark
 from knomit_hooks.report.summary import render_summary
 from tests.support.anchors import TOTAL
 

@@ -12,7 +12,7 @@ from knomit_hooks.facts.verdict import GRADES, NOT_CHECKED, STALE
 from knomit_hooks.install.api import SET_UP, Diagnosis, Level
 from knomit_hooks.install.layout import is_home
 from knomit_hooks.memory.api import Memory
-from knomit_hooks.memory.exposure import exposed_secrets
+from knomit_hooks.memory.audit.exposure import exposed_secrets
 from knomit_hooks.memory.recall import tally
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.project.entries import Scope

@@ -9,10 +9,10 @@ from knomit_hooks.anchors.report import StaleAnchor, list_stale
 from knomit_hooks.anchors.verify import anchors_of
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.verdict import RETIRED, STALE, Verdict
-from knomit_hooks.memory.coverage import BusyFolder, busy_folders
-from knomit_hooks.memory.impact import has_commits, history_notes
+from knomit_hooks.memory.audit.coverage import BusyFolder, busy_folders
+from knomit_hooks.memory.audit.impact import has_commits, history_notes
+from knomit_hooks.memory.audit.stale import committed_checkout, own_names
 from knomit_hooks.memory.recall import Marked, mark
-from knomit_hooks.memory.stale import committed_checkout, own_names
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Commit, Store, Unreadable
 

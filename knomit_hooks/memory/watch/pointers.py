@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.fact import Fact
     from knomit_hooks.facts.verdict import Verdict
-    from knomit_hooks.memory.changes import ChangedFile
-    from knomit_hooks.memory.sources import OwnSources
+    from knomit_hooks.memory.watch.changes import ChangedFile
+    from knomit_hooks.memory.watch.sources import OwnSources
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index

@@ -11,9 +11,9 @@ from knomit_hooks.base import reasons, text
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.facts.fact import topic_of
 from knomit_hooks.memory import freshness
-from knomit_hooks.memory.changes import FileWatch, locate, names_a_conversion, working_top
 from knomit_hooks.memory.conversation import Conversation
-from knomit_hooks.memory.sources import OwnSources
+from knomit_hooks.memory.watch.changes import FileWatch, locate, names_a_conversion, working_top
+from knomit_hooks.memory.watch.sources import OwnSources
 from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from knomit_hooks.base.deadline import Deadline
     from knomit_hooks.facts.verdict import Mark
     from knomit_hooks.memory.alarms import Alarm
-    from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import AgentRecord
-    from knomit_hooks.memory.guard import Guard
+    from knomit_hooks.memory.watch.changes import ChangedFile
+    from knomit_hooks.memory.watch.guard import Guard
     from knomit_hooks.project.binding import Binding
     from knomit_hooks.project.root import Project
     from knomit_hooks.stores.index import Index
@@ -156,7 +156,7 @@ class _Lookup:
 
     def stand_guard(self, top: str) -> None:
         """Have changes judged by the facts' checks too. The agent is in the checkout at `top`."""
-        from knomit_hooks.memory.guard import Guard
+        from knomit_hooks.memory.watch.guard import Guard
 
         self._guard = Guard(top, self._conversation, self._index, self._deadline)
 
@@ -266,7 +266,7 @@ class _Lookup:
         self, changes: list[ChangedFile], command: str, began_at: float
     ) -> list[ChangedFile]:
         """Drop the changes that a checkout made, and forget what was known of those files."""
-        from knomit_hooks.memory.committed import real_edits
+        from knomit_hooks.memory.watch.committed import real_edits
 
         try:
             edits, failure = real_edits(self._project, changes, command, began_at, self._deadline)
@@ -289,7 +289,7 @@ class _Lookup:
     def _follow_renames(self, guard: Guard, changes: list[ChangedFile]) -> None:
         gone = (one for one in changes if one.is_deleted and self._index.is_checked(one.names[0]))
         if change := next(gone, None):
-            from knomit_hooks.memory.stock import follow_renames
+            from knomit_hooks.memory.watch.stock import follow_renames
 
             follow_renames(change.top, guard, self._index, self._deadline.earlier_by(_KEPT_FOR_GIT))
 
@@ -353,7 +353,7 @@ class _Lookup:
         after = text.encode(report.after) if report and report.after is not None else on_disk
         before = None if after is None else change.text_before(after)
         if on_disk and not text.is_wide(on_disk) and names_a_conversion(change.top, change.names):
-            from knomit_hooks.memory.committed import in_stored_form
+            from knomit_hooks.memory.watch.committed import in_stored_form
 
             # What an agent reports of a file in another encoding is not the file's bytes.
             known = [on_disk, before if after == on_disk else None, change.committed]

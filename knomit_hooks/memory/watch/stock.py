@@ -12,14 +12,14 @@ import os
 from knomit_hooks.base import git
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.memory.changes import ChangedFile
 from knomit_hooks.memory.conversation import Conversation
+from knomit_hooks.memory.watch.changes import ChangedFile
 from knomit_hooks.project.binding import Binding
 from knomit_hooks.stores.index import Index, with_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knomit_hooks.memory.guard import Guard
+    from knomit_hooks.memory.watch.guard import Guard
 
 
 def take_stock(top: str, binding: Binding, conversation: Conversation, deadline: Deadline) -> None:
@@ -27,7 +27,7 @@ def take_stock(top: str, binding: Binding, conversation: Conversation, deadline:
 
     def look(index: Index) -> None:
         if index.has_checks():
-            from knomit_hooks.memory.guard import Guard
+            from knomit_hooks.memory.watch.guard import Guard
 
             guard = Guard(top, conversation, index, deadline)
             # Uncommitted files matter more, and a first search for renames walks all the history.
@@ -59,6 +59,6 @@ def _moves(top: str, index: Index) -> dict[str, str]:
 
 
 def _uncommitted(top: str) -> list[ChangedFile]:
-    from knomit_hooks.memory.listing import uncommitted_files
+    from knomit_hooks.memory.watch.listing import uncommitted_files
 
     return [ChangedFile(top, [name]) for name in uncommitted_files(top)]

@@ -9,8 +9,8 @@ from __future__ import annotations
 from knomit_hooks.base import reasons
 from knomit_hooks.base.errors import KnomitError
 from knomit_hooks.memory import freshness
-from knomit_hooks.memory.changes import locate
 from knomit_hooks.memory.conversation import Conversation
+from knomit_hooks.memory.watch.changes import locate
 from knomit_hooks.stores.index import with_index
 
 TYPE_CHECKING = False
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from knomit_hooks.agents.api import Call, ReportedRead
-    from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import AgentRecord
-    from knomit_hooks.memory.pointers import Lead, Pointer
+    from knomit_hooks.memory.watch.changes import ChangedFile
+    from knomit_hooks.memory.watch.pointers import Lead, Pointer
     from knomit_hooks.stores.index import Index
 
 # The characters that reads may add to one agent's context between compactions.
@@ -63,7 +63,7 @@ def after_read(
     binding = call.binding()
 
     def choose(leads: list[Lead], index: Index) -> Hint:
-        from knomit_hooks.memory.sources import OwnSources
+        from knomit_hooks.memory.watch.sources import OwnSources
 
         with conversation.agent_lock():
             record = conversation.agent_record()
@@ -73,7 +73,7 @@ def after_read(
         leads = [lead for lead in leads if sources.include(lead.source_id, lead.path)]
         told = _told(record)
         if new := [lead for lead in leads if lead.path not in told]:
-            from knomit_hooks.memory.pointers import Picker
+            from knomit_hooks.memory.watch.pointers import Picker
 
             deadline = call.deadline.at_most(_SECONDS_FOR_MARKS)
             if pointers := Picker(call.project, binding, index, sources, deadline).best(new, most):
@@ -101,7 +101,7 @@ def _leads(index: Index, file: ChangedFile, lines: tuple[int, int] | None) -> li
         rows += [(path, names_it, "", True) for path, names_it in index.facts_checking(name)]
     if not rows:
         return []
-    from knomit_hooks.memory.pointers import Lead
+    from knomit_hooks.memory.watch.pointers import Lead
 
     return [
         Lead(path, file, lines, names_it, source, is_by_check=is_by_check)

@@ -13,7 +13,7 @@ from knomit_hooks.base.reasons import NO_GIT
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import UNDERMINED
-from knomit_hooks.memory.lapses import Checked, check_all
+from knomit_hooks.memory.audit.lapses import Checked, check_all
 from knomit_hooks.memory.recall import Marked, fact_path
 from knomit_hooks.project.root import Checkout, Project
 from knomit_hooks.stores.api import Health, Unreadable

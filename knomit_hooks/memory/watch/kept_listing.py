@@ -28,7 +28,7 @@ def files_below(
             "roots"
         ) == roots and _still_stands(top, seen, inputs):
             return _split(names)
-    from knomit_hooks.memory.listing import list_again
+    from knomit_hooks.memory.watch.listing import list_again
 
     fresh, earlier = list_again(top, roots, kept, deadline)
     if fresh != kept:

@@ -10,13 +10,13 @@ from knomit_hooks.anchors import blobs, conversions
 from knomit_hooks.anchors.lines import with_lf
 from knomit_hooks.base import git, reasons
 from knomit_hooks.base.errors import KnomitError
-from knomit_hooks.memory.changes import names_a_conversion
+from knomit_hooks.memory.watch.changes import names_a_conversion
 from knomit_hooks.project.root import git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knomit_hooks.base.deadline import Deadline
-    from knomit_hooks.memory.changes import ChangedFile
+    from knomit_hooks.memory.watch.changes import ChangedFile
     from knomit_hooks.project.root import Project
 
 _MOST_MOVES = 50

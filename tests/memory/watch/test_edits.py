@@ -8,13 +8,13 @@ import pytest
 
 from knomit_hooks.agents.api import FilesEdited, ReportedEdit
 from knomit_hooks.base.deadline import Deadline
-from knomit_hooks.memory.edits import TOUCHED, UNTOUCHED, after_edit
+from knomit_hooks.memory.watch.edits import TOUCHED, UNTOUCHED, after_edit
 from tests.support.editing import Workshop, pinned
 from tests.support.sandbox import BIN
 
 BEFORE, AFTER = "rate = 10\n\nlimit = 5\n", "rate = 15\n\nlimit = 5\n"
 # Packages count too. Each module costs every edit 0.1 ms or more, so raise this only for a reason.
-MOST_MODULES = 48
+MOST_MODULES = 49
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ from knomit_hooks.facts.verdict import CONTRADICTED, GRADES, NOT_CHECKED, STALE
 from knomit_hooks.lessons.folder import ProposalFolder
 from knomit_hooks.lessons.queue import Queue
 from knomit_hooks.lessons.sifting import may_have_history_left
+from knomit_hooks.memory.audit.stale import ReadStore, committed_checkout
 from knomit_hooks.memory.recall import Marked, tally
-from knomit_hooks.memory.stale import ReadStore, committed_checkout
 from knomit_hooks.project import activity
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Health

@@ -8,9 +8,9 @@ from knomit_hooks.agents.api import CommandRan
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.base.files import CLOCK_LAG
 from knomit_hooks.facts.checks import read_checks
-from knomit_hooks.memory import listing
 from knomit_hooks.memory.conversation import Conversation
-from knomit_hooks.memory.kept_listing import files_below
+from knomit_hooks.memory.watch import listing
+from knomit_hooks.memory.watch.kept_listing import files_below
 from tests.support.editing import Workshop
 
 

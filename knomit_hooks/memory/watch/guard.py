@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from knomit_hooks.facts.checks import Check
     from knomit_hooks.facts.code import Code
     from knomit_hooks.memory.alarms import Alarm
-    from knomit_hooks.memory.changes import ChangedFile
     from knomit_hooks.memory.conversation import Conversation
-    from knomit_hooks.memory.judging import Subject
+    from knomit_hooks.memory.watch.changes import ChangedFile
+    from knomit_hooks.memory.watch.judging import Subject
     from knomit_hooks.stores.index import Index
 
 _OUT_OF_TIME = "time ran out"
@@ -54,7 +54,7 @@ class Guard:
         for top in {change.top for change in changes}:
             if subjects := self._subjects([change for change in changes if change.top == top]):
                 from knomit_hooks.memory.alarms import in_order
-                from knomit_hooks.memory.judging import Hearing
+                from knomit_hooks.memory.watch.judging import Hearing
 
                 hearing = Hearing(top, subjects, self._conversation, self._deadline)
                 hearing.hold(is_command=is_command)
@@ -65,7 +65,7 @@ class Guard:
     def take_stock(self, changes: list[ChangedFile]) -> None:
         """Note what is in files that the agent did not write, so that it is old."""
         if subjects := self._subjects(changes):
-            from knomit_hooks.memory.judging import Hearing
+            from knomit_hooks.memory.watch.judging import Hearing
 
             Hearing(changes[0].top, subjects, self._conversation, self._deadline).take_stock()
 
@@ -90,7 +90,7 @@ class Guard:
         facts = [fact for fact in self._index.checks_of(paths) if not fact.is_rule]
         known = {fact.path: True for fact in facts if self._holding.issuperset(fact.checks)}
         if others := [fact for fact in facts if fact.path not in known]:
-            from knomit_hooks.memory.judging import standing
+            from knomit_hooks.memory.watch.judging import standing
 
             known |= standing(top, others, self._deadline)
         return known
@@ -118,14 +118,14 @@ class Guard:
         if not (facts or change.is_deleted):
             self.forget([change])
             return []
-        from knomit_hooks.memory.judging import Subject
+        from knomit_hooks.memory.watch.judging import Subject
 
         return [Subject(facts, after, before, committed, record, is_deleted=change.is_deleted)]
 
     def _cannot_read(self, change: ChangedFile, why: str) -> None:
         name = change.names[0]
         if why != _OUT_OF_TIME:
-            from knomit_hooks.memory.judging import files_in
+            from knomit_hooks.memory.watch.judging import files_in
 
             if not self._index.checks_covering(name) or files_in(change.top).ignored([name]):
                 return

@@ -13,10 +13,15 @@ from knomit_hooks.facts.checks import FORBIDS
 from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.retirement import is_retired
 from knomit_hooks.facts.verdict import CHECKS_HOLD, NOT_CHECKED, STALE, UNDERMINED, Verdict
-from knomit_hooks.memory.gate import GateReport, run_gate
+from knomit_hooks.memory.audit.gate import GateReport, run_gate
+from knomit_hooks.memory.audit.stale import (
+    ReadStore,
+    StaleReport,
+    check_staleness,
+    committed_checkout,
+)
 from knomit_hooks.memory.recall import mark
 from knomit_hooks.memory.retractions import retraction_marks
-from knomit_hooks.memory.stale import ReadStore, StaleReport, check_staleness, committed_checkout
 from knomit_hooks.project.root import Project
 from knomit_hooks.stores.api import Store
 

@@ -168,7 +168,7 @@ class FileWatch:
 
     def _files_below(self, folders: set[bytes], deadline: Deadline) -> set[bytes]:
         """List the files in `folders`, now and at the last look. If git fails, none are known."""
-        from knomit_hooks.memory.kept_listing import files_below
+        from knomit_hooks.memory.watch.kept_listing import files_below
 
         try:
             return files_below(self._top, folders, self._conversation, deadline)

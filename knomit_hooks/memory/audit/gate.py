@@ -19,8 +19,8 @@ from knomit_hooks.facts.fact import Fact
 from knomit_hooks.facts.refs import composed, folders_above
 from knomit_hooks.facts.sightings import Occurrence, Sighting, compare, key_of, sight
 from knomit_hooks.memory.alarms import Alarm, forbidden, in_order, missing
+from knomit_hooks.memory.audit.stale import ReadStore
 from knomit_hooks.memory.checks import cited_place
-from knomit_hooks.memory.stale import ReadStore
 from knomit_hooks.project.address import LOCAL_FOLDER
 from knomit_hooks.project.root import Project, names_in_project
 

@@ -1,0 +1,1 @@
+"""The whole memory, or a change, held against the code: `stale`, `check`, `status`, `report`."""
