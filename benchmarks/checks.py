@@ -51,7 +51,7 @@ def measure() -> Iterator[Figure]:
 
 
 def _growth(command: tuple[str, ...], small: Sandbox, large: Sandbox) -> Figure:
-    runs = (partial(cpu_seconds, box, *command, on_one_core=True) for box in (large, small))
+    runs = (partial(cpu_seconds, box, *command) for box in (large, small))
     many, few = side_by_side(*runs)
     name = f"{' '.join(command[1:3])}: CPU time with {GROWTH} times the checks and files"
     note = f"{many:.1f} s against {few:.1f}"

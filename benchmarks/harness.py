@@ -1,6 +1,8 @@
 """Timing whole processes, turn about with the floor: `python -c "import json"`."""
 
 import json
+import operator
+import os
 import socket
 import statistics
 import sys
@@ -28,12 +30,6 @@ import os, sys
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(usage.ru_utime + usage.ru_stime, file=sys.stderr)
 sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-_KEEP_TO_ONE_CORE = """
-import os
-if hasattr(os, "sched_setaffinity"):
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 """
 
 
@@ -70,13 +66,26 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def cpu_seconds(box: Sandbox, *command: object, on_one_core: bool = False) -> float:
-    """Run a command, and return its user and system time.
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep the threads and processes that start within to one core, where the system can.
 
-    A virtual machine's cores can differ by a fifth, so times to be compared are `on_one_core`.
+    A virtual machine's cores can differ in speed, which must not count in a comparison.
     """
-    script = _KEEP_TO_ONE_CORE + _REPORT_CPU if on_one_core else _REPORT_CPU
-    done = box.run(sys.executable, "-S", "-c", script, *command, timeout=1200)
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [max(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def cpu_seconds(box: Sandbox, *command: object) -> float:
+    """Run a command, and return its user and system time."""
+    done = box.run(sys.executable, "-S", "-c", _REPORT_CPU, *command, timeout=1200)
     done.check_returncode()
     return float(done.stderr.split()[-1])
 
@@ -86,7 +95,7 @@ def side_by_side(long: Callable[[], float], short: Callable[[], float]) -> tuple
 
     A machine's speed drifts from minute to minute, in CPU time too. This way both feel the drift.
     """
-    with ThreadPoolExecutor(1) as pool:
+    with on_one_core(), ThreadPoolExecutor(1) as pool:
         underway, shorts = pool.submit(long), [short()]
         while not underway.done():
             shorts.append(short())
@@ -105,17 +114,22 @@ def against_floor(
     prepare: Callable[[], object] = lambda: None,
     runs: int = 60,
 ) -> Figure:
-    """Give `action`'s median time as a multiple of the floor's. `prepare` is not timed."""
+    """Give the median of `action`'s time over that of the floor just before it.
+
+    `prepare` is not timed.
+    """
     floors, times = [], []
     for _ in range(runs + 1):
         prepare()
-        floors.append(seconds(lambda: box.run(*FLOOR)))
-        times.append(seconds(action))
+        with on_one_core():
+            floors.append(seconds(lambda: box.run(*FLOOR)))
+            times.append(seconds(action))
     # The first run compiles bytecode and warms the disk cache.
     floor, median = statistics.median(floors[1:]), statistics.median(times[1:])
     tail = percentile_95(times[1:]) / percentile_95(floors[1:])
     note = f"p95 {tail:.2f}x; {median * 1000:.0f} ms against {floor * 1000:.0f} ms"
-    return Figure(name, median / floor, "x floor", at_most=at_most, note=note)
+    ratio = statistics.median(map(operator.truediv, times[1:], floors[1:]))
+    return Figure(name, ratio, "x floor", at_most=at_most, note=note)
 
 
 def in_milliseconds(

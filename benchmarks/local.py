@@ -73,7 +73,7 @@ def _growth(name: str, few: float, many: float, unit: str) -> Figure:
 def _index_anew(box: Sandbox) -> float:
     """Build the index from nothing, and return the CPU time that it took."""
     shutil.rmtree(box.state, ignore_errors=True)
-    return cpu_seconds(box, *SEARCH, on_one_core=True)
+    return cpu_seconds(box, *SEARCH)
 
 
 def _tool_calls(box: Sandbox, prose: Prose) -> Iterator[Figure]:

@@ -4,7 +4,7 @@ import json
 import statistics
 from collections.abc import Iterable
 
-from benchmarks.harness import Figure, in_milliseconds, seconds, side_by_side
+from benchmarks.harness import Figure, in_milliseconds, on_one_core, seconds, side_by_side
 from benchmarks.local import ENTRY, FACTS, GROWTH, Prose, filled_project
 from benchmarks.relay import resident_megabytes, running_relay, start_up
 from tests.support import embedding
@@ -59,7 +59,11 @@ def searches(box: Sandbox, prose: Prose) -> Iterable[Figure]:
 
 def review_growth(how: str, large: Sandbox, small: Sandbox) -> Figure:
     review = tool_call(1, "knomit_review")
-    with running_relay(large, *ENTRY) as (long, _), running_relay(small, *ENTRY) as (short, _):
+    with (
+        on_one_core(),
+        running_relay(large, *ENTRY) as (long, _),
+        running_relay(small, *ENTRY) as (short, _),
+    ):
         # This brings the index up to date, and loads any model.
         for ask in (long, short):
             ask(tool_call(1, "knomit_query", text="water"))
