@@ -134,6 +134,8 @@ def _edit_with_an_old_index(box: Sandbox, store: str) -> Figure:
 
     def prepare() -> None:
         index.wait_for_refresh(box, after=time.time() - MAX_AGE)
+        # The refresh's process would take the core from the floor while it exits.
+        index.settle(box)
         index.age_index(box)
         editor.touch_an_uncited_file()
 
