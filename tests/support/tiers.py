@@ -11,7 +11,7 @@ import pytest
 
 SLOW_LIST = Path(__file__).parents[1] / "slow.txt"
 # Summed over the tests. On two cores, with collection, this stays under a minute.
-QUICK_SECONDS = 45
+QUICK_SECONDS = 35
 # Only the first test to use one of these is charged for it, though any of them may be the first.
 COSTLY_FIXTURES = {"releases", "wheelhouse"}
 
