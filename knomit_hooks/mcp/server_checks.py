@@ -206,7 +206,6 @@ class _Translator:
         for path, source in owed:
             try:
                 self._memory.keep_checks(path, source)
-                self._memory.reindex(path)
             except KnomitError as error:
                 warnings.append(
                     f"the server may have dropped the checks {json.dumps(as_data(source.checks))} "

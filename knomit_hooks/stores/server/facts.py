@@ -36,6 +36,8 @@ class ServerChanges:
         self._before: dict[str, Fact | None] = {}
         self._due: dict[str, Fact] = {}
         self.receipt = Receipt()
+        # The facts that were put, changed or not, and that have checks or had.
+        self.with_checks: dict[str, Fact] = {}
 
     @property
     def paths(self) -> list[str]:
@@ -53,6 +55,8 @@ class ServerChanges:
             _check_new_path(fact.path, self._find_root() or ROOT)
         if fact != before:
             self._due[fact.path] = fact
+        if fact.checks or (before and before.checks):
+            self.with_checks[fact.path] = fact
 
     def delete(self, path: str) -> None:
         raise unsupported("delete a fact")
@@ -66,11 +70,6 @@ class ServerChanges:
         for path, fact in self._due.items():
             self._send(self._before[path], fact)
         self.receipt = Receipt(self.paths)
-
-    def with_checks(self) -> dict[str, Fact]:
-        """Return those of the changed facts that have checks, or had."""
-        had = {path for path, fact in self._before.items() if fact and fact.checks}
-        return {path: fact for path, fact in self._due.items() if fact.checks or path in had}
 
     def _send(self, before: Fact | None, fact: Fact) -> None:
         if before is None:

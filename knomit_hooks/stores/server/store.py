@@ -134,10 +134,10 @@ class ServerStore(Store):
         transaction = ServerChanges(self._repo, lambda: self._known_root)
         yield transaction
         transaction.apply()
-        if with_checks := transaction.with_checks():
+        if transaction.with_checks:
             from knomit_hooks.stores.server.sync import store_ahead
 
-            store_ahead(self._binding, with_checks)
+            store_ahead(self._binding, transaction.with_checks)
 
     def reindex(self, path: str) -> None:
         from knomit_hooks.stores.server.sync import store_ahead
