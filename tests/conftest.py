@@ -12,6 +12,7 @@ from knomit_hooks.cli.commands import run_command
 from tests.support import embedding
 from tests.support.anchors import Shop
 from tests.support.claude import Claude
+from tests.support.editing import Workshop
 from tests.support.kb import KnowledgeBase
 from tests.support.local import Tools
 from tests.support.model import ScriptedModel
@@ -162,3 +163,11 @@ def served(box, kb):
 @pytest.fixture(params=["local", "served"])
 def shop(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def work(box, monkeypatch):
+    """A project on the local store. Hooks in this process and in others share one state."""
+    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
+    box.bind("--repo", "shop", "local")
+    return Workshop(box)

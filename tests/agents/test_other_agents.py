@@ -8,7 +8,7 @@ from knomit_hooks.agents import api
 from knomit_hooks.agents.hook_table import HOOKS
 from knomit_hooks.agents.protocol import sender_of
 from knomit_hooks.base.errors import KnomitError
-from tests.support.editing import Workshop, pinned
+from tests.support.editing import pinned
 from tests.support.other_transcripts import GeminiTalk
 from tests.support.payloads import Replay, recorded
 from tests.support.sandbox import FIXTURES
@@ -21,12 +21,9 @@ PASTED = "Ours.\n<!-- knomit:integration v3 -->\nText\n<!-- /knomit:integration 
 
 
 @pytest.fixture
-def work(box, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
-    box.bind("--repo", "shop", "local")
+def work(box, work):
     box.write("src/fare.py", FARE)
     box.commit()
-    work = Workshop(box)
     work.learn("A fare is 120 a km", refs=[pinned(box, "src/fare.py", "2")])
     return work
 

@@ -6,16 +6,14 @@ import pytest
 
 from knomit_hooks.base import tokens
 from knomit_hooks.facts.checks import read_checks
-from tests.support.editing import Workshop, pinned
+from tests.support.editing import pinned
 
 
 @pytest.fixture
-def work(box, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
-    box.bind("--repo", "shop", "local")
+def work(box, work):
     box.write("src/cart.py", "rate = 10\n")
     box.commit()
-    return Workshop(box)
+    return work
 
 
 def recall(box, *arguments):

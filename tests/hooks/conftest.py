@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.editing import Workshop, pinned
+from tests.support.editing import pinned
 
 CART = """\
 import decimal
@@ -13,14 +13,6 @@ def discount(cents):
     rate = 10
     return cents * rate // 100
 """
-
-
-@pytest.fixture
-def work(box, monkeypatch):
-    """A project on the local store. Hooks in this process and in others share one state."""
-    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
-    box.bind("--repo", "shop", "local")
-    return Workshop(box)
 
 
 @pytest.fixture

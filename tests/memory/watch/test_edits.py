@@ -9,7 +9,7 @@ import pytest
 from knomit_hooks.agents.api import FilesEdited, ReportedEdit
 from knomit_hooks.base.deadline import Deadline
 from knomit_hooks.memory.watch.edits import TOUCHED, UNTOUCHED, after_edit
-from tests.support.editing import Workshop, pinned
+from tests.support.editing import pinned
 from tests.support.sandbox import BIN
 
 BEFORE, AFTER = "rate = 10\n\nlimit = 5\n", "rate = 15\n\nlimit = 5\n"
@@ -18,13 +18,10 @@ MOST_MODULES = 49
 
 
 @pytest.fixture
-def work(box, monkeypatch):
+def work(box, work):
     """A conversation in which the first of two cited lines has just been changed."""
-    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
-    box.bind("--repo", "shop", "local")
     box.write("cart.py", BEFORE)
     box.commit()
-    work = Workshop(box)
     work.learn("Rate", refs=[pinned(box, "cart.py", "1")])
     work.learn("Limit", refs=[pinned(box, "cart.py", "3")])
     work.start()

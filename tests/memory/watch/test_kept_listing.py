@@ -11,16 +11,13 @@ from knomit_hooks.facts.checks import read_checks
 from knomit_hooks.memory.conversation import Conversation
 from knomit_hooks.memory.watch import listing
 from knomit_hooks.memory.watch.kept_listing import files_below
-from tests.support.editing import Workshop
 
 
 @pytest.fixture
-def work(box, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", box.env["XDG_STATE_HOME"])
+def work(work, box, monkeypatch):
     monkeypatch.setenv("HOME", box.env["HOME"])
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    box.bind("--repo", "shop", "local")
-    return Workshop(box)
+    return work
 
 
 @pytest.fixture(params=[b"", b"src"], ids=["the whole project", "one folder"])
